@@ -3,17 +3,12 @@
 #include "data/json.h"
 #include "formats/files/whole_file.h"
 #include "tensor/blame.h"
+#include "tensor/trim.h"
 
 namespace netlift::data {
 namespace {
 
 constexpr std::uint64_t most_label_bytes = 64 << 20;
-
-std::string_view trimmed(std::string_view line) {
-  constexpr std::string_view blanks = " \t\r\n";
-  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
-  return line.substr(0, line.find_last_not_of(blanks) + 1);
-}
 
 // A blank line before the last name is a class with no name, so that later ones keep their places.
 std::vector<std::string> lines_of(std::string_view content) {

@@ -1,6 +1,5 @@
 #include "data/save.h"
 
-#include <cctype>
 #include <ostream>
 
 #include "data/npy.h"
@@ -8,17 +7,14 @@
 #include "data/text_arrays.h"
 #include "formats/files/whole_file.h"
 #include "tensor/blame.h"
+#include "tensor/trim.h"
 
 namespace netlift::data {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = std::tolower(static_cast<unsigned char>(letter));
-  return extension;
-}
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 void write_npy(std::ostream& out, const Tensor& tensor) {
   const auto [header, elements] = npy_parts(tensor);

@@ -19,10 +19,15 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-std::string read_file(const fs::path& path, std::uint64_t most_bytes) {
+std::ifstream open_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail_to("open");
   require(!fs::is_directory(path), "this is a folder, not a file");
+  return file;
+}
+
+std::string read_file(const fs::path& path, std::uint64_t most_bytes) {
+  std::ifstream file = open_file(path);
   const auto require_within_limit = [&](std::uint64_t size) {
     require(size <= most_bytes, "the file is larger than the limit of ", most_bytes >> 20U, " MiB");
   };

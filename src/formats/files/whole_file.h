@@ -11,6 +11,9 @@ namespace netlift::files {
 /// The most bytes in an input file, and in all the arrays of an archive once they are unpacked.
 inline constexpr std::uint64_t most_input_bytes = std::uint64_t{4} << 30;
 
+/// A file or a pipe, opened to be read. Fails with the cause.
+std::ifstream open_file(const std::filesystem::path& path);
+
 /// The whole of a file or a pipe. Fails if it is longer than `most_bytes`.
 std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes);
 

@@ -1,0 +1,190 @@
+#include "data/table.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+
+#include "data/table_layout.h"
+#include "data/table_numbers.h"
+#include "data/table_rows.h"
+#include "formats/files/whole_file.h"
+#include "tensor/blame.h"
+#include "tensor/spelling.h"
+#include "tensor/trim.h"
+
+namespace netlift::data {
+
+// A file in blocks, of which the first can be looked at before it is read. A pipe cannot rewind.
+class BlockSource : public std::streambuf {
+ public:
+  explicit BlockSource(const std::filesystem::path& path) : file_(files::open_file(path)) {
+    std::error_code is_pipe;
+    const std::uintmax_t size = std::filesystem::file_size(path, is_pipe);
+    size_ = is_pipe ? 0 : size;
+    fill();
+    if (unread().starts_with(byte_order_mark)) gbump(byte_order_mark.size());
+  }
+
+  std::string_view unread() const { return {gptr(), egptr()}; }
+  bool is_at_last_block() const { return file_.eof(); }
+  double progress() const {
+    return size_ == 0 ? 0 : static_cast<double>(read_ - unread().size()) / size_;
+  }
+
+ private:
+  static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+  void fill() {
+    const std::streamsize count = file_.read(block_.data(), std::ssize(block_)).gcount();
+    require(!file_.bad(), "the file cannot be read to its end");
+    read_ += count;
+    setg(block_.data(), block_.data(), block_.data() + count);
+  }
+
+  int_type underflow() override {
+    fill();
+    return unread().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
+  }
+
+  std::ifstream file_;
+  // It holds several rows of even a flattened picture.
+  std::vector<char> block_ = std::vector<char>(4 << 20);
+  std::uint64_t size_ = 0;
+  std::uint64_t read_ = 0;
+};
+
+namespace {
+
+template <class Integer>
+std::optional<Integer> digits_in(std::string_view word) {
+  Integer value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
+  return value;
+}
+
+bool is_titled_total(const Row& row) {
+  const std::string& first = *std::ranges::find_if_not(row.cells, &std::string::empty);
+  const std::string word = lower_case(trimmed(first, ":"));
+  return word == "total" || word == "totals" || word == "grand total" || word == "sum";
+}
+
+std::string in_quotes(std::string_view cell) {
+  constexpr std::size_t most_shown = 40;
+  return text('"', cell.substr(0, most_shown), cell.size() > most_shown ? "...\"" : "\"");
+}
+
+}  // namespace
+
+struct TableReader::Parts {
+  Parts(const std::filesystem::path& path, const TableOptions& options)
+      : name(path.string()),
+        source(path),
+        layout(layout_of(source.unread(), source.is_at_last_block(), options)),
+        splitter(source, layout.separator),
+        names(layout.header) {
+    while (names.size() < layout.width) names.push_back(text(names.size() + 1));
+  }
+
+  bool advance() {
+    const bool is_first = row.number == 0;
+    const std::int64_t previous = row.number;
+    do {
+      if (splitter.next(row)) continue;
+      require(!is_first, "the table has a header but no rows");
+      // Only at the end is it known that "Total" is not one of the column's values.
+      require(total_row != previous, "row ", previous,
+              " looks like the totals of the rows above it; delete it");
+      return false;
+    } while (row.number < layout.first_row);
+    if (total_row == 0 && !is_first && is_titled_total(row)) total_row = row.number;
+    while (row.cells.size() > layout.width && row.cells.back().empty()) row.cells.pop_back();
+    require(row.cells.size() == layout.width, "row ", row.number, " has ", row.cells.size(),
+            row.cells.size() == 1 ? " cell" : " cells", " but ",
+            layout.header.empty() ? "most rows have " : "the header has ", layout.width);
+    return true;
+  }
+
+  std::string name;
+  BlockSource source;
+  TableLayout layout;
+  RowSplitter splitter;
+  std::vector<std::string> names;
+  Row row;
+  std::int64_t total_row = 0;
+};
+
+TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options)
+    : parts_(blaming(path.string(), [&] { return std::make_unique<Parts>(path, options); })) {}
+TableReader::TableReader(TableReader&&) noexcept = default;
+TableReader::~TableReader() = default;
+
+bool TableReader::has_header() const { return !parts_->layout.header.empty(); }
+const std::vector<std::string>& TableReader::names() const { return parts_->names; }
+bool TableReader::is_numeric(std::size_t column) const { return parts_->layout.is_numeric[column]; }
+const std::string& TableReader::cell(std::size_t column) const { return parts_->row.cells[column]; }
+std::int64_t TableReader::row() const { return parts_->row.number; }
+double TableReader::progress() const { return parts_->source.progress(); }
+
+bool TableReader::next() {
+  return blaming(parts_->name, [&] { return parts_->advance(); });
+}
+
+std::size_t TableReader::column(std::string_view name) const {
+  name = trimmed(name);
+  const auto only = [&](const auto& matches) -> std::optional<std::size_t> {
+    const auto found = std::ranges::find_if(names(), matches);
+    if (found == names().end()) return std::nullopt;
+    require(std::none_of(found + 1, names().end(), matches), parts_->name,
+            ": several columns are named \"", name, "\"; give a column's number instead");
+    return found - names().begin();
+  };
+  if (const auto exact = only([&](const std::string& one) { return one == name; })) return *exact;
+  const std::string lower = lower_case(name);
+  if (const auto alike = only([&](const std::string& one) { return lower_case(one) == lower; })) {
+    return *alike;
+  }
+  const std::size_t number = digits_in<std::size_t>(name).value_or(0);
+  if (number >= 1 && number <= names().size()) return number - 1;
+  fail(parts_->name, ": there is no column \"", name, "\"",
+       has_header() ? suggestion(name, names())
+                    : text("; with no header, the columns are 1 to ", names().size()));
+}
+
+double TableReader::number(std::size_t column) const {
+  const std::string& word = cell(column);
+  const TableLayout& layout = parts_->layout;
+  const char mark = layout.decimal_mark != 0 ? layout.decimal_mark : decimal_mark_of(word);
+  const std::optional<double> value = parse_cell(word, mark != 0 ? mark : '.');
+  if (!value || !std::isfinite(*value)) {
+    if (word.empty()) refuse(column, "the cell is empty, but a number is needed");
+    if (value || !is_number(word)) refuse(column, text(in_quotes(word), " is not a number"));
+    refuse(column, text(in_quotes(word), " does not have this table's decimal mark, which is \"",
+                        mark, "\"; see --decimal"));
+  }
+  // Semicolons are the sign of a country where "1.234" is more than a thousand.
+  const bool may_differ = mark == 0 && (layout.separator == ';' || word.find(',') != word.npos);
+  if (may_differ && parse_cell(word, ',') != value) {
+    refuse(column, text(in_quotes(word), " may be ", *value, " or ", *parse_cell(word, ','),
+                        "; say --decimal point or --decimal comma"));
+  }
+  return *value;
+}
+
+std::int64_t TableReader::integer(std::size_t column) const {
+  if (const auto exact = digits_in<std::int64_t>(cell(column))) return *exact;
+  const double value = number(column);
+  if (value != std::trunc(value) || std::abs(value) > 0x1p53) {
+    refuse(column, text(in_quotes(cell(column)), " is not a whole number of 64 bits"));
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+void TableReader::refuse(std::size_t column, std::string_view cause) const {
+  const bool is_named = has_header() && !names()[column].empty();
+  fail(parts_->name, ": row ", row(), ", column ",
+       is_named ? in_quotes(names()[column]) : text(column + 1), ": ", cause);
+}
+
+}  // namespace netlift::data

@@ -1,0 +1,80 @@
+#include "data/table_numbers.h"
+
+#include <array>
+#include <charconv>
+#include <string>
+
+#include "tensor/trim.h"
+
+namespace netlift::data {
+namespace {
+
+constexpr std::string_view decimal_digits = "0123456789";
+
+std::optional<double> parse_plain(std::string_view word) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
+  return value;
+}
+
+bool skip(std::string_view& word, std::string_view start) {
+  const bool is_there = word.starts_with(start);
+  if (is_there) word.remove_prefix(start.size());
+  return is_there;
+}
+
+std::string_view take_digits(std::string_view& word) {
+  const std::string_view digits = word.substr(0, word.find_first_not_of(decimal_digits));
+  word.remove_prefix(digits.size());
+  return digits;
+}
+
+// The digits before the decimal mark. Nothing if they are not grouped in threes.
+std::optional<std::string> take_whole_part(std::string_view& word, char decimal_mark) {
+  std::string whole(take_digits(word));
+  if (whole.empty() || whole.size() > 3 || whole[0] == '0') return whole;
+  // The last two are the no-break spaces of French and Nordic spreadsheets.
+  const std::array<std::string_view, 4> gaps{decimal_mark == '.' ? "," : ".", " ", "\u00A0",
+                                             "\u202F"};
+  for (const std::string_view gap : gaps) {
+    if (!word.starts_with(gap)) continue;
+    while (skip(word, gap)) {
+      const std::string_view group = take_digits(word);
+      if (group.size() != 3) return std::nullopt;
+      whole += group;
+    }
+    // "1.234e-05" has a fraction, since nobody groups the digits before an exponent.
+    if (!word.empty() && word[0] != decimal_mark) return std::nullopt;
+    break;
+  }
+  return whole;
+}
+
+}  // namespace
+
+std::optional<double> parse_cell(std::string_view cell, char decimal_mark) {
+  if (decimal_mark == '.' || cell.find('.') == cell.npos) {
+    if (const std::optional<double> value = parse_plain(cell)) return value;
+  }
+  if (const std::string word = lower_case(cell); word == "true" || word == "false") {
+    return word == "true" ? 1 : 0;
+  }
+  const bool is_negative = skip(cell, "-") || skip(cell, "\u2212");
+  if (!is_negative) skip(cell, "+");
+  std::optional<std::string> plain = take_whole_part(cell, decimal_mark);
+  if (!plain) return std::nullopt;
+  if (skip(cell, {&decimal_mark, 1})) *plain += '.';
+  if (cell.find_first_of(".,") != cell.npos || cell.starts_with('-')) return std::nullopt;
+  const std::optional<double> value = parse_plain(plain->append(cell));
+  return value && is_negative ? -*value : value;
+}
+
+char decimal_mark_of(std::string_view cell) {
+  if (cell.find_first_of(".,") == cell.npos) return 0;
+  const bool suits_point = parse_cell(cell, '.').has_value();
+  if (suits_point == parse_cell(cell, ',').has_value()) return 0;
+  return suits_point ? '.' : ',';
+}
+
+}  // namespace netlift::data

@@ -1,0 +1,124 @@
+#include "data/table.h"
+
+#include "support/scratch.h"
+#include "support/tensors.h"
+
+namespace netlift::data {
+namespace {
+
+using ::testing::ElementsAre;
+using Numbers = std::vector<double>;
+
+TableReader table_of(std::string_view content, const TableOptions& options = {}) {
+  return TableReader(test::Scratch().write("t.csv", content), options);
+}
+
+Numbers numbers_in(std::string_view content, const std::vector<std::string>& columns,
+                   const TableOptions& options = {}) {
+  TableReader table = table_of(content, options);
+  Numbers numbers;
+  while (table.next()) {
+    for (const std::string& name : columns) numbers.push_back(table.number(table.column(name)));
+  }
+  return numbers;
+}
+
+TEST(Table, ReadsTheSameNumbersHoweverItWasSaved) {
+  for (const std::string_view content : {
+           "id,x,y\na,1.5,-2\nb,0.25,1200.5\n",
+           "\xEF\xBB\xBFx,y\r\n1.5,-2\r\n0.25,1200.5",
+           "x,y\r1.5,-2\r0.25,1200.5\r\r\r",
+           "id\tx\ty\na, b\t1.5\t-2\nc, d\t0.25\t1200.5\n",
+           "id;x;y\na;1,5;-2\nb;0,25;1.200,5\n",
+           "id;x;y\na;1,5;\u22122\nb;0,25;1\u00A0200,5\n",
+           "x,y\n\"1,5\",-2\n\"0,25\",\"1200,5\"\n",
+           "x,y\n+1.5,-2\n.25,\"1,200.5\"\n",
+           "x|y\n15e-1|-2.0\n2.500E-01|1200.5\n",
+           "x y\n1.5   -2\n0.25  1200.5\n",
+           "# x,y\n1.5,-2\n0.25,1200.5\n",
+           "\"Y \", \"X\"\n \"-2\" , 1.5\n1200.5 , 0.25\n",
+           "x,y,\n1.5,-2,\n,,\n   \n0.25,1200.5,\n,,\n",
+           "sep=;\nx;y\n1.5;-2\n0.25;1200.5\n",
+           "Sales; by day\n\nid,x,y\na,1.5,-2\nb,0.25,1200.5\n",
+           "Sales,,\nRows,2,\n,,\nid,x,y\na,1.5,-2\nb,0.25,1200.5\n",
+           ",x,y\n0,1.5,-2\n1,0.25,1200.5\n",
+           "note,x,y\n\"two\nlines, \"\"quoted\"\"\",1.5,-2\n,0.25,1200.5\n",
+       }) {
+    EXPECT_THAT(numbers_in(content, {"x", "y"}), ElementsAre(1.5, -2, 0.25, 1200.5)) << content;
+  }
+}
+
+TEST(Table, NumbersTheColumnsOfATableWithNoHeader) {
+  for (const std::string_view content :
+       {"1.5,2\n3,4.5\n", "1,5;2\n3;4,5\n", "1.5 2\n3 4.5\n", "1.5,2,setosa\n3,4.5,virginica\n"}) {
+    EXPECT_FALSE(table_of(content).has_header());
+    EXPECT_THAT(numbers_in(content, {"1", "2"}), ElementsAre(1.5, 2, 3, 4.5)) << content;
+  }
+  EXPECT_THAT(numbers_in("7\n8\n", {"1"}), ElementsAre(7, 8));
+  EXPECT_THAT(numbers_in("True,false", {"1", "2"}), ElementsAre(1, 0));
+}
+
+TEST(Table, GivesTextAndExactIntegers) {
+  TableReader table = table_of("name,id\n\"Bob \"\"B\"\", Jr\",9007199254740993\nZoë,12.0\n");
+  EXPECT_THAT(table.names(), ElementsAre("name", "id"));
+  EXPECT_FALSE(table.is_numeric(0));
+  EXPECT_TRUE(table.is_numeric(1));
+  ASSERT_TRUE(table.next());
+  EXPECT_EQ(table.cell(0), "Bob \"B\", Jr");
+  EXPECT_EQ(table.integer(1), 9007199254740993);
+  ASSERT_TRUE(table.next());
+  EXPECT_EQ(table.integer(1), 12);
+  EXPECT_FALSE(table.next());
+  EXPECT_EQ(table.progress(), 1);
+}
+
+TEST(Table, NamesTheRowAndColumnOfABadCell) {
+  EXPECT_REFUSED(numbers_in("Title\n\nx,y\r\n1,2\r\n\r\n3,n/a\r\n", {"y"}),
+                 "t.csv: row 6, column \"y\": \"n/a\" is not a number");
+  EXPECT_REFUSED(numbers_in("1,\n3,4\n5,6\n", {"2"}), "row 1, column 2: the cell is empty");
+  EXPECT_REFUSED(numbers_in("x,y\n1,NaN\n", {"y"}), "\"NaN\" is not a number");
+  for (const std::string cell : {"1-2", "--1", "1e", "0x10", "1 23", "1,2,3", "5%", "1e999"}) {
+    EXPECT_REFUSED(numbers_in("x;y\n1;" + cell, {"y"}), "is not a number");
+  }
+  EXPECT_REFUSED(numbers_in("x,y\n1,2\n3\n", {"x"}), "row 3 has 1 cell but the header has 2");
+  EXPECT_REFUSED(numbers_in("1\n2,3\n4,5\n", {"1"}), "row 1 has 1 cell but most rows have 2");
+  EXPECT_REFUSED(numbers_in("x,y\n1,2\n3,\"4\n5,6\n", {"x"}), "row 3 opens a quote");
+  EXPECT_REFUSED(numbers_in("n,x\na,2\nb,3\nTotal,5\n", {"x"}), "row 4 looks like the totals");
+}
+
+TEST(Table, RefusesToGuessAndTakesTheAnswer) {
+  EXPECT_REFUSED(table_of("n/a,2\n3,4\n"), "row 1 may be a header or data");
+  EXPECT_REFUSED(table_of("0,1,2\n3,4,5\n"), "say --header yes or --header no");
+  EXPECT_THAT(numbers_in("0,1,2\n3,4,5\n", {"1"}, {.has_header = false}), ElementsAre(0, 3));
+  EXPECT_THAT(numbers_in("0,1,2\n3,4,5\n", {"1"}, {.has_header = true}), ElementsAre(4));
+  EXPECT_THAT(numbers_in(",0,1\n0,4,5\n", {"1"}), ElementsAre(5));
+
+  EXPECT_REFUSED(numbers_in("x;y\n1;1,234\n", {"y"}), "\"1,234\" may be 1234 or 1.234");
+  EXPECT_REFUSED(numbers_in("x;y\n1;1.234\n", {"y"}), "\"1.234\" may be 1.234 or 1234");
+  EXPECT_THAT(numbers_in("x;y\n1;1,234\n", {"y"}, {.decimal_mark = ','}), ElementsAre(1.234));
+  EXPECT_THAT(numbers_in("x;y\n0,5;1,234\n", {"y"}), ElementsAre(1.234));
+  EXPECT_THAT(numbers_in("x,y\n1,1.234\n", {"y"}), ElementsAre(1.234));
+  EXPECT_THAT(numbers_in("x\n1,5\n", {"x"}, {.separator = ';'}), ElementsAre(1.5));
+}
+
+TEST(Table, SaysWhatIsMissing) {
+  EXPECT_REFUSED(table_of("height,weight\n1,2\n").column("wieght"), "did you mean \"weight\"?");
+  EXPECT_REFUSED(table_of("1,2\n").column("x"), "with no header, the columns are 1 to 2");
+  EXPECT_REFUSED(table_of("x,x\n1,2\n").column("x"), "several columns are named");
+  EXPECT_REFUSED(table_of("\n\n"), "the file is empty");
+  EXPECT_REFUSED(table_of("x,y\n").next(), "a header but no rows");
+  EXPECT_REFUSED(table_of(std::string("\xFF\xFEx\0", 4)), "UTF-16");
+}
+
+TEST(Table, ReadsAcrossItsBlocks) {
+  const std::string note(1000, 'n');
+  std::string content = "note,x\r\n";
+  for (int row = 0; row < 5000; ++row) content += '"' + note + "\"," + std::to_string(row) + "\r\n";
+  TableReader table = table_of(content);
+  int row = 0;
+  for (; table.next(); ++row) ASSERT_TRUE(table.cell(0) == note && table.integer(1) == row) << row;
+  EXPECT_EQ(row, 5000);
+}
+
+}  // namespace
+}  // namespace netlift::data
