@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "cli/arguments.h"
-#include "cli/classes.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
@@ -13,6 +12,7 @@
 #include "data/save.h"
 #include "data/text_arrays.h"
 #include "netlift/session.h"
+#include "tensor/classes.h"
 #include "tensor/elements.h"
 
 namespace netlift::cli {

@@ -6,7 +6,7 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::cli {
+namespace netlift {
 
 /// The classes in each row of a tensor of scores: its last size. 0 if it cannot be scores.
 std::int64_t class_count(const Tensor& scores);
@@ -25,4 +25,4 @@ struct Ranked {
 /// The best `count` classes of one row, best first. NaN ranks highest, as in NumPy's argmax.
 std::vector<Ranked> best_classes(const Tensor& scores, std::int64_t row, std::int64_t count);
 
-}  // namespace netlift::cli
+}  // namespace netlift

@@ -1,4 +1,4 @@
-#include "cli/classes.h"
+#include "tensor/classes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "tensor/elements.h"
 
-namespace netlift::cli {
+namespace netlift {
 
 std::int64_t class_count(const Tensor& scores) {
   if (!is_float(scores.dtype()) || scores.rank() == 0 || scores.size() == 0) return 0;
@@ -58,4 +58,4 @@ std::vector<Ranked> best_classes(const Tensor& scores, std::int64_t row, std::in
   return ranked;
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift
