@@ -9,6 +9,7 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/keras/hdf5_child.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
 
@@ -247,20 +248,25 @@ bool is_hdf5(const files::Path& path) {
 
 Hdf5Content read_hdf5(const files::Path& path) {
   if (const auto image = path.use_image()) return read_hdf5(*image);
-  const LibraryLock lock;
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  // Some network file systems have no locks.
-  checked(H5Pset_file_locking(access, false, true));
-  const Handle file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access));
-  return Walk(static_cast<std::int64_t>(path.size())).read(file);
+  return read_as_host_asks(path.size(), [&] {
+    const LibraryLock lock;
+    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+    // Some network file systems have no locks.
+    checked(H5Pset_file_locking(access, false, true));
+    const Handle file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access));
+    return Walk(static_cast<std::int64_t>(path.size())).read(file);
+  });
 }
 
 Hdf5Content read_hdf5(std::span<const std::byte> image) {
-  const LibraryLock lock;
-  // It is opened for reading only.
-  const Handle file(H5LTopen_file_image(const_cast<std::byte*>(image.data()), image.size(),
-                                        H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE));
-  return Walk(std::ssize(image)).read(file);
+  return read_as_host_asks(image.size(), [&] {
+    const LibraryLock lock;
+    // It is opened for reading only.
+    const Handle file(
+        H5LTopen_file_image(const_cast<std::byte*>(image.data()), image.size(),
+                            H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE));
+    return Walk(std::ssize(image)).read(file);
+  });
 }
 
 std::string joined(const std::string& folder, const std::string& name) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "formats/keras/hdf5_file.h"
+
+namespace netlift::keras {
+
+/// Calls `read`: in a child process if there is a Host, and else here.
+Hdf5Content read_as_host_asks(std::uint64_t file_size, const std::function<Hdf5Content()>& read);
+
+}  // namespace netlift::keras
