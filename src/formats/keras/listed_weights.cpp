@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include "formats/keras/weights.h"
 #include "tensor/fail.h"
@@ -26,60 +25,6 @@ std::vector<std::string> list_in(const Hdf5Content& content, const std::string& 
 bool is_named_after(const std::string& weight, const std::string& layer) {
   return text('/', weight).find(text('/', layer, '/')) != std::string::npos;
 }
-
-// Collects a layer's weights in the order of its `trainable_weights + non_trainable_weights`.
-class SavedOrder {
- public:
-  SavedOrder(Layer& layer, int generation) {
-    if (generation == 3) {
-      // Keras 3 filters one list by each weight's own flag.
-      add_in_order(layer);
-      if (!layer.is_trainable()) return;
-      std::stable_partition(slots_.begin(), slots_.end(), [](const Slot& slot) {
-        return slot.weight->is_trainable && slot.layer->is_trainable();
-      });
-      return;
-    }
-    if (layer.is_trainable()) add_trainable(layer);
-    add_frozen(layer);
-  }
-
-  const std::vector<Slot>& slots() const { return slots_; }
-
- private:
-  void add_own(Layer& layer, bool trainable) {
-    for (Weight& weight : layer.weights) {
-      if (weight.is_trainable == trainable && !weight.is_alias && seen_.insert(&weight).second) {
-        slots_.push_back({&layer, &weight});
-      }
-    }
-  }
-
-  void add_in_order(Layer& layer) {
-    if (layer.stored) return;
-    add_own(layer, true);
-    add_own(layer, false);
-    for (const auto& [key, child] : layer.children) add_in_order(*child);
-  }
-
-  void add_trainable(Layer& layer) {
-    if (layer.stored) return;
-    add_own(layer, true);
-    for (const auto& [key, child] : layer.children) {
-      if (child->is_trainable()) add_trainable(*child);
-    }
-  }
-
-  void add_frozen(Layer& layer) {
-    if (layer.stored) return;
-    if (!layer.is_trainable()) add_trainable(layer);
-    add_own(layer, false);
-    for (const auto& [key, child] : layer.children) add_frozen(*child);
-  }
-
-  std::vector<Slot> slots_;
-  std::set<const Weight*> seen_;
-};
 
 bool holds_stored(const Layer& layer) {
   return layer.stored || std::ranges::any_of(layer.children, [](const Layer::Child& child) {
@@ -124,7 +69,7 @@ class ListedWeights : public WeightSource {
   void fill(Layer& model) override {
     std::vector<std::pair<Layer*, std::vector<Slot>>> layers;
     for (const auto& [key, layer] : model.children) {
-      std::vector<Slot> slots = SavedOrder(*layer, generation_).slots();
+      std::vector<Slot> slots = trainable_first(*layer, generation_);
       if (!layer->stored && holds_stored(*layer)) give_up_if_unclear(*layer, slots);
       if (!slots.empty()) layers.emplace_back(layer.get(), std::move(slots));
     }

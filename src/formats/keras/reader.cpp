@@ -58,6 +58,9 @@ Container open_weights(const files::Path& path) {
   }
 }
 
+// Numbers with no header are whatever is none of Keras's own files.
+bool are_joined(const files::Path& weights) { return weights.is_file() && !is_container(weights); }
+
 Container open_model(const files::Path& path, const files::Path& weights_path) {
   Container model = open_container(path);
   if (model.config.empty() && model.weights) {
@@ -67,7 +70,9 @@ Container open_model(const files::Path& path, const files::Path& weights_path) {
         "this file holds only weights; give the architecture (the JSON from to_json(), or a "
         "whole model) as the model, and this file with --weights");
   }
-  if (!weights_path.empty()) {
+  if (are_joined(weights_path)) {
+    model.weights.reset();
+  } else if (!weights_path.empty()) {
     Container weights = open_weights(weights_path);
     model.weights = std::move(weights.weights);
     // Kernels lie as the backend that trained them needs them.
@@ -81,7 +86,8 @@ Container open_model(const files::Path& path, const files::Path& weights_path) {
 bool recognizes(const files::Path& path) { return is_container(path); }
 
 Network read(const files::Path& path, const LoadOptions& options) {
-  Container file = open_model(path, path.at(options.weights));
+  const files::Path apart = path.at(options.weights);
+  Container file = open_model(path, apart);
   const JsonDocument document(file.config);
   const Json root = document.root();
   if (file.keras_version.empty()) file.keras_version = root["keras_version"].string_or("");
@@ -100,6 +106,8 @@ Network read(const files::Path& path, const LoadOptions& options) {
     dialect.has_listed_weights = listing.has_value();
     weights =
         listing ? listed_weights(*file.weights, *listing, dialect) : placed_weights(*file.weights);
+  } else if (are_joined(apart)) {
+    weights = joined_weights(apart, dialect, file.keras_version);
   }
   Network network = translate(*parse_model(root, dialect), dialect, weights.get(), options);
   network.format = "keras";

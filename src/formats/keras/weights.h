@@ -28,11 +28,22 @@ std::unique_ptr<WeightSource> listed_weights(const Hdf5Content& content, const s
 /// Weights as `.weights.h5` has them, bound by each layer's place in the model.
 std::unique_ptr<WeightSource> placed_weights(const Hdf5Content& content);
 
+/// The arrays of `get_weights()` as float32, one after another with no header, as MADlib keeps
+/// them. `version` is that of the Keras which wrote the architecture.
+std::unique_ptr<WeightSource> joined_weights(const files::Path& path, const Dialect& dialect,
+                                             const std::string& version);
+
 /// A declared weight and the layer that it is in.
 struct Slot {
   const Layer* layer;
   Weight* weight;
 };
+
+/// The weights of a layer and of all that it holds, in the order of its `get_weights()`.
+std::vector<Slot> in_layer_order(Layer& layer, int generation);
+
+/// The same, in the order of its `trainable_weights + non_trainable_weights`.
+std::vector<Slot> trainable_first(Layer& layer, int generation);
 
 /// Gives the slots the arrays, one for one. A difference in number is blamed on `owner`.
 void bind_arrays(const Layer& owner, const std::vector<Slot>& slots,
