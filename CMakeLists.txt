@@ -5,6 +5,8 @@ project(netlift VERSION 0.1.0 LANGUAGES C CXX
 
 option(NETLIFT_BUILD_COMMAND "Build the netlift command" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
+option(NETLIFT_BUILD_SQLITE "Build the SQLite extension" ${PROJECT_IS_TOP_LEVEL})
+option(NETLIFT_BUILD_POSTGRES "Build the PostgreSQL extension; needs the server's headers" OFF)
 option(NETLIFT_BUILD_TESTS "Build the tests" OFF)
 option(NETLIFT_INSTALL "Build the shared library, and let it be installed" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_WARNINGS_ARE_ERRORS "Fail the build on a compiler warning" OFF)
@@ -26,12 +28,18 @@ endif()
 include(cmake/rooms.cmake)
 
 # A room may use only the rooms listed before it.
-foreach(room tensor kernels graph ops eval passes formats runtime latency data api)
+foreach(room tensor kernels graph ops eval passes formats runtime latency data api store)
   add_subdirectory(src/${room})
 endforeach()
 
 if(NETLIFT_BUILD_COMMAND)
   add_subdirectory(apps/cli)
+endif()
+if(NETLIFT_BUILD_SQLITE)
+  add_subdirectory(apps/sqlite)
+endif()
+if(NETLIFT_BUILD_POSTGRES)
+  add_subdirectory(apps/postgres)
 endif()
 if(NETLIFT_INSTALL)
   include(cmake/install.cmake)

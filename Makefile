@@ -12,7 +12,7 @@ PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/pyth
 all:
 	@$(INSTALL) build
 	cmake --preset release
-	cmake --build build --parallel $(JOBS) --target netlift_command netlift_shared
+	cmake --build build --parallel $(JOBS) --target netlift_command netlift_shared netlift_sqlite
 
 demo: all
 	build/netlift run examples/demo/digits.keras --input examples/demo/seven.png \

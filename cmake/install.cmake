@@ -26,6 +26,10 @@ if(NETLIFT_BUILD_COMMAND)
   install(TARGETS netlift_command)
 endif()
 
+if(NETLIFT_BUILD_SQLITE)
+  install(TARGETS netlift_sqlite DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/netlift)
 install(EXPORT netlift FILE netlift-targets.cmake NAMESPACE netlift:: DESTINATION ${package_folder})
 write_basic_package_version_file(netlift-config-version.cmake COMPATIBILITY SameMinorVersion)

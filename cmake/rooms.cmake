@@ -27,6 +27,17 @@ function(netlift_room name)
   target_link_libraries(netlift_${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_LIBRARIES})
 endfunction()
 
+# netlift_plugin(<target> <file name> <source>...)
+# Builds a module for a database to load. It holds the library, and exports nothing of it.
+function(netlift_plugin target name)
+  add_library(${target} MODULE ${ARGN})
+  netlift_configure(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/apps)
+  target_link_libraries(${target} PRIVATE netlift_scoring)
+  target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
+endfunction()
+
 # netlift_tests(<name> USES <room>... [LIBRARIES <target>...])
 # Builds every source file in the current folder as the GoogleTest program <name>_tests.
 function(netlift_tests name)

@@ -191,7 +191,9 @@ void name_the_rest(std::vector<Given>& given, const std::vector<TensorInfo>& ten
 
 void require_not_read(const std::string& target, const Request& request,
                       const std::string& also_read) {
-  std::vector<std::string> sources{request.model, request.weights, also_read};
+  std::vector<std::string> sources{
+      request.database.place.empty() ? request.model : request.database.place, request.weights,
+      also_read};
   for (const std::string& word : request.inputs)
     sources.push_back(split_name_from_file(word).value);
   for (const std::string& source : sources) {

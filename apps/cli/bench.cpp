@@ -154,7 +154,7 @@ Status bench(const Request& request, const BenchOptions& options) {
   Timing timing{.has_random_weights = !job.model.has_weights()};
   if (timing.has_random_weights) {
     job.options.random_weights_seed = options.seed;
-    job.reload(request);
+    job.reload();
   }
   const Stopwatch watch;
   Session session(job.model, request.session);

@@ -87,7 +87,7 @@ Status check(const Request& request, const CheckOptions& options) {
   if (has_inner_tensors || expected.size() != job.model.outputs().size()) {
     job.options.outputs.clear();
     for (const Given& one : expected) job.options.outputs.push_back(one.name);
-    job.reload(request);
+    job.reload();
   }
 
   const Results results = Session(job.model, request.session).run(job.inputs);

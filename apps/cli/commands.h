@@ -21,9 +21,18 @@ struct PictureRequest {
   std::string resampling = "bilinear";
 };
 
+/// The database in which MODEL is a name, as typed.
+struct DatabaseRequest {
+  std::string place;
+  /// If it is set, the model is a row of this table and has no name.
+  std::string madlib_table;
+  std::optional<std::int64_t> id;
+};
+
 /// What the commands share, as typed: a model, its inputs, and how to run it.
 struct Request {
   std::string model;
+  DatabaseRequest database;
   std::string weights;
   std::string signature;
   std::vector<std::string> outputs;

@@ -33,7 +33,7 @@ ConvertOptions convert_options_of(const Request& request, const ConvertRequest& 
 }
 
 // A file must declare its inputs' ranks.
-void fix_unknown_ranks(Job& job, const Request& request) {
+void fix_unknown_ranks(Job& job) {
   const std::size_t shapes_before = job.options.shapes.size();
   for (const auto& [name, tensor] : job.inputs) {
     const auto input = std::ranges::find(job.model.inputs(), name, &TensorInfo::name);
@@ -42,7 +42,7 @@ void fix_unknown_ranks(Job& job, const Request& request) {
     print_note(text(job.model.name(), ": note: \"", name, "\" takes the shape ", tensor.shape(),
                     " of its --input; in --shape, -1 leaves a size free"));
   }
-  if (job.options.shapes.size() != shapes_before) job.reload(request);
+  if (job.options.shapes.size() != shapes_before) job.reload();
 }
 
 Json port_json(const TensorInfo& port) {
@@ -104,7 +104,7 @@ Status convert(const Request& request, const ConvertRequest& asked) {
   for (const char* file : {"inference.pdmodel", "inference.pdiparams"})
     require_not_read((std::filesystem::path(asked.save) / file).string(), request);
   Job job = prepare(request);
-  fix_unknown_ranks(job, request);
+  fix_unknown_ranks(job);
   options.inputs = job.inputs;
   const Conversion done = netlift::convert(job.model, asked.save, options);
   for (const std::string& note : done.notes) print_note(text(job.model.name(), ": note: ", note));

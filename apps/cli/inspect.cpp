@@ -6,20 +6,25 @@
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "data/save.h"
+#include "store/catalog/records.h"
+#include "store/catalog/store.h"
+#include "store/clients/connect.h"
 
 namespace netlift::cli {
 namespace {
+
+using store::Inspection;
 
 std::string count_text(std::optional<std::int64_t> count) {
   return count ? with_commas(*count) : "?";
 }
 
-void print_ports(const Model& model) {
+void print_ports(const Inspection& model) {
   Table table{{}, {}, {}, {}, {}};
-  for (const TensorInfo& input : model.inputs()) {
+  for (const TensorInfo& input : model.inputs) {
     table.add({"Input", input.name, text(input.dtype), shape_text(input)});
   }
-  for (const TensorInfo& output : model.outputs()) {
+  for (const TensorInfo& output : model.outputs) {
     const std::int64_t classes = output.shape && !output.shape->empty() ? output.shape->back() : 0;
     table.add({"Output", output.name, text(output.dtype), shape_text(output),
                classes > 1 ? text(classes, " classes") : ""});
@@ -34,12 +39,13 @@ bool is_chain(const std::vector<Layer>& layers) {
          }) == layers.end();
 }
 
-void print_layers(const Model& model) {
+void print_layers(const Inspection& model) {
   std::map<std::string, std::string> shapes;
-  for (const auto* tensors : {&model.inputs(), &model.tensors()}) {
-    for (const TensorInfo& tensor : *tensors) shapes.emplace(tensor.name, shape_text(tensor));
+  for (const TensorInfo& input : model.inputs) shapes.emplace(input.name, shape_text(input));
+  for (const Layer& layer : model.layers) {
+    for (const TensorInfo& output : layer.outputs) shapes.emplace(output.name, shape_text(output));
   }
-  const bool shows_sources = !is_chain(model.layers());
+  const bool shows_sources = !is_chain(model.layers);
   Table table{{"Layer"},
               {"Type"},
               {"Input shape"},
@@ -47,7 +53,7 @@ void print_layers(const Model& model) {
               {"Parameters", Table::right},
               {"Multiply-adds", Table::right},
               {shows_sources ? "Connected to" : ""}};
-  for (const Layer& layer : model.layers()) {
+  for (const Layer& layer : model.layers) {
     const std::size_t lines = std::max({layer.inputs.size(), layer.outputs.size(), std::size_t{1}});
     for (std::size_t line = 0; line < lines; ++line) {
       const auto once = [&](const std::string& cell) { return line == 0 ? cell : ""; };
@@ -61,28 +67,28 @@ void print_layers(const Model& model) {
   table.print();
 }
 
-void print_summary(const Model& model, const Model& original, bool is_simplified) {
-  print_line(text(model.name(), ": ", model.format(), " format",
-                  model.saved_with().empty() ? "" : ", saved with ", model.saved_with(),
-                  model.is_stateful() ? ", stateful" : ""));
+void print_summary(const std::string& name, const Inspection& model,
+                   std::optional<std::int64_t> nodes_before = {}) {
+  print_line(text(name, ": ", model.format, " format",
+                  model.saved_with.empty() ? "" : ", saved with ", model.saved_with,
+                  model.is_stateful ? ", stateful" : ""));
   print_line();
   print_layers(model);
   print_line();
   print_ports(model);
   print_line();
   Table totals{{}, {}};
-  totals.add(
-      {is_simplified ? "Nodes before" : "Layers", with_commas(std::ssize(original.layers()))});
-  if (is_simplified) totals.add({"Nodes after", with_commas(std::ssize(model.layers()))});
-  totals.add({"Parameters", with_commas(model.parameters())});
-  totals.add({"Multiply-adds", model.macs() ? count_text(model.macs())
-                                            : "depend on a free size; fix it with --shape"});
+  if (nodes_before) totals.add({"Nodes before", with_commas(*nodes_before)});
+  totals.add({nodes_before ? "Nodes after" : "Layers", with_commas(std::ssize(model.layers))});
+  totals.add({"Parameters", with_commas(model.parameters)});
+  totals.add({"Multiply-adds",
+              model.macs ? count_text(model.macs) : "depend on a free size; fix it with --shape"});
   totals.print();
-  if (model.unsupported().empty() && model.has_weights()) return;
+  if (model.unsupported.empty() && model.has_weights) return;
   print_line();
   print_line("What stops it running:");
-  for (const std::string& cause : model.unsupported()) print_line("  " + cause);
-  if (!model.has_weights()) print_line("  it has no weights; name their file with --weights");
+  for (const std::string& cause : model.unsupported) print_line("  " + cause);
+  if (!model.has_weights) print_line("  it has no weights; name their file with --weights");
 }
 
 void save_weights(const Model& model, const std::string& path) {
@@ -102,22 +108,46 @@ void save_weights(const Model& model, const std::string& path) {
   print_note(text("Wrote ", arrays.size(), " weights to ", path));
 }
 
+// True if the answer is the one that was stored with the model.
+bool asks_what_is_stored(const Request& request, const InspectOptions& options) {
+  return is_in_store(request) && options.save_weights.empty() && !options.simplified &&
+         request.weights.empty() && request.signature.empty() && request.outputs.empty() &&
+         request.shapes.empty() && request.replacements.empty();
+}
+
+void inspect_stored(const Request& request) {
+  const auto database = store::connect(request.database.place);
+  store::Store models(*database);
+  const store::Entry entry = models.find(request.model);
+  const std::string json = models.inspection(entry);
+  const Inspection inspection = Inspection::parse(json);
+  for (const std::string& note : inspection.notes) {
+    print_note(text(entry.reference(), ": note: ", note));
+  }
+  request.json ? Json::verbatim(json).print() : print_summary(entry.reference(), inspection);
+}
+
 }  // namespace
 
 Status inspect(const Request& request, const InspectOptions& options) {
+  if (asks_what_is_stored(request, options)) {
+    inspect_stored(request);
+    return Status::done;
+  }
   if (!options.save_weights.empty()) {
     require(options.save_weights.ends_with(".npz"),
             "--save-weights takes a name that ends in .npz, not \"", options.save_weights, "\"");
     require_not_read(options.save_weights, request);
   }
-  const Model original = Model::load(request.model, load_options_of(request));
+  const Model original = ModelSource(request.model, request).load(load_options_of(request));
   const Model model = options.simplified ? original.simplified() : original;
   print_notes(model);
   if (!options.save_weights.empty()) save_weights(model, options.save_weights);
   if (request.json) {
     Json::verbatim(model.json()).print();
   } else {
-    print_summary(model, original, options.simplified);
+    const std::optional<std::int64_t> before = std::ssize(original.layers());
+    print_summary(model.name(), Inspection::of(model), options.simplified ? before : std::nullopt);
   }
   return Status::done;
 }

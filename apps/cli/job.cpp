@@ -53,11 +53,11 @@ void add_named_inputs(Job& job, const std::vector<Given>& given, const Request& 
     if (is_input(job.model, one.name)) continue;
     job.options.shapes.emplace(one.name, shape_at_cut(tensor, find_tensor(job.model, one.name)));
   }
-  if (job.options.shapes.size() != shapes_before) job.reload(request);
+  if (job.options.shapes.size() != shapes_before) job.reload();
 }
 
 // A graph can leave open what an operator must know, such as the rank of an input.
-void fix_given_shapes(Job& job, const Request& request) {
+void fix_given_shapes(Job& job) {
   const std::size_t shapes_before = job.options.shapes.size();
   for (const auto& [name, tensor] : job.inputs) {
     const TensorInfo* input = find_tensor(job.model, name);
@@ -65,21 +65,22 @@ void fix_given_shapes(Job& job, const Request& request) {
     if (input->shape && std::ranges::count(*input->shape, free_size) == 0) continue;
     job.options.shapes.emplace(name, shape_at_cut(tensor, input));
   }
-  if (job.options.shapes.size() != shapes_before) job.reload(request);
+  if (job.options.shapes.size() != shapes_before) job.reload();
 }
 
 }  // namespace
 
-void Job::reload(const Request& request) {
+void Job::reload() {
   const Stopwatch watch;
-  model = Model::load(request.model, options);
+  model = source.load(options);
   load_milliseconds = watch.milliseconds();
 }
 
 Job prepare(const Request& request) {
   const LoadOptions options = load_options_of(request);
   const Stopwatch watch;
-  Job job{Model::load(request.model, options), options, watch.milliseconds()};
+  const ModelSource source(request.model, request);
+  Job job{source, source.load(options), options, watch.milliseconds()};
 
   std::vector<Given> given = read_given(request.inputs, job.model);
   job.has_pictures = std::ranges::any_of(
@@ -101,7 +102,7 @@ Job prepare(const Request& request) {
       job.inputs.push_back({one.name, tensor_of(one, job.model, pictures)});
     }
   }
-  if (!job.model.unsupported().empty()) fix_given_shapes(job, request);
+  if (!job.model.unsupported().empty()) fix_given_shapes(job);
   print_notes(job.model);
   return job;
 }

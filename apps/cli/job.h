@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/source.h"
 #include "netlift/model.h"
 #include "netlift/results.h"
 
@@ -22,6 +23,7 @@ class Stopwatch {
 
 /// A model, and the inputs that the command line gave for it.
 struct Job {
+  ModelSource source;
   Model model;
   /// What the model was loaded with, including the inner tensors that became inputs.
   LoadOptions options;
@@ -30,7 +32,7 @@ struct Job {
   bool has_pictures = false;
 
   /// Loads the model again after a change to `options`.
-  void reload(const Request& request);
+  void reload();
 };
 
 /// Loads the model and its inputs. The reader's notes, and what was done to each picture, go to

@@ -127,7 +127,7 @@ void require_same_settings(const LatencyTable& table, const CalibrationOptions& 
 }  // namespace
 
 Model load_for_latency(const std::string& path, const Request& request) {
-  Model model = Model::load(path, load_options_of(request));
+  Model model = ModelSource(path, request).load(load_options_of(request));
   print_notes(model);
   return model;
 }

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/latency.h"
+#include "cli/store.h"
 #include "cli/terminal.h"
 #include "data/preprocess.h"
 #include "netlift/netlift.h"
@@ -30,7 +31,23 @@ CLI::Option* add_count(CLI::App& command, const std::string& name, Number& count
       ->type_name("N");
 }
 
-void add_loading_options(CLI::App& command, Request& request) {
+void add_database_options(CLI::App& command, DatabaseRequest& database, const std::string& help) {
+  CLI::Option* place = command.add_option("--db", database.place, help)->type_name("FILE|URL");
+  CLI::Option* table = command
+                           .add_option("--madlib-table", database.madlib_table,
+                                       "Read this table of MADlib's, in place of MODEL")
+                           ->type_name("TABLE")
+                           ->needs(place)
+                           ->excludes("MODEL");
+  command.add_option("--id", database.id, "The model_id or mst_key in that table")
+      ->type_name("N")
+      ->needs(table);
+}
+
+void add_loading_options(CLI::App& command, Request& request,
+                         const std::string& database_help =
+                             "MODEL is NAME[@VERSION] in this SQLite file or PostgreSQL URL") {
+  add_database_options(command, request.database, database_help);
   command.add_option("--weights", request.weights, "Weights kept apart from the architecture")
       ->type_name("FILE");
   command.add_option("--signature", request.signature, "Which of a SavedModel's signatures to use")
@@ -48,7 +65,6 @@ CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
   CLI::App& command = *app.add_subcommand(name, summary);
   command.footer("Example:\n  netlift " + name + " " + example);
   command.add_option("MODEL", request.model, "A file or a folder, as its framework saved it")
-      ->required()
       ->type_name("");
   add_loading_options(command, request);
   return command;
@@ -111,6 +127,7 @@ class CommandLine {
     add_bench();
     add_convert();
     add_latency();
+    add_store();
     app_.footer(
         "`netlift COMMAND --help` gives a command's options and an example.\n"
         "Exit status: 0 done, 1 check found a difference, 2 refused.");
@@ -214,9 +231,8 @@ class CommandLine {
                                 const std::string& summary, const std::string& example) {
     CLI::App& command = *latency.add_subcommand(name, summary);
     command.footer("Example:\n  netlift latency " + name + " " + example);
-    CLI::Option* models = command.add_option("MODEL", latency_.models, "It needs no weights")
-                              ->required(name != "calibrate")
-                              ->type_name("");
+    CLI::Option* models =
+        command.add_option("MODEL", latency_.models, "It needs no weights")->type_name("");
     if (name == "keys") {
       models->expected(1)->allow_extra_args(false);
     } else {
@@ -235,7 +251,12 @@ class CommandLine {
       add_choice(command, "--spelling", latency_.spelling, {"evaluator", "light-nas"},
                  "Which of PaddleSlim's formats; by default the evaluator's");
     }
-    command.callback([this, action] { status_ = action(request_, latency_); });
+    command.callback([this, action, name] {
+      const std::string& table = request_.database.madlib_table;
+      if (!table.empty()) latency_.models = {table};
+      if (latency_.models.empty() && name != "calibrate") throw CLI::RequiredError("MODEL");
+      status_ = action(request_, latency_);
+    });
     return command;
   }
 
@@ -270,6 +291,52 @@ class CommandLine {
     validate.add_option("-o,--save", latency_.plot, "Draw a scatter plot")->type_name("FILE.svg");
   }
 
+  CLI::App& add_store_command(CLI::App& store, const std::string& name,
+                              Status (*action)(const Request&, const StoreRequest&),
+                              const std::string& summary, const std::string& example) {
+    CLI::App& command = *store.add_subcommand(name, summary);
+    command.footer("Example:\n  netlift store " + name + " " + example);
+    const std::string where = "An SQLite file or a PostgreSQL URL; netlift.db by default";
+    if (name == "add") {
+      command.add_option("MODEL", request_.model, "A file or a folder, as its framework saved it")
+          ->type_name("");
+      add_loading_options(command, request_, where);
+    } else {
+      command.add_option("NAME", store_.name, "A model's name, or NAME@VERSION")
+          ->required(name != "list")
+          ->type_name("");
+      command.add_option("--db", request_.database.place, where)->type_name("FILE|URL");
+      command.add_flag("--json", request_.json, "Print one JSON object");
+    }
+    command.callback([this, action, &command] {
+      if (command.count("--db") == 0) request_.database.place = "netlift.db";
+      status_ = action(request_, store_);
+    });
+    return command;
+  }
+
+  void add_store() {
+    CLI::App& store = *app_.add_subcommand("store", "Keep models in SQLite or PostgreSQL");
+    store.require_subcommand(1)->footer(
+        "Example:\n  netlift store add model.h5 --name churn --db models.db\n"
+        "  netlift run churn --db models.db --input x.npy");
+    CLI::App& add = add_store_command(store, "add", store_add, "Add a model, or its next version",
+                                      "model.h5 --name churn --db postgresql:///shop");
+    add.add_option("--name", store_.name, "By default, the file's name without its extension")
+        ->type_name("NAME");
+    add.add_option("--description", store_.description, "Keep this text with it")
+        ->type_name("TEXT");
+    add_store_command(store, "list", store_list, "List the models, or the versions of one",
+                      "--db models.db");
+    add_store_command(store, "get", store_get, "Write a model's files, as they were added",
+                      "churn@2 --db models.db -o churn.h5")
+        .add_option("-o,--save", store_.save, "A file, or a folder if the model has several")
+        ->required()
+        ->type_name("PATH");
+    add_store_command(store, "remove", store_remove, "Remove one version of a model, or all",
+                      "churn@1 --db models.db");
+  }
+
   CLI::App app_{"Inspects, runs and converts a trained network from its own file.", "netlift"};
   Request request_;
   InspectOptions inspect_;
@@ -278,6 +345,7 @@ class CommandLine {
   BenchOptions bench_;
   ConvertRequest convert_;
   LatencyRequest latency_;
+  StoreRequest store_;
   Status status_ = Status::refused;
 };
 

@@ -1,0 +1,40 @@
+#include "cli/source.h"
+
+#include "store/catalog/madlib.h"
+#include "store/catalog/store.h"
+#include "store/clients/connect.h"
+#include "tensor/fail.h"
+#include "tensor/host.h"
+
+namespace netlift::cli {
+
+bool is_in_store(const Request& request) {
+  return !request.database.place.empty() && !request.model.empty();
+}
+
+ModelSource::ModelSource(std::string model, const Request& request) : path_(std::move(model)) {
+  const auto& [place, madlib_table, id] = request.database;
+  require(!path_.empty() || !madlib_table.empty(), "MODEL is required");
+  if (place.empty()) return;
+  require(request.weights.empty(), "--weights cannot be given for a model from a database");
+  const auto database = store::connect(place);
+  store::Store models(*database);
+  package_ = madlib_table.empty() ? models.fetch(models.find(path_))
+                                  : store::fetch_madlib(*database, madlib_table, id);
+}
+
+Model ModelSource::load(const LoadOptions& options) const {
+  if (!package_) return Model::load(path_, options);
+  // Whoever can write to the database chose these bytes.
+  const Host host;
+  return package_->load(options);
+}
+
+store::LoadedPackage ModelSource::pack(const LoadOptions& options) const {
+  const Host host;
+  if (!package_) return store::read_package(path_, options);
+  const store::Package package{package_->files, options};
+  return {package, package.load()};
+}
+
+}  // namespace netlift::cli

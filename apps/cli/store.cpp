@@ -1,0 +1,159 @@
+#include "cli/store.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <ostream>
+
+#include "cli/arguments.h"
+#include "cli/job.h"
+#include "cli/json.h"
+#include "cli/terminal.h"
+#include "formats/files/whole_file.h"
+#include "store/catalog/store.h"
+#include "store/clients/connect.h"
+#include "tensor/blame.h"
+
+namespace netlift::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+Json entry_json(const store::Entry& entry) {
+  return Json::object({{"id", entry.id},
+                       {"name", entry.name},
+                       {"version", entry.version},
+                       {"description", entry.description},
+                       {"added", entry.added},
+                       {"format", entry.format},
+                       {"parameters", entry.parameters},
+                       {"bytes", entry.bytes},
+                       {"checksum", entry.checksum},
+                       {"obstacle", entry.obstacle.empty() ? Json() : Json(entry.obstacle)}});
+}
+
+std::string default_name(const Request& request) {
+  require(request.database.madlib_table.empty(), "give the model a name with --name");
+  const fs::path path = fs::weakly_canonical(fs::absolute(request.model));
+  return (fs::is_directory(path) ? path.filename() : fs::path(request.model).stem()).string();
+}
+
+// One file goes to `target`, unless that is a folder. A model that was a folder becomes `target`.
+std::map<fs::path, FileContent> places_for(const ModelFiles& files, const fs::path& target) {
+  const std::string folder = files.model + '/';
+  const bool was_folder = std::ranges::all_of(
+      files.contents, [&](const auto& file) { return file.first.starts_with(folder); });
+  if (files.contents.size() == 1 && !was_folder && target.has_filename() &&
+      !fs::is_directory(target)) {
+    return {{target, files.contents.begin()->second}};
+  }
+  std::map<fs::path, FileContent> places;
+  for (const auto& [name, content] : files.contents) {
+    const fs::path place =
+        target / fs::path(name).lexically_relative(was_folder ? files.model : ".");
+    require(*place.lexically_relative(target).begin() != "..", "the stored name \"", name,
+            "\" leads out of the folder");
+    // The user did not choose these names, and files of two models must not mix.
+    require(!fs::exists(fs::symlink_status(place)), place.string(),
+            " exists already; choose another folder");
+    places.emplace(place, content);
+  }
+  return places;
+}
+
+}  // namespace
+
+Status store_add(const Request& request, const StoreRequest& options) {
+  // Here the database is where a MODEL goes, not where it comes from.
+  const bool is_madlib = !request.database.madlib_table.empty();
+  const ModelSource source(request.model, is_madlib ? request : Request());
+  const std::string name = options.name.empty() ? default_name(request) : options.name;
+  store::require_model_name(name);
+  const store::LoadedPackage loaded = source.pack(load_options_of(request));
+  print_notes(loaded.model);
+
+  const auto database = store::connect(request.database.place, true);
+  const store::Entry entry = store::Store(*database).add(name, options.description, loaded);
+  if (request.json) {
+    entry_json(entry).print();
+  } else {
+    print_line(text("Added ", entry.reference(), ": ", entry.format, " format, ",
+                    with_commas(entry.parameters), " parameters, ", with_commas(entry.bytes),
+                    " bytes"));
+  }
+  if (!entry.obstacle.empty()) {
+    print_note(text(entry.reference(), ": warning: it is stored, but it cannot run:"));
+    for (const std::string& cause : loaded.model.unsupported()) print_note("  " + cause);
+    if (!loaded.model.has_weights())
+      print_note("  it has no weights; name their file with --weights");
+  }
+  return Status::done;
+}
+
+Status store_list(const Request& request, const StoreRequest& options) {
+  const auto database = store::connect(request.database.place);
+  store::Store models(*database);
+  const std::vector<store::Entry> entries =
+      options.name.empty() ? models.list() : models.versions(options.name);
+  if (request.json) {
+    Json::object({{"models", Json::list(entries, entry_json)}}).print();
+    return Status::done;
+  }
+  Table table{{"Id", Table::right},
+              {"Name"},
+              {"Version", Table::right},
+              {"Added"},
+              {"Format"},
+              {"Parameters", Table::right},
+              {"Bytes", Table::right},
+              {"Checksum"},
+              {"Runs"},
+              {"Description"}};
+  constexpr std::size_t shown_digits = 12;
+  for (const store::Entry& entry : entries) {
+    table.add({text(entry.id), entry.name, text(entry.version), entry.added, entry.format,
+               with_commas(entry.parameters), with_commas(entry.bytes),
+               entry.checksum.substr(0, shown_digits), entry.obstacle.empty() ? "yes" : "no",
+               entry.description});
+  }
+  table.print();
+  return Status::done;
+}
+
+Status store_get(const Request& request, const StoreRequest& options) {
+  require(!options.save.empty(), "the path to write to is empty");
+  require_not_read(options.save, request);
+  const auto database = store::connect(request.database.place);
+  store::Store models(*database);
+  const store::Entry entry = models.find(options.name);
+  std::vector<std::string> written;
+  for (const auto& file : places_for(models.fetch(entry).files, options.save)) {
+    const fs::path& path = file.first;
+    const std::span<const std::byte> bytes = file.second.bytes;
+    blaming(written.emplace_back(path.string()), [&] {
+      if (path != options.save) fs::create_directories(path.parent_path());
+      files::replace_file(path, [&](std::ostream& out) {
+        out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+      });
+    });
+  }
+  if (request.json) {
+    Json::object({{"model", entry_json(entry)}, {"files", written}}).print();
+  } else {
+    for (const std::string& path : written) print_line("Wrote " + path);
+  }
+  return Status::done;
+}
+
+Status store_remove(const Request& request, const StoreRequest& options) {
+  const auto database = store::connect(request.database.place);
+  const std::vector<store::Entry> removed = store::Store(*database).remove(options.name);
+  if (request.json) {
+    Json::object({{"removed", Json::list(removed, entry_json)}}).print();
+  } else {
+    for (const store::Entry& entry : removed) print_line("Removed " + entry.reference());
+  }
+  return Status::done;
+}
+
+}  // namespace netlift::cli

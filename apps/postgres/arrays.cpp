@@ -1,0 +1,75 @@
+#include "postgres/arrays.h"
+
+#include "tensor/elements.h"
+
+namespace netlift::postgres {
+namespace {
+
+DType dtype_for(Oid element) {
+  switch (element) {
+    case FLOAT4OID: return DType::float32;
+    case FLOAT8OID: return DType::float64;
+    case INT2OID: return DType::int16;
+    case INT4OID: return DType::int32;
+    case INT8OID: return DType::int64;
+    default: fail("the input is not an array of numbers");
+  }
+}
+
+Tensor as_reals(const Tensor& tensor) {
+  require(tensor.dtype() != DType::complex64, "the output is complex, which real[] cannot hold");
+  Tensor reals = tensor.cast(DType::float32);
+  if (is_float(tensor.dtype())) return reals;
+  const Reader<double> exact(tensor);
+  constexpr double largest_exact = 1 << 24;
+  for (std::int64_t index = 0; index < tensor.size(); ++index) {
+    require(std::abs(exact[index]) <= largest_exact, "the output holds ", exact[index],
+            ", which real[] would round; use the jsonb form");
+  }
+  return reals;
+}
+
+}  // namespace
+
+// A short array has a short header and no alignment. The server would copy it to mend that, which
+// is a large part of a row's cost with a small model.
+ArrayCell::ArrayCell(Datum array) {
+  const char* body = bytes_in(array).data();
+  const auto at = [&](std::size_t offset) { return body + (offset - VARHDRSZ); };
+  ArrayType head;
+  std::memcpy(&head.ndim, body, sizeof head - VARHDRSZ);
+  dtype_ = dtype_for(head.elemtype);
+  rank_ = head.ndim;
+  for (std::size_t axis = 0; axis < rank_; ++axis) {
+    int size = 0;
+    std::memcpy(&size, at(sizeof head + axis * sizeof size), sizeof size);
+    sizes_[axis] = size;
+  }
+  elements_ = at(ARR_DATA_OFFSET(&head));
+  // An empty array has no axes.
+  if (rank_ == 0) sizes_[rank_++] = 0;
+  if (!ARR_HASNULL(&head)) return;
+  require(!in_server([&] { return array_contains_nulls(DatumGetArrayTypeP(array)); }),
+          "the input array holds a NULL");
+}
+
+Datum real_array_of(const Tensor& tensor, std::span<const std::int64_t> shape) {
+  if (tensor.dtype() != DType::float32) return real_array_of(as_reals(tensor), shape);
+  static constexpr std::array<std::int64_t, 1> one{1};
+  if (shape.empty()) shape = one;
+  if (tensor.size() == 0) shape = {};
+  require(shape.size() <= MAXDIM, "the output has ", shape.size(), " axes, and an array at most ",
+          MAXDIM, "; use the jsonb form");
+  const std::size_t header = ARR_OVERHEAD_NONULLS(shape.size());
+  const std::span<const std::byte> elements = tensor.bytes();
+  auto* array =
+      static_cast<ArrayType*>(in_server([&] { return palloc(header + elements.size()); }));
+  *array = {.ndim = static_cast<int>(shape.size()), .elemtype = FLOAT4OID};
+  SET_VARSIZE(array, header + elements.size());
+  std::ranges::copy(shape, ARR_DIMS(array));
+  std::fill_n(ARR_LBOUND(array), shape.size(), 1);
+  std::ranges::copy(elements, reinterpret_cast<std::byte*>(ARR_DATA_PTR(array)));
+  return PointerGetDatum(array);
+}
+
+}  // namespace netlift::postgres

@@ -1,0 +1,125 @@
+#include "postgres/arrays.h"
+#include "postgres/call_site.h"
+#include "store/catalog/madlib.h"
+
+namespace netlift::postgres {
+namespace {
+
+std::string name_in(FunctionCallInfo call) {
+  return std::string(as_utf8(bytes_in(call->args[0].value)));
+}
+
+Datum add_model(FunctionCallInfo call) {
+  const std::string name = name_in(call);
+  store::require_model_name(name);
+  const std::string_view file = bytes_in(call->args[1].value);
+  store::require_storable(file.size());
+  const store::Package package{{{{"model", {std::as_bytes(std::span(file))}}}, "model"}};
+  const Model model = blaming(name, [&] { return package.load(); });
+  Spi database(true);
+  const store::Entry entry = store::Store(database).add(name, "", {package, model});
+  if (!entry.obstacle.empty()) {
+    const std::string warning =
+        text(entry.reference(), " is stored, but it cannot run: ", entry.obstacle);
+    const char* message = in_database_encoding(warning).data();
+    in_server([&] { ereport(WARNING, errmsg("%s", message)); });
+  }
+  return Int32GetDatum(entry.version);
+}
+
+Datum remove_model(FunctionCallInfo call) {
+  Spi database(true);
+  return Int32GetDatum(store::Store(database).remove(name_in(call)).size());
+}
+
+struct StoredModel {
+  std::string name;
+  std::weak_ptr<store::Scorer> scorer;
+};
+
+CallSite<StoredModel>::Result stored_model(FunctionCallInfo call) {
+  return CallSite<StoredModel>::find(call, [](std::string_view name) {
+    Spi database(false);
+    return StoredModel{std::string(name), backend_cache().stored(database, name)};
+  });
+}
+
+Datum predict_array(FunctionCallInfo call) {
+  const auto model = stored_model(call);
+  return blaming(model.found.name, [&] {
+    const ArrayCell input(call->args[1].value);
+    const store::Cell cell = input.cell();
+    const Results& results = model.scorer->score({&cell, 1});
+    require(results.size() == 1, "the model has ", results.size(), " outputs; use the jsonb form");
+    const Tensor& output = results.begin()->tensor;
+    return real_array_of(output, model.scorer->shape_of(output));
+  });
+}
+
+Datum predict_json(FunctionCallInfo call) {
+  const auto model = stored_model(call);
+  return blaming(model.found.name, [&]() -> Datum {
+    const char* given = in_server(
+        [&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, call->args[1].value)); });
+    store::JsonRow row;
+    if (!row.add(model.scorer->model(), {}, as_utf8(given))) {
+      call->isnull = true;
+      return 0;
+    }
+    const std::string answer = row.answer(*model.scorer);
+    const char* json = in_database_encoding(answer).data();
+    return in_server([&] { return DirectFunctionCall1(jsonb_in, CStringGetDatum(json)); });
+  });
+}
+
+struct MadlibModel {
+  store::MadlibPrediction prediction;
+  std::weak_ptr<store::Scorer> scorer;
+};
+
+// None if one of them is NULL.
+std::vector<ArrayCell> madlib_inputs(FunctionCallInfo call) {
+  std::vector<ArrayCell> inputs;
+  for (int index = 1; index < call->nargs; ++index) {
+    require(get_fn_expr_argtype(call->flinfo, index) == FLOAT4ARRAYOID, "an input is not real[]");
+    if (call->args[index].isnull) return {};
+    inputs.emplace_back(call->args[index].value);
+  }
+  return inputs;
+}
+
+Datum madlib_classes(FunctionCallInfo call) {
+  require(!call->args[0].isnull, "the job is NULL");
+  const auto model = CallSite<MadlibModel>::find(call, [&](std::string_view job) {
+    store::MadlibPrediction prediction = store::MadlibPrediction::parse(job);
+    Spi database(false);
+    const auto scorer =
+        backend_cache().of(store::fetch_madlib(database, prediction.table, prediction.id));
+    prediction.check(scorer->model(), call->nargs - 1);
+    return MadlibModel{std::move(prediction), scorer};
+  });
+  const std::vector<ArrayCell> inputs = madlib_inputs(call);
+  std::vector<store::Cell> cells;
+  for (const ArrayCell& input : inputs) cells.push_back(input.cell());
+
+  auto* output = reinterpret_cast<ReturnSetInfo*>(call->resultinfo);
+  in_server([&] { InitMaterializedSRF(call, MAT_SRF_USE_EXPECTED_DESC); });
+  for (const auto& kept : model.found.prediction.classes(*model.scorer, cells)) {
+    std::array values{text_of(kept.class_name), text_of(kept.class_value.value_or("")),
+                      Float8GetDatum(kept.prob), Int32GetDatum(kept.rank.value_or(0))};
+    std::array nulls{false, !kept.class_value, !kept.rank, !kept.rank};
+    in_server([&] {
+      tuplestore_putvalues(output->setResult, output->setDesc, values.data(), nulls.data());
+    });
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace netlift::postgres
+
+NETLIFT_SQL_FUNCTION(netlift_add_model, netlift::postgres::add_model)
+NETLIFT_SQL_FUNCTION(netlift_remove_model, netlift::postgres::remove_model)
+NETLIFT_SQL_FUNCTION(netlift_predict_array, netlift::postgres::predict_array)
+NETLIFT_SQL_FUNCTION(netlift_predict_json, netlift::postgres::predict_json)
+NETLIFT_SQL_FUNCTION(netlift_madlib_classes, netlift::postgres::madlib_classes)

@@ -1,0 +1,116 @@
+#pragma once
+
+// The server's headers redefine words such as snprintf, so the standard ones come first.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "netlift/export.h"
+#include "store/scoring/cache.h"
+#include "store/scoring/json_rows.h"
+#include "store/scoring/madlib_prediction.h"
+#include "tensor/blame.h"
+#include "tensor/host.h"
+
+// Before PostgreSQL 16 this is empty, and hidden visibility would hide the functions.
+#define PGDLLEXPORT NETLIFT_API
+extern "C" {
+#include <postgres.h>
+// It must come first.
+#include <access/xact.h>
+#include <catalog/pg_type.h>
+#include <executor/spi.h>
+#include <fmgr.h>
+#include <funcapi.h>
+#include <mb/pg_wchar.h>
+#include <miscadmin.h>
+#include <storage/pg_shmem.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/guc.h>
+#include <utils/jsonb.h>
+#include <utils/snapmgr.h>
+}
+
+// The border between two ways of failing. The server raises an error with longjmp, which would skip
+// destructors, and its frames cannot be unwound by an exception. So C++ calls the server only
+// through `in_server`, and the server calls C++ only through `from_server`.
+namespace netlift::postgres {
+
+/// One of the server's errors, on its way through C++. It is no std::exception, so nothing rewords
+/// it and it keeps its SQLSTATE.
+struct ServerError {
+  ErrorData* data;
+};
+
+/// Calls `action`, which must not throw and must hold nothing that has a destructor.
+template <class Action>
+auto in_server(const Action& action) {
+  if constexpr (std::is_void_v<decltype(action())>) {
+    MemoryContext context = CurrentMemoryContext;
+    ErrorData* error = nullptr;
+    PG_TRY();
+    { action(); }
+    PG_CATCH();
+    {
+      MemoryContextSwitchTo(CurTransactionContext);
+      error = CopyErrorData();
+      FlushErrorState();
+      MemoryContextSwitchTo(context);
+    }
+    PG_END_TRY();
+    if (error != nullptr) throw ServerError{error};
+  } else {
+    decltype(action()) result{};
+    static_assert(std::is_trivially_destructible_v<decltype(result)>);
+    in_server([&] { result = action(); });
+    return result;
+  }
+}
+
+/// Calls `function`, and raises what it throws as an SQL error once its frames are gone.
+Datum from_server(FunctionCallInfo call, Datum (*function)(FunctionCallInfo));
+
+/// Defines a function of the extension's, whose body is C++.
+#define NETLIFT_SQL_FUNCTION(name, function)               \
+  extern "C" {                                             \
+  PG_FUNCTION_INFO_V1(name);                               \
+  PGDLLEXPORT Datum name(FunctionCallInfo call) {          \
+    return netlift::postgres::from_server(call, function); \
+  }                                                        \
+  }
+
+/// The content of a bytea or a text, fetched and unpacked if need be. It lasts for this call.
+std::string_view bytes_in(Datum value);
+
+/// From the database's encoding to UTF-8, and back. A result lasts for this call.
+std::string_view as_utf8(std::string_view words);
+std::string_view in_database_encoding(std::string_view utf8);
+
+Datum bytea_of(std::string_view bytes);
+inline Datum text_of(std::string_view utf8) { return bytea_of(in_database_encoding(utf8)); }
+
+/// The backend's own connection.
+class Spi : public store::Database {
+ public:
+  /// Unless it `writes`, it sees what the calling query sees, and works in a parallel worker.
+  explicit Spi(bool writes) : writes_(writes) {}
+
+  store::Dialect dialect() const override { return store::Dialect::postgres; }
+  bool is_in_transaction() const override { return true; }
+  std::vector<store::Row> execute(const std::string& sql,
+                                  std::initializer_list<store::Parameter> parameters) override;
+
+ private:
+  bool writes_;
+};
+
+/// The backend's models, within netlift.cache_size.
+store::ScorerCache& backend_cache();
+
+}  // namespace netlift::postgres

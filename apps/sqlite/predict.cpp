@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <memory>
+#include <span>
+
+#include "sqlite/extension.h"
+#include "store/clients/sqlite_database.h"
+#include "store/scoring/cache.h"
+#include "store/scoring/json_rows.h"
+#include "tensor/blame.h"
+#include "tensor/host.h"
+
+namespace netlift::sqlite {
+namespace {
+
+using Arguments = std::span<sqlite3_value*>;
+using Answer = void (*)(sqlite3_context*, store::Scorer&, const store::JsonRow&);
+
+// SQLITE_RESULT_SUBTYPE, which SQLite needs since 3.45 and ignored before.
+constexpr int gives_subtype = 0x001000000;
+
+template <class Held>
+void destroy(void* held) {
+  delete static_cast<Held*>(held);
+}
+
+// SQLite keeps what is attached to a constant argument until the statement ends.
+std::shared_ptr<store::Scorer> scorer_for(sqlite3_context* context, std::string_view name) {
+  using Attached = std::shared_ptr<store::Scorer>;
+  if (const void* known = sqlite3_get_auxdata(context, 0))
+    return *static_cast<const Attached*>(known);
+  auto& cache = **static_cast<std::shared_ptr<store::ScorerCache>*>(sqlite3_user_data(context));
+  store::SqliteDatabase database(sqlite3_context_db_handle(context));
+  const Host host;
+  Attached scorer = cache.stored(database, name);
+  sqlite3_set_auxdata(context, 0, new Attached(scorer), destroy<Attached>);
+  return scorer;
+}
+
+Tensor floats_in(sqlite3_value* blob) {
+  const auto* start = static_cast<const std::byte*>(sqlite3_value_blob(blob));
+  const int size = sqlite3_value_bytes(blob);
+  require(size % 4 == 0, "a blob holds float32 values, so it cannot have ", size, " bytes");
+  Tensor tensor = Tensor::uninitialized(DType::float32, {size / 4});
+  std::copy_n(start, size, tensor.bytes().begin());
+  return tensor;
+}
+
+// False for a null.
+bool add_input(store::JsonRow& row, const Model& model, std::string_view name,
+               sqlite3_value* value) {
+  const int type = sqlite3_value_type(value);
+  if (type != SQLITE_BLOB && type != SQLITE_FLOAT) return row.add(model, name, text_in(value));
+  // As text, a real number would keep only 15 digits.
+  row.inputs.push_back(
+      {std::string(name), type == SQLITE_BLOB
+                              ? floats_in(value)
+                              : Tensor::of<double>({}, {sqlite3_value_double(value)})});
+  return true;
+}
+
+bool add_inputs(store::JsonRow& row, const Model& model, Arguments values) {
+  if (values.size() == 1) return add_input(row, model, {}, values[0]);
+  for (; !values.empty(); values = values.subspan(2)) {
+    require(!text_in(values[0]).empty(), "an input's name is empty");
+    if (!add_input(row, model, text_in(values[0]), values[1])) return false;
+  }
+  return true;
+}
+
+template <Answer answer>
+void score(sqlite3_context* context, int count, sqlite3_value** values) noexcept try {
+  const Arguments arguments(values, count);
+  require(count == 2 || (count > 2 && count % 2 == 1),
+          "after the model's name comes one input, or pairs of a name and an input");
+  const auto is_null = [](sqlite3_value* value) {
+    return sqlite3_value_type(value) == SQLITE_NULL;
+  };
+  if (std::ranges::any_of(arguments, is_null)) return;
+  const std::string_view name = text_in(arguments[0]);
+  const std::shared_ptr<store::Scorer> scorer = scorer_for(context, name);
+  blaming(name, [&] {
+    store::JsonRow row;
+    if (add_inputs(row, scorer->model(), arguments.subspan(1))) answer(context, *scorer, row);
+  });
+} catch (const std::exception& error) {
+  sqlite3_result_error(context, error.what(), -1);
+}
+
+void give_outputs(sqlite3_context* context, store::Scorer& scorer, const store::JsonRow& row) {
+  result_text(context, row.answer(scorer));
+  // SQLite's JSON functions then nest it, and do not quote it.
+  sqlite3_result_subtype(context, 'J');
+}
+
+void give_class(sqlite3_context* context, store::Scorer& scorer, const store::JsonRow& row) {
+  sqlite3_result_int64(context, store::top_class(scorer.score(row.cells())));
+}
+
+}  // namespace
+
+// Neither function is deterministic, since a name can come to stand for another model.
+int add_predict_functions(sqlite3* connection) try {
+  using Shared = std::shared_ptr<store::ScorerCache>;
+  const Shared cache = std::make_shared<store::ScorerCache>();
+  const auto add = [&](const char* name, int flags, auto function) {
+    return sqlite3_create_function_v2(connection, name, -1, SQLITE_UTF8 | flags, new Shared(cache),
+                                      function, nullptr, nullptr, destroy<Shared>);
+  };
+  const int status = add("netlift_predict", gives_subtype, score<give_outputs>);
+  return status == SQLITE_OK ? add("netlift_class", 0, score<give_class>) : status;
+} catch (const std::bad_alloc&) {
+  return SQLITE_NOMEM;
+}
+
+}  // namespace netlift::sqlite

@@ -1,0 +1,96 @@
+#include "store/catalog/package.h"
+
+#include <openssl/evp.h>
+
+#include <array>
+
+#include "formats/files/path.h"
+#include "tensor/blame.h"
+
+namespace netlift::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+// netlift has no use for these members of a model's folder, but its framework has.
+constexpr std::array unread_members{"assets",        "assets.extra",      "fingerprint.pb",
+                                    "metadata.json", "keras_metadata.pb", "variables"};
+
+std::string sha256(std::span<const std::byte> bytes) {
+  std::array<unsigned char, 32> digest{};
+  require(
+      EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr) == 1,
+      "OpenSSL cannot compute SHA-256");
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string hex;
+  for (const unsigned byte : digest) hex += {digits[byte >> 4U], digits[byte & 15U]};
+  return hex;
+}
+
+// As in a reader, no link leads out of the model's folder.
+void add_unread(Package& package, const fs::path& path, const std::string& name) {
+  const fs::file_status status = fs::symlink_status(path);
+  if (fs::is_directory(status)) {
+    for (const fs::path& inner : fs::directory_iterator(path)) {
+      add_unread(package, inner, text(name, '/', inner.filename().string()));
+    }
+  } else if (fs::is_regular_file(status) && !package.files.contents.contains(name)) {
+    require_storable(package.bytes() + fs::file_size(path));
+    package.add_file(name, files::Path(path).read());
+  }
+}
+
+}  // namespace
+
+void Package::add_file(const std::string& name, std::string content) {
+  const auto owner = std::make_shared<const std::string>(std::move(content));
+  files.contents[name] = {std::as_bytes(std::span(*owner)), owner};
+}
+
+Model Package::load(LoadOptions chosen) const {
+  if (chosen.signature.empty()) chosen.signature = options.signature;
+  if (chosen.outputs.empty()) chosen.outputs = options.outputs;
+  chosen.shapes.insert(options.shapes.begin(), options.shapes.end());
+  chosen.replacements.insert(options.replacements.begin(), options.replacements.end());
+  return Model::from_files(files, chosen);
+}
+
+std::int64_t Package::bytes() const {
+  std::int64_t total = 0;
+  for (const auto& [name, content] : files.contents) total += std::ssize(content.bytes);
+  return total;
+}
+
+std::string Package::checksum() const {
+  if (files.contents.size() == 1) return sha256(files.contents.begin()->second.bytes);
+  std::string listing;
+  for (const auto& [name, content] : files.contents) {
+    listing += text(sha256(content.bytes), "  ", name, '\n');
+  }
+  return sha256(std::as_bytes(std::span(listing)));
+}
+
+LoadedPackage read_package(const fs::path& path, const LoadOptions& options) {
+  const auto require_room_for = [&](const std::vector<fs::path>& paths) {
+    std::uint64_t bytes = 0;
+    for (const files::Path file : paths) bytes += file.is_file() ? file.size() : 0;
+    blaming(path.string(), [&] { require_storable(bytes); });
+  };
+  require_room_for({path, options.weights});
+  const Model model = Model::load(path, options);
+  require_room_for(model.paths());
+  Package package{model.read_files(), options};
+  if (fs::is_directory(path)) {
+    for (const char* member : unread_members) {
+      add_unread(package, path / member, text(package.files.model, '/', member));
+    }
+  }
+  return {std::move(package), model};
+}
+
+void require_storable(std::uint64_t bytes) {
+  require(bytes <= most_model_bytes, "the model has ", bytes,
+          " bytes, and the limit in a database is ", most_model_bytes);
+}
+
+}  // namespace netlift::store

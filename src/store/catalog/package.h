@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "netlift/model.h"
+
+namespace netlift::store {
+
+/// The most bytes in a model's files. Neither database holds more in one value.
+inline constexpr std::int64_t most_model_bytes = 1'000'000'000;
+
+/// A model as a database keeps it: its files, and how to read them.
+struct Package {
+  ModelFiles files;
+  /// Only `signature`, `outputs`, `shapes` and `replacements` are kept.
+  LoadOptions options;
+
+  void add_file(const std::string& name, std::string content);
+
+  /// Loads the model. What `chosen` sets wins over `options`.
+  Model load(LoadOptions chosen = {}) const;
+
+  std::int64_t bytes() const;
+  /// The SHA-256 of the only file, or else of what `sha256sum` prints for the files in order.
+  std::string checksum() const;
+};
+
+/// A package, and the model that it loads as.
+struct LoadedPackage {
+  Package package;
+  Model model;
+};
+
+/// Reads a model from disk. One that is too large is refused before its files are copied.
+LoadedPackage read_package(const std::filesystem::path& path, const LoadOptions& options);
+
+/// Fails if a database cannot take a model of this size.
+void require_storable(std::uint64_t bytes);
+
+}  // namespace netlift::store

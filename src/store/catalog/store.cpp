@@ -1,0 +1,251 @@
+#include "store/catalog/store.h"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include "api/model_files.h"
+#include "store/catalog/records.h"
+#include "store/catalog/tables.h"
+#include "tensor/blame.h"
+#include "tensor/spelling.h"
+
+namespace netlift::store {
+namespace {
+
+constexpr std::int64_t schema_version = 1;
+constexpr std::size_t longest_name = 255;
+// pg_dump cannot write a value of 512 MB, and a part is copied whole on its way in and out.
+constexpr std::size_t part_bytes = 64 << 20;
+// The letters of "netlift", as the key of PostgreSQL's advisory lock.
+constexpr std::int64_t writers_lock = 0x6e65746c696674;
+
+std::int64_t number_in(std::string_view digits) {
+  std::int64_t number = -1;
+  std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return number;
+}
+
+void require_text(std::string_view what, std::string_view value) {
+  require(as_text(value) == value, what, " must be UTF-8, with no NUL");
+}
+
+struct Reference {
+  std::string_view name;
+  std::optional<std::int64_t> version;
+};
+
+Reference parse_reference(std::string_view word) {
+  const std::size_t sign = word.find_last_not_of("0123456789");
+  if (sign == word.npos || sign + 1 == word.size() || word[sign] != '@') return {word};
+  return {word.substr(0, sign), number_in(word.substr(sign + 1))};
+}
+
+std::string obstacle_of(const Model& model) {
+  std::string causes = model.has_weights() ? "" : "it has no weights";
+  for (const std::string& cause : model.unsupported()) {
+    causes += text(causes.empty() ? "" : "\n", cause);
+  }
+  return as_text(causes);
+}
+
+// Writers take turns, so two of them never choose one version or both make the tables.
+template <class Action>
+auto as_only_writer(Database& database, const Action& action) {
+  const bool is_postgres = database.dialect() == Dialect::postgres;
+  const auto in_turn = [&] {
+    if (is_postgres) {
+      database.execute("SELECT pg_catalog.pg_advisory_xact_lock($1)::text", {writers_lock});
+    }
+    return action();
+  };
+  if (database.is_in_transaction()) return in_turn();
+  database.execute(is_postgres ? "BEGIN ISOLATION LEVEL READ COMMITTED" : "BEGIN IMMEDIATE", {});
+  try {
+    auto result = in_turn();
+    database.execute("COMMIT", {});
+    return result;
+  } catch (...) {
+    // After some errors the database has ended the transaction itself.
+    if (database.is_in_transaction()) database.execute("ROLLBACK", {});
+    throw;
+  }
+}
+
+}  // namespace
+
+void require_model_name(const std::string& name) {
+  require(!name.empty() && name.size() <= longest_name, "a model's name has 1 to ", longest_name,
+          " bytes, not ", name.size());
+  require_text("the model's name", name);
+  require(!parse_reference(name).version, "\"", name,
+          "\" cannot be a model's name, since it reads as NAME@VERSION; versions are numbered as "
+          "they are added");
+}
+
+std::string Entry::reference() const { return text(name, '@', version); }
+
+Store::Store(Database& database)
+    : database_(database),
+      is_postgres_(database.dialect() == Dialect::postgres),
+      prefix_(is_postgres_ ? "netlift." : "netlift_") {}
+
+bool Store::exists() {
+  // Unlike to_regclass, the catalog's tables show what another writer has only just committed.
+  const char* probe = is_postgres_ ? "SELECT tablename::text FROM pg_catalog.pg_tables "
+                                     "WHERE schemaname = 'netlift' AND tablename = 'schema_version'"
+                                   : "SELECT name FROM pragma_table_info('netlift_schema_version')";
+  if (database_.execute(probe, {}).empty()) return false;
+  const std::vector<Row> rows =
+      database_.execute(text("SELECT CAST(version AS text) FROM ", prefix_, "schema_version"), {});
+  require(rows.size() == 1, "the table ", prefix_, "schema_version must have one row");
+  require(number_in(rows[0][0]) == schema_version, "the store has schema version ", rows[0][0],
+          ", and this netlift knows only version ", schema_version, "; use a newer netlift");
+  return true;
+}
+
+void Store::create() {
+  // Even with IF NOT EXISTS, this would need the right to make schemas.
+  const char* probe = "SELECT nspname::text FROM pg_catalog.pg_namespace WHERE nspname = 'netlift'";
+  if (is_postgres_ && database_.execute(probe, {}).empty()) {
+    database_.execute("CREATE SCHEMA netlift", {});
+  }
+  std::string_view script = is_postgres_ ? postgres_tables : sqlite_tables;
+  for (std::size_t end = 0; (end = script.find(';')) != script.npos;
+       script.remove_prefix(end + 1)) {
+    database_.execute(std::string(script.substr(0, end)), {});
+  }
+}
+
+std::vector<Entry> Store::select(std::string_view condition,
+                                 std::initializer_list<Parameter> values) {
+  const char* added =
+      is_postgres_ ? R"(to_char(added AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"'))" : "added";
+  const std::string query = text(
+      "SELECT CAST(id AS text), name, CAST(version AS text), description, ", added,
+      ", format, CAST(parameters AS text), CAST(bytes AS text), checksum, obstacle, model_path, "
+      "weights_path, CAST(options AS text) FROM ",
+      prefix_, "models AS m WHERE ", condition, " ORDER BY m.name, m.version");
+  std::vector<Entry> entries;
+  for (const Row& row : database_.execute(query, values)) {
+    entries.push_back({number_in(row[0]), row[1], number_in(row[2]), row[3], row[4], row[5],
+                       number_in(row[6]), number_in(row[7]), row[8], row[9], row[10], row[11],
+                       row[12]});
+  }
+  return entries;
+}
+
+void Store::insert_files(std::int64_t id, const ModelFiles& files) {
+  const std::string insert = text("INSERT INTO ", prefix_,
+                                  "files (model_id, path, part, content) VALUES ($1, $2, $3, $4)");
+  for (const auto& [path, content] : files.contents) {
+    std::span<const std::byte> rest = content.bytes;
+    for (std::int64_t part = 0; part == 0 || !rest.empty(); ++part) {
+      const std::size_t size = std::min(rest.size(), part_bytes);
+      database_.execute(insert, {id, path, part, rest.first(size)});
+      rest = rest.subspan(size);
+    }
+  }
+}
+
+Entry Store::add(const std::string& name, const std::string& description,
+                 const LoadedPackage& loaded) {
+  const Package& package = loaded.package;
+  const Model& model = loaded.model;
+  require_model_name(name);
+  require_text("the description", description);
+  for (const auto& [path, content] : package.files.contents) require_text("a file's name", path);
+  require_storable(package.bytes());
+  const std::string checksum = package.checksum();
+  const std::string inspection = model.json();
+  const char* as_json = is_postgres_ ? "::json" : "";
+  const std::string insert = text(
+      "INSERT INTO ", prefix_,
+      "models (name, version, description, format, parameters, bytes, checksum, obstacle, "
+      "model_path, weights_path, options, inspection) "
+      "SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5, $6, nullif($7, ''), $8, $9, $10",
+      as_json, ", $11", as_json, " FROM ", prefix_, "models WHERE name = $1");
+  return as_only_writer(database_, [&] {
+    if (!exists()) create();
+    database_.execute(insert, {name, description, model.format(), model.parameters(),
+                               package.bytes(), checksum, obstacle_of(model), package.files.model,
+                               package.files.weights, options_json(package.options), inspection});
+    Entry entry = find(name);
+    insert_files(entry.id, package.files);
+    return entry;
+  });
+}
+
+std::vector<Entry> Store::list() { return exists() ? select("1 = 1", {}) : std::vector<Entry>(); }
+
+std::vector<Entry> Store::versions(std::string_view reference) {
+  require_text("the model's name", reference);
+  const Reference wanted = parse_reference(reference);
+  require(exists(), "there is no model named \"", wanted.name, "\"; the database holds no store");
+  std::vector<Entry> entries = select("name = $1", {wanted.name});
+  if (entries.empty()) {
+    std::vector<std::string> names;
+    for (const Entry& entry : list()) {
+      if (names.empty() || names.back() != entry.name) names.push_back(entry.name);
+    }
+    fail("there is no model named \"", wanted.name, "\"", suggestion(wanted.name, names));
+  }
+  if (!wanted.version) return entries;
+  const auto found = std::ranges::find(entries, *wanted.version, &Entry::version);
+  require(found != entries.end(), "there is no model \"", reference, "\"; the newest version is ",
+          entries.back().version);
+  return {*found};
+}
+
+std::string Store::inspection(const Entry& entry) {
+  std::vector<Row> rows = database_.execute(
+      text("SELECT CAST(inspection AS text) FROM ", prefix_, "models WHERE id = $1"), {entry.id});
+  require(!rows.empty(), entry.reference(), " has just been removed");
+  return std::move(rows[0][0]);
+}
+
+Package Store::fetch(const Entry& entry) {
+  const std::string of_model = text(" FROM ", prefix_, "files AS f WHERE model_id = $1");
+  std::map<std::string, std::string> contents;
+  // A part at a time, so that the model is in memory only once.
+  for (const Row& part : database_.execute(
+           text("SELECT path, CAST(part AS text)", of_model, " ORDER BY f.path, f.part"),
+           {entry.id})) {
+    for (const Row& row :
+         database_.execute(text("SELECT content", of_model, " AND path = $2 AND part = $3"),
+                           {entry.id, part[0], number_in(part[1])})) {
+      contents[part[0]] += row[0];
+    }
+  }
+  return blaming(entry.reference(), [&] {
+    Package package{{.model = entry.model_path, .weights = entry.weights_path},
+                    parse_options(entry.options)};
+    for (auto& [path, content] : contents) package.add_file(path, std::move(content));
+    require(package.checksum() == entry.checksum,
+            "its files do not match its checksum, so they were changed, removed or damaged");
+    // It refuses a name that would lead out of the folder that the files are written to.
+    memory_of(package.files);
+    return package;
+  });
+}
+
+void Store::require_access(const Entry& entry) {
+  const std::string query = text("SELECT path FROM ", prefix_,
+                                 "files WHERE model_id = $1 AND content IS NOT NULL LIMIT 1");
+  require(!database_.execute(query, {entry.id}).empty(), entry.reference(),
+          ": its files are missing, or hidden from this user");
+}
+
+std::vector<Entry> Store::remove(std::string_view reference) {
+  return as_only_writer(database_, [&] {
+    std::vector<Entry> entries = versions(reference);
+    for (const Entry& entry : entries) {
+      // SQLite heeds foreign keys only when told to.
+      database_.execute(text("DELETE FROM ", prefix_, "files WHERE model_id = $1"), {entry.id});
+      database_.execute(text("DELETE FROM ", prefix_, "models WHERE id = $1"), {entry.id});
+    }
+    return entries;
+  });
+}
+
+}  // namespace netlift::store

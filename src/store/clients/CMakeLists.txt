@@ -1,0 +1,6 @@
+find_package(PostgreSQL REQUIRED)
+find_package(SQLite3 REQUIRED)
+
+netlift_room(clients USES catalog LIBRARIES PostgreSQL::PostgreSQL SQLite::SQLite3)
+# Here SQLite is linked, where an extension is handed its functions.
+target_compile_definitions(netlift_clients PRIVATE SQLITE_CORE)

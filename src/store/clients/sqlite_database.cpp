@@ -1,0 +1,83 @@
+#include "store/clients/sqlite_database.h"
+
+#include <sqlite3ext.h>
+
+#include "tensor/fail.h"
+
+SQLITE_EXTENSION_INIT3
+
+namespace netlift::store {
+namespace {
+
+constexpr int most_waited_milliseconds = 60'000;
+
+// A null pointer would be NULL, even with a length of 0.
+struct Binder {
+  int operator()(std::int64_t number) const { return sqlite3_bind_int64(statement, index, number); }
+  int operator()(std::string_view words) const {
+    return sqlite3_bind_text64(statement, index, words.empty() ? "" : words.data(), words.size(),
+                               SQLITE_STATIC, SQLITE_UTF8);
+  }
+  int operator()(std::span<const std::byte> bytes) const {
+    return bytes.empty()
+               ? sqlite3_bind_zeroblob(statement, index, 0)
+               : sqlite3_bind_blob64(statement, index, bytes.data(), bytes.size(), SQLITE_STATIC);
+  }
+
+  sqlite3_stmt* statement;
+  int index;
+};
+
+// A database may keep its text as UTF-16, which only sqlite3_column_text converts.
+std::string cell_of(sqlite3_stmt* statement, int column) {
+  const void* start = sqlite3_column_type(statement, column) == SQLITE_BLOB
+                          ? sqlite3_column_blob(statement, column)
+                          : sqlite3_column_text(statement, column);
+  if (start == nullptr) return {};
+  return {static_cast<const char*>(start), std::size_t(sqlite3_column_bytes(statement, column))};
+}
+
+}  // namespace
+
+SqliteDatabase::SqliteDatabase(const std::filesystem::path& path, bool creates)
+    : label_(path.string()) {
+  require(creates || std::filesystem::exists(path), label_, ": there is no such database");
+  // An absolute path is never taken for ":memory:" or a URI. Even a reader may have to write, to
+  // undo what a killed writer left.
+  const int status =
+      sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &connection_,
+                      SQLITE_OPEN_READWRITE | (creates ? SQLITE_OPEN_CREATE : 0), nullptr);
+  owner_.reset(connection_, sqlite3_close);
+  check(status);
+  check(sqlite3_busy_timeout(connection_, most_waited_milliseconds));
+}
+
+void SqliteDatabase::check(int status) const {
+  if (status != SQLITE_OK) fail(label_, ": ", sqlite3_errmsg(connection_));
+}
+
+bool SqliteDatabase::is_in_transaction() const { return sqlite3_get_autocommit(connection_) == 0; }
+
+std::vector<Row> SqliteDatabase::execute(const std::string& sql,
+                                         std::initializer_list<Parameter> parameters) {
+  sqlite3_stmt* statement = nullptr;
+  check(sqlite3_prepare_v2(connection_, sql.c_str(), -1, &statement, nullptr));
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  int number = 0;
+  for (const Parameter& parameter : parameters) {
+    // To SQLite, $2 is a name and not a position.
+    const int index = sqlite3_bind_parameter_index(statement, text('$', ++number).c_str());
+    check(std::visit(Binder{statement, index}, parameter));
+  }
+  std::vector<Row> rows;
+  for (int status = 0; (status = sqlite3_step(statement)) != SQLITE_DONE;) {
+    if (status != SQLITE_ROW) check(status);
+    Row& row = rows.emplace_back();
+    for (int column = 0; column < sqlite3_column_count(statement); ++column) {
+      row.push_back(cell_of(statement, column));
+    }
+  }
+  return rows;
+}
+
+}  // namespace netlift::store

@@ -1,0 +1,3 @@
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+netlift_room(scoring USES catalog LIBRARIES nlohmann_json::nlohmann_json)

@@ -1,0 +1,38 @@
+#include "store/scoring/cache.h"
+
+#include <algorithm>
+
+#include "tensor/fail.h"
+
+namespace netlift::store {
+
+std::shared_ptr<Scorer> ScorerCache::stored(Database& database, std::string_view reference) {
+  Store store(database);
+  const Entry entry = store.find(reference);
+  store.require_access(entry);
+  const std::string key =
+      text(entry.checksum, '\0', entry.model_path, '\0', entry.weights_path, '\0', entry.options);
+  return find_or_make(key, entry.bytes, [&] { return store.fetch(entry).load(); });
+}
+
+std::shared_ptr<Scorer> ScorerCache::of(const Package& package) {
+  return find_or_make(package.checksum(), package.bytes(), [&] { return package.load(); });
+}
+
+std::shared_ptr<Scorer> ScorerCache::find_or_make(const std::string& key, std::int64_t bytes,
+                                                  const std::function<Model()>& load) {
+  if (const auto found = std::ranges::find(kept_, key, &Kept::key); found != kept_.end()) {
+    kept_.splice(kept_.begin(), kept_, found);
+  } else {
+    kept_.push_front({key, bytes, std::make_shared<Scorer>(load())});
+  }
+  std::int64_t total = 0;
+  for (const Kept& each : kept_) total += each.bytes;
+  while (kept_.size() > most_models || (kept_.size() > 1 && total > most_bytes_)) {
+    total -= kept_.back().bytes;
+    kept_.pop_back();
+  }
+  return kept_.front().scorer;
+}
+
+}  // namespace netlift::store

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+
+#include "store/catalog/store.h"
+#include "store/scoring/scorer.h"
+
+namespace netlift::store {
+
+/// The models that one connection has used last, ready to score.
+///
+/// A model is found by its content and never by its name, so no change to a table and no rollback
+/// can make the cache stale. Every call asks the database anew, which checks the user's privileges.
+class ScorerCache {
+ public:
+  static constexpr std::size_t most_models = 64;
+  static constexpr std::int64_t default_bytes = 512 << 20;
+
+  /// The newest model stays even if its files alone are larger than this.
+  void limit_to(std::int64_t bytes) { most_bytes_ = bytes; }
+
+  std::shared_ptr<Scorer> stored(Database& database, std::string_view reference);
+  std::shared_ptr<Scorer> of(const Package& package);
+
+ private:
+  struct Kept {
+    std::string key;
+    std::int64_t bytes;
+    std::shared_ptr<Scorer> scorer;
+  };
+
+  std::shared_ptr<Scorer> find_or_make(const std::string& key, std::int64_t bytes,
+                                       const std::function<Model()>& load);
+
+  std::int64_t most_bytes_ = default_bytes;
+  // The most recently used comes first.
+  std::list<Kept> kept_;
+};
+
+}  // namespace netlift::store
