@@ -6,24 +6,15 @@
 #include <filesystem>
 
 #include "data/load.h"
+#include "data/save.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
+#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Assignment {
-  std::string name;
-  std::string value;
-};
-
-Assignment split_name(const std::string& word) {
-  const std::size_t sign = word.find('=');
-  if (sign == std::string::npos) return {"", word};
-  return {word.substr(0, sign), word.substr(sign + 1)};
-}
 
 // A path can hold an equals sign too.
 Assignment split_name_from_file(const std::string& word) {
@@ -31,20 +22,9 @@ Assignment split_name_from_file(const std::string& word) {
   return fs::exists(word, ignored) ? Assignment{"", word} : split_name(word);
 }
 
-std::string_view trimmed(std::string_view word, std::string_view letters = " ") {
-  word.remove_prefix(std::min(word.find_first_not_of(letters), word.size()));
-  return word.substr(0, word.find_last_not_of(letters) + 1);
-}
-
 // People paste lists from Python, with their brackets.
 std::vector<std::string_view> split_list(std::string_view list) {
-  std::vector<std::string_view> items;
-  for (list = trimmed(list, " []()"); !list.empty();) {
-    const std::string_view item = list.substr(0, list.find(','));
-    items.push_back(trimmed(item));
-    list.remove_prefix(std::min(item.size() + 1, list.size()));
-  }
-  return items;
+  return split_at_commas(trimmed(list, " []()"));
 }
 
 template <class Number>
@@ -99,6 +79,41 @@ Tensor pick(const std::vector<NamedTensor>& arrays, const Assignment& wanted) {
 
 }  // namespace
 
+Assignment split_name(const std::string& word) {
+  const std::size_t sign = word.find('=');
+  if (sign == std::string::npos) return {"", word};
+  return {word.substr(0, sign), word.substr(sign + 1)};
+}
+
+std::vector<std::string_view> split_at_commas(std::string_view list) {
+  std::vector<std::string_view> items;
+  while (!list.empty()) {
+    const std::string_view item = list.substr(0, list.find(','));
+    items.push_back(trimmed(item));
+    list.remove_prefix(std::min(item.size() + 1, list.size()));
+  }
+  return items;
+}
+
+data::TableOptions table_options_of(const TableRequest& request) {
+  data::TableOptions options;
+  if (!request.header.empty()) options.has_header = request.header == "yes";
+  if (!request.decimal.empty()) options.decimal_mark = request.decimal == "comma" ? ',' : '.';
+  const std::string& word = request.separator;
+  const std::string letter = word == "tab" || word == "\\t" ? "\t" : word == "space" ? " " : word;
+  require(letter.size() <= 1 && letter.find_first_of("\"\r\n") == letter.npos,
+          "--separator takes one character, or tab or space, not \"", word, "\"");
+  options.separator = letter[0];
+  return options;
+}
+
+std::optional<data::PixelRange> pixel_range_of(const std::string& list) {
+  if (list.empty()) return std::nullopt;
+  const std::vector<double> ends = parse_fractions("--range", list);
+  require(ends.size() == 2 && ends[0] != ends[1], "--range takes black and white, such as 0,1");
+  return data::PixelRange{ends[0], ends[1]};
+}
+
 LoadOptions load_options_of(const Request& request) {
   LoadOptions options{
       .weights = request.weights, .signature = request.signature, .outputs = request.outputs};
@@ -142,17 +157,24 @@ const TensorInfo* find_tensor(const Model& model, const std::string& name) {
   return nullptr;
 }
 
-std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model) {
+std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model,
+                              const TableRequest& request) {
   std::vector<Given> given;
   for (const std::string& word : words) {
     const Assignment named = split_name_from_file(word);
     const auto& [name, file] = named;
     require(!file.empty(), "\"", word, "\" names no file");
-    const data::Content content = data::load(file);
+    if (std::error_code ignored; fs::is_directory(file, ignored)) {
+      given.push_back({name, file, Given::Folder{}});
+      continue;
+    }
+    const data::Content content = data::load(file, table_options_of(request));
     if (const auto* tensor = std::get_if<Tensor>(&content)) {
       given.push_back({name, file, *tensor});
     } else if (const auto* picture = std::get_if<data::Picture>(&content)) {
       given.push_back({name, file, *picture});
+    } else if (const auto* table = std::get_if<Given::Table>(&content)) {
+      given.push_back({name, file, *table});
     } else if (const auto& arrays = std::get<std::vector<NamedTensor>>(content); !name.empty()) {
       given.push_back({name, file, pick(arrays, named)});
     } else {
@@ -194,8 +216,13 @@ void require_not_read(const std::string& target, const Request& request,
   std::vector<std::string> sources{
       request.database.place.empty() ? request.model : request.database.place, request.weights,
       also_read};
-  for (const std::string& word : request.inputs)
-    sources.push_back(split_name_from_file(word).value);
+  for (const std::string& word : request.inputs) {
+    const std::string& file = sources.emplace_back(split_name_from_file(word).value);
+    if (data::extension_of(target) != ".png" || !fs::is_directory(file)) continue;
+    const fs::path way = fs::relative(target, file);
+    require(!fs::exists(target) || way.empty() || *way.begin() == "..", target,
+            ": this command reads the folder's pictures, so it will not write over them");
+  }
   for (const std::string& source : sources) {
     std::error_code ignored;
     require(!fs::equivalent(target, source, ignored), target,

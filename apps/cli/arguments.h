@@ -6,22 +6,39 @@
 
 #include "cli/commands.h"
 #include "data/picture_input.h"
+#include "data/picture_output.h"
+#include "data/table.h"
 #include "netlift/model.h"
 
 // The meaning of the words on a command line.
 namespace netlift::cli {
 
+/// A word of the form `[NAME=]VALUE`.
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+Assignment split_name(const std::string& word);
+
+/// The items, trimmed.
+std::vector<std::string_view> split_at_commas(std::string_view list);
+
 LoadOptions load_options_of(const Request& request);
+data::TableOptions table_options_of(const TableRequest& request);
+std::optional<data::PixelRange> pixel_range_of(const std::string& list);
 
 data::Preprocessing preprocessing_of(const PictureRequest& request);
 data::Resampling resampling_of(const PictureRequest& request);
 
-/// An array or a picture from a file that was named as `[NAME=]FILE`.
+/// What a file that was named as `[NAME=]FILE` holds.
 struct Given {
+  using Table = std::shared_ptr<data::TableReader>;
+  struct Folder {};
+
   /// Empty if its place among the others says what it is for.
   std::string name;
   std::string file;
-  std::variant<Tensor, data::Picture> content;
+  std::variant<Tensor, data::Picture, Table, Folder> content;
 };
 
 /// An input, an output or an inner tensor; null if the model has none of this name.
@@ -29,7 +46,8 @@ const TensorInfo* find_tensor(const Model& model, const std::string& name);
 
 /// Reads the files. An archive with no NAME gives all its arrays, under their own names. If it has
 /// only one, under a name that the model does not know, that is taken as having no name.
-std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model);
+std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model,
+                              const TableRequest& request);
 
 /// Names whatever has no name after the `tensors` that are left, in order. `noun` is what they
 /// are, and `option` what gave them.

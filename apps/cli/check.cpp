@@ -18,11 +18,12 @@ struct Finding {
 };
 
 std::vector<Given> read_expectations(const CheckOptions& options, const Model& model) {
-  std::vector<Given> expected = read_given(options.expectations, model);
+  std::vector<Given> expected = read_given(options.expectations, model, {});
   name_the_rest(expected, model.outputs(), "output", "--expect");
-  for (const Given& one : expected) {
+  for (Given& one : expected) {
+    if (std::holds_alternative<Given::Table>(one.content)) one.content = tensor_of(one, model, {});
     require(std::holds_alternative<Tensor>(one.content), one.file,
-            ": --expect takes a .npy or .npz file, not a picture");
+            ": --expect takes arrays or a table, not a picture");
     require(std::ranges::count(expected, one.name, &Given::name) == 1, "--expect gives \"",
             one.name, "\" twice");
   }

@@ -29,6 +29,15 @@ struct DatabaseRequest {
   std::optional<std::int64_t> id;
 };
 
+/// How a table is read, and which of its columns are used, as typed.
+struct TableRequest {
+  std::vector<std::string> columns;
+  std::vector<std::string> ids;
+  std::string header;
+  std::string separator;
+  std::string decimal;
+};
+
 /// What the commands share, as typed: a model, its inputs, and how to run it.
 struct Request {
   std::string model;
@@ -41,6 +50,7 @@ struct Request {
   std::string precision;
   std::vector<std::string> inputs;
   PictureRequest pictures;
+  TableRequest table;
   SessionOptions session;
   bool json = false;
 };
@@ -55,6 +65,7 @@ struct RunOptions {
   std::string save;
   std::string labels;
   std::optional<int> top;
+  std::string pixel_range;
 };
 Status run(const Request& request, const RunOptions& options);
 

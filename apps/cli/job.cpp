@@ -1,10 +1,10 @@
 #include "cli/job.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "cli/arguments.h"
 #include "cli/terminal.h"
-#include "tensor/blame.h"
+#include "tensor/fail.h"
 
 namespace netlift::cli {
 namespace {
@@ -17,21 +17,26 @@ bool is_unneeded(const Model& model, const std::string& name) {
   return std::ranges::count(model.unneeded_inputs(), name) > 0;
 }
 
-Tensor tensor_of(const Given& given, const Model& model, const PictureRequest& request) {
-  if (const auto* tensor = std::get_if<Tensor>(&given.content)) return *tensor;
-  const TensorInfo* known = find_tensor(model, given.name);
-  const data::Preprocessing preprocessing = preprocessing_of(request);
-  const data::Resampling resampling = resampling_of(request);
-  const data::PictureInput input = blaming(given.file, [&] {
-    return data::fit_picture(std::get<data::Picture>(given.content),
-                             known != nullptr ? *known : TensorInfo{given.name}, preprocessing,
-                             resampling);
-  });
-  std::string steps;
-  for (const std::string& step : input.steps) steps += text(steps.empty() ? "" : ", ", step);
-  const bool was_asked = !request.preset.empty() || !request.mean.empty() || !request.scale.empty();
-  print_note(text(given.file, ": ", steps, was_asked ? "" : " (see --preprocess and --scale)"));
-  return input.tensor;
+// Null unless a table or a folder was given.
+std::unique_ptr<Examples> examples_of(const Given& given, const std::vector<TensorInfo>& inputs,
+                                      const Model& model, const Request& request) {
+  if (const auto* table = std::get_if<Given::Table>(&given.content)) {
+    return examples_in(*table, inputs, model, request.table);
+  }
+  if (!std::holds_alternative<Given::Folder>(given.content) || inputs.size() != 1) return nullptr;
+  return examples_in(given.file, inputs[0], request.pictures);
+}
+
+template <class... Kinds>
+bool any_is(const std::vector<Given>& given) {
+  return std::ranges::any_of(
+      given, [](const Given& one) { return (std::holds_alternative<Kinds>(one.content) || ...); });
+}
+
+// One table may feed all the inputs.
+bool feeds_whole_model(const std::vector<Given>& given, const Model& model) {
+  if (given.size() != 1 || model.inputs().empty()) return false;
+  return given[0].name.empty() || (model.inputs().size() == 1 && is_input(model, given[0].name));
 }
 
 // The shape with which `tensor` makes an inner tensor an input. It may lack the batch axis.
@@ -48,12 +53,27 @@ void add_named_inputs(Job& job, const std::vector<Given>& given, const Request& 
   const std::size_t shapes_before = job.options.shapes.size();
   for (const Given& one : given) {
     if (one.name.empty() || is_unneeded(job.model, one.name)) continue;
-    const Tensor tensor = tensor_of(one, job.model, request.pictures);
+    const Tensor tensor = tensor_of(one, job.model, request);
     job.inputs.push_back({one.name, tensor});
     if (is_input(job.model, one.name)) continue;
     job.options.shapes.emplace(one.name, shape_at_cut(tensor, find_tensor(job.model, one.name)));
   }
   if (job.options.shapes.size() != shapes_before) job.reload();
+}
+
+void add_inputs(Job& job, std::vector<Given> given, const Request& request) {
+  add_named_inputs(job, given, request);
+  // Only now is it known which of the file's own inputs are still needed.
+  name_the_rest(given, job.model.inputs(), "input", "--input");
+  for (const Given& one : given) {
+    if (is_unneeded(job.model, one.name)) {
+      print_note(text(one.file, ": not used, as the outputs do not need \"", one.name, "\""));
+    } else if (std::ranges::count(given, one.name, &Given::name) > 1) {
+      fail("--input gives \"", one.name, "\" twice");
+    } else if (std::ranges::count(job.inputs, one.name, &NamedTensor::name) == 0) {
+      job.inputs.push_back({one.name, tensor_of(one, job.model, request)});
+    }
+  }
 }
 
 // A graph can leave open what an operator must know, such as the rank of an input.
@@ -76,31 +96,45 @@ void Job::reload() {
   load_milliseconds = watch.milliseconds();
 }
 
+Tensor tensor_of(const Given& given, const Model& model, const Request& request) {
+  if (const auto* tensor = std::get_if<Tensor>(&given.content)) return *tensor;
+  const TensorInfo* known = find_tensor(model, given.name);
+  const TensorInfo wanted = known != nullptr ? *known : TensorInfo{given.name};
+  if (const auto* picture = std::get_if<data::Picture>(&given.content)) {
+    return picture_tensor(*picture, given.file, wanted, request.pictures);
+  }
+  return examples_of(given, {wanted}, model, request)->whole().inputs[0].tensor;
+}
+
 Job prepare(const Request& request) {
+  Job job = prepare_to_stream(request);
+  if (job.examples) job.inputs = std::exchange(job.examples, nullptr)->whole().inputs;
+  return job;
+}
+
+Job prepare_to_stream(const Request& request) {
   const LoadOptions options = load_options_of(request);
   const Stopwatch watch;
   const ModelSource source(request.model, request);
   Job job{source, source.load(options), options, watch.milliseconds()};
 
-  std::vector<Given> given = read_given(request.inputs, job.model);
-  job.has_pictures = std::ranges::any_of(
-      given, [](const Given& one) { return std::holds_alternative<data::Picture>(one.content); });
+  std::vector<Given> given = read_given(request.inputs, job.model, request.table);
+  job.has_pictures = any_is<data::Picture, Given::Folder>(given);
   const PictureRequest& pictures = request.pictures;
   require(job.has_pictures || (pictures.preset.empty() && pictures.mean.empty() &&
                                pictures.scale.empty() && !pictures.is_bgr),
           "--preprocess, --mean, --scale and --bgr apply to pictures, and no input is one");
+  require(
+      any_is<Given::Table>(given) || (request.table.columns.empty() && request.table.ids.empty()),
+      "--columns and --id-column apply to tables, and no input is one");
 
-  add_named_inputs(job, given, request);
-  // Only now is it known which of the file's own inputs are still needed.
-  name_the_rest(given, job.model.inputs(), "input", "--input");
-  for (const Given& one : given) {
-    if (is_unneeded(job.model, one.name)) {
-      print_note(text(one.file, ": not used, as the outputs do not need \"", one.name, "\""));
-    } else if (std::ranges::count(given, one.name, &Given::name) > 1) {
-      fail("--input gives \"", one.name, "\" twice");
-    } else if (std::ranges::count(job.inputs, one.name, &NamedTensor::name) == 0) {
-      job.inputs.push_back({one.name, tensor_of(one, job.model, pictures)});
-    }
+  if (feeds_whole_model(given, job.model)) {
+    job.examples = examples_of(given[0], job.model.inputs(), job.model, request);
+  }
+  if (!job.examples) {
+    add_inputs(job, std::move(given), request);
+  } else if (!job.model.unsupported().empty()) {
+    job.inputs = std::exchange(job.examples, nullptr)->whole().inputs;
   }
   if (!job.model.unsupported().empty()) fix_given_shapes(job);
   print_notes(job.model);

@@ -3,7 +3,8 @@
 #include <chrono>
 #include <vector>
 
-#include "cli/commands.h"
+#include "cli/arguments.h"
+#include "cli/examples.h"
 #include "cli/source.h"
 #include "netlift/model.h"
 #include "netlift/results.h"
@@ -30,6 +31,8 @@ struct Job {
   double load_milliseconds = 0;
   std::vector<NamedTensor> inputs;
   bool has_pictures = false;
+  /// Stands in for `inputs` until they are read.
+  std::unique_ptr<Examples> examples;
 
   /// Loads the model again after a change to `options`.
   void reload();
@@ -38,6 +41,12 @@ struct Job {
 /// Loads the model and its inputs. The reader's notes, and what was done to each picture, go to
 /// standard error.
 Job prepare(const Request& request);
+
+/// The same, but if the only file is a table or a folder, it is left in Job::examples.
+Job prepare_to_stream(const Request& request);
+
+/// All of what was given, as the tensor of its name takes it.
+Tensor tensor_of(const Given& given, const Model& model, const Request& request);
 
 /// Shows what the reader had to assume, on standard error.
 void print_notes(const Model& model);

@@ -70,9 +70,9 @@ CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
   return command;
 }
 
-void add_choice(CLI::App& command, const std::string& name, std::string& value,
-                const std::vector<std::string>& choices, const std::string& help) {
-  command.add_option(name, value, help)
+CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string& value,
+                        const std::vector<std::string>& choices, const std::string& help) {
+  return command.add_option(name, value, help)
       ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
       ->type_name(CLI::detail::join(choices, "|"));
 }
@@ -103,9 +103,24 @@ void add_picture_options(CLI::App& command, PictureRequest& pictures) {
       "nearest, bilinear (the default), bicubic or lanczos");
 }
 
+void add_table_options(CLI::App& command, TableRequest& table) {
+  for (CLI::Option* option :
+       {add_repeated(command, "--columns", table.columns, "[INPUT=]A,B,C..F",
+                     "Feed these, by name or by number from 1"),
+        add_repeated(command, "--id-column", table.ids, "COLUMN",
+                     "Carry this through to the output"),
+        add_choice(command, "--header", table.header, {"yes", "no"},
+                   "Whether the columns have names"),
+        command.add_option("--separator", table.separator, "One character, or tab or space")
+            ->type_name("C"),
+        add_choice(command, "--decimal", table.decimal, {"point", "comma"}, "The decimal mark")}) {
+    option->group("Tables");
+  }
+}
+
 void add_running_options(CLI::App& command, Request& request) {
   add_repeated(command, "-i,--input", request.inputs, "[NAME=]FILE",
-               "A .npy, .npz, PNG or JPEG; an inner tensor becomes an input");
+               "A .npy, .npz, JSON, CSV, PNG, JPEG or folder of pictures");
   add_count(command, "--threads", request.session.threads, 0,
             "By default, the cores that the process may use");
   add_choice(command, "--precision", request.precision, {"fp32", "fp16"},
@@ -113,6 +128,7 @@ void add_running_options(CLI::App& command, Request& request) {
   command.add_flag("--reference", request.session.reference,
                    "Run the plain code of each operator, with no rewrites");
   add_picture_options(command, request.pictures);
+  add_table_options(command, request.table);
 }
 
 class CommandLine {
@@ -158,14 +174,20 @@ class CommandLine {
 
   void add_run() {
     CLI::App& command =
-        add_command(app_, request_, "run", "Run a model on arrays or pictures",
+        add_command(app_, request_, "run", "Run a model on arrays, tables or pictures",
                     "resnet50.keras --input cat.jpg --preprocess resnet50 --labels classes.txt");
     add_running_options(command, request_);
-    command.add_option("-o,--save", run_.save, "Write the outputs as .npz, .npy, .csv or .json")
+    command
+        .add_option("-o,--save", run_.save,
+                    "Write the outputs as .npz, .npy, .csv, .json, .png or FOLDER/")
         ->type_name("PATH");
     command.add_option("--labels", run_.labels, "Class names: one to a line, or JSON")
         ->type_name("FILE");
     add_count(command, "--top", run_.top, 1, "Show this many classes; 5 by default");
+    command
+        .add_option("--range", run_.pixel_range, "Of an output that is written as PNG, such as 0,1")
+        ->type_name("BLACK,WHITE")
+        ->group("Pictures");
     command.callback([this] { status_ = run(request_, run_); });
   }
 

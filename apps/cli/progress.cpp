@@ -24,7 +24,9 @@ Progress::~Progress() {
 }
 
 void Progress::operator()(double share, std::string_view detail) const {
-  if (!is_shown_) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (!is_shown_ || now < next_drawing_) return;
+  next_drawing_ = now + std::chrono::milliseconds(50);
   constexpr int width = 30;
   share = std::clamp(share, 0.0, 1.0);
   fmt::print(stderr, "{}{} [{:<{}}] {:3.0f}% {}", wipe_line, title_,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,7 @@ class Progress {
  private:
   std::string title_;
   bool is_shown_;
+  mutable std::chrono::steady_clock::time_point next_drawing_;
 };
 
 }  // namespace netlift::cli

@@ -4,7 +4,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "tensor/fail.h"
+#include "tensor/blame.h"
+#include "tensor/elements.h"
 
 namespace netlift::data {
 namespace {
@@ -28,7 +29,79 @@ std::pair<std::uint64_t, std::string> class_in(const std::string& key, const Jso
   return {index, label_in(entry, key)};
 }
 
+Json parsed(std::string_view content, std::string_view subject) {
+  try {
+    return Json::parse(content);
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();  // It starts with the library's own code.
+    fail(subject, " not valid JSON:", cause.substr(cause.find(']') + 1));
+  }
+}
+
+// Lists the numbers under `item`, which stands at `place` in an array of `shape`.
+void collect(const Json& item, const std::vector<std::int64_t>& shape,
+             std::vector<std::int64_t>& place, std::vector<const Json*>& numbers) {
+  if (place.size() == shape.size()) {
+    require(item.is_number() || item.is_boolean(), "the item at ", place, " is a JSON ",
+            item.type_name(), ", not a number");
+    numbers.push_back(&item);
+    return;
+  }
+  require(item.is_array() && std::ssize(item) == shape[place.size()], "the item at ", place,
+          " is not a list of ", shape[place.size()], ", as the first one is");
+  place.push_back(0);
+  for (const Json& inner : item) {
+    collect(inner, shape, place, numbers);
+    ++place.back();
+  }
+  place.pop_back();
+}
+
+Tensor array_of(const Json& root) {
+  std::vector<std::int64_t> shape;
+  for (const Json* item = &root; item->is_array(); item = &item->front()) {
+    require(shape.size() < Tensor::max_rank, "an array has at most ", Tensor::max_rank, " axes");
+    shape.push_back(std::ssize(*item));
+    if (item->empty()) break;
+  }
+  std::vector<std::int64_t> place;
+  std::vector<const Json*> numbers;
+  collect(root, shape, place, numbers);
+
+  const auto is_int64 = [](const Json* item) {
+    return item->is_boolean() || (item->is_number_integer() && item->get<double>() < 0x1p63);
+  };
+  const DType dtype = std::ranges::all_of(numbers, &Json::is_boolean) ? DType::boolean
+                      : std::ranges::all_of(numbers, is_int64)        ? DType::int64
+                                                                      : DType::float64;
+  Tensor array = Tensor::uninitialized(dtype, shape);
+  const Writer<std::int64_t> whole(array);
+  const Writer<double> real(array);
+  for (std::int64_t index = 0; index < array.size(); ++index) {
+    const Json& item = *numbers[index];
+    if (is_int64(&item)) {
+      whole.set(index, item.is_boolean() ? item.get<bool>() : item.get<std::int64_t>());
+    } else {
+      real.set(index, item.get<double>());
+    }
+  }
+  return array;
+}
+
 }  // namespace
+
+std::vector<NamedTensor> parse_json_arrays(std::string_view content) {
+  const Json root = parsed(content, "this is");
+  if (!root.is_object()) return {{"", array_of(root)}};
+  require(!root.empty(), "the JSON object holds no arrays");
+  std::vector<NamedTensor> arrays;
+  for (const auto& item : root.items()) {
+    require(!item.key().empty(), "an array's name is empty");
+    arrays.push_back({item.key(), blaming(text("array \"", item.key(), "\""),
+                                          [&] { return array_of(item.value()); })});
+  }
+  return arrays;
+}
 
 std::string json_string(std::string_view text) {
   return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
@@ -39,13 +112,7 @@ bool is_json_collection(std::string_view content) {
 }
 
 std::vector<std::string> parse_json_labels(std::string_view content) {
-  Json root;
-  try {
-    root = Json::parse(content);
-  } catch (const Json::parse_error& error) {
-    const std::string_view cause = error.what();  // It starts with the library's own code.
-    fail("the labels are not valid JSON:", cause.substr(cause.find(']') + 1));
-  }
+  const Json root = parsed(content, "the labels are");
   require(root.is_structured(), "the labels are a JSON ", root.type_name(),
           ", not a list or object");
   std::vector<std::string> labels;

@@ -1,18 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include "data/picture.h"
+#include "data/table.h"
 #include "netlift/results.h"
 
 namespace netlift::data {
 
-/// One array, an archive's arrays, or a picture.
-using Content = std::variant<Tensor, std::vector<NamedTensor>, Picture>;
+/// One array, named arrays, a picture, or a table whose rows are still to be read.
+using Content =
+    std::variant<Tensor, std::vector<NamedTensor>, Picture, std::shared_ptr<TableReader>>;
 
-/// Reads a .npy, .npz, PNG or JPEG file, told apart by content. An error starts with the path.
-Content load(const std::filesystem::path& path);
+/// Reads a .npy, .npz, JSON, PNG, JPEG, CSV or TSV file, told apart by content.
+/// An error starts with the path.
+Content load(const std::filesystem::path& path, const TableOptions& options = {});
 
 }  // namespace netlift::data

@@ -24,6 +24,8 @@ struct Picture {
 
 bool is_png(std::string_view content);
 Picture parse_png(std::string_view content);
+/// The content of a PNG file. The picture has 8 bits.
+std::string png_of(const Picture& picture);
 
 bool is_jpeg(std::string_view content);
 Picture parse_jpeg(std::string_view content);

@@ -88,4 +88,21 @@ bool is_png(std::string_view content) { return content.starts_with("\x89PNG\r\n\
 
 Picture parse_png(std::string_view content) { return PngDecoder(content).decode(); }
 
+std::string png_of(const Picture& picture) {
+  constexpr std::array<png_uint_32, 5> formats{0, PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                               PNG_FORMAT_RGBA};
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(picture.width()),
+                  .height = static_cast<png_uint_32>(picture.height()),
+                  .format = formats.at(picture.channels())};
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string content(size, '\0');
+  const bool is_written =
+      png_image_write_to_memory(&image, content.data(), &size, 0,
+                                picture.pixels.values<std::uint8_t>().data(), 0, nullptr) != 0;
+  require(is_written, "libpng cannot write the picture: ", image.message);
+  content.resize(size);
+  return content;
+}
+
 }  // namespace netlift::data

@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
-
 void write_npy(std::ostream& out, const Tensor& tensor) {
   const auto [header, elements] = npy_parts(tensor);
   out << header;
@@ -24,11 +22,13 @@ void write_npy(std::ostream& out, const Tensor& tensor) {
 
 }  // namespace
 
+std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
+
 void check_can_save(const fs::path& path, std::size_t array_count) {
   blaming(path.string(), [&] {
     const std::string kind = extension_of(path);
     require(kind == ".npz" || kind == ".npy" || kind == ".csv" || kind == ".json",
-            "the name must end in .npz, .npy, .csv or .json, which says how to write it");
+            "the name must end in .npz, .npy, .csv, .json or .png, which says how to write it");
     require(kind != ".npy" || array_count == 1, "a .npy file holds one array but there are ",
             array_count, "; write a .npz file, or choose one with --output");
     const fs::path folder = path.parent_path();
@@ -43,7 +43,7 @@ void save(const fs::path& path, std::span<const NamedTensor> arrays) {
     if (kind == ".npz") return write_npz(path, arrays);
     files::replace_file(path, [&](std::ostream& out) {
       if (kind == ".npy") write_npy(out, arrays[0].tensor);
-      if (kind == ".csv") write_csv(out, arrays);
+      if (kind == ".csv") CsvWriter(out).write(arrays);
       if (kind == ".json") write_json(out, arrays);
     });
   });

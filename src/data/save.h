@@ -7,6 +7,9 @@
 
 namespace netlift::data {
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
 /// Fails if `save` would refuse this path for so many arrays, so that no work is done in vain.
 void check_can_save(const std::filesystem::path& path, std::size_t array_count);
 

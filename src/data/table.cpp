@@ -3,56 +3,16 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <fstream>
 
+#include "data/input_file.h"
 #include "data/table_layout.h"
 #include "data/table_numbers.h"
 #include "data/table_rows.h"
-#include "formats/files/whole_file.h"
 #include "tensor/blame.h"
 #include "tensor/spelling.h"
 #include "tensor/trim.h"
 
 namespace netlift::data {
-
-// A file in blocks, of which the first can be looked at before it is read. A pipe cannot rewind.
-class BlockSource : public std::streambuf {
- public:
-  explicit BlockSource(const std::filesystem::path& path) : file_(files::open_file(path)) {
-    std::error_code is_pipe;
-    const std::uintmax_t size = std::filesystem::file_size(path, is_pipe);
-    size_ = is_pipe ? 0 : size;
-    fill();
-    if (unread().starts_with(byte_order_mark)) gbump(byte_order_mark.size());
-  }
-
-  std::string_view unread() const { return {gptr(), egptr()}; }
-  bool is_at_last_block() const { return file_.eof(); }
-  double progress() const {
-    return size_ == 0 ? 0 : static_cast<double>(read_ - unread().size()) / size_;
-  }
-
- private:
-  static constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
-  void fill() {
-    const std::streamsize count = file_.read(block_.data(), std::ssize(block_)).gcount();
-    require(!file_.bad(), "the file cannot be read to its end");
-    read_ += count;
-    setg(block_.data(), block_.data(), block_.data() + count);
-  }
-
-  int_type underflow() override {
-    fill();
-    return unread().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
-  }
-
-  std::ifstream file_;
-  // It holds several rows of even a flattened picture.
-  std::vector<char> block_ = std::vector<char>(4 << 20);
-  std::uint64_t size_ = 0;
-  std::uint64_t read_ = 0;
-};
 
 namespace {
 
@@ -78,11 +38,10 @@ std::string in_quotes(std::string_view cell) {
 }  // namespace
 
 struct TableReader::Parts {
-  Parts(const std::filesystem::path& path, const TableOptions& options)
-      : name(path.string()),
-        source(path),
-        layout(layout_of(source.unread(), source.is_at_last_block(), options)),
-        splitter(source, layout.separator),
+  Parts(std::unique_ptr<InputFile> opened, const TableOptions& options)
+      : file(std::move(opened)),
+        layout(layout_of(file->unread(), file->is_at_last_block(), options)),
+        splitter(*file, layout.separator),
         names(layout.header) {
     while (names.size() < layout.width) names.push_back(text(names.size() + 1));
   }
@@ -106,8 +65,7 @@ struct TableReader::Parts {
     return true;
   }
 
-  std::string name;
-  BlockSource source;
+  std::unique_ptr<InputFile> file;
   TableLayout layout;
   RowSplitter splitter;
   std::vector<std::string> names;
@@ -116,19 +74,26 @@ struct TableReader::Parts {
 };
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options)
-    : parts_(blaming(path.string(), [&] { return std::make_unique<Parts>(path, options); })) {}
+    : TableReader(blaming(path.string(), [&] { return std::make_unique<InputFile>(path); }),
+                  options) {}
+
+TableReader::TableReader(std::unique_ptr<InputFile> file, const TableOptions& options)
+    : parts_(blaming(std::string(file->name()),
+                     [&] { return std::make_unique<Parts>(std::move(file), options); })) {}
+
 TableReader::TableReader(TableReader&&) noexcept = default;
 TableReader::~TableReader() = default;
 
+const std::string& TableReader::name() const { return parts_->file->name(); }
 bool TableReader::has_header() const { return !parts_->layout.header.empty(); }
 const std::vector<std::string>& TableReader::names() const { return parts_->names; }
 bool TableReader::is_numeric(std::size_t column) const { return parts_->layout.is_numeric[column]; }
 const std::string& TableReader::cell(std::size_t column) const { return parts_->row.cells[column]; }
 std::int64_t TableReader::row() const { return parts_->row.number; }
-double TableReader::progress() const { return parts_->source.progress(); }
+double TableReader::progress() const { return parts_->file->progress(); }
 
 bool TableReader::next() {
-  return blaming(parts_->name, [&] { return parts_->advance(); });
+  return blaming(name(), [&] { return parts_->advance(); });
 }
 
 std::size_t TableReader::column(std::string_view name) const {
@@ -136,7 +101,7 @@ std::size_t TableReader::column(std::string_view name) const {
   const auto only = [&](const auto& matches) -> std::optional<std::size_t> {
     const auto found = std::ranges::find_if(names(), matches);
     if (found == names().end()) return std::nullopt;
-    require(std::none_of(found + 1, names().end(), matches), parts_->name,
+    require(std::none_of(found + 1, names().end(), matches), this->name(),
             ": several columns are named \"", name, "\"; give a column's number instead");
     return found - names().begin();
   };
@@ -147,7 +112,7 @@ std::size_t TableReader::column(std::string_view name) const {
   }
   const std::size_t number = digits_in<std::size_t>(name).value_or(0);
   if (number >= 1 && number <= names().size()) return number - 1;
-  fail(parts_->name, ": there is no column \"", name, "\"",
+  fail(this->name(), ": there is no column \"", name, "\"",
        has_header() ? suggestion(name, names())
                     : text("; with no header, the columns are 1 to ", names().size()));
 }
@@ -183,7 +148,7 @@ std::int64_t TableReader::integer(std::size_t column) const {
 
 void TableReader::refuse(std::size_t column, std::string_view cause) const {
   const bool is_named = has_header() && !names()[column].empty();
-  fail(parts_->name, ": row ", row(), ", column ",
+  fail(name(), ": row ", row(), ", column ",
        is_named ? in_quotes(names()[column]) : text(column + 1), ": ", cause);
 }
 

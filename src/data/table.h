@@ -10,6 +10,8 @@
 
 namespace netlift::data {
 
+class InputFile;
+
 /// Whatever is not given is told from the table's first rows.
 struct TableOptions {
   std::optional<bool> has_header;
@@ -27,9 +29,12 @@ struct TableOptions {
 class TableReader {
  public:
   explicit TableReader(const std::filesystem::path& path, const TableOptions& options = {});
+  TableReader(std::unique_ptr<InputFile> file, const TableOptions& options);
   TableReader(TableReader&&) noexcept;
   ~TableReader();
 
+  /// The path.
+  const std::string& name() const;
   bool has_header() const;
   /// Each column's name. Without a header they are "1", "2" and so on; under one, some may be
   /// empty.

@@ -55,7 +55,10 @@ void write_nested(std::ostream& out, const Tensor& tensor, int axis, std::int64_
 
 std::string csv_cell(std::string cell) {
   const std::size_t first = cell.find_first_not_of(" \t\r\n");
-  if (first != std::string::npos && std::string_view("=+-@").find(cell[first]) != cell.npos) {
+  const bool is_negative_number =
+      cell.size() > 1 && cell[0] == '-' && cell.find_first_not_of("0123456789.", 1) == cell.npos;
+  if (first != std::string::npos && std::string_view("=+-@").find(cell[first]) != cell.npos &&
+      !is_negative_number) {
     cell.insert(0, "'");
   }
   // Some spreadsheets split at semicolons or tabs.
@@ -76,31 +79,47 @@ std::string element_text(const Tensor& tensor, std::int64_t index) {
               float_text(value.imag()), "j");
 }
 
-void write_csv(std::ostream& out, std::span<const NamedTensor> arrays) {
+void CsvWriter::write(std::span<const NamedTensor> arrays, const TextColumns& texts) {
   require(!arrays.empty(), "there are no arrays to write");
   const std::int64_t rows = rows_of(arrays[0].tensor);
-  std::vector<std::pair<Tensor, std::int64_t>> blocks;
-  std::string_view separator;
+  std::vector<Tensor> blocks;
+  std::vector<std::int64_t> widths;
   for (const auto& [name, tensor] : arrays) {
     require(rows_of(tensor) == rows, "a table needs the same rows throughout, but \"",
             arrays[0].name, "\" has ", rows, " and \"", name, "\" has ", rows_of(tensor),
             "; write a .npz file, or choose with --output");
-    const Tensor real = as_real(tensor);
-    const std::int64_t width = product(std::span(real.shape()).subspan(tensor.rank() > 0 ? 1 : 0));
-    blocks.emplace_back(real, width);
-    for (std::int64_t column = 0; column < width; ++column) {
-      out << std::exchange(separator, ",") << csv_cell(width == 1 ? name : text(name, "_", column));
-    }
+    const Tensor& real = blocks.emplace_back(as_real(tensor));
+    widths.push_back(product(std::span(real.shape()).subspan(tensor.rank() > 0 ? 1 : 0)));
   }
-  out << '\n';
-  for (std::int64_t row = 0; row < rows; ++row) {
+  std::string_view separator;
+  const auto put = [&](const std::string& cell) { out_ << std::exchange(separator, ",") << cell; };
+  const auto end_row = [&] {
+    out_ << '\n';
     separator = {};
-    for (const auto& [tensor, width] : blocks) {
-      for (std::int64_t column = 0; column < width; ++column) {
-        out << std::exchange(separator, ",") << element_text(tensor, row * width + column);
+  };
+  if (widths_.empty()) {
+    widths_ = widths;
+    for (const std::string& name : texts.names) put(csv_cell(name));
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+      const std::string& name = arrays[index].name;
+      for (std::int64_t column = 0; column < widths[index]; ++column) {
+        put(csv_cell(widths[index] == 1 ? name : text(name, "_", column)));
       }
     }
-    out << '\n';
+    end_row();
+  }
+  require(widths == widths_, "a table needs the same columns throughout, but the outputs have ",
+          widths, " values after ", widths_);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < texts.names.size(); ++column) {
+      put(csv_cell(texts.rows.at(row)[column]));
+    }
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+      for (std::int64_t column = 0; column < widths[index]; ++column) {
+        put(element_text(blocks[index], row * widths[index] + column));
+      }
+    }
+    end_row();
   }
 }
 

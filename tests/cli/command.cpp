@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <fcntl.h>
+#include <gtest/gtest.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,6 +31,19 @@ Outcome run_command(std::vector<std::string> arguments) {
   int status = 0;
   require(error == 0 && waitpid(child, &status, 0) == child, "cannot run ", arguments[0]);
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, content_of(out), content_of(err)};
+}
+
+std::string output_of(const std::vector<std::string>& words, int status) {
+  const Outcome outcome = run_command(words);
+  EXPECT_EQ(outcome.status, status) << outcome.err;
+  return outcome.out;
+}
+
+std::string refusal(const std::vector<std::string>& words) {
+  const Outcome outcome = run_command(words);
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_EQ(outcome.out, "");
+  return outcome.err;
 }
 
 }  // namespace netlift::test

@@ -15,4 +15,10 @@ struct Outcome {
 /// Runs the netlift command that was built, with these arguments and no shell.
 Outcome run_command(std::vector<std::string> arguments);
 
+/// Its standard output. Expects this exit status.
+std::string output_of(const std::vector<std::string>& words, int status = 0);
+
+/// Its standard error. Expects a refusal, with nothing on standard output.
+std::string refusal(const std::vector<std::string>& words);
+
 }  // namespace netlift::test

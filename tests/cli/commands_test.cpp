@@ -25,22 +25,9 @@ const std::string apart = NETLIFT_FIXTURES "/keras/k2-sequential-json/";
 const std::string two_inputs = NETLIFT_FIXTURES "/keras/k2-activation-layers/";
 const std::string lambdas = NETLIFT_FIXTURES "/keras-custom/k2-lambda-h5/";
 
-std::string output_of(const Words& words, int status = 0) {
-  const Outcome outcome = run_command(words);
-  EXPECT_EQ(outcome.status, status) << outcome.err;
-  return outcome.out;
-}
-
 Json json_of(Words words, int status = 0) {
   words.emplace_back("--json");
   return Json::parse(output_of(words, status));
-}
-
-std::string refusal(const Words& words) {
-  const Outcome outcome = run_command(words);
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_EQ(outcome.out, "");
-  return outcome.err;
 }
 
 Tensor array_in(const std::string& path) { return std::get<Tensor>(data::load(path)); }

@@ -35,6 +35,19 @@ std::vector<std::string> labels_in(std::string_view content, std::string_view na
   return load_labels(Scratch().write(name, content));
 }
 
+TEST(JsonArrays, KeepTheirShapeAndExactValues) {
+  const auto read = [](std::string_view content) { return load(Scratch().write("x", content)); };
+  EXPECT_TRUE(agrees(std::get<Tensor>(read("\xEF\xBB\xBF [[1, -2], [9007199254740993, 4]]")),
+                     integers({2, 2}, {1, -2, 9007199254740993, 4}), 0));
+  const Arrays arrays = std::get<Arrays>(read(R"({"a": [0.1, 2], "b": true})"));
+  EXPECT_TRUE(agrees(arrays.at(0).tensor, Tensor::of<double>({2}, {0.1, 2}), 0));
+  EXPECT_EQ(arrays.at(1).tensor.dtype(), DType::boolean);
+  EXPECT_REFUSED(read("[[1, 2], [3]]"), "the item at [1] is not a list of 2");
+  EXPECT_REFUSED(read(R"({"a": [1, null]})"), "array \"a\": the item at [1] is a JSON null");
+  EXPECT_REFUSED(read("[1, 2"), "not valid JSON");
+  EXPECT_REFUSED(read(std::string(100'000, '[') + std::string(100'000, ']')), "at most 12 axes");
+}
+
 TEST(Npy, ReadsEveryVersion) {
   for (const char* name : {"version1.npy", "version2.npy", "version3.npy"}) {
     EXPECT_TRUE(agrees(std::get<Tensor>(load(samples + name)), counting({2, 3, 4}), 0)) << name;
@@ -106,12 +119,13 @@ TEST(Load, NamesTheFileAndTheFault) {
   const Scratch scratch;
   EXPECT_REFUSED(load(scratch / "x.npy"), "x.npy: cannot open the file: No such file");
   EXPECT_REFUSED(load(scratch.folder()), "a folder");
-  EXPECT_REFUSED(load(scratch.write("x.npy", "1,2")), "not a .npy, .npz, PNG or JPEG file");
+  EXPECT_REFUSED(load(scratch.write("x.npy", {"GIF89a\0", 7})),
+                 "not a .npy, .npz, PNG or JPEG file");
 }
 
 TEST(Load, RefusesAFilePastTheLimitUnread) {
   const Scratch scratch;
-  std::filesystem::resize_file(scratch.write("large", ""), files::most_input_bytes + 1);
+  std::filesystem::resize_file(scratch.write("large", "\x93NUMPY"), files::most_input_bytes + 1);
   EXPECT_REFUSED(load(scratch / "large"), "limit of 4096 MiB");
 }
 

@@ -26,23 +26,26 @@ std::ifstream open_file(const fs::path& path) {
   return file;
 }
 
+std::string read_stream(std::streambuf& source, std::uint64_t size, std::uint64_t most_bytes) {
+  const auto require_within_limit = [&](std::uint64_t bytes) {
+    require(bytes <= most_bytes, "the file is larger than the limit of ", most_bytes >> 20U,
+            " MiB");
+  };
+  require_within_limit(size);
+  std::string content;
+  content.reserve(size);
+  std::vector<char> block(1 << 16);
+  while (const std::streamsize count = source.sgetn(block.data(), std::ssize(block))) {
+    require_within_limit(content.size() + count);
+    content.append(block.data(), count);
+  }
+  return content;
+}
+
 std::string read_file(const fs::path& path, std::uint64_t most_bytes) {
   std::ifstream file = open_file(path);
-  const auto require_within_limit = [&](std::uint64_t size) {
-    require(size <= most_bytes, "the file is larger than the limit of ", most_bytes >> 20U, " MiB");
-  };
-  std::string content;
-  if (fs::is_regular_file(path)) {
-    require_within_limit(fs::file_size(path));
-    content.reserve(fs::file_size(path));
-  }
-  std::vector<char> block(1 << 16);
-  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    require_within_limit(content.size() + file.gcount());
-    content.append(block.data(), file.gcount());
-  }
-  if (file.bad()) fail_to("read");
-  return content;
+  return read_stream(*file.rdbuf(), fs::is_regular_file(path) ? fs::file_size(path) : 0,
+                     most_bytes);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {

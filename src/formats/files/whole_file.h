@@ -14,6 +14,9 @@ inline constexpr std::uint64_t most_input_bytes = std::uint64_t{4} << 30;
 /// A file or a pipe, opened to be read. Fails with the cause.
 std::ifstream open_file(const std::filesystem::path& path);
 
+/// All that `source` gives, which is likely to be `size` bytes. Fails past `most_bytes`.
+std::string read_stream(std::streambuf& source, std::uint64_t size, std::uint64_t most_bytes);
+
 /// The whole of a file or a pipe. Fails if it is longer than `most_bytes`.
 std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes);
 

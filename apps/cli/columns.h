@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cli/commands.h"
+#include "data/table.h"
+#include "netlift/model.h"
+
+namespace netlift::cli {
+
+using Columns = std::vector<std::size_t>;
+
+/// How some of a table's columns make up one input.
+struct ColumnFeed {
+  enum class Form : std::uint8_t {
+    example,  // A row is one place on the input's first axis.
+    input,    // A row is the whole input, which has no batch axis.
+    step,     // A row is one place on the second axis, and the table is one example.
+  };
+
+  TensorInfo input;
+  Columns columns;
+  Form form = Form::example;
+  std::vector<std::int64_t> row_shape;
+};
+
+struct ColumnChoice {
+  std::vector<ColumnFeed> feeds;
+  /// Those that are carried through to the output.
+  Columns ids;
+};
+
+/// Which columns feed which of `inputs`: as asked, or else as the names and sizes leave no doubt.
+ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
+                            const Model& model, const TableRequest& request);
+
+}  // namespace netlift::cli

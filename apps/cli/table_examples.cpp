@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cmath>
+
+#include "api/rows.h"
+#include "cli/columns.h"
+#include "cli/examples.h"
+#include "data/stack.h"
+#include "tensor/elements.h"
+#include "tensor/fail.h"
+
+namespace netlift::cli {
+namespace {
+
+constexpr std::int64_t most_batch_rows = 256;
+constexpr std::int64_t most_batch_cells = 1 << 16;
+
+// Fills `row` from the table's current row.
+void read_cells(const data::TableReader& table, const Columns& columns, Tensor& row) {
+  const auto fill = [&]<class Wide>(Wide (data::TableReader::*read)(std::size_t) const) {
+    const Writer<Wide> target(row);
+    const Reader<double> written(row);
+    for (std::int64_t index = 0; index < row.size(); ++index) {
+      const Wide value = (table.*read)(columns[index]);
+      target.set(index, value);
+      if (std::is_integral_v<Wide> ? written[index] == value : std::isfinite(written[index])) {
+        continue;
+      }
+      table.refuse(columns[index], text(value, " does not fit the input's ", row.dtype()));
+    }
+  };
+  if (is_float(row.dtype()) || row.dtype() == DType::complex64) {
+    fill(&data::TableReader::number);
+  } else {
+    fill(&data::TableReader::integer);
+  }
+}
+
+Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
+  std::vector<std::int64_t> shape = rows.shape();
+  if (feed.form == ColumnFeed::Form::step) shape.insert(shape.begin(), 1);
+  if (feed.form == ColumnFeed::Form::input && shape[0] == 1) shape.erase(shape.begin());
+  return rows.reshaped(shape);
+}
+
+class TableExamples : public Examples {
+ public:
+  TableExamples(std::shared_ptr<data::TableReader> table, ColumnChoice choice)
+      : table_(std::move(table)), choice_(std::move(choice)) {
+    for (const ColumnFeed& feed : choice_.feeds) {
+      std::vector<std::int64_t> shape = feed.row_shape;
+      shape.insert(shape.begin(), 1);
+      rows_.emplace_back(feed.input.dtype, shape);
+    }
+  }
+
+  std::optional<Batch> next(std::int64_t count) override {
+    Batch batch;
+    std::vector<data::Stack> stacks(rows_.size());
+    std::int64_t first_row = 0;
+    while (std::ssize(batch.ids.rows) < count && !is_at_end_) {
+      is_at_end_ = !table_->next();
+      if (is_at_end_) break;
+      if (first_row == 0) first_row = table_->row();
+      for (std::size_t index = 0; index < rows_.size(); ++index) {
+        read_cells(*table_, choice_.feeds[index].columns, rows_[index]);
+        stacks[index].add(rows_[index]);
+      }
+      std::vector<std::string>& ids = batch.ids.rows.emplace_back();
+      for (const std::size_t column : choice_.ids) ids.push_back(table_->cell(column));
+    }
+    if (first_row == 0) return std::nullopt;
+    for (std::size_t index = 0; index < rows_.size(); ++index) {
+      const ColumnFeed& feed = choice_.feeds[index];
+      batch.inputs.push_back({feed.input.name, shaped_for(feed, stacks[index].take())});
+    }
+    for (const std::size_t column : choice_.ids) batch.ids.names.push_back(table_->names()[column]);
+    batch.place = batch.ids.rows.size() == 1
+                      ? text(table_->name(), ": row ", first_row)
+                      : text(table_->name(), ": rows ", first_row, " to ", table_->row());
+    return batch;
+  }
+
+  std::int64_t batch_size(const Model& model) const override {
+    std::vector<std::vector<std::int64_t>> row_shapes;
+    std::int64_t cells = 0;
+    for (const ColumnFeed& feed : choice_.feeds) {
+      if (feed.form != ColumnFeed::Form::example) {
+        return feed.form == ColumnFeed::Form::step ? all : 1;
+      }
+      if (feed.input.shape && feed.input.shape->front() != free_size) {
+        return feed.input.shape->front() == 1 ? 1 : all;
+      }
+      row_shapes.push_back(feed.row_shape);
+      cells += std::ssize(feed.columns);
+    }
+    if (!rows_are_independent(model, row_shapes)) return all;
+    return std::clamp<std::int64_t>(most_batch_cells / cells, 1, most_batch_rows);
+  }
+
+  double progress() const override { return table_->progress(); }
+
+ private:
+  std::shared_ptr<data::TableReader> table_;
+  ColumnChoice choice_;
+  // The current row, as each input takes it.
+  std::vector<Tensor> rows_;
+  bool is_at_end_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Examples> examples_in(std::shared_ptr<data::TableReader> table,
+                                      const std::vector<TensorInfo>& inputs, const Model& model,
+                                      const TableRequest& request) {
+  ColumnChoice choice = choose_columns(*table, inputs, model, request);
+  return std::make_unique<TableExamples>(std::move(table), std::move(choice));
+}
+
+}  // namespace netlift::cli

@@ -1,0 +1,16 @@
+#include "api/rows.h"
+
+#include "api/loaded_model.h"
+#include "passes/rows.h"
+#include "tensor/blame.h"
+
+namespace netlift {
+
+bool rows_are_independent(const Model& model,
+                          std::span<const std::vector<std::int64_t>> row_shapes) {
+  return blaming(model.name(), [&] {
+    return rows_are_independent(ModelAccess::loaded(model).network.graph, row_shapes);
+  });
+}
+
+}  // namespace netlift

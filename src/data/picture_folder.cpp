@@ -1,0 +1,30 @@
+#include "data/picture_folder.h"
+
+#include <algorithm>
+
+#include "data/picture.h"
+#include "formats/files/path.h"
+#include "tensor/blame.h"
+
+namespace netlift::data {
+
+PictureFolder list_pictures(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  PictureFolder listing;
+  blaming(folder.string(), [&] {
+    for (fs::recursive_directory_iterator entry(folder); entry != end(entry); ++entry) {
+      if (entry->path().filename().string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (!entry->is_directory()) {
+        const std::string start = files::Path(entry->path()).peek(16);
+        (is_png(start) || is_jpeg(start) ? listing.pictures : listing.others)
+            .push_back(entry->path().lexically_relative(folder).generic_string());
+      }
+    }
+  });
+  std::ranges::sort(listing.pictures);
+  std::ranges::sort(listing.others);
+  return listing;
+}
+
+}  // namespace netlift::data

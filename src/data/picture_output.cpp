@@ -1,0 +1,73 @@
+#include "data/picture_output.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tensor/elements.h"
+#include "tensor/extents.h"
+
+namespace netlift::data {
+namespace {
+
+struct Planes {
+  std::int64_t count;
+  std::int64_t height;
+  std::int64_t width;
+  std::int64_t channels;
+  bool is_channels_first = false;
+};
+
+// The same reading of a shape as an input's.
+Planes planes_of(const std::vector<std::int64_t>& shape) {
+  const auto is_colour = [](std::int64_t size) { return size == 1 || size == 3 || size == 4; };
+  const std::size_t rank = product(shape) > 0 ? shape.size() : 0;
+  if (rank == 4 && is_colour(shape[3])) return {shape[0], shape[1], shape[2], shape[3]};
+  if (rank == 4 && is_colour(shape[1])) return {shape[0], shape[2], shape[3], shape[1], true};
+  if (rank == 3 && is_colour(shape[2]) && shape[0] != 1) return {1, shape[0], shape[1], shape[2]};
+  if (rank == 3 && shape[0] == 3) return {1, shape[1], shape[2], 3, true};
+  if (rank == 3) return {shape[0], shape[1], shape[2], 1};
+  require(rank == 2 && shape[0] > 1, "an output of shape ", shape,
+          " is no picture; it needs a height, a width and 1, 3 or 4 channels");
+  return {1, shape[0], shape[1], 1};
+}
+
+}  // namespace
+
+PixelRange range_of(const Tensor& values) {
+  if (is_integer(values.dtype())) return {};
+  double least = 0;
+  double most = 0;
+  const Reader<double> reader(values);
+  for (std::int64_t index = 0; index < values.size(); ++index) {
+    least = std::min(least, reader[index]);
+    most = std::max(most, reader[index]);
+  }
+  // A last layer with no activation overshoots a little.
+  if (most > 2) return {};
+  return {least < -0.4 ? -1.0 : 0.0, 1};
+}
+
+std::int64_t picture_count(const std::vector<std::int64_t>& shape) {
+  return planes_of(shape).count;
+}
+
+Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range, bool is_bgr) {
+  const auto [count, height, width, channels, is_first] = planes_of(output.shape());
+  check_picture_size(height, width);
+  Tensor pixels = Tensor::uninitialized(DType::uint8, {height, width, channels});
+  const Reader<double> source(output);
+  const Writer<double> target(pixels);
+  const std::int64_t area = height * width;
+  for (std::int64_t channel = 0; channel < channels; ++channel) {
+    const std::int64_t from = is_bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;
+    for (std::int64_t pixel = 0; pixel < area; ++pixel) {
+      const double value = source[index * pixels.size() +
+                                  (is_first ? from * area + pixel : pixel * channels + from)];
+      target.set(pixel * channels + channel,
+                 std::round(255 * (value - range.black) / (range.white - range.black)));
+    }
+  }
+  return {pixels};
+}
+
+}  // namespace netlift::data

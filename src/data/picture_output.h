@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "data/picture.h"
+
+namespace netlift::data {
+
+/// The values that stand for black and for white.
+struct PixelRange {
+  double black = 0;
+  double white = 255;
+};
+
+/// Whichever of 0 to 1, -1 to 1 and 0 to 255 the values suit.
+PixelRange range_of(const Tensor& values);
+
+/// How many pictures an output holds. Fails if its shape is not that of pictures.
+std::int64_t picture_count(const std::vector<std::int64_t>& shape);
+
+/// One of an output's pictures in 8 bits, with values past the range clipped.
+Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range, bool is_bgr);
+
+}  // namespace netlift::data
