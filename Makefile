@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
-.PHONY: test-python test-wheel test-neighbours test-spark test-threads test-conda-forge
+.PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge
 .PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency build-tests clean
 
 all:
@@ -74,6 +74,10 @@ test-threads:
 	cmake --build build/threads --parallel $(JOBS)
 	TSAN_OPTIONS=halt_on_error=1 build/threads/eight_threads $(THREAD_MODELS)
 
+test-browser: all build/python/browser
+	@$(INSTALL) browser
+	NETLIFT=build/netlift build/python/browser/bin/python -m pytest tests/browser
+
 test-conda-forge:
 	scripts/test-with-conda-forge $(JOBS)
 
@@ -105,13 +109,14 @@ clean:
 
 build/python/bench: benchmarks/requirements.txt
 build/python/frameworks: tests/frameworks/requirements.txt
+build/python/browser: tests/browser/requirements.txt
 build/python/lint: scripts/lint-requirements.txt
 build/python/spark: tests/spark/requirements.txt
 build/python/package: python/requirements.txt
 build/python/paddle2: tests/frameworks/requirements-paddle2.txt
 build/python/paddle3: tests/frameworks/requirements-paddle3.txt
 build/python/frameworks build/python/lint build/python/package build/python/spark \
-build/python/bench build/python/paddle2 build/python/paddle3:
+build/python/browser build/python/bench build/python/paddle2 build/python/paddle3:
 	@$(INSTALL) python
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet --requirement $< || { rm -rf $@; exit 1; }

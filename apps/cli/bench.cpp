@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/profile.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
@@ -29,28 +30,6 @@ double percentile(const std::vector<double>& sorted, std::size_t percent) {
   return sorted[(sorted.size() * percent + 99) / 100 - 1];
 }
 
-// A batch that is not given follows the inputs that are.
-std::int64_t batch_of(const Job& job, const BenchOptions& options) {
-  if (options.batch) return *options.batch;
-  for (const TensorInfo& input : job.model.inputs()) {
-    const auto given = std::ranges::find(job.inputs, input.name, &NamedTensor::name);
-    if (given == job.inputs.end() || !input.shape || input.shape->empty()) continue;
-    if (given->tensor.rank() == std::ssize(*input.shape) && input.shape->front() == free_size) {
-      return given->tensor.shape()[0];
-    }
-  }
-  return 1;
-}
-
-void add_random_inputs(Job& job, const BenchOptions& options) {
-  const std::int64_t batch = batch_of(job, options);
-  std::uint64_t seed = options.seed;
-  for (const TensorInfo& input : job.model.inputs()) {
-    if (std::ranges::count(job.inputs, input.name, &NamedTensor::name) > 0) continue;
-    job.inputs.push_back({input.name, job.model.random_input(input.name, seed++, batch)});
-  }
-}
-
 double time_run(Session& session, const Job& job) {
   const Stopwatch watch;
   session.run(job.inputs);
@@ -68,24 +47,6 @@ std::vector<double> time_runs(Session& session, const Job& job, std::optional<in
   while (wants_more(std::ssize(times))) times.push_back(time_run(session, job));
   std::ranges::sort(times);
   return times;
-}
-
-// Each layer's median over `count` runs.
-std::vector<LayerTime> time_layers(Session& session, const Job& job, std::size_t count) {
-  std::vector<LayerTime> layers;
-  std::vector<std::vector<double>> times;
-  for (std::size_t run = 0; run < count; ++run) {
-    layers = session.profile(job.inputs);
-    times.resize(layers.size());
-    for (std::size_t index = 0; index < layers.size(); ++index) {
-      times[index].push_back(layers[index].milliseconds);
-    }
-  }
-  for (std::size_t index = 0; index < layers.size(); ++index) {
-    std::ranges::sort(times[index]);
-    layers[index].milliseconds = percentile(times[index], 50);
-  }
-  return layers;
 }
 
 void print_json(const Timing& timing, const Job& job, bool has_layers) {
@@ -152,21 +113,19 @@ void print_timing(const Timing& timing, const Job& job) {
 Status bench(const Request& request, const BenchOptions& options) {
   Job job = prepare(request);
   Timing timing{.has_random_weights = !job.model.has_weights()};
-  if (timing.has_random_weights) {
-    job.options.random_weights_seed = options.seed;
-    job.reload();
-  }
+  job.make_up_missing_weights(options.seed);
   const Stopwatch watch;
   Session session(job.model, request.session);
   timing.load_ms = job.load_milliseconds + watch.milliseconds();
   timing.threads = session.threads();
 
-  add_random_inputs(job, options);
+  job.inputs = with_random_inputs(job.model, job.inputs, options.seed, options.batch);
   timing.first_run_ms = time_run(session, job);
   time_runs(session, job, options.warmup);
   timing.runs_ms = time_runs(session, job, options.runs);
   if (options.layers) {
-    timing.layers = time_layers(session, job, std::min(timing.runs_ms.size(), most_profiled_runs));
+    timing.layers =
+        median_profile(session, job.inputs, std::min(timing.runs_ms.size(), most_profiled_runs));
   }
 
   if (request.json) {

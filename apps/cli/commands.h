@@ -61,6 +61,15 @@ struct InspectOptions {
 };
 Status inspect(const Request& request, const InspectOptions& options);
 
+struct ViewRequest {
+  std::string save;
+  bool simplified = false;
+  std::string color;
+  bool measure = false;
+  std::string table;
+};
+Status view(const Request& request, ViewRequest asked);
+
 struct RunOptions {
   std::string save;
   std::string labels;

@@ -96,6 +96,12 @@ void Job::reload() {
   load_milliseconds = watch.milliseconds();
 }
 
+void Job::make_up_missing_weights(std::uint64_t seed) {
+  if (model.has_weights()) return;
+  options.random_weights_seed = seed;
+  reload();
+}
+
 Tensor tensor_of(const Given& given, const Model& model, const Request& request) {
   if (const auto* tensor = std::get_if<Tensor>(&given.content)) return *tensor;
   const TensorInfo* known = find_tensor(model, given.name);

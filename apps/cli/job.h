@@ -36,6 +36,8 @@ struct Job {
 
   /// Loads the model again after a change to `options`.
   void reload();
+  /// Gives a model that has no weights random ones, so that it can be timed.
+  void make_up_missing_weights(std::uint64_t seed);
 };
 
 /// Loads the model and its inputs. The reader's notes, and what was done to each picture, go to

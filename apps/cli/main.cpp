@@ -138,6 +138,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.get_formatter()->column_width(32);
     add_inspect();
+    add_view();
     add_run();
     add_check();
     add_bench();
@@ -170,6 +171,23 @@ class CommandLine {
     command.add_flag("--simplified", inspect_.simplified,
                      "Show the graph after netlift's rewrites");
     command.callback([this] { status_ = inspect(request_, inspect_); });
+  }
+
+  void add_view() {
+    CLI::App& command = add_command(app_, request_, "view", "Draw a model as a web page or an SVG",
+                                    "model.keras --measure -o model.html");
+    command
+        .add_option("-o,--save", view_.save, "A .html or .svg file; by default MODEL.html, here")
+        ->type_name("FILE");
+    command.add_flag("--simplified", view_.simplified, "Show the graph after netlift's rewrites");
+    add_choice(command, "--color", view_.color, {"type", "macs", "measured", "predicted"},
+               "What a layer's colour stands for");
+    command.add_flag("--measure", view_.measure, "Time the layers, as `bench --layers` does");
+    command.add_option("--table", view_.table, "Predict the layers' times from this latency table")
+        ->type_name("FILE");
+    add_running_options(command, request_);
+    command.remove_option(command.get_option("--reference"));
+    command.callback([this] { status_ = view(request_, view_); });
   }
 
   void add_run() {
@@ -362,6 +380,7 @@ class CommandLine {
   CLI::App app_{"Inspects, runs and converts a trained network from its own file.", "netlift"};
   Request request_;
   InspectOptions inspect_;
+  ViewRequest view_;
   RunOptions run_;
   CheckOptions check_;
   BenchOptions bench_;

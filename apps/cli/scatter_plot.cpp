@@ -5,24 +5,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/terminal.h"
+#include "tensor/printable.h"
 
 namespace netlift::cli {
 namespace {
 
 constexpr double plot_margin = 60;
 constexpr double plot_side = 480;
-
-std::string xml_text(const std::string& words) {
-  std::string escaped;
-  for (const char letter : printable(words)) {
-    escaped += letter == '<'   ? "&lt;"
-               : letter == '>' ? "&gt;"
-               : letter == '&' ? "&amp;"
-                               : std::string(1, letter);
-  }
-  return escaped;
-}
 
 double power_of_ten(double milliseconds) { return std::log10(std::max(milliseconds, 1e-6)); }
 
@@ -65,7 +54,7 @@ std::string scatter_plot(std::span<const PlottedModel> models) {
         R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5" fill="{}"><title>{}</title></circle>)"
         "\n",
         x(power_of_ten(measured)), y(power_of_ten(predicted)),
-        std::abs(predicted / measured - 1) <= 0.1 ? "#136" : "#c21", xml_text(name));
+        std::abs(predicted / measured - 1) <= 0.1 ? "#136" : "#c21", markup_text(name));
   }
   return svg + "</svg>\n";
 }

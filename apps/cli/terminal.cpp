@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdio>
 
 #include "netlift/options.h"
@@ -15,41 +14,12 @@ namespace {
 // One name of a thousand letters would otherwise pad every row to its width.
 constexpr std::size_t widest_column = 60;
 
-// The bytes in the character that starts `rest`; 0 if it is malformed or not safe to show.
-std::size_t safe_length(std::string_view rest) {
-  const auto lead = static_cast<unsigned char>(rest[0]);
-  const std::size_t length = std::countl_one(lead);
-  if (length == 0) return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-  if (length == 1 || length > 4 || length > rest.size()) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const unsigned char byte : rest.substr(1, length - 1)) {
-    if (std::countl_one(byte) != 1) return 0;
-    code = code << 6U | (byte & 0x3FU);
-  }
-  const auto is_in = [&](char32_t first, char32_t last) { return first <= code && code <= last; };
-  // Smaller codes are the C1 controls, or have a shorter form.
-  const char32_t least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
-  const bool redirects = is_in(0x2028, 0x202E) || is_in(0x2066, 0x2069);
-  return is_in(least, 0x10FFFF) && !is_in(0xD800, 0xDFFF) && !redirects ? length : 0;
-}
-
 // fmt knows which characters are twice as wide, but shows it only in how much it pads.
 std::size_t width_of(const std::string& cell) {
   return 2 * cell.size() - fmt::formatted_size("{:<{}}", cell, cell.size());
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t length = safe_length(text);
-    result += length > 0 ? std::string(text.substr(0, length))
-                         : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return result;
-}
 
 void print_line(std::string_view line) { fmt::print("{}\n", printable(line)); }
 
@@ -67,12 +37,6 @@ void print_refusal(std::string_view message) {
 
 void finish_output() {
   require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "cannot write to standard output");
-}
-
-std::string with_commas(std::int64_t number) {
-  std::string digits = std::to_string(number);
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, ",");
-  return digits;
 }
 
 std::string shape_text(const TensorInfo& tensor) {

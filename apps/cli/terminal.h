@@ -7,13 +7,11 @@
 #include <vector>
 
 #include "netlift/layer.h"
+#include "tensor/printable.h"
 
 // Everything that the command prints passes through here, so that no name from a file can move the
 // cursor, change a colour or forge a line.
 namespace netlift::cli {
-
-/// Text with control characters, direction marks and bytes that are not UTF-8 shown as \xNN.
-std::string printable(std::string_view text);
 
 /// One line on standard output.
 void print_line(std::string_view line = {});
@@ -24,8 +22,6 @@ void print_refusal(std::string_view message);
 /// Fails if standard output could not take everything.
 void finish_output();
 
-/// As "1,234,567".
-std::string with_commas(std::int64_t number);
 /// As "[?, 224, 224, 3]", or "[...]" if the rank is unknown.
 std::string shape_text(const TensorInfo& tensor);
 

@@ -21,6 +21,7 @@ from netlift._latency import KernelLatency, Latency, LatencyTable, latency_keys
 from netlift._loading import load
 from netlift._native.model import Layer, Model, Session
 from netlift._tensor_info import TensorInfo
+from netlift._viewing import view
 
 __version__ = _native.version
 
@@ -45,4 +46,5 @@ __all__ = [
     "convert",
     "latency_keys",
     "load",
+    "view",
 ]

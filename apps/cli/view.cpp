@@ -1,0 +1,50 @@
+#include "netlift/view.h"
+
+#include <ostream>
+
+#include "api/profile.h"
+#include "cli/job.h"
+#include "cli/json.h"
+#include "cli/terminal.h"
+#include "data/save.h"
+#include "formats/files/whole_file.h"
+#include "tensor/blame.h"
+
+namespace netlift::cli {
+namespace {
+
+ViewOptions view_options_of(const ViewRequest& asked) {
+  const std::string kind = data::extension_of(asked.save);
+  require(kind == ".html" || kind == ".htm" || kind == ".svg", asked.save,
+          ": the name must end in .html or .svg, which says what to write");
+  ViewOptions options{kind == ".svg" ? ViewFormat::svg : ViewFormat::html, asked.simplified};
+  if (asked.color == "type") options.color = ViewColor::type;
+  if (asked.color == "macs") options.color = ViewColor::macs;
+  if (asked.color == "measured") options.color = ViewColor::measured;
+  if (asked.color == "predicted") options.color = ViewColor::predicted;
+  return options;
+}
+
+}  // namespace
+
+Status view(const Request& request, ViewRequest asked) {
+  Job job = prepare(request);
+  if (asked.save.empty()) asked.save = std::filesystem::path(job.model.name()).stem() += ".html";
+  ViewOptions options = view_options_of(asked);
+  require_not_read(asked.save, request, asked.table);
+  // Random weights serve the timing alone, and are not shown.
+  const Model model = job.model;
+  if (!asked.table.empty()) options.predicted = LatencyTable::load(asked.table).predict(model);
+  if (asked.measure || options.color == ViewColor::measured) {
+    job.make_up_missing_weights(0);
+    options.measured = measure_layers(job.model, request.session, job.inputs);
+  }
+  const std::string content = netlift::view(model, options);
+  blaming(asked.save,
+          [&] { files::replace_file(asked.save, [&](std::ostream& out) { out << content; }); });
+  print_note(text("Wrote ", asked.save));
+  if (request.json) Json::object({{"file", asked.save}}).print();
+  return Status::done;
+}
+
+}  // namespace netlift::cli

@@ -1,0 +1,33 @@
+#include "netlift/view.h"
+
+#include <nanobind/stl/optional.h>
+
+#include "api/profile.h"
+#include "bindings/feature.h"
+#include "bindings/model.h"
+#include "bindings/unlocked.h"
+
+namespace netlift::python {
+namespace {
+
+// netlift/_viewing.py has checked the words. `color` is a ViewColor.
+nb::str drawing_of(const PythonModel& self, bool is_svg, bool simplified, std::optional<int> color,
+                   bool measure, const LatencyTable* table) {
+  ViewOptions options{is_svg ? ViewFormat::svg : ViewFormat::html, simplified};
+  if (color) options.color = static_cast<ViewColor>(*color);
+  return str_of(unlocked("Error", [&] {
+    if (measure) options.measured = measure_layers(self.model, self.options);
+    if (table != nullptr) options.predicted = table->predict(self.model);
+    return view(self.model, options);
+  }));
+}
+
+void bind_view(nb::module_& module) {
+  module.def("draw", drawing_of, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg().none());
+}
+
+const Feature view_feature("view", bind_view);
+
+}  // namespace
+}  // namespace netlift::python

@@ -1,0 +1,167 @@
+#include "api/diagram.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "api/loaded_model.h"
+#include "ops/unsupported.h"
+#include "tensor/fail.h"
+
+namespace netlift {
+namespace {
+
+constexpr std::size_t most_weights_shown = 64;
+
+std::map<const Origin*, std::string> blockers_by_layer(const Graph& graph) {
+  std::map<const Origin*, std::string> causes;
+  const std::vector<int> uses = count_uses(graph);
+  for (const Node& node : graph.nodes()) {
+    if (!is_live(node, uses)) continue;
+    std::string& cause = causes[node.origin.get()];
+    if (const auto* op = node.op.as<ops::Unsupported>(); op && cause.empty()) cause = op->reason;
+    for (const Subgraph& subgraph : node.op.subgraphs()) {
+      for (const std::string& line : ops::blockers(*subgraph)) {
+        cause += text(cause.empty() ? "" : "; ", line);
+      }
+    }
+  }
+  return causes;
+}
+
+class DiagramBuilder {
+ public:
+  DiagramBuilder(const LoadedModel& model, bool has_weights)
+      : model_(model), graph_(model.network.graph), has_weights_(has_weights) {}
+
+  report::Diagram build() && {
+    for (const TensorInfo& input : model_.inputs) {
+      add({.name = input.name, .type = "Input", .is_port = true, .outputs = {input}}, {});
+    }
+    const std::map<const Origin*, std::string> blockers = blockers_by_layer(graph_);
+    for (std::size_t index = 0; index < model_.layers.size(); ++index) {
+      const SourceLayer& source = model_.network.layers[index];
+      const auto blocker = blockers.find(source.origin.get());
+      add_layer(source, model_.layers[index], blocker == blockers.end() ? "" : blocker->second);
+    }
+    for (std::size_t index = 0; index < model_.outputs.size(); ++index) {
+      add({.name = model_.outputs[index].name, .type = "Output", .is_port = true},
+          {name_of_output(index)});
+    }
+    // A layer that is called twice may read one that is listed after it, so arrows come last.
+    for (std::size_t to = 0; to < reads_.size(); ++to) {
+      for (const std::string& name : reads_[to]) {
+        const auto found = makers_.find(name);
+        if (found == makers_.end()) continue;
+        diagram_.arrows.push_back({found->second.first, found->second.second, to});
+      }
+    }
+    return std::move(diagram_);
+  }
+
+ private:
+  // A signature or a rewrite can give an output a name that no layer's tensor has.
+  std::string name_of_output(std::size_t index) const {
+    const auto& [name, value] = graph_.outputs()[index];
+    const auto found = names_.find(value);
+    const bool is_own = makers_.contains(name) && model_.layers.size() == model_.layers_in_file;
+    return is_own || found == names_.end() ? name : found->second;
+  }
+
+  void add(report::Box box, std::vector<std::string> reads) {
+    for (std::size_t output = 0; output < box.outputs.size(); ++output) {
+      makers_.try_emplace(box.outputs[output].name, diagram_.boxes.size(), output);
+    }
+    diagram_.boxes.push_back(std::move(box));
+    reads_.push_back(std::move(reads));
+  }
+
+  void add_layer(const SourceLayer& source, const Layer& layer, const std::string& blocker) {
+    std::vector<SourceWeight> weights = source.weights;
+    for (const std::string& name : layer.inputs) {
+      const auto found = constants_.find(name);
+      if (found != constants_.end()) weights.push_back({name, found->second});
+    }
+    const bool reads_only_constants = weights.size() == source.weights.size() + layer.inputs.size();
+    const auto is_constant = [&](const Port& port) {
+      return bool(graph_.fact(port.value).constant);
+    };
+    // Without inputs everything is constant, and there would be nothing left to show.
+    const bool may_hide = !model_.inputs.empty() || layer.inputs.empty();
+    if (may_hide && reads_only_constants && !source.outputs.empty() &&
+        std::ranges::all_of(source.outputs, is_constant)) {
+      for (const auto& [name, value] : source.outputs)
+        constants_[name] = graph_.fact(value).constant;
+      return;
+    }
+    for (const auto& [name, value] : source.outputs) names_[value] = name;
+    if (layer.inputs.empty() && layer.outputs.size() == 1 &&
+        makers_.contains(layer.outputs[0].name)) {
+      return;  // It declares an input, which has its box.
+    }
+    report::Box box{layer.name, layer.type, false, layer.settings, layer.outputs, {}, blocker};
+    box.cost(ViewColor::macs) = layer.macs;
+    std::set<Constant> shown;
+    for (const auto& [name, values] : weights) {
+      if (!has_weights_ || shown.size() == most_weights_shown) break;
+      if (!shown.insert(values).second) continue;
+      box.weights.push_back({name, values.dtype(), values.shape(), statistics_of(values)});
+    }
+    add(std::move(box), layer.inputs);
+  }
+
+  std::optional<report::Statistics> statistics_of(const Constant& values) {
+    if (!values.has_values() || values.dtype() == DType::list) return std::nullopt;
+    const auto [place, is_new] = statistics_.try_emplace(values);
+    if (is_new) place->second = report::statistics_of(values.tensor());
+    return place->second;
+  }
+
+  const LoadedModel& model_;
+  const Graph& graph_;
+  bool has_weights_;
+  report::Diagram diagram_;
+  std::vector<std::vector<std::string>> reads_;
+  // By tensor: its box, and which of that box's outputs it is.
+  std::map<std::string, std::pair<std::size_t, std::size_t>> makers_;
+  std::map<Value, std::string> names_;
+  std::map<std::string, Constant> constants_;
+  std::map<Constant, report::Statistics> statistics_;
+};
+
+// A simplified graph has several nodes for a layer, "name" and "name#1"; the largest gets its time.
+std::map<std::string, report::Box*> boxes_by_layer(report::Diagram& diagram) {
+  std::map<std::string, report::Box*> boxes;
+  for (report::Box& box : diagram.boxes) {
+    if (box.is_port) continue;
+    for (const std::string& name : {box.name, box.name.substr(0, box.name.rfind('#'))}) {
+      report::Box*& best = boxes[name];
+      if (best == nullptr || box.cost(ViewColor::macs) > best->cost(ViewColor::macs)) best = &box;
+    }
+  }
+  return boxes;
+}
+
+}  // namespace
+
+report::Diagram diagram_of(const Model& model, const ViewOptions& options) {
+  report::Diagram diagram =
+      DiagramBuilder(ModelAccess::loaded(model), options.format == ViewFormat::html).build();
+  const std::map<std::string, report::Box*> boxes = boxes_by_layer(diagram);
+  const auto charge = [&](const std::string& layer, ViewColor kind, double milliseconds) {
+    const auto found = boxes.find(layer);
+    if (found == boxes.end()) return;
+    std::optional<double>& cost = found->second->cost(kind);
+    cost = cost.value_or(0) + milliseconds;
+  };
+  for (const LayerTime& time : options.measured) {
+    charge(time.name, ViewColor::measured, time.milliseconds);
+  }
+  if (!options.predicted) return diagram;
+  for (const KernelLatency& kernel : options.predicted->kernels) {
+    charge(kernel.layer, ViewColor::predicted, kernel.milliseconds.value_or(0));
+  }
+  return diagram;
+}
+
+}  // namespace netlift

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "netlift/session.h"
+
+namespace netlift {
+
+/// Each layer's median time over `count` runs.
+std::vector<LayerTime> median_profile(Session& session, std::span<const NamedTensor> inputs,
+                                      std::size_t count);
+
+/// `given`, and seeded random values for the model's other inputs.
+std::vector<NamedTensor> with_random_inputs(const Model& model, std::vector<NamedTensor> given,
+                                            std::uint64_t seed = 0,
+                                            std::optional<std::int64_t> batch = {});
+
+/// The layers' times as `netlift view --measure` takes them.
+std::vector<LayerTime> measure_layers(const Model& model, const SessionOptions& options,
+                                      std::vector<NamedTensor> given = {});
+
+}  // namespace netlift

@@ -1,0 +1,80 @@
+#include "report/palette.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "tensor/fail.h"
+#include "tensor/trim.h"
+
+namespace netlift::report {
+namespace {
+
+constexpr const char* dark_ink = "#1c2430";
+
+// Frameworks name their layers alike enough for a word in the type to tell the family.
+std::string family_fill(const std::string& type) {
+  struct Family {
+    const char* fill;
+    std::vector<std::string_view> words;
+  };
+  static const std::vector<Family> families{
+      {"#d9ccf5", {"lstm", "gru", "rnn", "recurrent", "bidirectional", "attention", "while"}},
+      {"#b9d7f8", {"conv"}},
+      {"#b3e5e8", {"dense", "matmul", "gemm", "fc", "embedding", "lookup", "linear"}},
+      {"#cdebc5", {"norm", "bn"}},
+      {"#fbe6b3", {"elu", "activat", "sigmoid", "tanh", "softmax", "swish"}},
+      {"#e3edb9", {"pool", "reduce", "mean"}},
+  };
+  const std::string lower = lower_case(type);
+  const auto is_in_type = [&](std::string_view word) { return lower.find(word) != lower.npos; };
+  for (const Family& family : families) {
+    if (std::ranges::any_of(family.words, is_in_type)) return family.fill;
+  }
+  return "#e9edf2";
+}
+
+// From white to deep blue. The root keeps middling layers apart from free ones.
+Paint heat_paint(double share) {
+  const double depth = std::sqrt(share);
+  return {text("hsl(", std::lround(195 + 35 * depth), ",75%,", std::lround(97 - 67 * depth), "%)"),
+          depth > 0.6 ? "#fff" : dark_ink};
+}
+
+std::string three_digits(double value) {
+  std::array<char, 32> digits{};
+  const int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value,
+                                       std::chars_format::fixed, decimals)
+                             .ptr};
+}
+
+std::string figure_of(double cost, ViewColor color) {
+  if (color != ViewColor::macs) {
+    return cost < 1 ? three_digits(1000 * cost) + " µs" : three_digits(cost) + " ms";
+  }
+  for (const auto& [unit, letter] : {std::pair(1e12, "T"), {1e9, "G"}, {1e6, "M"}, {1e3, "k"}}) {
+    if (cost >= unit) return three_digits(cost / unit) + letter;
+  }
+  return text(cost);
+}
+
+}  // namespace
+
+std::vector<Paint> paints_of(const Diagram& diagram, ViewColor color) {
+  double most = 0;
+  for (const Box& box : diagram.boxes) most = std::max(most, box.cost(color).value_or(0));
+  std::vector<Paint> paints;
+  for (const Box& box : diagram.boxes) {
+    const double cost = box.cost(color).value_or(0);
+    Paint paint = !box.blocker.empty()       ? Paint{"#d32f2f", "#fff"}
+                  : box.is_port              ? Paint{"#fff", dark_ink}
+                  : color == ViewColor::type ? Paint{family_fill(box.type), dark_ink}
+                                             : heat_paint(cost > 0 ? cost / most : 0);
+    if (cost > 0) paint.figure = figure_of(cost, color);
+    paints.push_back(std::move(paint));
+  }
+  return paints;
+}
+
+}  // namespace netlift::report

@@ -1,0 +1,1 @@
+netlift_tests(report USES api)
