@@ -28,7 +28,7 @@ endif()
 include(cmake/rooms.cmake)
 
 # A room may use only the rooms listed before it.
-foreach(room tensor kernels graph ops eval passes formats runtime latency report data api store)
+foreach(room tensor kernels graph ops eval passes formats runtime latency train report data api store)
   add_subdirectory(src/${room})
 endforeach()
 

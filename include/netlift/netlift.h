@@ -23,6 +23,7 @@
 #include "netlift/results.h"
 #include "netlift/session.h"
 #include "netlift/tensor.h"
+#include "netlift/train.h"
 #include "netlift/view.h"
 
 namespace netlift {

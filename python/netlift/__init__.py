@@ -6,6 +6,19 @@ scores = model.run(pictures)["digit"]
 
 from netlift import _native
 from netlift._converting import Conversion, convert
+from netlift._dense import (
+    SGD,
+    Adagrad,
+    Adam,
+    Clip,
+    Dense,
+    DenseValues,
+    Normal,
+    Parameter,
+    SampledSoftmax,
+    ScaledUniform,
+    Uniform,
+)
 from netlift._errors import (
     ConversionError,
     Error,
@@ -14,6 +27,7 @@ from netlift._errors import (
     LoadError,
     ModelNotFoundError,
     ModelWarning,
+    TrainingError,
     UnsupportedError,
 )
 from netlift._files import ModelFiles
@@ -21,14 +35,24 @@ from netlift._latency import KernelLatency, Latency, LatencyTable, latency_keys
 from netlift._loading import load
 from netlift._native.model import Layer, Model, Session
 from netlift._tensor_info import TensorInfo
+from netlift._training import Epoch, Features, History, Metrics, Trainer
 from netlift._viewing import view
 
 __version__ = _native.version
 
 __all__ = [
+    "SGD",
+    "Adagrad",
+    "Adam",
+    "Clip",
     "Conversion",
     "ConversionError",
+    "Dense",
+    "DenseValues",
+    "Epoch",
     "Error",
+    "Features",
+    "History",
     "InputError",
     "KernelLatency",
     "Latency",
@@ -36,12 +60,20 @@ __all__ = [
     "LatencyTable",
     "Layer",
     "LoadError",
+    "Metrics",
     "Model",
     "ModelFiles",
     "ModelNotFoundError",
     "ModelWarning",
+    "Normal",
+    "Parameter",
+    "SampledSoftmax",
+    "ScaledUniform",
     "Session",
     "TensorInfo",
+    "Trainer",
+    "TrainingError",
+    "Uniform",
     "UnsupportedError",
     "convert",
     "latency_keys",

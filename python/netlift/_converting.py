@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from numpy.typing import ArrayLike, NDArray
 
 from netlift._errors import ModelWarning
-from netlift._loading import Precision, load
+from netlift._loading import Precision, checked_precision, load
 from netlift._native.convert import write_model
 from netlift._native.model import Model
 from netlift._tensor_info import TensorInfo
@@ -69,8 +69,7 @@ def convert(
     target = to or ("onnx" if Path(path).suffix == ".onnx" else None)
     if target not in ("onnx", "paddle"):
         raise ValueError(f'to is "onnx" or "paddle", not {to!r}')
-    if precision not in (None, "fp32", "fp16"):
-        raise ValueError(f'precision is "fp32" or "fp16", not {precision!r}')
+    checked_precision(precision)
     model = model if isinstance(model, Model) else load(model)
     if inputs is None or isinstance(inputs, Mapping):
         arrays = dict(inputs or {})

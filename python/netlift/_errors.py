@@ -43,6 +43,12 @@ class LatencyError(Error):
     __module__ = "netlift"
 
 
+class TrainingError(Error):
+    """The layers or the examples cannot be trained as asked, or the loss diverged."""
+
+    __module__ = "netlift"
+
+
 class ModelWarning(UserWarning):
     """Something that the reader had to assume about a file."""
 

@@ -45,7 +45,20 @@ def _text(argument: str, value: object) -> str:
     return value
 
 
-def _sizes(shape: Shape) -> list[int]:
+def checked_precision(precision: Precision | None) -> Precision | None:
+    if precision not in (None, "fp32", "fp16"):
+        raise ValueError(f'precision is "fp32" or "fp16", not {precision!r}')
+    return precision
+
+
+def checked_threads(threads: int | None) -> int:
+    count = 0 if threads is None else operator.index(threads)
+    if not 0 <= count <= MOST_THREADS:
+        raise ValueError(f"threads is 0 to {MOST_THREADS}, not {count}")
+    return count
+
+
+def sizes_of(shape: Shape) -> list[int]:
     sizes = [-1 if size is None else operator.index(size) for size in shape]
     if any(abs(size) >= 2**63 for size in sizes):
         raise ValueError(f"the shape {shape} is too large")
@@ -54,8 +67,8 @@ def _sizes(shape: Shape) -> list[int]:
 
 def _shapes(shapes: Mapping[str, Shape] | Shape | None) -> dict[str, list[int]]:
     if isinstance(shapes, Mapping):
-        return {_text("a key of shapes", name): _sizes(shape) for name, shape in shapes.items()}
-    return {} if shapes is None else {"": _sizes(shapes)}
+        return {_text("a key of shapes", name): sizes_of(shape) for name, shape in shapes.items()}
+    return {} if shapes is None else {"": sizes_of(shapes)}
 
 
 def _in_memory(source: Bytes | Mapping[str, Bytes] | ModelFiles, weights: str) -> ModelFiles:
@@ -96,18 +109,13 @@ def load(
         threads: The threads of each run; by default, the cores that the process may use.
         reference: Run the plain code of each operator, with no rewrites.
     """
-    if precision not in (None, "fp32", "fp16"):
-        raise ValueError(f'precision is "fp32" or "fp16", not {precision!r}')
-    threads = 0 if threads is None else operator.index(threads)
-    if not 0 <= threads <= MOST_THREADS:
-        raise ValueError(f"threads is 0 to {MOST_THREADS}, not {threads}")
     options = Options(
         signature=_text("signature", signature or ""),
         outputs=[outputs] if isinstance(outputs, str) else [_text("outputs", name) for name in outputs or ()],
         shapes=_shapes(shapes),
         replace={_text("replace", layer): _text("replace", text) for layer, text in (replace or {}).items()},
-        precision=precision,
-        threads=threads,
+        precision=checked_precision(precision),
+        threads=checked_threads(threads),
         reference=bool(reference),
     )
     apart = os.fspath(weights or "")

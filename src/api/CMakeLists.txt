@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(api USES runtime latency report files keras tensorflow onnx paddle caffe2 onnx_writer paddle_writer
+netlift_room(api USES runtime latency train report files keras tensorflow onnx paddle caffe2
+                  onnx_writer paddle_writer
              LIBRARIES nlohmann_json::nlohmann_json)
 add_library(netlift::netlift ALIAS netlift_api)
 set_source_files_properties(version.cpp PROPERTIES

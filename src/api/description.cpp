@@ -1,3 +1,5 @@
+#include "api/description.h"
+
 #include <nlohmann/json.hpp>
 
 #include "api/loaded_model.h"
@@ -53,6 +55,10 @@ Description layer_json(const Layer& layer) {
 }
 
 }  // namespace
+
+std::string json_list(const std::vector<std::string>& texts) {
+  return Description(texts).dump(-1, ' ', true, Description::error_handler_t::replace);
+}
 
 std::string Model::json() const {
   const Description description{{"format", format()},

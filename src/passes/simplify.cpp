@@ -45,13 +45,15 @@ struct Stage {
 
 // A rewrite sees what earlier ones made of the nodes before it, so few stages are needed, and a
 // fixed list of them cannot fail to end. Patterns go before folding, which would hide them.
-Graph simplify(const Graph& graph) {
+Graph simplify(const Graph& graph, bool keeps_pieces) {
+  Stage folding{{skip_identity, fold_affine, fold_padding}};
+  if (!keeps_pieces) folding.rewrites.push_back(merge_products);
   const std::vector<Stage> stages{
       {{skip_identity, sink_transpose, detach_shapes}, {take_branch, simplify_subgraphs}},
       {{skip_identity, sink_transpose, detach_shapes, resolve_list, recognize_activation,
         recognize_normalization},
        {recognize_recurrence}},
-      {{skip_identity, fold_affine, fold_padding, merge_products}},
+      folding,
       {{skip_identity}},
   };
   Graph result = graph;

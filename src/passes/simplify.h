@@ -11,7 +11,9 @@ namespace netlift {
 /// In the result no node is dead and none has only constant inputs. A constant scale after a
 /// convolution or matrix product is in its weights, a constant offset is one Binary add with the
 /// constant on the right, and zero padding before a convolution is in its window.
-Graph simplify(const Graph& graph);
+///
+/// A dense layer that was split into pieces becomes one product again, unless `keeps_pieces`.
+Graph simplify(const Graph& graph, bool keeps_pieces = false);
 
 /// A simplified graph with one shape for each input, and all that follows from them folded.
 /// Constants that were there keep their identity. Fails if the shapes do not suit a node.

@@ -106,7 +106,7 @@ Graph without_lists(const Graph& graph) {
   std::vector<Shape> shapes;
   shapes.reserve(graph.inputs().size());
   for (const Port& input : graph.inputs()) shapes.push_back(graph.shape(input.value));
-  return simplify(specialize(graph, shapes));
+  return simplify(specialize(graph, shapes), /*keeps_pieces=*/true);
 }
 
 }  // namespace

@@ -189,7 +189,8 @@ Exposed expose(const Graph& source, const ImagePorts& turned) {
     }
     graph.add_output(name, y.value());
   }
-  graph = simplify(without_complex_numbers(graph));
+  // A layer is split to cap the size of its matrices, and that holds for the new file too.
+  graph = simplify(without_complex_numbers(graph), /*keeps_pieces=*/true);
   return exposed;
 }
 

@@ -1,0 +1,146 @@
+"""Renders a neural image field in Graphcore's form, or fits one to a picture.
+
+    image_field.py render converted.hdf5 nif_metadata.txt sky.png
+    image_field.py fit photo.jpg field/
+    image_field.py render field/field.onnx field/nif_metadata.txt photo.png
+
+A field is a small dense network that takes a place in one image to the colour there. Its metadata says how places are
+encoded and colours decoded. A .npy image holds linear radiance as [height, width, 3], red first, and has no upper
+bound. Any other needs Pillow, and is taken as having a gamma of 2.2.
+"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import netlift
+
+Floats = NDArray[np.floating[Any]]
+Metadata = dict[str, Any]
+
+GAMMA = 2.2
+PIXELS_AT_ONCE = 1 << 16
+
+
+def places(height: int, width: int) -> Floats:
+    """(u, v) for each pixel: its row / height and its column / width, with no half-pixel offset."""
+    return np.asarray(np.indices((height, width)).reshape(2, -1).T / (height, width))
+
+
+def encode(uv: Floats, metadata: Metadata) -> Floats:
+    """The sines of u and of v at each frequency, and then the cosines."""
+    frequencies = float(metadata["embedding_sigma"]) ** np.arange(metadata["embedding_dimension"])
+    angles = (2 * (uv[:, :, None] - 1) * frequencies).reshape(len(uv), -1)
+    return np.asarray(np.hstack([np.sin(angles), np.cos(angles)]), np.float32)
+
+
+def radiance_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
+    """Blue, green and red at each place."""
+    (outputs,) = model.run(encode(uv, metadata)).values()
+    coding = metadata["encode_params"]
+    values: Floats = outputs.astype(np.float32) * np.float32(coding["max"]) + np.array(coding["mean"], np.float32)
+    return np.exp(values - np.float32(coding["eps"])) if coding["log_tone_map"] else values
+
+
+def render(model: netlift.Model, metadata: Metadata, size: tuple[int, int] | None = None) -> Floats:
+    height, width = size or metadata["original_image_shape"][:2]
+    uv = places(height, width)
+    parts = [radiance_at(model, metadata, uv[at : at + PIXELS_AT_ONCE]) for at in range(0, len(uv), PIXELS_AT_ONCE)]
+    return np.concatenate(parts).reshape(height, width, 3)[..., ::-1]
+
+
+def fit(image: Floats, epochs: int, layers: int, size: int) -> tuple[netlift.Model, Metadata]:
+    height, width, _ = image.shape
+    # The logarithm suits a high range. The offset keeps black pixels from dominating the loss.
+    eps = 1e-3
+    logs = np.log(image[..., ::-1].reshape(-1, 3).astype(np.float64) + eps)
+    mean = logs.mean(axis=0)
+    largest = float(np.abs(logs - mean).max()) or 1.0
+    metadata: Metadata = {
+        "name": "field",
+        "original_image_shape": [height, width, 3],
+        # Enough octaves to tell neighbouring pixels apart.
+        "embedding_dimension": max(height, width).bit_length() + 1,
+        "embedding_sigma": 2.0,
+        "encode_params": {
+            "eps": eps,
+            "log_tone_map": True,
+            "transfer_function": "log",
+            "max": largest,
+            "mean": mean.tolist(),
+        },
+    }
+    inputs = encode(places(height, width), metadata)
+    hidden = netlift.Dense(size, "relu", weight=netlift.Parameter(netlift.ScaledUniform(6)))
+    trainer = netlift.Trainer(inputs.shape[1], [*[hidden] * layers, netlift.Dense(3, name="bgr")])
+
+    def show(epoch: int, share: float, so_far: netlift.Epoch) -> None:
+        if share == 1:
+            print(f"epoch {epoch}: loss {so_far.training.loss:.3g}")
+
+    trainer.fit(inputs, (logs - mean) / largest, epochs=epochs, batch_size=256, progress=show)
+    return trainer.model(), metadata
+
+
+def read_image(path: Path) -> Floats:
+    if path.suffix.lower() != ".npy":
+        from PIL import Image, ImageOps
+
+        with Image.open(path) as picture:
+            pixels = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"), np.float32)
+        return np.asarray((pixels / 255) ** GAMMA)
+    image: Floats = np.load(path)
+    if image.ndim != 3 or image.shape[2] != 3 or not image.size or not (image >= 0).all():
+        raise ValueError(f"{path} must hold radiance from 0 up, as [height, width, 3]")
+    return image
+
+
+def write_image(path: Path, image: Floats) -> None:
+    if path.suffix.lower() == ".npy":
+        np.save(path, image)
+        return
+    from PIL import Image
+
+    Image.fromarray(np.round(255 * image.clip(0, 1) ** (1 / GAMMA)).astype(np.uint8)).save(path)
+
+
+def parsed(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    commands = parser.add_subparsers(dest="command", required=True)
+    rendering = commands.add_parser("render", help="draw a field")
+    for name in ("model", "metadata", "image"):
+        rendering.add_argument(name, type=Path)
+    rendering.add_argument("--size", type=int, nargs=2, metavar=("HEIGHT", "WIDTH"), help="by default, the original's")
+    fitting = commands.add_parser("fit", help="write field.onnx and nif_metadata.txt into a folder")
+    for name in ("image", "folder"):
+        fitting.add_argument(name, type=Path)
+    fitting.add_argument("--epochs", type=int, default=30)
+    fitting.add_argument("--layer-count", type=int, default=4)
+    fitting.add_argument("--layer-size", type=int, default=128)
+    return parser.parse_args(arguments)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    asked = parsed(arguments)
+    if asked.command == "render":
+        metadata = json.loads(asked.metadata.read_bytes())
+        write_image(asked.image, render(netlift.load(asked.model), metadata, asked.size))
+        return
+    image = read_image(asked.image)
+    asked.folder.mkdir(parents=True, exist_ok=True)
+    model, metadata = fit(image, asked.epochs, asked.layer_count, asked.layer_size)
+    netlift.convert(model, asked.folder / "field.onnx")
+    (asked.folder / "nif_metadata.txt").write_text(json.dumps(metadata, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except KeyError as key:
+        raise SystemExit(f"the metadata has no {key}") from None
+    except (netlift.Error, OSError, ValueError) as error:
+        raise SystemExit(error) from None

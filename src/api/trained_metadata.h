@@ -1,0 +1,14 @@
+#pragma once
+
+// What a trained model's metadata holds; docs/training.md lists it for users.
+
+namespace netlift {
+
+/// The version of all these entries.
+inline constexpr const char* training_format_key = "netlift.training_format";
+inline constexpr const char* training_format = "1";
+
+/// A JSON list of the classes' names.
+inline constexpr const char* labels_key = "netlift.labels";
+
+}  // namespace netlift

@@ -1,0 +1,1 @@
+netlift_room(train USES kernels ops)

@@ -1,0 +1,215 @@
+#include "train/graft.h"
+
+#include <set>
+
+#include "graph/rewrite.h"
+#include "ops/conv.h"
+#include "ops/matmul.h"
+#include "ops/softmax.h"
+#include "ops/wire.h"
+#include "tensor/spelling.h"
+
+namespace netlift::train {
+namespace {
+
+constexpr const char* own_format = "netlift";
+
+// Where a value has several names, the file's outputs come first.
+std::vector<Port> named_tensors(const Network& network) {
+  std::vector<Port> ports = network.graph.outputs();
+  for (const SourceLayer& layer : network.layers) {
+    ports.insert(ports.end(), layer.outputs.begin(), layer.outputs.end());
+  }
+  ports.insert(ports.end(), network.graph.inputs().begin(), network.graph.inputs().end());
+  return ports;
+}
+
+std::vector<bool> needed_for(const Graph& graph, Value last) {
+  std::vector<bool> is_needed(graph.value_count());
+  is_needed[last.index] = true;
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, [&](Value v) { return is_needed[v.index]; })) continue;
+    for (const Value input : node->inputs) {
+      if (input) is_needed[input.index] = true;
+    }
+  }
+  return is_needed;
+}
+
+// Copies what `last` needs into a network that has no output yet, and returns the copy of `last`.
+Value copy_up_to(const Network& source, Value last, Network& copy) {
+  const std::vector<bool> is_needed = needed_for(source.graph, last);
+  for (const State& state : source.graph.states()) {
+    require(!is_needed[state.current.index], "the tensor depends on the state \"", state.name,
+            "\", so one example would change the next");
+  }
+  // As outputs, the layers' tensors can be found again in the copy.
+  Graph marked = source.graph;
+  for (SourceLayer layer : source.layers) {
+    std::erase_if(layer.outputs, [&](const Port& port) { return !is_needed[port.value.index]; });
+    for (const auto& [name, value] : layer.outputs) marked.add_output(name, value);
+    if (!layer.outputs.empty()) copy.layers.push_back(std::move(layer));
+  }
+  marked.add_output({}, last);
+
+  std::vector<Value> inputs;
+  copy.unneeded_inputs = source.unneeded_inputs;
+  for (const auto& [name, value] : marked.inputs()) {
+    inputs.push_back(copy.graph.add_input(name, marked.dtype(value), marked.shape(value)));
+    if (!is_needed[value.index]) copy.unneeded_inputs.push_back(name);
+  }
+  const std::vector<Value> found = splice(copy.graph, marked, inputs);
+  copy.graph.drop_inputs(
+      [&](const Port& input) { return std::ranges::count(copy.unneeded_inputs, input.name) > 0; });
+  auto next = found.begin() + std::ssize(source.graph.outputs());
+  for (SourceLayer& layer : copy.layers) {
+    for (Port& port : layer.outputs) port.value = *next++;
+  }
+  return found.back();
+}
+
+std::string settings_of(const DenseLayer& layer) {
+  const Dense& dense = layer.dense();
+  std::string settings = text(R"({"outputs": )", dense.outputs, R"(, "activation": ")",
+                              dense.activation, R"(", "axis": )", layer.geometry().axis,
+                              R"(, "transposed": )", dense.transposed ? "true" : "false");
+  if (dense.max_elements) settings += text(R"(, "max_elements": )", *dense.max_elements);
+  return settings + "}";
+}
+
+// Some of a layer's outputs, with values of their own. `axis` is that of the outputs.
+Tensor piece_of(const Tensor& whole, int axis, kernels::Range outputs) {
+  const auto [outer, length, inner] = split_at(whole.shape(), axis);
+  if (outputs.size() == length) return whole;
+  Sizes shape = whole.shape();
+  shape[axis] = outputs.size();
+  Tensor piece = Tensor::uninitialized(DType::float32, shape);
+  float* to = piece.values<float>().data();
+  for (std::int64_t row = 0; row < outer; ++row) {
+    const float* const from = &whole.values<float>()[(row * length + outputs.begin) * inner];
+    to = std::copy_n(from, outputs.size() * inner, to);
+  }
+  return piece;
+}
+
+// Adds the sums of a layer whose input is flat, and lists its weights in `source`.
+Wire add_sums(const DenseLayer& layer, Wire x, SourceLayer& source) {
+  const Dense& dense = layer.dense();
+  const std::int64_t step = layer.geometry().piece_outputs;
+  const DenseValues values = layer.values();
+  std::vector<Wire> pieces;
+  for (std::int64_t first = 0; first < dense.outputs; first += step) {
+    const auto add = [&](const char* noun, const Tensor& whole, int axis,
+                         const std::optional<Clip>& clip) {
+      const Constant stored = piece_of(whole, axis, {first, std::min(first + step, dense.outputs)});
+      source.weights.push_back(
+          {step < dense.outputs ? text(noun, "_", first / step) : noun, stored});
+      return clip ? activate(activation_of(*clip), x.constant(stored)) : x.constant(stored);
+    };
+    const Wire weight = add("weight", values.weight, dense.transposed ? 1 : 0, dense.weight.clip);
+    const Wire sums = matmul(x, dense.transposed ? weight : transpose(weight, {1, 0}));
+    pieces.push_back(values.bias ? sums + add("bias", values.bias, 0, dense.bias.clip) : sums);
+  }
+  return pieces.size() == 1 ? pieces[0] : concat(pieces, -1);
+}
+
+Wire columns_like(Wire x, const std::vector<float>& values) {
+  return x.constant(Tensor::copy_of<float>({std::ssize(values)}, values));
+}
+
+}  // namespace
+
+std::string input_of_head(const Network& network) {
+  const Graph& graph = network.graph;
+  const std::vector<int> uses = count_uses(graph);
+  const auto head =
+      std::find_if(graph.nodes().rbegin(), graph.nodes().rend(), [&](const Node& node) {
+        return (node.op.as<ops::MatMul>() != nullptr || node.op.as<ops::Conv>() != nullptr) &&
+               is_live(node, uses) && graph.fact(node.inputs[1]).constant;
+      });
+  const std::vector<Port> ports = named_tensors(network);
+  // A reader may have reshaped or transposed what the layer was given.
+  for (const Node* node = head == graph.nodes().rend() ? nullptr : &*head;
+       node != nullptr && !node->inputs.empty() && node->inputs[0];
+       node = graph.producer(node->inputs[0])) {
+    const auto named = std::ranges::find(ports, node->inputs[0], &Port::value);
+    if (named != ports.end()) return named->name;
+  }
+  fail("it has no dense or convolution layer to replace; name the tensor for the new layers");
+}
+
+Network cut_at(const Network& network, const std::string& tensor) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : named_tensors(network)) {
+    names.push_back(name);
+    if (name != tensor) continue;
+    Network cut{.format = network.format, .saved_with = network.saved_with};
+    cut.graph.add_output(name, copy_up_to(network, value, cut));
+    return cut;
+  }
+  fail("there is no tensor named \"", tensor, "\"", suggestion(tensor, names));
+}
+
+Network bare_input(const Sizes& shape) {
+  std::vector<Dim> dims{Dim::symbol("batch")};
+  for (const std::int64_t size : shape) {
+    require(size > 0 || size == free_size, "the shape of an example cannot be ", shape);
+    dims.push_back(size == free_size ? Dim::unknown() : size);
+  }
+  require(!shape.empty() && shape.size() < Tensor::max_rank, "an example has from 1 to ",
+          Tensor::max_rank - 1, " axes, not ", shape.size());
+  Network network{.format = own_format};
+  network.graph.add_output("input", network.graph.add_input("input", DType::float32, dims));
+  return network;
+}
+
+void name_layers(std::vector<Dense>& layers, const Network& frozen) {
+  std::set<std::string> taken;
+  for (const Port& port : named_tensors(frozen)) taken.insert(port.name);
+  for (const SourceLayer& layer : frozen.layers) taken.insert(layer.origin->name);
+  for (const Dense& dense : layers) {
+    require(dense.name.empty() || taken.insert(dense.name).second, "the name \"", dense.name,
+            "\" is taken by another layer or tensor");
+  }
+  int number = 0;
+  for (Dense& dense : layers) {
+    for (; dense.name.empty(); ++number) {
+      const std::string name = number == 0 ? "dense" : text("dense_", number);
+      if (!taken.contains(name)) dense.name = name;
+    }
+  }
+}
+
+Network graft(const Network& frozen, const Stack& stack) {
+  Network network{.format = own_format};
+  Port last = frozen.graph.outputs()[0];
+  Wire x(network.graph, copy_up_to(frozen, last.value, network));
+  for (const DenseLayer& layer : stack.layers()) {
+    const Geometry& geometry = layer.geometry();
+    const auto origin =
+        std::make_shared<const Origin>(Origin{"layer", layer.dense().name, "Dense"});
+    SourceLayer source{origin, settings_of(layer), {last.name}};
+    network.graph.set_origin(origin);
+
+    x = merge_axes(cast(x, DType::float32), geometry.axis, x.rank());
+    const Scaling& before = stack.feature_scaling();
+    if (&layer == &stack.layers().front() && !before.means.empty()) {
+      x = (x - columns_like(x, before.means)) / columns_like(x, before.deviations);
+    }
+    x = add_sums(layer, x, source);
+    if (geometry.has_softmax) x = emit(ops::Softmax{}, {x});
+    if (geometry.activation != Activation{}) x = activate(geometry.activation, x);
+    const Scaling& after = stack.target_scaling();
+    if (&layer == &stack.layers().back() && !after.means.empty()) {
+      x = x * columns_like(x, after.deviations) + columns_like(x, after.means);
+    }
+
+    last = {origin->name, x.value()};
+    source.outputs = {last};
+    network.layers.push_back(std::move(source));
+  }
+  network.graph.add_output(last.name, last.value);
+  return network;
+}
+
+}  // namespace netlift::train

@@ -1,0 +1,152 @@
+#include "train/layer.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "kernels/along_axis.h"
+#include "kernels/elementwise.h"
+#include "tensor/blame.h"
+#include "train/initializer.h"
+
+namespace netlift::train {
+namespace {
+
+// A rough count for one element of a vectorised function.
+constexpr std::int64_t function_cycles = 2;
+
+Tensor tensor_of(const Matrix& matrix, Workspace& workspace) {
+  Tensor tensor = Tensor::uninitialized(DType::float32, {matrix.rows, matrix.columns});
+  float* const values = tensor.values<float>().data();
+  if (matrix.is_transposed) {
+    workspace.write_out(matrix, values);
+  } else {
+    std::copy_n(matrix.data, matrix.size(), values);
+  }
+  return tensor;
+}
+
+}  // namespace
+
+DenseLayer::DenseLayer(Dense dense, const Sizes& input, const Optimizer& usual, Random& seeds,
+                       Workspace& workspace)
+    : dense_(std::move(dense)),
+      geometry_(dense_, input),
+      workspace_(workspace),
+      weight_(blaming("its weight", [&] { return first_weight(usual, seeds.seed()); })) {
+  const std::uint64_t seed = seeds.seed();
+  if (dense_.has_bias) {
+    blaming("its bias", [&] {
+      bias_.emplace(
+          first_values(dense_.bias.initializer, {geometry_.outputs}, geometry_.inputs, seed),
+          dense_.bias, usual);
+    });
+  }
+  // A tensor was the caller's, which may be large or may not last.
+  dense_.weight.initializer = dense_.bias.initializer = ScaledUniform{};
+}
+
+// Random values are drawn in one order, so that a seed gives one layer in either layout.
+Parameter DenseLayer::first_weight(const Optimizer& usual, std::uint64_t seed) const {
+  const Initializer& initializer = dense_.weight.initializer;
+  const std::int64_t inputs = geometry_.inputs;
+  const std::int64_t outputs = geometry_.outputs;
+  if (!dense_.transposed || !std::holds_alternative<Tensor>(initializer)) {
+    return {first_values(initializer, {outputs, inputs}, inputs, seed), dense_.weight, usual};
+  }
+  const Tensor given = first_values(initializer, {inputs, outputs}, inputs, seed);
+  const Matrix stored{given.values<float>().data(), inputs, outputs};
+  return {tensor_of(stored.transposed(), workspace_), dense_.weight, usual};
+}
+
+Matrix DenseLayer::forward(const float* input, std::int64_t size, bool is_activated,
+                           std::span<const std::int64_t> outputs) {
+  kernels::ThreadPool& pool = workspace_.pool;
+  const std::int64_t columns = outputs.empty() ? geometry_.outputs : std::ssize(outputs);
+  input_ = {input, size / geometry_.inputs, geometry_.inputs};
+  used_weight_ = {weight_.select(outputs, pool), columns, geometry_.inputs};
+  is_activated_ = is_activated;
+
+  // The product applies a clip, whose slope shows in the result. Other slopes need the sums.
+  const Activation activation = is_activated ? geometry_.activation : Activation{};
+  const bool is_fused = !kernels::SplitActivation(activation).has_rest();
+  float* const sums = sums_.reserve(checked_multiply(input_.rows, columns));
+  workspace_.multiply(input_, used_weight_.transposed(), sums,
+                      bias_ ? bias_->select(outputs, pool) : nullptr,
+                      is_fused ? activation : Activation{});
+  result_ = {sums, input_.rows, columns};
+  const bool has_softmax = is_activated && geometry_.has_softmax;
+  if (is_fused && !has_softmax) return result_;
+
+  float* const activated = activated_.reserve(result_.size());
+  pool.split(result_.rows, function_cycles * columns, [&](kernels::Range rows) {
+    if (has_softmax)
+      return kernels::softmax(false, {result_.rows, columns, 1}, sums, activated, rows);
+    const std::int64_t first = rows.begin * columns;
+    kernels::apply(activation, sums + first, activated + first, rows.size() * columns);
+  });
+  result_.data = activated;
+  return result_;
+}
+
+void DenseLayer::undo_activation(float* gradient) const {
+  const std::int64_t columns = result_.columns;
+  workspace_.pool.split(result_.rows, function_cycles * columns, [&](kernels::Range rows) {
+    if (!geometry_.has_softmax) {
+      const std::int64_t first = rows.begin * columns;
+      return kernels::scale_by_slope(geometry_.activation, sums_.data() + first, gradient + first,
+                                     rows.size() * columns);
+    }
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      const float* const shares = result_.data + row * columns;
+      float* const own = gradient + row * columns;
+      const float mean = std::inner_product(shares, shares + columns, own, 0.0F);
+      for (std::int64_t at = 0; at < columns; ++at) own[at] = shares[at] * (own[at] - mean);
+    }
+  });
+}
+
+void DenseLayer::backward(float* of_result, float* of_input) {
+  kernels::ThreadPool& pool = workspace_.pool;
+  if (is_activated_) undo_activation(of_result);
+  const Matrix of_sums{of_result, result_.rows, result_.columns};
+  if (of_input != nullptr) workspace_.multiply(of_sums, used_weight_, of_input);
+  workspace_.multiply(of_sums.transposed(), input_, weight_.gradient());
+  weight_.restrain(pool);
+  if (!bias_) return;
+  const AxisSplit down_columns{1, of_sums.rows, of_sums.columns};
+  float* const of_bias = bias_->gradient();
+  pool.split(kernels::bundle_count(down_columns), 4 * of_sums.rows, [&](kernels::Range bundles) {
+    kernels::reduce(kernels::Reduction::sum, down_columns, of_result, of_bias, bundles);
+  });
+  bias_->restrain(pool);
+}
+
+double DenseLayer::penalty() {
+  return weight_.penalty(workspace_.pool) + (bias_ ? bias_->penalty(workspace_.pool) : 0);
+}
+
+void DenseLayer::update(std::int64_t step) {
+  weight_.update(step, workspace_.pool);
+  if (bias_) bias_->update(step, workspace_.pool);
+}
+
+DenseValues DenseLayer::copied(Matrix (Parameter::*part)() const) const {
+  const Matrix weight = (weight_.*part)();
+  DenseValues copy{tensor_of(dense_.transposed ? weight.transposed() : weight, workspace_)};
+  if (bias_) copy.bias = tensor_of((*bias_.*part)(), workspace_).reshaped({weight.rows});
+  return copy;
+}
+
+DenseValues DenseLayer::values() const { return copied(&Parameter::stored); }
+
+DenseValues DenseLayer::gradients() const { return copied(&Parameter::found_gradient); }
+
+bool DenseLayer::is_finite() const {
+  const auto all_finite = [](const Matrix& matrix) {
+    return std::all_of(matrix.data, matrix.data + matrix.size(),
+                       [](float value) { return std::isfinite(value); });
+  };
+  return all_finite(weight_.stored()) && (!bias_ || all_finite(bias_->stored()));
+}
+
+}  // namespace netlift::train

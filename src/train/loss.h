@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "train/workspace.h"
+
+// Each loss is a mean over the rows of a batch, and writes its gradient.
+
+namespace netlift::train {
+
+struct Score {
+  double loss = 0;
+  /// The share of right answers, or the mean squared error in the targets' own units.
+  double quality = 0;
+};
+
+/// The cross-entropy of softmax(logits), with a class or a distribution for each row.
+Score softmax_loss(const Matrix& logits, std::span<const std::int64_t> classes, float* gradient,
+                   kernels::ThreadPool& pool);
+Score softmax_loss(const Matrix& logits, const float* distributions, float* gradient,
+                   kernels::ThreadPool& pool);
+
+/// The cross-entropy of sigmoid(logits), with a probability for each element.
+Score sigmoid_loss(const Matrix& logits, const float* probabilities, float* gradient,
+                   kernels::ThreadPool& pool);
+
+/// `units` is empty, or has what 1 in each column stands for.
+Score squared_error(const Matrix& outputs, const float* targets, std::span<const float> units,
+                    float* gradient, kernels::ThreadPool& pool);
+
+}  // namespace netlift::train

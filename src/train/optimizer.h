@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/learning.h"
+#include "netlift/dense.h"
+
+namespace netlift::train {
+
+/// Fails if a setting is out of its range.
+void check_optimizer(const Optimizer& optimizer);
+
+/// What the optimiser does in a step, counted from 1.
+kernels::Update update_of(const Optimizer& optimizer, std::int64_t step);
+
+}  // namespace netlift::train

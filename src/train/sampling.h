@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "netlift/dense.h"
+#include "train/random.h"
+#include "train/workspace.h"
+
+namespace netlift::train {
+
+/// Different classes, and how many draws it took to find them.
+struct Sample {
+  std::vector<std::int64_t> classes;
+  std::int64_t draws = 0;
+};
+
+/// Draws classes as TensorFlow's uniform and log-uniform candidate samplers do.
+class Sampler {
+ public:
+  /// Fails unless the samples are at least one, and fewer than the classes.
+  Sampler(const SampledSoftmax& options, std::int64_t classes, std::uint64_t seed);
+
+  Sample draw();
+  /// How often a class is expected in a sample that took so many draws.
+  double expected_count(std::int64_t of_class, std::int64_t draws) const;
+
+ private:
+  SampledSoftmax options_;
+  std::int64_t classes_;
+  Random random_;
+};
+
+/// The outputs that one batch computes: the sampled classes, then its other true classes.
+///
+/// Each row then takes a plain softmax over the sampled columns and its own. A sampled class that
+/// is a row's true one counts once, which is TensorFlow's removal of accidental hits.
+class Candidates {
+ public:
+  Candidates(const Sampler& sampler, const Sample& sample, std::span<const std::int64_t> truths);
+
+  std::span<const std::int64_t> classes() const { return classes_; }
+  /// For each row, where its true class lies among `classes`.
+  std::span<const std::int64_t> true_columns() const { return true_columns_; }
+
+  /// Writes the logits less the log of their expected counts, and without other rows' classes.
+  void correct(const Matrix& logits, float* corrected) const;
+
+ private:
+  std::int64_t sampled_;
+  std::vector<std::int64_t> classes_;
+  std::vector<std::int64_t> true_columns_;
+  std::vector<float> log_counts_;
+};
+
+}  // namespace netlift::train

@@ -1,0 +1,177 @@
+#include "train/stack.h"
+
+#include <cmath>
+
+#include "kernels/denormals.h"
+#include "netlift/options.h"
+#include "tensor/blame.h"
+
+namespace netlift::train {
+namespace {
+
+std::int64_t size_in(const Tensor& tensor, Batch batch) {
+  return tensor.size() / tensor.shape()[0] * std::ssize(batch);
+}
+
+template <class Element>
+void gather(const Tensor& tensor, Batch batch, Element* to) {
+  const std::int64_t size = tensor.size() / tensor.shape()[0];
+  const Element* const from = tensor.values<Element>().data();
+  for (const std::int64_t example : batch) to = std::copy_n(from + example * size, size, to);
+}
+
+const float* gather_scaled(const Tensor& tensor, Batch batch, const Scaling& scaling, Buffer& to) {
+  const std::int64_t size = size_in(tensor, batch);
+  gather(tensor, batch, to.reserve(size));
+  scaling.apply(to.data(), size);
+  return to.data();
+}
+
+std::string subject_of(const Dense& dense) { return text("layer \"", dense.name, "\""); }
+
+}  // namespace
+
+Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options, bool has_one_unit)
+    : input_(std::move(input)),
+      has_one_unit_(has_one_unit),
+      needs_calibrating_(options.standardize),
+      workspace_(options.threads),
+      shuffler_(options.seed),
+      split_seed_(shuffler_.seed()),
+      gradients_(layers.size()) {
+  require(!layers.empty(), "there are no layers to train");
+  Random seeds(shuffler_.seed());
+  Sizes shape = input_;
+  layers_.reserve(layers.size());
+  for (Dense& dense : layers) {
+    blaming(subject_of(dense), [&] {
+      require(!dense.sampled_softmax || &dense == &layers.back(),
+              "only the last layer can have a sampled softmax");
+      layers_.emplace_back(std::move(dense), shape, options.optimizer, seeds, workspace_);
+      shape = layers_.back().geometry().output_of(shape);
+    });
+  }
+  const Dense& last = layers_.back().dense();
+  blaming(subject_of(last), [&] {
+    check_loss(options);
+    if (last.sampled_softmax) sampler_.emplace(*last.sampled_softmax, last.outputs, seeds.seed());
+  });
+}
+
+void Stack::check_loss(const TrainOptions& options) {
+  const Dense& last = layers_.back().dense();
+  if (options.loss != Loss::squared_error) {
+    if (last.activation == "softmax") objective_ = Objective::softmax;
+    if (last.activation == "sigmoid") objective_ = Objective::sigmoid;
+  }
+  require(options.loss != Loss::cross_entropy || objective_ != Objective::squared_error,
+          "cross-entropy needs it to end in softmax or sigmoid, not ", last.activation);
+  require(last.activation != "softmax" || last.outputs > 1,
+          "a softmax over one output is always 1; use a sigmoid");
+  require(!last.sampled_softmax || objective_ == Objective::softmax,
+          "a sampled softmax needs the softmax activation and the cross-entropy loss");
+  const std::int64_t labels = std::ssize(options.labels);
+  const bool is_binary = last.activation == "sigmoid" && last.outputs == 1;
+  require(labels == 0 || labels == (is_binary ? 2 : last.outputs), "it tells ",
+          is_binary ? 2 : last.outputs, " classes apart, but there are ", labels, " labels");
+}
+
+Examples Stack::checked(const Tensor& features, const Tensor& targets) const {
+  require(bool(features), "the features are no tensor");
+  Sizes shape = features.shape();
+  require(std::ranges::equal(shape, input_,
+                             [](auto size, auto own) { return own == free_size || own == size; }),
+          "the features are ", shape, " but the first layer takes ", input_, " (-1 is free)");
+  for (const DenseLayer& layer : layers_) shape = layer.geometry().output_of(shape);
+  Examples examples(features, targets, shape, objective_);
+  require(!sampler_ || examples.has_classes(),
+          "a sampled softmax takes class numbers as its targets, not distributions");
+  return examples;
+}
+
+void Stack::calibrate(const Examples& examples, Batch training) {
+  if (!std::exchange(needs_calibrating_, false)) return;
+  feature_scaling_ =
+      Scaling::of(examples.features, training, layers_.front().geometry().inputs, has_one_unit_);
+  const Dense& last = layers_.back().dense();
+  if (last.activation == "linear") {
+    target_scaling_ = Scaling::of(examples.targets, training, last.outputs, false);
+  }
+}
+
+Score Stack::score_outputs(const Examples& examples, Batch batch, const Matrix& input,
+                           const Sample* sample) {
+  kernels::ThreadPool& pool = workspace_.pool;
+  if (examples.has_classes()) {
+    classes_.resize(size_in(examples.targets, batch));
+    gather(examples.targets, batch, classes_.data());
+  }
+  candidates_.reset();
+  if (sample != nullptr && sampler_) candidates_.emplace(*sampler_, *sample, classes_);
+
+  // Cross-entropy starts from the sums, since the activation rounds small probabilities to zero.
+  Matrix outputs =
+      layers_.back().forward(input.data, input.size(), objective_ == Objective::squared_error,
+                             candidates_ ? candidates_->classes() : Batch());
+  float* const gradient = gradients_.back().reserve(outputs.size());
+  if (candidates_) {
+    candidates_->correct(outputs, corrected_logits_.reserve(outputs.size()));
+    outputs.data = corrected_logits_.data();
+    return softmax_loss(outputs, candidates_->true_columns(), gradient, pool);
+  }
+  if (examples.has_classes()) return softmax_loss(outputs, classes_, gradient, pool);
+  const float* const targets = gather_scaled(examples.targets, batch, target_scaling_, targets_);
+  if (objective_ == Objective::softmax) return softmax_loss(outputs, targets, gradient, pool);
+  if (objective_ == Objective::sigmoid) return sigmoid_loss(outputs, targets, gradient, pool);
+  return squared_error(outputs, targets, target_scaling_.deviations, gradient, pool);
+}
+
+Score Stack::forward(const Examples& examples, Batch batch, const Sample* sample) {
+  Matrix values{gather_scaled(examples.features, batch, feature_scaling_, features_), 1,
+                size_in(examples.features, batch)};
+  for (std::size_t index = 0; index + 1 < layers_.size(); ++index) {
+    values = layers_[index].forward(values.data, values.size(), true);
+    gradients_[index].reserve(values.size());
+  }
+  Score score = score_outputs(examples, batch, values, sample);
+  for (DenseLayer& layer : layers_) score.loss += layer.penalty();
+  return score;
+}
+
+Score Stack::evaluate(const Examples& examples, Batch batch) {
+  const kernels::FlushDenormals flush;
+  return forward(examples, batch, nullptr);
+}
+
+Score Stack::find_gradients(const Examples& examples, Batch batch, const Sample* sample) {
+  const kernels::FlushDenormals flush;
+  const Score score = forward(examples, batch, sample);
+  for (std::size_t index = layers_.size(); index-- > 0;) {
+    layers_[index].backward(gradients_[index].data(),
+                            index > 0 ? gradients_[index - 1].data() : nullptr);
+  }
+  return score;
+}
+
+void Stack::update() {
+  const kernels::FlushDenormals flush;
+  ++steps_;
+  for (DenseLayer& layer : layers_) layer.update(steps_);
+}
+
+Score Stack::step(const Examples& examples, Batch batch) {
+  const Sample sample = sampler_ ? sampler_->draw() : Sample();
+  const Score score = find_gradients(examples, batch, &sample);
+  if (std::isfinite(score.loss)) update();
+  return score;
+}
+
+Metrics Stack::metrics_of(const Score& score, bool is_of_step) const {
+  if (objective_ == Objective::squared_error) {
+    return {.loss = score.loss, .rms_error = std::sqrt(score.quality)};
+  }
+  if (sampler_ && is_of_step) return {.loss = score.loss};
+  return {.loss = score.loss, .accuracy = score.quality};
+}
+
+}  // namespace netlift::train
