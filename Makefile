@@ -7,7 +7,7 @@ INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
 .PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge
-.PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency build-tests clean
+.PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
 
 all:
 	@$(INSTALL) build
@@ -88,6 +88,9 @@ bench: python build-tests build/python/bench
 	$(BENCH) benchmarks/start.py build/bench-models
 	$(BENCH) benchmarks/containers.py build/bench-models
 	$(BENCH) benchmarks/convert.py build/netlift build/bench-models
+
+bench-training: python build/python/bench
+	for threads in 1 2; do $(BENCH) benchmarks/training.py $$threads || exit; done
 
 bench-latency: all build/python/frameworks
 	build/python/frameworks/bin/python benchmarks/architectures.py build/architectures

@@ -5,8 +5,9 @@
     image_field.py render field/field.onnx field/nif_metadata.txt photo.png
 
 A field is a small dense network that takes a place in one image to the colour there. Its metadata says how places are
-encoded and colours decoded. A .npy image holds linear radiance as [height, width, 3], red first, and has no upper
-bound. Any other needs Pillow, and is taken as having a gamma of 2.2.
+encoded and colours decoded. A field with `log_tone_map` holds linear radiance, which has no upper bound; any other
+holds a picture's values from 0 to 255. A .npy image is radiance as [height, width, 3], red first. Other images need
+Pillow, and are taken to have a gamma of 2.2.
 """
 
 import argparse
@@ -22,6 +23,7 @@ import netlift
 Floats = NDArray[np.floating[Any]]
 Metadata = dict[str, Any]
 
+EPS = 1e-8
 GAMMA = 2.2
 PIXELS_AT_ONCE = 1 << 16
 
@@ -33,12 +35,14 @@ def places(height: int, width: int) -> Floats:
 
 def encode(uv: Floats, metadata: Metadata) -> Floats:
     """The sines of u and of v at each frequency, and then the cosines."""
+    if metadata["embedding_dimension"] == 0:
+        return np.asarray(uv, np.float32)
     frequencies = float(metadata["embedding_sigma"]) ** np.arange(metadata["embedding_dimension"])
     angles = (2 * (uv[:, :, None] - 1) * frequencies).reshape(len(uv), -1)
     return np.asarray(np.hstack([np.sin(angles), np.cos(angles)]), np.float32)
 
 
-def radiance_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
+def colours_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
     """Blue, green and red at each place."""
     (outputs,) = model.run(encode(uv, metadata)).values()
     coding = metadata["encode_params"]
@@ -49,27 +53,28 @@ def radiance_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
 def render(model: netlift.Model, metadata: Metadata, size: tuple[int, int] | None = None) -> Floats:
     height, width = size or metadata["original_image_shape"][:2]
     uv = places(height, width)
-    parts = [radiance_at(model, metadata, uv[at : at + PIXELS_AT_ONCE]) for at in range(0, len(uv), PIXELS_AT_ONCE)]
+    parts = [colours_at(model, metadata, uv[at : at + PIXELS_AT_ONCE]) for at in range(0, len(uv), PIXELS_AT_ONCE)]
     return np.concatenate(parts).reshape(height, width, 3)[..., ::-1]
 
 
-def fit(image: Floats, epochs: int, layers: int, size: int) -> tuple[netlift.Model, Metadata]:
+def fit(image: Floats, is_radiance: bool, epochs: int, layers: int, size: int) -> tuple[netlift.Model, Metadata]:
     height, width, _ = image.shape
-    # The logarithm suits a high range. The offset keeps black pixels from dominating the loss.
-    eps = 1e-3
-    logs = np.log(image[..., ::-1].reshape(-1, 3).astype(np.float64) + eps)
-    mean = logs.mean(axis=0)
-    largest = float(np.abs(logs - mean).max()) or 1.0
+    values = image[..., ::-1].reshape(-1, 3).astype(np.float64)
+    if is_radiance:
+        # The logarithm suits a high range. The floor keeps black pixels from dominating the loss.
+        values = np.log(np.maximum(values, 1e-4 * values.mean() or EPS)) + EPS
+    mean = values.mean(axis=0)
+    largest = float(np.abs(values - mean).max()) or 1.0
     metadata: Metadata = {
         "name": "field",
         "original_image_shape": [height, width, 3],
-        # Enough octaves to tell neighbouring pixels apart.
-        "embedding_dimension": max(height, width).bit_length() + 1,
+        # The last octave turns by one or two radians a pixel. A higher one would be noise between the pixels.
+        "embedding_dimension": max(height, width).bit_length(),
         "embedding_sigma": 2.0,
         "encode_params": {
-            "eps": eps,
-            "log_tone_map": True,
-            "transfer_function": "log",
+            "eps": EPS,
+            "log_tone_map": is_radiance,
+            "transfer_function": "log" if is_radiance else "linear",
             "max": largest,
             "mean": mean.tolist(),
         },
@@ -82,30 +87,36 @@ def fit(image: Floats, epochs: int, layers: int, size: int) -> tuple[netlift.Mod
         if share == 1:
             print(f"epoch {epoch}: loss {so_far.training.loss:.3g}")
 
-    trainer.fit(inputs, (logs - mean) / largest, epochs=epochs, batch_size=256, progress=show)
+    trainer.fit(inputs, (values - mean) / largest, epochs=epochs, batch_size=256, progress=show)
     return trainer.model(), metadata
 
 
+def holds_radiance(path: Path) -> bool:
+    return path.suffix.lower() == ".npy"
+
+
 def read_image(path: Path) -> Floats:
-    if path.suffix.lower() != ".npy":
+    if not holds_radiance(path):
         from PIL import Image, ImageOps
 
         with Image.open(path) as picture:
-            pixels = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"), np.float32)
-        return np.asarray((pixels / 255) ** GAMMA)
+            if picture.mode.startswith("I;16"):
+                return np.dstack([np.asarray(picture, np.float32) / 257] * 3)
+            return np.asarray(ImageOps.exif_transpose(picture).convert("RGB"), np.float32)
     image: Floats = np.load(path)
-    if image.ndim != 3 or image.shape[2] != 3 or not image.size or not (image >= 0).all():
-        raise ValueError(f"{path} must hold radiance from 0 up, as [height, width, 3]")
+    if image.ndim != 3 or image.shape[2] != 3 or not image.size or not (np.isfinite(image) & (image >= 0)).all():
+        raise ValueError(f"{path} must hold finite radiance from 0 up, as [height, width, 3]")
     return image
 
 
-def write_image(path: Path, image: Floats) -> None:
-    if path.suffix.lower() == ".npy":
-        np.save(path, image)
+def write_image(path: Path, image: Floats, is_radiance: bool) -> None:
+    if holds_radiance(path):
+        np.save(path, image if is_radiance else (image.clip(min=0) / 255) ** GAMMA)
         return
     from PIL import Image
 
-    Image.fromarray(np.round(255 * image.clip(0, 1) ** (1 / GAMMA)).astype(np.uint8)).save(path)
+    pixels = 255 * image ** (1 / GAMMA) if is_radiance else image
+    Image.fromarray(pixels.clip(0, 255).round().astype(np.uint8)).save(path)
 
 
 def parsed(arguments: list[str] | None) -> argparse.Namespace:
@@ -128,11 +139,12 @@ def main(arguments: list[str] | None = None) -> None:
     asked = parsed(arguments)
     if asked.command == "render":
         metadata = json.loads(asked.metadata.read_bytes())
-        write_image(asked.image, render(netlift.load(asked.model), metadata, asked.size))
+        image = render(netlift.load(asked.model), metadata, asked.size)
+        write_image(asked.image, image, metadata["encode_params"]["log_tone_map"])
         return
     image = read_image(asked.image)
     asked.folder.mkdir(parents=True, exist_ok=True)
-    model, metadata = fit(image, asked.epochs, asked.layer_count, asked.layer_size)
+    model, metadata = fit(image, holds_radiance(asked.image), asked.epochs, asked.layer_count, asked.layer_size)
     netlift.convert(model, asked.folder / "field.onnx")
     (asked.folder / "nif_metadata.txt").write_text(json.dumps(metadata, indent=2) + "\n")
 

@@ -142,6 +142,7 @@ data::Preprocessing preprocessing_of(const PictureRequest& request) {
 }
 
 data::Resampling resampling_of(const PictureRequest& request) {
+  if (request.resampling.empty()) return data::Resampling::bilinear;
   const auto& names = data::resampling_names;
   const auto* found = std::ranges::find(names, request.resampling);
   require(found != names.end(), "there is no --resize filter named \"", request.resampling, "\"",

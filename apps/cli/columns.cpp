@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "cli/arguments.h"
+#include "cli/remembered.h"
 #include "cli/terminal.h"
+#include "tensor/blame.h"
 #include "tensor/extents.h"
 #include "tensor/spelling.h"
 #include "tensor/trim.h"
@@ -39,9 +41,7 @@ std::optional<ColumnFeed> feed_from(const TensorInfo& input, const Columns& colu
 }
 
 std::string names_of(const data::TableReader& table, const Columns& columns) {
-  std::vector<std::string> names;
-  for (const std::size_t column : columns) names.push_back(table.names()[column]);
-  return quoted_list(names);
+  return quoted_list(names_at(table, columns));
 }
 
 ColumnFeed required_feed(const data::TableReader& table, const TensorInfo& input,
@@ -82,9 +82,14 @@ Columns asked_columns(const data::TableReader& table, const TensorInfo& input,
   return columns;
 }
 
-// The name that pandas gives an index, before and after it has been read back, or a plain one.
-bool is_id_name(const std::string& name) {
-  return name.empty() || name == "Unnamed: 0" || lower_case(name) == "id";
+// The ids and the text among the columns that feed nothing.
+Columns spare_ids(const data::TableReader& table, const Columns& used) {
+  Columns ids;
+  for (std::size_t column = 0; column < table.names().size(); ++column) {
+    const bool is_id = is_id_name(table.names()[column]) || !table.is_numeric(column);
+    if (is_id && std::ranges::count(used, column) == 0) ids.push_back(column);
+  }
+  return ids;
 }
 
 // Every column but the ids or, if those are too many, every column of numbers. What is left out
@@ -121,6 +126,33 @@ bool has_column_named(const data::TableReader& table, const std::string& name) {
 
 }  // namespace
 
+Columns columns_in(const data::TableReader& table, const std::vector<std::string>& lists) {
+  Columns columns;
+  for (const std::string& list : lists) {
+    std::ranges::copy(listed_columns(table, list), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+Columns trained_columns(const data::TableReader& table, const std::vector<std::string>& names) {
+  if (!table.has_header()) return {};
+  Columns columns;
+  blaming("the model was trained on columns by name (see --columns)", [&] {
+    for (const std::string& name : names) columns.push_back(table.column(name));
+  });
+  return columns;
+}
+
+std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns) {
+  std::vector<std::string> names;
+  for (const std::size_t column : columns) names.push_back(table.names()[column]);
+  return names;
+}
+
+bool is_id_name(const std::string& name) {
+  return name.empty() || name == "Unnamed: 0" || lower_case(name) == "id";
+}
+
 ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
                             const Model& model, const TableRequest& request) {
   for (const std::string& word : request.columns) {
@@ -132,12 +164,13 @@ ColumnChoice choose_columns(const data::TableReader& table, const std::vector<Te
     for (const TensorInfo& input : model.inputs()) known.push_back(input.name);
     fail("--columns: there is no input named \"", name, "\"", suggestion(name, known));
   }
-  ColumnChoice choice;
-  for (const std::string& list : request.ids) {
-    std::ranges::copy(listed_columns(table, list), std::back_inserter(choice.ids));
-  }
+  ColumnChoice choice{.ids = columns_in(table, request.ids)};
   for (const TensorInfo& input : inputs) {
     Columns columns = asked_columns(table, input, request.columns);
+    if (columns.empty() && std::ranges::count(model.inputs(), input.name, &TensorInfo::name) > 0) {
+      columns = trained_columns(table, remembered_columns(model));
+      if (!columns.empty() && choice.ids.empty()) choice.ids = spare_ids(table, columns);
+    }
     if (columns.empty() && inputs.size() == 1) {
       choose_the_rest(choice, table, input);
       continue;

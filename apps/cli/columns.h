@@ -31,6 +31,17 @@ struct ColumnChoice {
   Columns ids;
 };
 
+/// The columns in lists such as "a,b,c..f".
+Columns columns_in(const data::TableReader& table, const std::vector<std::string>& lists);
+
+/// The columns that `fit` gave to a model, by their names. Nothing if the table has no header.
+Columns trained_columns(const data::TableReader& table, const std::vector<std::string>& names);
+
+std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns);
+
+/// The name that pandas gives an index, before and after it has been read back, or a plain one.
+bool is_id_name(const std::string& name);
+
 /// Which columns feed which of `inputs`: as asked, or else as the names and sizes leave no doubt.
 ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
                             const Model& model, const TableRequest& request);

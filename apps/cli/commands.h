@@ -18,7 +18,12 @@ struct PictureRequest {
   std::string mean;
   std::string scale;
   bool is_bgr = false;
-  std::string resampling = "bilinear";
+  /// Empty for the usual one.
+  std::string resampling;
+
+  bool changes_values() const {
+    return !preset.empty() || !mean.empty() || !scale.empty() || is_bgr;
+  }
 };
 
 /// The database in which MODEL is a name, as typed.

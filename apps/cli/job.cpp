@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cli/remembered.h"
 #include "cli/terminal.h"
 #include "tensor/fail.h"
 
@@ -118,7 +119,7 @@ Job prepare(const Request& request) {
   return job;
 }
 
-Job prepare_to_stream(const Request& request) {
+Job prepare_to_stream(Request request) {
   const LoadOptions options = load_options_of(request);
   const Stopwatch watch;
   const ModelSource source(request.model, request);
@@ -126,10 +127,9 @@ Job prepare_to_stream(const Request& request) {
 
   std::vector<Given> given = read_given(request.inputs, job.model, request.table);
   job.has_pictures = any_is<data::Picture, Given::Folder>(given);
-  const PictureRequest& pictures = request.pictures;
-  require(job.has_pictures || (pictures.preset.empty() && pictures.mean.empty() &&
-                               pictures.scale.empty() && !pictures.is_bgr),
+  require(job.has_pictures || !request.pictures.changes_values(),
           "--preprocess, --mean, --scale and --bgr apply to pictures, and no input is one");
+  if (job.has_pictures) request.pictures = with_remembered_steps(request.pictures, job.model);
   require(
       any_is<Given::Table>(given) || (request.table.columns.empty() && request.table.ids.empty()),
       "--columns and --id-column apply to tables, and no input is one");

@@ -45,7 +45,7 @@ struct Job {
 Job prepare(const Request& request);
 
 /// The same, but if the only file is a table or a folder, it is left in Job::examples.
-Job prepare_to_stream(const Request& request);
+Job prepare_to_stream(Request request);
 
 /// All of what was given, as the tensor of its name takes it.
 Tensor tensor_of(const Given& given, const Model& model, const Request& request);

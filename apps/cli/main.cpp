@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cli/commands.h"
+#include "cli/fit.h"
 #include "cli/latency.h"
 #include "cli/store.h"
 #include "cli/terminal.h"
@@ -145,6 +146,7 @@ class CommandLine {
     add_convert();
     add_latency();
     add_store();
+    add_fit();
     app_.footer(
         "`netlift COMMAND --help` gives a command's options and an example.\n"
         "Exit status: 0 done, 1 check found a difference, 2 refused.");
@@ -377,6 +379,62 @@ class CommandLine {
                       "churn@1 --db models.db");
   }
 
+  void add_fit() {
+    CLI::App& command = add_command(
+        app_, request_, "fit", "Train dense layers on a table, or a new head for a model",
+        "--data iris.csv --target species --hidden 64,32 --epochs 20 -o iris.onnx\n"
+        "  netlift fit mobilenet.keras --data pets/ --preprocess mobilenet_v2 -o pets.onnx");
+    command.get_option("MODEL")->description("A model that stays frozen under the new layers");
+    command.get_option("--output")->description("Put the new layers on this tensor");
+    command.add_option("--data", fit_.data, "A CSV, .npy or .npz, or a folder of class folders")
+        ->required()
+        ->type_name("PATH");
+    add_repeated(command, "--target", fit_.targets, "COLUMN|FILE",
+                 "What to predict; by default, the last column");
+    command.add_option("-o,--save", fit_.save, "The whole model")
+        ->required()
+        ->type_name("FILE.onnx");
+    add_choice(command, "--precision", request_.precision, {"fp32", "fp16"},
+               "How the file stores weights");
+    add_count(command, "--threads", request_.session.threads, 0,
+              "By default, the cores that the process may use");
+    const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
+      return command.add_option(name, value, help)->type_name(form);
+    };
+    for (CLI::Option* option :
+         {add_count(command, "--hidden", fit_.hidden, 1,
+                    "The hidden layers' sizes; none by default")
+              ->delimiter(',')
+              ->allow_extra_args(false)
+              ->type_name("64,32"),
+          add("--activation", fit_.activation, "NAME", "Of the hidden layers; relu by default"),
+          add_choice(command, "--loss", loss_name_, {"cross-entropy", "squared-error"},
+                     "By default, cross-entropy for text and whole numbers"),
+          add_count(command, "--epochs", fit_.epochs, 1, "20 by default, or more for little data"),
+          add_count(command, "--batch", fit_.batch, 1, "32 by default"),
+          add("--validation", fit_.validation, "SHARE", "Examples to hold out; 0.2 by default"),
+          add_choice(command, "--optimizer", fit_.optimizer, {"adam", "sgd", "adagrad"},
+                     "adam by default"),
+          add("--learning-rate", fit_.learning_rate, "R",
+              "By default 0.001 (adam), 0.01 (sgd), 0.05 (adagrad)"),
+          add("--momentum", fit_.momentum, "M", "Of sgd; 0.9 by default"),
+          add("--l1", fit_.regularizer.l1, "S", "A penalty on the weights' magnitudes"),
+          add("--l2", fit_.regularizer.l2, "S", "A penalty on the weights' squares"),
+          add_count(command, "--samples", fit_.samples, 1, "Train on so many sampled classes"),
+          command.add_flag("--no-standardize", fit_.keeps_scale, "Leave the data's scale as it is"),
+          add("--seed", fit_.seed, "N", "The same seed gives the same model")}) {
+      option->group("Training");
+    }
+    add_picture_options(command, request_.pictures);
+    add_table_options(command, request_.table);
+    command.get_option("--id-column")->description("Do not learn from this (repeats)");
+    command.callback([this] {
+      if (loss_name_ == "cross-entropy") fit_.loss = Loss::cross_entropy;
+      if (loss_name_ == "squared-error") fit_.loss = Loss::squared_error;
+      status_ = fit(request_, fit_);
+    });
+  }
+
   CLI::App app_{"Inspects, runs and converts a trained network from its own file.", "netlift"};
   Request request_;
   InspectOptions inspect_;
@@ -387,6 +445,8 @@ class CommandLine {
   ConvertRequest convert_;
   LatencyRequest latency_;
   StoreRequest store_;
+  FitRequest fit_;
+  std::string loss_name_;
   Status status_ = Status::refused;
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "cli/json.h"
+#include "cli/remembered.h"
 #include "cli/terminal.h"
 #include "data/labels.h"
 #include "tensor/classes.h"
@@ -127,7 +128,12 @@ Json ids_json(const data::TextColumns& ids) {
 
 Presenter::Presenter(const Job& job, const RunOptions& options)
     : options_(options), has_pictures_(job.has_pictures) {
-  if (!options.labels.empty()) labels_ = data::load_labels(options.labels);
+  if (!options.labels.empty()) {
+    labels_ = data::load_labels(options.labels);
+  } else if (job.options.outputs.empty()) {
+    // An inner tensor may be as wide as the classes by chance.
+    labels_ = remembered_labels(job.model);
+  }
 }
 
 std::vector<Shown> Presenter::shown(Arrays outputs) const {

@@ -127,12 +127,23 @@ def test_the_example_renders_the_field_that_it_fitted(image_field, tmp_path):
     assert np.abs(np.load(tmp_path / "out.npy") / image - 1).mean() < 0.05
 
 
+def test_the_example_takes_a_field_with_no_logarithm_as_a_picture(image_field, tmp_path):
+    # Graphcore's trainer leaves 8-bit pictures at 0 to 255, and may leave places unencoded.
+    layer = Dense(3, weight=Parameter([[1, 0], [0, 0], [0, 0]]), bias=Parameter(0))
+    netlift.convert(Trainer(2, [layer]).model(), tmp_path / "field.onnx")
+    coding = {"log_tone_map": False, "max": 510, "mean": [0, 51, 255]}
+    metadata = {"original_image_shape": [2, 1, 3], "embedding_dimension": 0, "encode_params": coding}
+    (tmp_path / "meta.txt").write_text(json.dumps(metadata))
+    image_field["main"](["render", *(str(tmp_path / name) for name in ("field.onnx", "meta.txt", "out.npy"))])
+    np.testing.assert_allclose(np.load(tmp_path / "out.npy") ** (1 / 2.2), [[[1, 0.2, 0]], [[1, 0.2, 1]]], atol=1e-6)
+
+
 def test_the_example_decodes_a_field_as_keras_does(image_field):
     case = ROOT.parent / "shared/cases/keras/gen-nif-float16"
     if not case.exists():
         pytest.skip("the public cases are not beside this checkout")
     metadata = json.loads((case / "nif_metadata.txt").read_text())
-    found = image_field["radiance_at"](netlift.load(case / "converted.hdf5"), metadata, np.load(case / "uv.npy"))
+    found = image_field["colours_at"](netlift.load(case / "converted.hdf5"), metadata, np.load(case / "uv.npy"))
     expected = np.load(case / "decoded_bgr.npy")
     tolerance = json.loads((case / "case.json").read_text())["tolerance"]
     assert np.abs(found - expected).max() <= tolerance * expected.max()

@@ -1,0 +1,100 @@
+#include "cli/answers.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "cli/terminal.h"
+#include "tensor/fail.h"
+#include "tensor/trim.h"
+
+namespace netlift::cli {
+namespace {
+
+// Numbers come first and by value, so that "10" follows "9".
+std::pair<double, std::string_view> rank_of_label(std::string_view label) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(label.data(), label.data() + label.size(), number);
+  const bool is_number = error == std::errc() && end == label.data() + label.size();
+  return {is_number && std::isfinite(number) ? number : HUGE_VAL, label};
+}
+
+void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t examples) {
+  constexpr std::size_t few = 10;
+  if (labels.size() > few && labels.size() > examples / 4) {
+    print_note(text("note: ", examples, " examples have ", labels.size(),
+                    " classes; if the targets are quantities, say --loss squared-error"));
+  }
+  std::map<std::string, std::string> spellings;
+  for (const std::string& label : labels) {
+    const auto [other, is_new] = spellings.emplace(lower_case(label), label);
+    if (is_new) continue;
+    return print_note(text("note: \"", other->second, "\" and \"", label,
+                           "\" are different classes, as letter case counts"));
+  }
+}
+
+bool is_whole_number(double value) {
+  return std::abs(value) <= 0x1p53 && value == std::floor(value);
+}
+
+// A class keeps its first spelling, such as "True" or "007", but loses a decimal mark: "1.0" is
+// "1".
+std::vector<std::string> names_of_classes(std::span<const double> values,
+                                          const std::vector<std::string>& spellings) {
+  std::map<double, std::string> known;
+  std::vector<std::string> names;
+  for (const double value : values) {
+    require(std::isfinite(value), "example ", names.size(), " has a target of ", value);
+    std::string& name = known[value];
+    if (name.empty() && !spellings.empty()) name = spellings[names.size()];
+    if (name.empty() || name.find_first_of(".,") != std::string::npos) {
+      name = is_whole_number(value) ? text(std::llround(value)) : fmt::to_string(value);
+    }
+    names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Answers classes_named(const std::vector<std::string>& names) {
+  std::map<std::pair<double, std::string_view>, std::int64_t> numbers;
+  for (const std::string& name : names) numbers[rank_of_label(name)];
+  Answers answers{Tensor(DType::int64, {std::ssize(names)}), {}, 0, "softmax"};
+  for (auto& [rank, number] : numbers) {
+    number = answers.outputs++;
+    answers.labels.emplace_back(rank.second);
+  }
+  require(answers.outputs > 1, "every example has the class \"", names[0],
+          "\", so there is nothing to learn");
+  std::ranges::transform(names, answers.values.values<std::int64_t>().begin(),
+                         [&](const std::string& name) { return numbers[rank_of_label(name)]; });
+  note_doubtful_classes(answers.labels, names.size());
+  return answers;
+}
+
+Answers answers_in(const Tensor& table, std::optional<Loss> loss, std::vector<std::string> names,
+                   const std::vector<std::string>& spellings) {
+  const std::span<const double> values = table.values<double>();
+  const std::int64_t columns = table.shape()[1];
+  const auto is_class = [&](double x) {
+    return columns == 1 ? is_whole_number(x) : x == 0 || x == 1;
+  };
+  if (loss == Loss::squared_error || (!loss && !std::ranges::all_of(values, is_class))) {
+    return {table, {}, columns, "linear"};
+  }
+  if (columns == 1) return classes_named(names_of_classes(values, spellings));
+  // A column for each class. They exclude one another if every row adds up to 1.
+  bool is_exclusive = true;
+  for (auto row = values.begin(); row != values.end(); row += columns) {
+    is_exclusive &= std::abs(std::accumulate(row, row + columns, 0.0) - 1) < 1e-3;
+  }
+  return {table, std::move(names), columns, is_exclusive ? "softmax" : "sigmoid"};
+}
+
+}  // namespace netlift::cli

@@ -1,0 +1,266 @@
+#include "cli/fit.h"
+
+#include <fmt/format.h>
+
+#include "api/convert_destination.h"
+#include "cli/arguments.h"
+#include "cli/examples.h"
+#include "cli/job.h"
+#include "cli/json.h"
+#include "cli/lessons.h"
+#include "cli/progress.h"
+#include "cli/remembered.h"
+#include "cli/terminal.h"
+#include "data/load.h"
+#include "data/stack.h"
+#include "netlift/train.h"
+#include "tensor/blame.h"
+#include "tensor/extents.h"
+#include "tensor/spelling.h"
+
+namespace netlift::cli {
+namespace {
+
+bool names_a_model(const Request& request) {
+  return !request.model.empty() || !request.database.place.empty();
+}
+
+void check_fit_request(const Request& request, const FitRequest& asked) {
+  require(!asked.momentum || asked.optimizer == "sgd", "--momentum is for --optimizer sgd");
+  require(request.outputs.size() <= 1, "the new layers go on one tensor, so give one --output");
+  require(asked.validation >= 0 && asked.validation < 1,
+          "--validation is a share from 0 to below 1, such as 0.2, not ", asked.validation);
+  require(names_a_model(request) ||
+              (request.outputs.empty() && request.shapes.empty() && request.weights.empty() &&
+               request.signature.empty() && request.replacements.empty()),
+          "--output, --shape, --weights, --signature and --replace need a MODEL");
+  require_not_read(asked.save, request, asked.data);
+  for (const std::string& target : asked.targets) require_not_read(asked.save, request, target);
+  // It fails now, rather than after the training, if nothing can be written there.
+  const ConversionDestination trial(asked.save, TargetFormat::onnx);
+}
+
+std::optional<Model> base_asked(const Request& request, const LoadOptions& options) {
+  if (!names_a_model(request)) return std::nullopt;
+  Model base = ModelSource(request.model, request).load(options);
+  print_notes(base);
+  return base;
+}
+
+Optimizer optimizer_asked(const FitRequest& asked) {
+  Optimizer optimizer;
+  if (asked.optimizer == "sgd") optimizer = Sgd{.momentum = asked.momentum.value_or(0.9)};
+  // Keras's rate of 0.001 leaves Adagrad, whose steps only shrink, almost where it began.
+  if (asked.optimizer == "adagrad") optimizer = Adagrad{0.05};
+  if (asked.learning_rate) {
+    std::visit([&](auto& any) { any.learning_rate = *asked.learning_rate; }, optimizer);
+  }
+  return optimizer;
+}
+
+std::vector<Dense> layers_asked(const FitRequest& asked, const Answers& answers) {
+  std::vector<Dense> layers;
+  for (const int size : asked.hidden) layers.push_back({size, asked.activation});
+  layers.push_back({answers.outputs, answers.activation});
+  if (asked.samples) layers.back().sampled_softmax = {*asked.samples};
+  for (Dense& layer : layers) layer.weight.regularizer = asked.regularizer;
+  return layers;
+}
+
+// A small set has so few batches that 20 epochs would end long before the loss settles.
+int epochs_for(const FitRequest& asked, std::int64_t examples) {
+  constexpr std::int64_t least_steps = 2000;
+  const std::int64_t enough = ceil_div(least_steps, ceil_div(examples, asked.batch));
+  return asked.epochs.value_or(std::max<std::int64_t>(enough, FitOptions().epochs));
+}
+
+// A table's row may stand for an example of several axes.
+Tensor shaped_for(const TensorInfo& input, const Tensor& examples) {
+  if (!input.shape || input.shape->empty() || examples.rank() != 2) return examples;
+  std::vector<std::int64_t> shape = *input.shape;
+  shape[0] = examples.shape()[0];
+  const bool fits = std::ranges::count(shape, free_size) == 0 && product(shape) == examples.size();
+  return fits ? examples.reshaped(shape) : examples;
+}
+
+Tensor first_example(Tensor all) {
+  std::vector<std::int64_t> shape = all.shape();
+  shape[0] = 1;
+  return Tensor::view(all.dtype(), shape, all.bytes().data()).clone();
+}
+
+std::string quality_text(const Metrics& metrics) {
+  if (metrics.accuracy) return fmt::format("{:.2f}%", 100 * *metrics.accuracy);
+  return metrics.rms_error ? fmt::format("{:.4g}", *metrics.rms_error) : "";
+}
+
+std::string quality_name(const Metrics& metrics) {
+  return metrics.rms_error ? "RMS error" : "accuracy";
+}
+
+Json metrics_json(const std::optional<Metrics>& metrics) {
+  if (!metrics) return {};
+  return Json::object({{"loss", metrics->loss},
+                       {"accuracy", metrics->accuracy},
+                       {"rms_error", metrics->rms_error}});
+}
+
+void print_epochs(const std::vector<Epoch>& epochs) {
+  constexpr std::int64_t most_lines = 10;
+  const std::string quality = quality_name(epochs[0].training);
+  const bool validates = epochs[0].validation.has_value();
+  Table table{{"epoch", Table::right},
+              {"loss", Table::right},
+              {quality, Table::right},
+              {validates ? "held-out loss" : "", Table::right},
+              {validates ? "held-out " + quality : "", Table::right}};
+  const std::int64_t count = std::ssize(epochs);
+  for (std::int64_t number = 1; number <= count; ++number) {
+    if (number != 1 && number != count && number % ceil_div(count, most_lines) != 0) continue;
+    const auto& [training, validation] = epochs[number - 1];
+    table.add({text(number), fmt::format("{:.4g}", training.loss), quality_text(training),
+               validation ? fmt::format("{:.4g}", validation->loss) : "",
+               validation ? quality_text(*validation) : ""});
+  }
+  table.print();
+}
+
+class Fitter {
+ public:
+  Fitter(const Request& request, const FitRequest& asked)
+      : request_(request),
+        asked_(asked),
+        load_options_(load_options_of(request)),
+        base_(base_asked(request, load_options_)),
+        pictures_(base_ ? with_remembered_steps(request.pictures, *base_) : request.pictures),
+        lessons_(read_lessons(asked, request.table,
+                              base_ ? remembered_columns(*base_) : std::vector<std::string>())),
+        trainer_(new_trainer()) {}
+
+  void run() {
+    const History history = train(lessons_.inputs ? features_of_rows() : features_of_pictures());
+    const Model model = trainer_.model();
+    ConvertOptions options{.precision = load_options_.precision,
+                           .inputs = {{input().name, sample_}},
+                           .threads = request_.session.threads};
+    options.metadata = lessons_.inputs ? remembering(lessons_.columns) : remembering(pictures_);
+    const Conversion saved = netlift::convert(model, asked_.save, options);
+    request_.json ? print_json(history, model) : print(history, model, saved);
+  }
+
+ private:
+  const TensorInfo& input() const { return trainer_.frozen().inputs()[0]; }
+  std::int64_t examples() const { return lessons_.answers.values.shape()[0]; }
+
+  Trainer new_trainer() const {
+    const TrainOptions options{.optimizer = optimizer_asked(asked_),
+                               .standardize = !asked_.keeps_scale,
+                               .labels = lessons_.answers.labels,
+                               .seed = asked_.seed,
+                               .threads = request_.session.threads};
+    const std::vector<Dense> layers = layers_asked(asked_, lessons_.answers);
+    require(!lessons_.inputs || !request_.pictures.changes_values(),
+            "--preprocess, --mean, --scale and --bgr apply to a folder of pictures");
+    if (!base_) {
+      require(bool(lessons_.inputs), "pictures need a MODEL, whose features the new layers read");
+      const std::vector<std::int64_t>& shape = lessons_.inputs.shape();
+      return {{shape.begin() + 1, shape.end()}, layers, options};
+    }
+    const Model& base = *base_;
+    Trainer trainer(base, request_.outputs.empty() ? "" : base.outputs()[0].name, layers, options);
+    const Model& frozen = trainer.frozen();
+    require(frozen.inputs().size() == 1, base.name(),
+            ": --data feeds one input, and the model has ", frozen.inputs().size());
+    print_note(text(base.name(), ": the new layers go on \"", frozen.outputs()[0].name, "\" ",
+                    shape_text(frozen.outputs()[0]),
+                    request_.outputs.empty() ? " (see --output)" : ""));
+    return trainer;
+  }
+
+  Features features_of_rows() {
+    const Tensor inputs = shaped_for(input(), lessons_.inputs);
+    // Without a base, whole numbers are rounded to float32 as the training does.
+    sample_ = first_example(inputs).cast(base_ ? inputs.dtype() : DType::float32);
+    return trainer_.features(inputs);
+  }
+
+  Features features_of_pictures() {
+    std::optional<Progress> progress;
+    data::Stack features;
+    for (std::int64_t done = 0; const std::string& file : lessons_.pictures) {
+      sample_ = picture_tensor(std::get<data::Picture>(data::load(file)), file, input(), pictures_,
+                               done == 0);
+      blaming(file, [&] { features.add(trainer_.features(sample_).values); });
+      // It starts after the note about the first picture.
+      if (!progress) progress.emplace("Reading pictures");
+      (*progress)(static_cast<double>(++done) / static_cast<double>(examples()));
+    }
+    return {features.take()};
+  }
+
+  History train(const Features& features) {
+    const int epochs = epochs_for(asked_, examples());
+    const Progress progress("Training");
+    const auto show = [&](const FitProgress& now) {
+      const Metrics& metrics = now.so_far.training;
+      const std::string quality = quality_text(metrics);
+      progress((now.epoch - 1 + now.share) / epochs,
+               fmt::format("epoch {}, loss {:.3g}{}", now.epoch, metrics.loss,
+                           quality.empty() ? "" : text(", ", quality_name(metrics), " ", quality)));
+    };
+    return blaming(asked_.data, [&] {
+      return trainer_.fit(features, lessons_.answers.values,
+                          {.epochs = epochs,
+                           .batch_size = asked_.batch,
+                           .validation_split = asked_.validation,
+                           .progress = show});
+    });
+  }
+
+  void print(const History& history, const Model& model, const Conversion& saved) const {
+    print_epochs(history.epochs);
+    print_line();
+    const std::int64_t held_out = std::ssize(history.held_out);
+    print_line(text("Learnt from ", with_commas(examples() - held_out), " examples and held out ",
+                    with_commas(held_out), "."));
+    const std::vector<std::string>& labels = lessons_.answers.labels;
+    if (!labels.empty()) print_line(text(labels.size(), " classes: ", quoted_list(labels), "."));
+    print_line(text("Wrote ", asked_.save, ": ", with_commas(model.parameters()), " parameters, ",
+                    with_commas(saved.bytes), " bytes."));
+  }
+
+  void print_json(const History& history, const Model& model) const {
+    const auto epoch_json = [](const Epoch& epoch) {
+      return Json::object({{"training", metrics_json(epoch.training)},
+                           {"validation", metrics_json(epoch.validation)}});
+    };
+    Json::object({{"file", asked_.save},
+                  {"examples", examples()},
+                  {"held_out", history.held_out},
+                  {"labels", lessons_.answers.labels},
+                  {"columns", lessons_.columns},
+                  {"parameters", model.parameters()},
+                  {"epochs", Json::list(history.epochs, epoch_json)}})
+        .print();
+  }
+
+  const Request& request_;
+  const FitRequest& asked_;
+  const LoadOptions load_options_;
+  const std::optional<Model> base_;
+  const PictureRequest pictures_;
+  const Lessons lessons_;
+  Trainer trainer_;
+  // A real input, on which the saved file is checked.
+  Tensor sample_;
+};
+
+}  // namespace
+
+Status fit(const Request& request, const FitRequest& asked) {
+  check_fit_request(request, asked);
+  Fitter(request, asked).run();
+  return Status::done;
+}
+
+}  // namespace netlift::cli

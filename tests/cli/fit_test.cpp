@@ -1,0 +1,225 @@
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "cli/command.h"
+#include "data/picture.h"
+#include "data/save.h"
+#include "support/scratch.h"
+#include "support/tensors.h"
+#include "tensor/fail.h"
+
+namespace netlift::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+class FitCommand : public ::testing::Test {
+ protected:
+  using Words = std::vector<std::string>;
+
+  Outcome fit(Words words) const {
+    words.insert(words.begin(), {"fit", "-o", model_});
+    return run_command(words);
+  }
+
+  nlohmann::json fitted(Words words) const {
+    words.emplace_back("--json");
+    const Outcome outcome = fit(words);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return nlohmann::json::parse(outcome.out);
+  }
+
+  nlohmann::json ran(const std::string& input) const {
+    const Outcome outcome = run_command({"run", model_, "--input", input, "--json"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return nlohmann::json::parse(outcome.out);
+  }
+
+  void expect_refusal(const Words& words, const std::string& cause) const {
+    const Outcome outcome = fit(words);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+  }
+
+  // The kind follows from the width alone, and the price from both numbers.
+  std::string write_fruit() const {
+    std::string table = "id,width,kind,year,price\n";
+    for (int row = 0; row < 60; ++row) {
+      const int width = 10 * (row % 3) + row % 4;
+      table += text(row, ",", width, ",", std::array{"plum", "apple", "melon"}[row % 3], ",",
+                    2000 + row % 7, ",", 1000.5 + 30 * width + 100 * (row % 7), "\n");
+    }
+    return scratch_.write("fruit.csv", table);
+  }
+
+  // One stroke at a random place and with random ink, on a little noise.
+  std::string write_stroke(const std::string& kind, const std::string& name) {
+    Tensor pixels(DType::uint8, {8, 8, 1});
+    for (std::uint8_t& pixel : pixels.values<std::uint8_t>()) pixel = random_() % 40;
+    const std::size_t place = 1 + random_() % 6;
+    for (std::size_t at = 0; at < 8; ++at) {
+      const std::size_t row = kind == "flat" ? place : at;
+      const std::size_t column = kind == "upright" ? place : kind == "flat" ? at : (at + place) % 8;
+      pixels.values<std::uint8_t>()[8 * row + column] = 150 + random_() % 100;
+    }
+    std::filesystem::create_directories((scratch_.folder() / name).parent_path());
+    return scratch_.write(name, data::png_of({pixels}));
+  }
+
+  std::string write_strokes(int count) {
+    for (const char* kind : {"flat", "slanted", "upright"}) {
+      for (int index = 0; index < count; ++index) {
+        write_stroke(kind, text("strokes/", kind, "/", index, ".png"));
+      }
+    }
+    return scratch_ / "strokes";
+  }
+
+  std::string write_array(const std::string& name, const Tensor& array) const {
+    data::save(scratch_ / name, std::array{NamedTensor{"array", array}});
+    return scratch_ / name;
+  }
+
+  const Scratch scratch_;
+  const std::string model_ = scratch_ / "model.onnx";
+  const std::string fruit_ = write_fruit();
+  const std::string digits_ = NETLIFT_DEMO "/digits.keras";
+  std::mt19937 random_{1};
+};
+
+TEST_F(FitCommand, LearnsTextClassesAndRunPrintsTheirNames) {
+  const auto report = fitted({"--data", fruit_, "--target", "kind", "--id-column", "price",
+                              "--hidden", "8,8", "--epochs", "40", "--learning-rate", "0.03"});
+  EXPECT_EQ(report["labels"], nlohmann::json({"apple", "melon", "plum"}));
+  EXPECT_EQ(report["columns"], nlohmann::json({"width", "year"}));
+  EXPECT_EQ(report["held_out"].size(), 12);
+  EXPECT_EQ(report["epochs"][39]["validation"]["accuracy"], 1);
+
+  const std::string row = write_array("row.npy", floats({2}, {21, 2003}));
+  EXPECT_THAT(run_command({"run", model_, "--input", row}).out, HasSubstr("melon"));
+  // The columns are found by name, in any order and among others.
+  const auto top =
+      ran(scratch_.write("new.csv", "year,weight,width\n2003,7,1\n2001,7,11\n"))["top"];
+  EXPECT_EQ(top["dense_2"][0][0]["label"], "plum");
+  EXPECT_EQ(top["dense_2"][1][0]["label"], "apple");
+  const std::string other = scratch_.write("other.csv", "year,height\n2003,1\n");
+  EXPECT_THAT(run_command({"run", model_, "--input", other}).err, HasSubstr("column \"width\""));
+}
+
+TEST_F(FitCommand, TakesFractionsAsQuantitiesAndAnswersInTheirUnits) {
+  const auto report =
+      fitted({"--data", fruit_, "--optimizer", "sgd", "--learning-rate", "0.1", "--epochs", "100"});
+  EXPECT_LT(report["epochs"].back()["validation"]["rms_error"], 0.5);
+  const auto outputs = ran(write_array("row.npy", floats({2}, {10, 2002})))["outputs"];
+  EXPECT_NEAR(outputs["dense"][0][0].get<double>(), 1500.5, 0.5);
+}
+
+TEST_F(FitCommand, TakesWholeNumbersAsClassesInTheirOrderUnlessToldOtherwise) {
+  const std::string table = scratch_.write("t.csv", "x;y\n0,5;10\n1,5;9\n2,5;-1\n3,5;10,0\n");
+  EXPECT_EQ(fitted({"--data", table, "--epochs", "1"})["labels"],
+            nlohmann::json({"-1", "9", "10"}));
+  EXPECT_TRUE(
+      fitted({"--data", table, "--epochs", "1", "--loss", "squared-error"})["labels"].empty());
+}
+
+TEST_F(FitCommand, NamesClassesAsTheTableSpellsThem) {
+  const auto labels_of = [&](const std::string& table) {
+    return fitted({"--data", scratch_.write("t.csv", table), "--epochs", "1"})["labels"];
+  };
+  EXPECT_EQ(labels_of("x,y\n1,True\n2,False\n3,TRUE\n"), nlohmann::json({"False", "True"}));
+  EXPECT_EQ(labels_of("x,y\n1,10.0\n2,007\n3,10\n"), nlohmann::json({"007", "10"}));
+}
+
+TEST_F(FitCommand, FeedsATrainedModelItsOwnColumnsAndCarriesIdsThrough) {
+  fitted({"--data", fruit_, "--target", "kind", "--hidden", "4", "--epochs", "1"});
+  const std::string table = scratch_.write(
+      "new.csv", "id,price,year,age,width,ripe\n7,1000,2003,1,20,yes\n8,1200,2001,2,10,no\n");
+  run_command({"run", model_, "--input", table, "-o", scratch_ / "out.csv"});
+  EXPECT_THAT(content_of(scratch_ / "out.csv"), ::testing::StartsWith("id,ripe,"));
+
+  const std::string base = scratch_ / "base.onnx";
+  std::filesystem::rename(model_, base);
+  EXPECT_EQ(fitted({base, "--data", table, "--epochs", "1"})["columns"],
+            nlohmann::json({"width", "year", "price"}));
+}
+
+TEST_F(FitCommand, FindsPicturesInLinkedClassesAndInFoldersOfAClass) {
+  const std::string strokes = write_strokes(1);
+  write_stroke("flat", "strokes/flat/more/1.png");
+  write_stroke("flat", "elsewhere/0.png");
+  std::filesystem::create_directory_symlink(scratch_ / "elsewhere", strokes + "/linked");
+  std::filesystem::create_directory(strokes + "/empty");
+  const Outcome outcome = fit({digits_, "--data", strokes, "--epochs", "1", "--validation", "0"});
+  EXPECT_THAT(outcome.out, HasSubstr("from 5 examples"));
+  EXPECT_THAT(outcome.out, HasSubstr("\"linked\""));
+  EXPECT_THAT(outcome.err, HasSubstr("\"empty\""));
+}
+
+TEST_F(FitCommand, WritesTheSameFileFromTheSameSeedAndFromEachFormOfATable) {
+  const auto file_from = [&](Words words) {
+    words.insert(words.end(), {"--hidden", "4", "--epochs", "3"});
+    fitted(words);
+    return content_of(model_);
+  };
+  const std::string csv = scratch_.write("t.csv", "0,1.5,2\n1,2.5,0\n1,4,1\n0,0.5,7\n");
+  const std::string first = file_from({"--data", csv, "--target", "1"});
+  const std::string npy =
+      write_array("t.npy", floats({4, 3}, {0, 1.5, 2, 1, 2.5, 0, 1, 4, 1, 0, 0.5, 7}));
+  EXPECT_EQ(file_from({"--data", npy, "--target", "1", "--threads", "3"}), first);
+  const std::string x = write_array("x.npy", floats({4, 2}, {1.5, 2, 2.5, 0, 4, 1, 0.5, 7}));
+  const std::string y = write_array("y.npy", integers({4}, {0, 1, 1, 0}));
+  EXPECT_EQ(file_from({"--data", x, "--target", y}), first);
+  EXPECT_NE(file_from({"--data", x, "--target", y, "--seed", "1"}), first);
+}
+
+TEST_F(FitCommand, GivesTheDemoModelANewHeadFromFoldersOfPictures) {
+  const auto report = fitted({digits_, "--data", write_strokes(25), "--epochs", "30"});
+  EXPECT_EQ(report["epochs"].back()["validation"]["accuracy"], 1);
+  for (const char* kind : {"flat", "slanted", "upright"}) {
+    EXPECT_EQ(ran(write_stroke(kind, "new.png"))["top"]["dense"][0][0]["label"], kind);
+  }
+}
+
+TEST_F(FitCommand, SavesItsPreprocessingForRun) {
+  fitted({digits_, "--data", write_strokes(2), "--epochs", "1", "--output", "pool", "--scale",
+          "0.5", "--resize", "nearest", "--precision", "fp16"});
+  const std::string picture = write_stroke("flat", "new.png");
+  const auto printed = [&](Words words) {
+    words.insert(words.begin(), {"run", model_, "--input", picture});
+    return run_command(words).out;
+  };
+  EXPECT_EQ(printed({}), printed({"--scale", "0.5"}));
+  EXPECT_NE(printed({}), printed({"--scale", "1"}));
+}
+
+TEST_F(FitCommand, StopsOnADivergingLossAndKeepsTheOldFile) {
+  scratch_.write("model.onnx", "the old model");
+  expect_refusal({"--data", fruit_, "--optimizer", "sgd", "--learning-rate", "100"},
+                 "training diverged in epoch 1");
+  EXPECT_EQ(content_of(model_), "the old model");
+}
+
+TEST_F(FitCommand, NamesWhatIsWrongWithTheData) {
+  expect_refusal({"--data", fruit_, "--target", "knd"}, "\"kind\"");
+  expect_refusal({"--data", fruit_, "--columns", "width..price"}, "both an input and the target");
+  expect_refusal({"--data", scratch_.write("a.csv", "x,y\n1,a\n2,\n3,b\n")}, "row 3, column \"y\"");
+  expect_refusal({"--data", scratch_.write("b.csv", "x,y\n1,a\n2,a\n")}, "nothing to learn");
+  expect_refusal({"--data", scratch_.write("c.csv", "x,y\n1,0\n1e99,1\n")}, "too large");
+  expect_refusal({"--data", write_array("x.npy", counting({3, 2})), "--target",
+                  write_array("y.npy", counting({2}))},
+                 "each example needs one target");
+  expect_refusal({"--data", write_strokes(1)}, "pictures need a MODEL");
+  write_stroke("flat", "set/train/flat/0.png");
+  write_stroke("flat", "set/val/flat/0.png");
+  expect_refusal({digits_, "--data", scratch_ / "set"}, "train holds classes");
+  expect_refusal({"--data", scratch_.write("d.csv", "x,y\n1,0\n2,1\n3,1\n4,other\n")},
+                 "say --loss cross-entropy");
+  expect_refusal({"--data", fruit_, "--validation", "20"}, "such as 0.2");
+  expect_refusal({"--data", fruit_, "--db", scratch_ / "models.db"}, "MODEL is required");
+  EXPECT_FALSE(std::filesystem::exists(model_));
+  EXPECT_THAT(run_command({"fit", "--data", fruit_, "-o", fruit_}).err,
+              HasSubstr("will not write"));
+}
+
+}  // namespace
+}  // namespace netlift::test
