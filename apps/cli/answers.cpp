@@ -10,6 +10,7 @@
 
 #include "cli/terminal.h"
 #include "tensor/fail.h"
+#include "tensor/spelling.h"
 #include "tensor/trim.h"
 
 namespace netlift::cli {
@@ -36,6 +37,20 @@ void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t e
     return print_note(text("note: \"", other->second, "\" and \"", label,
                            "\" are different classes, as letter case counts"));
   }
+}
+
+// A slip in one cell makes a class of its own.
+void note_lone_classes(const Answers& answers) {
+  constexpr std::int64_t least_usual = 4;
+  if (answers.values.size() < least_usual * answers.outputs) return;
+  std::vector<std::int64_t> counts(answers.outputs);
+  for (const std::int64_t number : answers.values.values<std::int64_t>()) ++counts[number];
+  std::vector<std::string> lone;
+  for (std::size_t number = 0; number < counts.size(); ++number) {
+    if (counts[number] == 1) lone.push_back(answers.labels[number]);
+  }
+  if (lone.empty()) return;
+  print_note(text("note: classes with only one example, perhaps misspelt: ", quoted_list(lone)));
 }
 
 bool is_whole_number(double value) {
@@ -75,6 +90,7 @@ Answers classes_named(const std::vector<std::string>& names) {
   std::ranges::transform(names, answers.values.values<std::int64_t>().begin(),
                          [&](const std::string& name) { return numbers[rank_of_label(name)]; });
   note_doubtful_classes(answers.labels, names.size());
+  note_lone_classes(answers);
   return answers;
 }
 

@@ -47,8 +47,9 @@ std::optional<Model> base_asked(const Request& request, const LoadOptions& optio
   return base;
 }
 
-Optimizer optimizer_asked(const FitRequest& asked) {
-  Optimizer optimizer;
+Optimizer optimizer_asked(const FitRequest& asked, bool has_base) {
+  // A table has far fewer inputs than a model has features, and so bears larger steps.
+  Optimizer optimizer = Adam{has_base ? 0.001 : 0.003};
   if (asked.optimizer == "sgd") optimizer = Sgd{.momentum = asked.momentum.value_or(0.9)};
   // Keras's rate of 0.001 leaves Adagrad, whose steps only shrink, almost where it began.
   if (asked.optimizer == "adagrad") optimizer = Adagrad{0.05};
@@ -153,7 +154,7 @@ class Fitter {
   std::int64_t examples() const { return lessons_.answers.values.shape()[0]; }
 
   Trainer new_trainer() const {
-    const TrainOptions options{.optimizer = optimizer_asked(asked_),
+    const TrainOptions options{.optimizer = optimizer_asked(asked_, base_.has_value()),
                                .standardize = !asked_.keeps_scale,
                                .labels = lessons_.answers.labels,
                                .seed = asked_.seed,

@@ -416,7 +416,7 @@ class CommandLine {
           add_choice(command, "--optimizer", fit_.optimizer, {"adam", "sgd", "adagrad"},
                      "adam by default"),
           add("--learning-rate", fit_.learning_rate, "R",
-              "By default 0.001 (adam), 0.01 (sgd), 0.05 (adagrad)"),
+              "adam 0.003, or 0.001 on a MODEL; sgd 0.01; adagrad 0.05"),
           add("--momentum", fit_.momentum, "M", "Of sgd; 0.9 by default"),
           add("--l1", fit_.regularizer.l1, "S", "A penalty on the weights' magnitudes"),
           add("--l2", fit_.regularizer.l2, "S", "A penalty on the weights' squares"),

@@ -169,7 +169,9 @@ void Presenter::add_labels(Arrays outputs, data::TextColumns& texts) const {
     const bool is_asked = !one.labels.empty() || (one.scores && options_.top);
     if (!is_asked || score_rows(one) != std::ssize(texts.rows)) continue;
     const auto count = std::min<std::int64_t>(options_.top.value_or(1), class_count(one.scores));
-    const std::string name = outputs.size() == 1 ? "label" : one.output.name + "_label";
+    // The true class is often carried through under this name.
+    const bool is_plain = outputs.size() == 1 && std::ranges::count(texts.names, "label") == 0;
+    const std::string name = is_plain ? "label" : one.output.name + "_label";
     for (int rank = 1; rank <= count; ++rank) {
       texts.names.push_back(rank == 1 ? name : text(name, "_", rank));
     }

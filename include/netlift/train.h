@@ -34,7 +34,8 @@ class NETLIFT_API Trainer {
           const TrainOptions& options = {});
 
   /// A new head on a tensor of `base`, which stays frozen. The empty name stands for what the
-  /// model's last dense or convolution layer reads. Whatever the tensor does not need is dropped.
+  /// model's own head reads, or for its output if it has no head. Whatever the tensor does not
+  /// need is dropped.
   Trainer(const Model& base, const std::string& tensor, std::vector<Dense> layers,
           const TrainOptions& options = {});
 

@@ -48,7 +48,7 @@ class Trainer:
 
     Args:
         base: The shape of one example, for a new model whose input is named "input". Or a model, which stays frozen.
-        tensor: The model's tensor that the layers go on; by default, what its last dense or convolution layer reads.
+        tensor: The model's tensor that the layers go on; by default, what its head reads, or else its output.
         loss: By default, cross-entropy if the last activation is softmax or sigmoid, else squared error.
         optimizer: For each weight and bias that names none of its own; by default, Adam.
         standardize: Scale the features, and a linear layer's targets, as measured on the first examples trained on.

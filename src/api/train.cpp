@@ -14,7 +14,7 @@ namespace {
 Model frozen_part(const Model& base, const std::string& tensor) {
   return blaming(base.name(), [&] {
     const LoadedModel& loaded = ModelAccess::loaded(base);
-    const std::string name = tensor.empty() ? train::input_of_head(loaded.network) : tensor;
+    const std::string name = tensor.empty() ? train::features_of(loaded.network) : tensor;
     return ModelAccess::model_of(base.name(), train::cut_at(loaded.network, name),
                                  loaded.precision());
   });

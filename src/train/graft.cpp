@@ -117,25 +117,45 @@ Wire columns_like(Wire x, const std::vector<float>& values) {
   return x.constant(Tensor::copy_of<float>({std::ssize(values)}, values));
 }
 
+// Whether a tensor has more than one vector for each example, as a picture's features have.
+bool has_positions(const Shape& shape) {
+  if (!shape.is_ranked()) return false;
+  for (int axis = 1; axis + 1 < shape.rank(); ++axis) {
+    if (shape[axis] != 1) return true;
+  }
+  return false;
+}
+
+// The last dense or convolution layer, unless that still works on positions and no softmax
+// follows it: such a model was saved without its top.
+const Node* head_of(const Graph& graph) {
+  const std::vector<int> uses = count_uses(graph);
+  bool has_softmax = false;
+  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
+    if (!is_live(*node, uses)) continue;
+    has_softmax |= node->op.as<ops::Softmax>() != nullptr;
+    const bool is_product =
+        node->op.as<ops::MatMul>() != nullptr || node->op.as<ops::Conv>() != nullptr;
+    if (!is_product || !graph.fact(node->inputs[1]).constant) continue;
+    return has_softmax || !has_positions(graph.shape(node->outputs[0])) ? &*node : nullptr;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-std::string input_of_head(const Network& network) {
+std::string features_of(const Network& network) {
   const Graph& graph = network.graph;
-  const std::vector<int> uses = count_uses(graph);
-  const auto head =
-      std::find_if(graph.nodes().rbegin(), graph.nodes().rend(), [&](const Node& node) {
-        return (node.op.as<ops::MatMul>() != nullptr || node.op.as<ops::Conv>() != nullptr) &&
-               is_live(node, uses) && graph.fact(node.inputs[1]).constant;
-      });
+  const Node* const head = head_of(graph);
+  if (head == nullptr && graph.outputs().size() == 1) return graph.outputs()[0].name;
   const std::vector<Port> ports = named_tensors(network);
   // A reader may have reshaped or transposed what the layer was given.
-  for (const Node* node = head == graph.nodes().rend() ? nullptr : &*head;
-       node != nullptr && !node->inputs.empty() && node->inputs[0];
+  for (const Node* node = head; node != nullptr && !node->inputs.empty() && node->inputs[0];
        node = graph.producer(node->inputs[0])) {
     const auto named = std::ranges::find(ports, node->inputs[0], &Port::value);
     if (named != ports.end()) return named->name;
   }
-  fail("it has no dense or convolution layer to replace; name the tensor for the new layers");
+  fail("it has no head to replace, and several outputs; name the tensor for the new layers");
 }
 
 Network cut_at(const Network& network, const std::string& tensor) {

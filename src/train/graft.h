@@ -10,8 +10,8 @@
 
 namespace netlift::train {
 
-/// The name of what the last dense or convolution layer of a network reads.
-std::string input_of_head(const Network& network);
+/// The name of what a network's head reads or, if it has no head, of its only output.
+std::string features_of(const Network& network);
 
 /// The part of a network that a tensor depends on, with that tensor as its only output.
 /// Fails if there is no tensor of this name.

@@ -29,6 +29,14 @@ const float* gather_scaled(const Tensor& tensor, Batch batch, const Scaling& sca
 
 std::string subject_of(const Dense& dense) { return text("layer \"", dense.name, "\""); }
 
+// It comes before any weights are made, so that a mistake in a later layer is refused at once.
+void check_sizes(Sizes shape, const std::vector<Dense>& layers) {
+  require(!layers.empty(), "there are no layers to train");
+  for (const Dense& dense : layers) {
+    shape = blaming(subject_of(dense), [&] { return Geometry(dense, shape).output_of(shape); });
+  }
+}
+
 }  // namespace
 
 Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options, bool has_one_unit)
@@ -39,7 +47,7 @@ Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options
       shuffler_(options.seed),
       split_seed_(shuffler_.seed()),
       gradients_(layers.size()) {
-  require(!layers.empty(), "there are no layers to train");
+  check_sizes(input_, layers);
   Random seeds(shuffler_.seed());
   Sizes shape = input_;
   layers_.reserve(layers.size());

@@ -128,14 +128,17 @@ TEST_F(FitCommand, NamesClassesAsTheTableSpellsThem) {
   };
   EXPECT_EQ(labels_of("x,y\n1,True\n2,False\n3,TRUE\n"), nlohmann::json({"False", "True"}));
   EXPECT_EQ(labels_of("x,y\n1,10.0\n2,007\n3,10\n"), nlohmann::json({"007", "10"}));
+  const std::string slip = scratch_.write("slip.csv", content_of(fruit_) + "60,1,plum.,2000,1\n");
+  EXPECT_THAT(fit({"--data", slip, "--target", "kind", "--epochs", "1"}).err,
+              HasSubstr("misspelt: \"plum.\""));
 }
 
 TEST_F(FitCommand, FeedsATrainedModelItsOwnColumnsAndCarriesIdsThrough) {
   fitted({"--data", fruit_, "--target", "kind", "--hidden", "4", "--epochs", "1"});
   const std::string table = scratch_.write(
-      "new.csv", "id,price,year,age,width,ripe\n7,1000,2003,1,20,yes\n8,1200,2001,2,10,no\n");
+      "new.csv", "id,price,year,age,width,label\n7,1000,2003,1,20,yes\n8,1200,2001,2,10,no\n");
   run_command({"run", model_, "--input", table, "-o", scratch_ / "out.csv"});
-  EXPECT_THAT(content_of(scratch_ / "out.csv"), ::testing::StartsWith("id,ripe,"));
+  EXPECT_THAT(content_of(scratch_ / "out.csv"), ::testing::StartsWith("id,label,dense_1_label,"));
 
   const std::string base = scratch_ / "base.onnx";
   std::filesystem::rename(model_, base);

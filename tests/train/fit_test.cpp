@@ -166,6 +166,15 @@ TEST(Head, GoesOnAnyTensorAndKeepsOnlyTheLayersBeforeIt) {
   EXPECT_REFUSED(Trainer(base, "conv3", {Dense{2}}), "digits.keras: there is no tensor named");
 }
 
+TEST(Head, GoesOnTheOutputOfAModelThatHasNoTop) {
+  const Model backbone = Model::load(NETLIFT_DEMO "/digits.keras", {.outputs = {"flatten"}});
+  EXPECT_EQ(Trainer(backbone, "", {Dense{2}}).frozen().outputs()[0].name, "flatten");
+  const Model tagger = Trainer(backbone, "pool", {{3, "softmax", "tags", -1}}).model();
+  EXPECT_EQ(Trainer(tagger, "", {Dense{2}}).frozen().outputs()[0].name, "pool");
+  const Model two = Model::load(NETLIFT_DEMO "/digits.keras", {.outputs = {"conv1", "pool"}});
+  EXPECT_REFUSED(Trainer(two, "", {Dense{2}}), "name the tensor");
+}
+
 TEST(Head, RefusesATensorThatCarriesState) {
   const Model stream = Model::load(NETLIFT_FIXTURES "/keras-stateful/k3-stream/model.keras");
   EXPECT_REFUSED(Trainer(stream, stream.outputs()[0].name, {Dense{2}}), "depends on the state");
