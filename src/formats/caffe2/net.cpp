@@ -3,7 +3,7 @@
 #include <set>
 
 #include "formats/protobuf/parse.h"
-#include "netlift/caffe2.pb.h"
+#include "netlift/caffe2.schema.h"
 #include "tensor/fail.h"
 
 namespace netlift::caffe2 {
@@ -47,7 +47,7 @@ void add_blobs(const schema::Op& source, Operation& op, std::set<std::string>& w
 
 Net read_net(const files::Path& path) {
   schema::Net source;
-  protobuf::parse_file(path, "net", source);
+  protobuf::parse_file(path, "net", protobuf::caffe2_schema, source);
   Net net{{},
           {source.external_input().begin(), source.external_input().end()},
           {source.external_output().begin(), source.external_output().end()}};

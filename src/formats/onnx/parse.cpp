@@ -6,7 +6,7 @@
 #include "formats/onnx/external_data.h"
 #include "formats/onnx/model.h"
 #include "formats/protobuf/parse.h"
-#include "netlift/onnx.pb.h"
+#include "netlift/onnx.schema.h"
 #include "tensor/blame.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
@@ -215,7 +215,7 @@ class Converter {
 
 ModelDef parse_model(const files::Path& path) {
   schema::Model stored;
-  protobuf::parse_file(path, "ONNX model", stored);
+  protobuf::parse_file(path, "ONNX model", protobuf::onnx_schema, stored);
   require(stored.has_graph() && stored.opset_import_size() > 0,
           "the ONNX model lacks its graph or its opset; it may be cut short");
   const Converter converter(path);

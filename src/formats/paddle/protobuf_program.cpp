@@ -3,7 +3,7 @@
 #include "formats/paddle/program.h"
 #include "formats/protobuf/parse.h"
 #include "graph/network.h"
-#include "netlift/paddle.pb.h"
+#include "netlift/paddle.schema.h"
 #include "tensor/fail.h"
 
 namespace netlift::paddle {
@@ -167,7 +167,7 @@ class Converter {
 
 Program read_protobuf_program(const files::Path& path) {
   schema::Program source;
-  protobuf::parse_file(path, "program", source);
+  protobuf::parse_file(path, "program", protobuf::paddle_schema, source);
   return Converter(source).convert();
 }
 

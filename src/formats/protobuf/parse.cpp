@@ -1,5 +1,7 @@
 #include "formats/protobuf/parse.h"
 
+#include <google/protobuf/descriptor.pb.h>
+#include <google/protobuf/dynamic_message.h>
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/message.h>
@@ -33,25 +35,45 @@ struct FirstError : pb::io::ErrorCollector {
   std::string message;
 };
 
-}  // namespace
+const pb::Descriptor& describe(Schema schema, const std::string& type, pb::DescriptorPool& pool) {
+  pb::FileDescriptorSet files;
+  if (files.ParseFromString(std::string(schema.descriptors))) pool.BuildFile(files.file(0));
+  const pb::Descriptor* descriptor = pool.FindMessageTypeByName(type);
+  if (descriptor == nullptr) fail("the schema does not describe ", type);
+  return *descriptor;
+}
 
-void parse_file(const files::Path& path, std::string_view what, pb::Message& message) {
-  const std::unique_ptr<std::istream> file = path.open();
-  const std::uintmax_t size = path.size();
-  require(size < INT_MAX, "the ", what, " has ", size, " bytes, but a protobuf holds under 2 GiB");
-  pb::io::IstreamInputStream stream(file.get(), 1 << 16);
-  if (first_text_field(start_of(path)).empty()) {
-    require(message.ParsePartialFromZeroCopyStream(&stream), "the ", what,
-            " is damaged or cut short");
-    return;
-  }
+// The text parser needs reflection, which a lite message lacks.
+std::string text_to_binary(pb::io::ZeroCopyInputStream& stream, std::string_view what,
+                           Schema schema, const std::string& type) {
+  pb::DescriptorPool pool;
+  pb::DynamicMessageFactory factory;
+  const std::unique_ptr<pb::Message> message(
+      factory.GetPrototype(&describe(schema, type, pool))->New());
   FirstError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
   parser.AllowPartialMessage(true);
   parser.SetRecursionLimit(deepest_nesting);
-  if (!parser.Parse(&stream, &message)) fail("the ", what, " is damaged: ", error.message);
+  if (!parser.Parse(&stream, message.get())) fail("the ", what, " is damaged: ", error.message);
+  require(message->ByteSizeLong() < INT_MAX, "the ", what, " holds more than a protobuf's 2 GiB");
+  return message->SerializePartialAsString();
+}
+
+}  // namespace
+
+void parse_file(const files::Path& path, std::string_view what, Schema schema,
+                pb::MessageLite& message) {
+  const std::unique_ptr<std::istream> file = path.open();
+  const std::uintmax_t size = path.size();
+  require(size < INT_MAX, "the ", what, " has ", size, " bytes, but a protobuf holds under 2 GiB");
+  pb::io::IstreamInputStream stream(file.get(), 1 << 16);
+  const bool is_whole = first_text_field(start_of(path)).empty()
+                            ? message.ParsePartialFromZeroCopyStream(&stream)
+                            : message.ParsePartialFromString(text_to_binary(
+                                  stream, what, schema, std::string(message.GetTypeName())));
+  require(is_whole, "the ", what, " is damaged or cut short");
 }
 
 Tensor adopt_bytes(DType dtype, std::vector<std::int64_t> shape, std::string bytes) {

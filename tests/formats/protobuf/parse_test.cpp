@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "formats/protobuf/peek.h"
-#include "netlift/sample.pb.h"
+#include "netlift/sample.schema.h"
 #include "support/tensors.h"
 
 namespace netlift::protobuf {
@@ -16,7 +16,7 @@ sample::Tree parsed(const std::string& content) {
       ::testing::TempDir() + ::testing::UnitTest::GetInstance()->current_test_info()->name();
   std::ofstream(path, std::ios::binary) << content;
   sample::Tree tree;
-  parse_file(path, "tree", tree);
+  parse_file(path, "tree", sample_schema, tree);
   return tree;
 }
 

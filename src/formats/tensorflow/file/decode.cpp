@@ -5,7 +5,7 @@
 #include "formats/protobuf/parse.h"
 #include "formats/tensorflow/file/ports.h"
 #include "formats/tensorflow/file/tensors.h"
-#include "netlift/tensorflow.pb.h"
+#include "netlift/tensorflow.schema.h"
 #include "tensor/fail.h"
 
 namespace netlift::tensorflow {
@@ -183,15 +183,15 @@ std::unique_ptr<Definitions> decode(const GraphFile& file) {
   auto definitions = std::make_unique<Definitions>();
   if (file.container == Container::graph) {
     schema::Graph graph;
-    protobuf::parse_file(file.path, "GraphDef", graph);
+    protobuf::parse_file(file.path, "GraphDef", protobuf::tensorflow_schema, graph);
     decode_graph(graph, *definitions);
   } else if (file.container == Container::meta_graph) {
     schema::MetaGraph meta;
-    protobuf::parse_file(file.path, "MetaGraphDef", meta);
+    protobuf::parse_file(file.path, "MetaGraphDef", protobuf::tensorflow_schema, meta);
     decode_meta_graph(meta, *definitions);
   } else {
     schema::SavedModel model;
-    protobuf::parse_file(file.path, "SavedModel", model);
+    protobuf::parse_file(file.path, "SavedModel", protobuf::tensorflow_schema, model);
     auto& graphs = *model.mutable_meta_graphs();
     require(!graphs.empty(), "the SavedModel has no graph");
     const auto is_fitter = [](const auto& a, const auto& b) { return unfitness(a) < unfitness(b); };

@@ -7,7 +7,7 @@
 #include "formats/protobuf/parse.h"
 #include "formats/protobuf/peek.h"
 #include "formats/tensorflow/file/checkpoint.h"
-#include "netlift/tensorflow.pb.h"
+#include "netlift/tensorflow.schema.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
 
@@ -78,7 +78,8 @@ files::Path latest_in(const files::Path& folder, const std::string& extension) {
   if (paths.size() == 1) return *paths.begin();
   if ((folder / "checkpoint").is_file()) {
     schema::LatestCheckpoint latest;
-    protobuf::parse_file(folder / "checkpoint", "list of checkpoints", latest);
+    protobuf::parse_file(folder / "checkpoint", "list of checkpoints", protobuf::tensorflow_schema,
+                         latest);
     // The rest of the path is where the folder lay during training.
     const std::string& path = latest.model_checkpoint_path();
     files::Path file = folder / (path.substr(path.find_last_of("/\\") + 1) + extension);
