@@ -1,5 +1,8 @@
 import json
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 from case_cache import case_folders, suite_folder
 from comparison import RefusedError, assert_agrees, read_case
@@ -39,3 +42,20 @@ def test_models_reach_every_numeric_layer_class(generation):
     reached = {name for folder in folders if folder.name.startswith(generation) for name in read_case(folder)["ops"]}
     built_in = set(json.loads((suite_folder("random") / f"{generation}-layers.json").read_text()))
     assert built_in - reached - ABSTRACT - RUN_FOREIGN_CODE - NOT_ON_NUMERIC_TENSORS - FAILS_IN_A_MODEL == set()
+
+
+@each_case("random")
+def test_weights_as_madlib_keeps_them_are_right_or_refused(folder, tmp_path):
+    from keras_models.case import CONTAINERS, load  # Only this test needs Keras itself.
+
+    case = read_case(folder)
+    files = {key: case[key] for key in ("model", "weights") if key in case}
+    container = next(name for name, known in CONTAINERS.items() if known == files)
+    model = load(int(folder.name[1]), container, folder)
+    if not model.weights or any(array.dtype == np.float64 for array in model.get_weights()):
+        pytest.skip("it has no weights that float32 holds")
+    joined = Path(shutil.copytree(folder, tmp_path / "joined"))
+    (joined / "arch").write_text(model.to_json())
+    np.concatenate([array.ravel() for array in model.get_weights()]).astype(np.float32).tofile(joined / "weights")
+    (joined / "case.json").write_text(json.dumps(case | {"model": "arch", "weights": "weights"}))
+    assert_agrees(joined, tmp_path)

@@ -10,6 +10,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+// Its tf.keras orders weights as standalone Keras does, and has the version number of 1.14's.
+bool is_from_tensorflow_1_13(const Slot& slot) {
+  return slot.layer->type == "BatchNormalizationV1";
+}
+
 // The bytes say nothing about themselves, so every doubt about their order is a refusal.
 class JoinedWeights : public WeightSource {
  public:
@@ -27,7 +32,9 @@ class JoinedWeights : public WeightSource {
     require_size_of(slots);
     require(generation_ > 1, "weights with no header are not read for Keras 1, whose releases ",
             "lay kernels out in different ways; use the file from save_weights()");
-    if (!is_order_settled_) require_one_order(model);
+    if (!is_order_settled_ || std::ranges::any_of(slots, is_from_tensorflow_1_13)) {
+      require_one_order(model);
+    }
     const std::unique_ptr<std::istream> file = path_.open();
     for (const auto& [layer, weight] : slots) {
       Tensor values = Tensor::uninitialized(DType::float32, weight->shape);
@@ -58,7 +65,7 @@ class JoinedWeights : public WeightSource {
                                  trainable_first(*layer, generation_), {}, &Slot::weight,
                                  &Slot::weight),
               layer->origin(),
-              " holds frozen weights or batch statistics, which the architecture's Keras and "
+              " holds frozen weights or batch statistics, which releases of Keras and "
               "tf.keras list in different orders, and weights with no header do not say which "
               "wrote them; load them in that Keras, and use the file from save_weights()");
     }

@@ -1,0 +1,1 @@
+netlift_tests(store USES scoring clients data)
