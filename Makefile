@@ -7,6 +7,7 @@ INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
 .PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge
+.PHONY: postgres install-postgres test-sql bench-sql
 .PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
 
 all:
@@ -20,6 +21,15 @@ demo: all
 
 install: all
 	cmake --install build --prefix $(PREFIX)
+
+postgres:
+	@$(INSTALL) build $(if $(PG_CONFIG),,postgres)
+	cmake --preset release -DNETLIFT_BUILD_POSTGRES=ON $(if $(PG_CONFIG),-DPG_CONFIG=$(PG_CONFIG))
+	cmake --build build --parallel $(JOBS) --target netlift_postgres
+
+# Into the server's own folders, whatever PREFIX is.
+install-postgres: postgres
+	cmake --install build --component postgres
 
 # PYTHONPATH=build/python-package then imports netlift.
 python: build/python/package
@@ -51,6 +61,10 @@ test-frameworks: build-tests build/python/frameworks build/python/paddle2 build/
 
 test-python: all python
 	$(PYTEST) tests/python tests/packaging/test_installed.py
+
+test-sql: all postgres python
+	@$(INSTALL) test
+	$(PYTEST) tests/sql
 
 test-wheel: wheel
 	$(PYTEST) tests/packaging/test_wheel.py
@@ -92,6 +106,10 @@ bench: python build-tests build/python/bench
 bench-training: python build/python/bench
 	for threads in 1 2; do $(BENCH) benchmarks/training.py $$threads || exit; done
 
+bench-sql: all postgres build/python/bench
+	cmake --build build --target netlift_trivial
+	build/python/bench/bin/python benchmarks/sql.py build
+
 bench-latency: all build/python/frameworks
 	build/python/frameworks/bin/python benchmarks/architectures.py build/architectures
 	for threads in 1 2; do \
@@ -100,7 +118,7 @@ bench-latency: all build/python/frameworks
 	    -o build/latency-$$threads.svg || exit; \
 	done
 
-lint: python build-tests build/python/lint
+lint: python postgres build-tests build/python/lint
 	@$(INSTALL) lint
 	scripts/lint build build/python/lint
 

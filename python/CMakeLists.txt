@@ -9,7 +9,7 @@ nanobind_add_module(netlift_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_W
                     NB_DOMAIN netlift ${sources})
 netlift_configure(netlift_python)
 target_include_directories(netlift_python PRIVATE .)
-target_link_libraries(netlift_python PRIVATE netlift::netlift Python::NumPy)
+target_link_libraries(netlift_python PRIVATE netlift::netlift netlift_catalog Python::NumPy)
 target_link_options(netlift_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
 # PYTHONPATH=BUILD/python-package imports the package as it lies in the checkout.

@@ -20,3 +20,8 @@ configure_file(netlift.sql netlift--1.sql @ONLY)
 install(TARGETS netlift_postgres DESTINATION ${postgres_pkglibdir} COMPONENT postgres EXCLUDE_FROM_ALL)
 install(FILES netlift.control ${CMAKE_CURRENT_BINARY_DIR}/netlift--1.sql
         DESTINATION ${postgres_sharedir}/extension COMPONENT postgres EXCLUDE_FROM_ALL)
+
+# What benchmarks/sql.py compares with.
+add_library(netlift_trivial MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/trivial.c)
+target_include_directories(netlift_trivial SYSTEM PRIVATE ${postgres_includedir-server})
+set_target_properties(netlift_trivial PROPERTIES PREFIX "" OUTPUT_NAME trivial)

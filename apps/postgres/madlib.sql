@@ -119,6 +119,8 @@ BEGIN
 END
 $$;
 
+REVOKE ALL ON FUNCTION netlift.load_keras_model, netlift.delete_keras_model FROM PUBLIC;
+
 -- One row's classes. `job` is a MadlibPrediction as JSON, and each input is a real[].
 CREATE FUNCTION netlift._classes(job text, VARIADIC inputs "any")
   RETURNS TABLE (class_name text, class_value text, prob double precision, rank integer)
@@ -159,8 +161,8 @@ DECLARE
   id_column text := netlift._column(source, id_col);
   -- A comma between quotes is part of a name.
   input_columns text[] := ARRAY(
-    SELECT netlift._column(source, btrim(found[1], E' \t\r\n'))
-    FROM regexp_matches(independent_varname, '((?:"[^"]*"|[^,])+)', 'g') AS found);
+    SELECT netlift._column(source, btrim(listed[1], E' \t\r\n'))
+    FROM regexp_matches(independent_varname, '((?:"[^"]*"|[^,])+)', 'g') AS listed);
   settings text := job || jsonb_build_object('table', models::text);
   workers text := current_setting('max_parallel_workers_per_gather');
 BEGIN
@@ -284,3 +286,17 @@ CREATE FUNCTION netlift.madlib_keras_predict_byom(model_arch_table varchar, mode
   dependent_count integer DEFAULT 1) RETURNS void LANGUAGE sql
   RETURN netlift._predict_byom(model_arch_table, model_id, test_table, id_col, independent_varname, output_table,
                                netlift._kept(pred_type), use_gpus, class_values, normalizing_const, dependent_count);
+
+-- As in MADlib, a call with no argument or with one word says how the function is used.
+CREATE FUNCTION netlift._usage(name text) RETURNS varchar LANGUAGE sql STABLE
+  RETURN (SELECT string_agg(format('netlift.%s(%s)', proname, pg_get_function_arguments(oid)), E'\n' ORDER BY oid)
+          FROM pg_catalog.pg_proc WHERE pronamespace = to_regnamespace('netlift') AND proname = name AND pronargs > 1);
+
+CREATE FUNCTION netlift.load_keras_model(message varchar DEFAULT NULL) RETURNS varchar LANGUAGE sql STABLE
+  RETURN netlift._usage('load_keras_model');
+CREATE FUNCTION netlift.delete_keras_model(message varchar DEFAULT NULL) RETURNS varchar LANGUAGE sql STABLE
+  RETURN netlift._usage('delete_keras_model');
+CREATE FUNCTION netlift.madlib_keras_predict(message varchar DEFAULT NULL) RETURNS varchar LANGUAGE sql STABLE
+  RETURN netlift._usage('madlib_keras_predict');
+CREATE FUNCTION netlift.madlib_keras_predict_byom(message varchar DEFAULT NULL) RETURNS varchar LANGUAGE sql STABLE
+  RETURN netlift._usage('madlib_keras_predict_byom');

@@ -49,6 +49,22 @@ bool attempt(FunctionCallInfo call, Datum (*function)(FunctionCallInfo), Datum& 
 
 }  // namespace
 
+void call_server(void (*function)(const void*), const void* data) {
+  MemoryContext context = CurrentMemoryContext;
+  ErrorData* volatile error = nullptr;
+  PG_TRY();
+  { function(data); }
+  PG_CATCH();
+  {
+    MemoryContextSwitchTo(CurTransactionContext);
+    error = CopyErrorData();
+    FlushErrorState();
+    MemoryContextSwitchTo(context);
+  }
+  PG_END_TRY();
+  if (error != nullptr) throw ServerError{error};
+}
+
 Datum from_server(FunctionCallInfo call, Datum (*function)(FunctionCallInfo)) {
   Datum result = 0;
   Failure failure;

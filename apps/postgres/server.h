@@ -37,6 +37,8 @@ extern "C" {
 #include <utils/snapmgr.h>
 }
 
+static_assert(PG_VERSION_NUM >= 150000, "The extension needs PostgreSQL 15 or later");
+
 // The border between two ways of failing. The server raises an error with longjmp, which would skip
 // destructors, and its frames cannot be unwound by an exception. So C++ calls the server only
 // through `in_server`, and the server calls C++ only through `from_server`.
@@ -48,23 +50,14 @@ struct ServerError {
   ErrorData* data;
 };
 
+/// Calls `function(data)`, and throws a ServerError if the server raises one.
+void call_server(void (*function)(const void*), const void* data);
+
 /// Calls `action`, which must not throw and must hold nothing that has a destructor.
 template <class Action>
 auto in_server(const Action& action) {
   if constexpr (std::is_void_v<decltype(action())>) {
-    MemoryContext context = CurrentMemoryContext;
-    ErrorData* error = nullptr;
-    PG_TRY();
-    { action(); }
-    PG_CATCH();
-    {
-      MemoryContextSwitchTo(CurTransactionContext);
-      error = CopyErrorData();
-      FlushErrorState();
-      MemoryContextSwitchTo(context);
-    }
-    PG_END_TRY();
-    if (error != nullptr) throw ServerError{error};
+    call_server([](const void* held) { (*static_cast<const Action*>(held))(); }, &action);
   } else {
     decltype(action()) result{};
     static_assert(std::is_trivially_destructible_v<decltype(result)>);

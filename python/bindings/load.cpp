@@ -16,18 +16,10 @@ void read_option(nb::handle options, const char* name, Field& field) {
   field = nb::cast<Field>(options.attr(name));
 }
 
-// `origin` is an Origin of netlift/_loading.py, which has checked the options' types.
 template <class Load>
 PythonModel load_with(nb::object origin, const Load& load) {
   const nb::object given = origin.attr("options");
-  LoadOptions options;
-  read_option(given, "signature", options.signature);
-  read_option(given, "outputs", options.outputs);
-  read_option(given, "shapes", options.shapes);
-  read_option(given, "replace", options.replacements);
-  if (const nb::object precision = given.attr("precision"); !precision.is_none()) {
-    options.precision = precision.equal(nb::str("fp16")) ? Precision::fp16 : Precision::fp32;
-  }
+  LoadOptions options = options_in(origin);
   SessionOptions running;
   read_option(given, "threads", running.threads);
   read_option(given, "reference", running.reference);
@@ -54,15 +46,7 @@ PythonModel from_path(const std::filesystem::path& path, const std::filesystem::
 
 // The origin holds the contents, which as `bytes` cannot change.
 PythonModel from_files(const nb::object& origin) {
-  const nb::object given = origin.attr("files");
-  ModelFiles files;
-  read_option(given, "model", files.model);
-  read_option(given, "weights", files.weights);
-  for (const auto [name, value] : nb::cast<nb::dict>(given.attr("contents"))) {
-    const auto content = nb::cast<nb::bytes>(value);
-    files.contents[nb::cast<std::string>(name)] = {
-        {static_cast<const std::byte*>(content.data()), content.size()}};
-  }
+  const ModelFiles files = files_in(origin.attr("files"));
   return load_with(origin,
                    [&](const LoadOptions& options) { return Model::from_files(files, options); });
 }
@@ -75,4 +59,40 @@ void bind_load(nb::module_& module) {
 const Feature load_feature("load", bind_load);
 
 }  // namespace
+
+LoadOptions options_in(nb::handle origin) {
+  const nb::object given = origin.attr("options");
+  LoadOptions options;
+  read_option(given, "signature", options.signature);
+  read_option(given, "outputs", options.outputs);
+  read_option(given, "shapes", options.shapes);
+  read_option(given, "replace", options.replacements);
+  if (const nb::object precision = given.attr("precision"); !precision.is_none()) {
+    options.precision = precision.equal(nb::str("fp16")) ? Precision::fp16 : Precision::fp32;
+  }
+  return options;
+}
+
+ModelFiles files_in(nb::handle given) {
+  ModelFiles files;
+  read_option(given, "model", files.model);
+  read_option(given, "weights", files.weights);
+  for (const auto [name, value] : nb::cast<nb::dict>(given.attr("contents"))) {
+    const auto content = nb::cast<nb::bytes>(value);
+    files.contents[nb::cast<std::string>(name)] = {
+        {static_cast<const std::byte*>(content.data()), content.size()}};
+  }
+  return files;
+}
+
+nb::object object_of(ModelFiles files) {
+  nb::dict contents;
+  for (auto& [name, content] : files.contents) {
+    contents[str_of(name)] = nb::bytes(content.bytes.data(), content.bytes.size());
+    content = {};
+  }
+  const nb::object type = nb::module_::import_("netlift._files").attr("ModelFiles");
+  return type(contents, str_of(files.model), str_of(files.weights));
+}
+
 }  // namespace netlift::python

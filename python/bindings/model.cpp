@@ -51,14 +51,7 @@ nb::dict metadata_of(const PythonModel& self) {
 
 nb::object files_of(const PythonModel& self) {
   if (nb::object kept = self.origin.attr("files"); !kept.is_none()) return kept;
-  ModelFiles files = unlocked("LoadError", [&] { return self.model.read_files(); });
-  nb::dict contents;
-  for (auto& [name, content] : files.contents) {
-    contents[str_of(name)] = nb::bytes(content.bytes.data(), content.bytes.size());
-    content = {};
-  }
-  const nb::object type = nb::module_::import_("netlift._files").attr("ModelFiles");
-  return type(contents, str_of(files.model), str_of(files.weights));
+  return object_of(unlocked("LoadError", [&] { return self.model.read_files(); }));
 }
 
 template <auto member>

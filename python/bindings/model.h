@@ -27,4 +27,11 @@ struct PythonModel {
 /// As a `netlift.TensorInfo`.
 nb::object object_of(const TensorInfo& info);
 
+/// As a `netlift.ModelFiles`, and back. The latter refers to the object's bytes.
+nb::object object_of(ModelFiles files);
+ModelFiles files_in(nb::handle given);
+
+/// `origin` is an Origin of netlift/_loading.py, which has checked the options' types.
+LoadOptions options_in(nb::handle origin);
+
 }  // namespace netlift::python

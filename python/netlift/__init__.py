@@ -27,6 +27,7 @@ from netlift._errors import (
     LoadError,
     ModelNotFoundError,
     ModelWarning,
+    StoreError,
     TrainingError,
     UnsupportedError,
 )
@@ -34,6 +35,7 @@ from netlift._files import ModelFiles
 from netlift._latency import KernelLatency, Latency, LatencyTable, latency_keys
 from netlift._loading import load
 from netlift._native.model import Layer, Model, Session
+from netlift._store import Store, StoredModel
 from netlift._tensor_info import TensorInfo
 from netlift._training import Epoch, Features, History, Metrics, Trainer
 from netlift._viewing import view
@@ -70,6 +72,9 @@ __all__ = [
     "SampledSoftmax",
     "ScaledUniform",
     "Session",
+    "Store",
+    "StoreError",
+    "StoredModel",
     "TensorInfo",
     "Trainer",
     "TrainingError",

@@ -43,6 +43,12 @@ class LatencyError(Error):
     __module__ = "netlift"
 
 
+class StoreError(Error):
+    """The database has no such model, or cannot be reached, read or written."""
+
+    __module__ = "netlift"
+
+
 class TrainingError(Error):
     """The layers or the examples cannot be trained as asked, or the loss diverged."""
 

@@ -1,0 +1,119 @@
+#include "store/catalog/store.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include "bindings/model.h"
+#include "store/catalog/records.h"
+
+// netlift/_store.py wraps what these return.
+
+namespace netlift::python {
+namespace {
+
+// A Connection of netlift/_databases.py. Python's own drivers are used, since a second copy of
+// SQLite in one process would undo the first's file locks.
+class PythonDatabase : public store::Database {
+ public:
+  explicit PythonDatabase(nb::handle connection) : connection_(connection) {}
+
+  store::Dialect dialect() const override {
+    return nb::cast<bool>(connection_.attr("is_postgres")) ? store::Dialect::postgres
+                                                           : store::Dialect::sqlite;
+  }
+
+  bool is_in_transaction() const override {
+    return nb::cast<bool>(connection_.attr("is_in_transaction")());
+  }
+
+  std::vector<store::Row> execute(const std::string& sql,
+                                  std::initializer_list<store::Parameter> parameters) override {
+    nb::list values;
+    for (const store::Parameter& parameter : parameters) {
+      values.append(std::visit([](auto value) { return object_for(value); }, parameter));
+    }
+    std::vector<store::Row> rows;
+    for (const nb::handle fields : connection_.attr("execute")(sql, values)) {
+      store::Row& row = rows.emplace_back();
+      for (const nb::handle field : fields) {
+        if (nb::bytes bytes; nb::try_cast(field, bytes)) {
+          row.emplace_back(bytes.c_str(), bytes.size());
+        } else {
+          row.push_back(field.is_none() ? "" : nb::cast<std::string>(field));
+        }
+      }
+    }
+    return rows;
+  }
+
+ private:
+  static nb::object object_for(std::int64_t number) { return nb::int_(number); }
+  static nb::object object_for(std::string_view words) { return str_of(words); }
+  static nb::object object_for(std::span<const std::byte> bytes) {
+    return nb::bytes(bytes.data(), bytes.size());
+  }
+
+  nb::handle connection_;
+};
+
+template <class Action>
+auto with_store(nb::handle connection, const Action& action) {
+  PythonDatabase database(connection);
+  store::Store models(database);
+  try {
+    return action(models);
+  } catch (const Error& error) {
+    raise("StoreError", error.what());
+  }
+}
+
+nb::list entry_fields(const std::vector<store::Entry>& entries) {
+  nb::list fields;
+  for (const store::Entry& entry : entries) {
+    fields.append(nb::make_tuple(entry.id, entry.name, entry.version, entry.description,
+                                 entry.added, entry.format, entry.parameters, entry.bytes,
+                                 entry.checksum,
+                                 entry.obstacle.empty() ? nb::none() : nb::cast(entry.obstacle)));
+  }
+  return fields;
+}
+
+nb::list add_to_store(nb::handle connection, const std::string& name,
+                      const std::string& description, const PythonModel& self, nb::handle files) {
+  const store::Package package{files_in(files), options_in(self.origin)};
+  return with_store(connection, [&](store::Store& models) {
+    return entry_fields({models.add(name, description, {package, self.model})});
+  });
+}
+
+void bind_store(nb::module_& module) {
+  using store::Store;
+  module.def("add", add_to_store);
+  module.def(
+      "versions",
+      [](nb::handle connection, const std::optional<std::string>& reference) {
+        return entry_fields(with_store(connection, [&](Store& models) {
+          return reference ? models.versions(*reference) : models.list();
+        }));
+      },
+      nb::arg(), nb::arg().none());
+  module.def("inspection", [](nb::handle connection, const std::string& reference) {
+    return with_store(connection,
+                      [&](Store& models) { return models.inspection(models.find(reference)); });
+  });
+  module.def("fetch", [](nb::handle connection, const std::string& reference) {
+    store::Package package =
+        with_store(connection, [&](Store& models) { return models.fetch(models.find(reference)); });
+    return nb::make_tuple(object_of(std::move(package.files)),
+                          store::options_json(package.options));
+  });
+  module.def("remove", [](nb::handle connection, const std::string& reference) {
+    return entry_fields(
+        with_store(connection, [&](Store& models) { return models.remove(reference); }));
+  });
+}
+
+const Feature store_feature("store", bind_store);
+
+}  // namespace
+}  // namespace netlift::python
