@@ -18,7 +18,7 @@ import numpy as np
 
 import netlift
 
-ROUNDS = 5
+ROUNDS = 7
 # The sizes from the input to the classes, the examples, and the batch.
 CASES = [
     ((64, 64, 32, 10), 1440, 32),
@@ -61,6 +61,8 @@ def compare(sizes: tuple[int, ...], examples: int, batch: int, threads: int) -> 
     turns: list[list[float]] = [[] for _ in runners]
     for _ in range(ROUNDS):
         for run, own in zip(runners, turns, strict=True):
+            # The threads of the last turn spin for a while before they sleep.
+            time.sleep(0.1)
             start = time.perf_counter()
             run(True)
             own.append(1000 * (time.perf_counter() - start))

@@ -14,7 +14,7 @@ std::int64_t example_at(const Tensor& tensor, std::int64_t index) {
 }
 
 Tensor finite_floats(const Tensor& given, std::string_view noun) {
-  const Tensor floats = given.dtype() == DType::float32 ? given : given.cast(DType::float32);
+  Tensor floats = given.dtype() == DType::float32 ? given : given.cast(DType::float32);
   const std::span<const float> values = floats.values<float>();
   const auto bad = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); });
   if (bad == values.end()) return floats;

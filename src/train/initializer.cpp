@@ -58,7 +58,7 @@ struct Drawing {
 
 Tensor first_values(const Initializer& initializer, const std::vector<std::int64_t>& shape,
                     std::int64_t inputs, std::uint64_t seed) {
-  const Tensor values = std::visit(Drawing{shape, inputs, seed}, initializer);
+  Tensor values = std::visit(Drawing{shape, inputs, seed}, initializer);
   for (const float value : values.values<float>()) {
     require(std::isfinite(value), "the initialiser gives ", value);
   }

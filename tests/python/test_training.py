@@ -1,7 +1,9 @@
 import json
+import os
 import pickle
 import runpy
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,7 +141,7 @@ def test_the_example_takes_a_field_with_no_logarithm_as_a_picture(image_field, t
 
 
 def test_the_example_decodes_a_field_as_keras_does(image_field):
-    case = ROOT.parent / "shared/cases/keras/gen-nif-float16"
+    case = Path(os.environ.get("PUBLIC_CASES") or ROOT.parent / "shared/cases") / "keras/gen-nif-float16"
     if not case.exists():
         pytest.skip("the public cases are not beside this checkout")
     metadata = json.loads((case / "nif_metadata.txt").read_text())
