@@ -9,6 +9,7 @@
 #include "passes/simplify.h"
 #include "runtime/engine.h"
 #include "tensor/extents.h"
+#include "tensor/free_sizes.h"
 
 namespace netlift {
 namespace {
@@ -65,9 +66,7 @@ bool has_needed_weights(const Graph& graph, const std::vector<int>& uses) {
 
 TensorInfo describe(const std::string& name, DType dtype, const Shape& shape) {
   TensorInfo info{name, dtype};
-  if (!shape.is_ranked()) return info;
-  std::vector<std::int64_t>& sizes = info.shape.emplace();
-  for (const Dim& dim : shape.dims()) sizes.push_back(dim.is_number() ? dim.number() : free_size);
+  if (shape.is_ranked()) info.shape = public_sizes(shape);
   return info;
 }
 

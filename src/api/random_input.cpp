@@ -8,6 +8,7 @@
 #include "ops/gather.h"
 #include "ops/shape_of.h"
 #include "tensor/fail.h"
+#include "tensor/free_sizes.h"
 #include "tensor/random.h"
 
 namespace netlift {
@@ -54,10 +55,7 @@ std::vector<std::int64_t> id_counts(const Graph& graph) {
 Tensor random_input(const Graph& graph, std::string_view name, std::uint64_t seed,
                     std::int64_t batch) {
   const Value value = graph.inputs()[index_of_input(graph, name)].value;
-  Shape shape = graph.shape(value);
-  if (shape.is_ranked() && shape.rank() > 0 && !shape[0].is_number()) shape = shape.with(0, batch);
-  require(shape.is_fixed(), "input \"", name, "\" has the free shape ", graph.shape(value),
-          "; fix it with --shape ", name, "=SIZE,SIZE,...");
+  const Shape shape = fixed_by_batch(name, graph.shape(value), batch);
 
   const DType dtype = graph.dtype(value);
   if (const std::int64_t ids = id_counts(graph)[value.index]; ids != not_ids) {

@@ -6,19 +6,14 @@
 
 #include "ops/unsupported.h"
 #include "tensor/blame.h"
+#include "tensor/free_sizes.h"
 
 namespace netlift::ops {
 namespace {
 
 constexpr std::string_view custom_code = "the custom layer";
 
-TensorType type_of(const Fact& fact) {
-  TensorType type{fact.dtype};
-  for (const Dim& dim : fact.shape.dims()) {
-    type.shape.push_back(dim.is_number() ? dim.number() : free_size);
-  }
-  return type;
-}
+TensorType type_of(const Fact& fact) { return {fact.dtype, public_sizes(fact.shape)}; }
 
 std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   if (!code.types) return {{in[0].dtype, in[0].shape}};
@@ -27,9 +22,7 @@ std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   std::vector<Fact> outputs;
   for (const auto& [dtype, sizes] : blaming(custom_code, [&] { return code.types(inputs); })) {
     require(dtype != DType::list, custom_code, " cannot give a list of tensors");
-    std::vector<Dim> dims;
-    for (const std::int64_t size : sizes) dims.push_back(size == free_size ? Dim::unknown() : size);
-    outputs.push_back({dtype, dims});
+    outputs.push_back({dtype, from_public_sizes(sizes)});
   }
   require(!outputs.empty(), custom_code, " gives no output");
   return outputs;

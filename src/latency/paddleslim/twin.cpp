@@ -11,6 +11,7 @@
 #include "ops/softmax.h"
 #include "passes/rules.h"
 #include "passes/simplify.h"
+#include "tensor/free_sizes.h"
 
 namespace netlift::latency::paddleslim {
 namespace {
@@ -20,11 +21,8 @@ using Kind = Operation::Kind;
 // Channels last throughout and padding within its convolution, but nothing folded into weights.
 Graph tidied(const Graph& graph) {
   std::vector<Shape> shapes;
-  for (const Port& input : graph.inputs()) {
-    const Shape& shape = graph.shape(input.value);
-    const bool has_batch = shape.is_ranked() && shape.rank() > 0 && !shape[0].is_number();
-    shapes.push_back(has_batch ? shape.with(0, 1) : shape);
-  }
+  for (const Port& input : graph.inputs())
+    shapes.push_back(with_batch(graph.shape(input.value), 1));
   const Rule tidy = [](const Site& site) -> std::vector<Value> {
     using namespace passes;
     for (const auto rule : {skip_identity, sink_transpose, recognize_activation, fold_padding}) {
@@ -130,9 +128,7 @@ std::vector<Operation> operations_of_twin(const Graph& source) {
     const Shape& shape =
         graph.shape(node.op.traits().elementwise ? node.outputs[0] : node.inputs.at(0));
     if (shape.is_ranked() && shape.rank() > 0) {
-      for (int axis = 1; axis < shape.rank(); ++axis) {
-        op.shape.push_back(shape[axis].is_number() ? shape[axis].number() : free_size);
-      }
+      op.shape = public_sizes(shape.part(1, shape.rank()));
       if (shape.rank() == 4) std::rotate(op.shape.begin(), op.shape.end() - 1, op.shape.end());
       op.kind = read_node(op, graph, node);
     }
