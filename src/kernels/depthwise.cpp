@@ -83,10 +83,12 @@ std::int64_t list_rows(const Windows& windows, const DepthwiseOperands& operands
   std::int64_t count = 0;
   for (std::int64_t z = z_taps.begin; z < z_taps.end; ++z) {
     for (std::int64_t y = y_taps.begin; y < y_taps.end; ++y) {
+      std::int64_t offset = windows.source_offset(line, z, y);
+      if (operands.ring != 0) offset %= operands.ring;
       for (std::int64_t x = 0; x < across.kernel; x += width) {
         const std::int64_t tap = (z * height.kernel + y) * across.kernel + x;
-        rows[count++] = {operands.weights + tap * windows.channels,
-                         operands.input + windows.source_offset(line, z, y), across.source(0, x)};
+        rows[count++] = {operands.weights + tap * windows.channels, operands.input + offset,
+                         across.source(0, x)};
       }
     }
   }
@@ -155,6 +157,7 @@ void depthwise_lines(const Windows& windows, const DepthwiseOperands& operands, 
   if (is(5, 1)) return convolve_lines<5, 1>(windows, operands, lines);
   if (is(5, 2)) return convolve_lines<5, 2>(windows, operands, lines);
   if (is(7, 1)) return convolve_lines<7, 1>(windows, operands, lines);
+  if (is(7, 2)) return convolve_lines<7, 2>(windows, operands, lines);
   convolve_lines<1, 1>(windows, operands, lines);
 }
 

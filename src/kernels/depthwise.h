@@ -12,6 +12,8 @@ inline constexpr std::int64_t most_depthwise_taps = 1024;
 
 struct DepthwiseOperands {
   const float* input;
+  /// Unless this is 0, the input wraps round after so many floats, which are whole lines.
+  std::int64_t ring;
   /// [size..., channels]
   const float* weights;
   /// [channels], or null for none.

@@ -61,12 +61,26 @@ struct Pass {
   float high;
 };
 
-// Where a tile's rows start, and its share of the weights that the next pass will need.
+// Where a tile's rows start, and its share of the weights that the next pass will need. The tiles
+// take the panels of that pass in turn.
 struct Tile {
+  void advance(int rows) {
+    input_rows += rows;
+    output_rows += rows;
+    upcoming += panel_bytes;
+    if (--panels_left > 0) return;
+    panels_left = panels;
+    upcoming += share_bytes - panels * panel_bytes;
+  }
+
   const std::int64_t* input_rows;
   const std::int64_t* output_rows;
   std::uintptr_t upcoming;
   std::uintptr_t upcoming_step;
+  std::uintptr_t share_bytes;
+  std::uintptr_t panel_bytes;
+  std::int64_t panels;
+  std::int64_t panels_left;
 };
 
 HWY_INLINE Vector load_weights(const float* from) { return load(from); }
@@ -77,6 +91,13 @@ HWY_INLINE Vector load_weights(const hwy::float16_t* from) {
 // A prefetch may name any address, but a pointer past its array would be undefined.
 HWY_INLINE void prefetch_to_l2(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
+}
+
+template <int vectors>
+HWY_INLINE void prefetch_row(const float* row) {
+  NETLIFT_UNROLL for (int column = 0; column < vectors * lanes; column += panel_width) {
+    __builtin_prefetch(row + column);
+  }
 }
 
 // Stores a row of a tile whose last panel overhangs the output.
@@ -104,14 +125,23 @@ HWY_INLINE void store_tile(const Pass& pass, const Tile& tile, Vector (&sums)[ro
       NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) sums[r][v] += load(addend + v * lanes);
     }
   }
-  const Vector low = splat(pass.low);
-  const Vector high = splat(pass.high);
+  // A minimum or a maximum takes the place of a multiply-add, which a short pass feels.
+  if (pass.low != -infinity) {
+    const Vector low = splat(pass.low);
+    NETLIFT_UNROLL for (auto& row : sums) {
+      NETLIFT_UNROLL for (Vector& sum : row) sum = at_least(sum, low);
+    }
+  }
+  if (pass.high != infinity) {
+    const Vector high = splat(pass.high);
+    NETLIFT_UNROLL for (auto& row : sums) {
+      NETLIFT_UNROLL for (Vector& sum : row) sum = at_most(sum, high);
+    }
+  }
   float* const output = pass.output;
   NETLIFT_UNROLL for (int r = 0; r < rows; ++r) {
     float* row = output + tile.output_rows[r];
-    NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) {
-      store(clip(sums[r][v], low, high), row + v * lanes);
-    }
+    NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) store(sums[r][v], row + v * lanes);
   }
 }
 
@@ -142,7 +172,7 @@ HWY_INLINE void add_products(Vector (&sums)[rows][vectors], const float* const (
 }
 
 template <class Weight, int rows, int vectors>
-void multiply_tile(const Pass& pass, const Tile& tile) {
+HWY_INLINE void multiply_tile(const Pass& pass, const Tile& tile) {
   Vector sums[rows][vectors];
   NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) {
     const Vector bias = pass.bias != nullptr ? load(pass.bias + v * lanes) : zeros();
@@ -150,10 +180,11 @@ void multiply_tile(const Pass& pass, const Tile& tile) {
   }
   // The rows of the result are far apart, where no hardware prefetcher looks.
   NETLIFT_UNROLL for (int r = 0; r < rows; ++r) {
-    NETLIFT_UNROLL for (int column = 0; column < vectors * lanes; column += panel_width) {
-      const std::int64_t at = tile.output_rows[r] + column;
-      if (pass.addend != nullptr) __builtin_prefetch(pass.addend + at);
-      __builtin_prefetch(pass.output + at, 1);
+    prefetch_row<vectors>(pass.output + tile.output_rows[r]);
+  }
+  if (pass.addend != nullptr) {
+    NETLIFT_UNROLL for (int r = 0; r < rows; ++r) {
+      prefetch_row<vectors>(pass.addend + tile.output_rows[r]);
     }
   }
 
@@ -177,7 +208,15 @@ void multiply_tile(const Pass& pass, const Tile& tile) {
   store_tile(pass, tile, sums);
 }
 
-using TileFunction = void (*)(const Pass&, const Tile&);
+template <class Weight, int rows, int vectors>
+void multiply_equal_tiles(const Pass& pass, Tile& tile, std::int64_t count) {
+  for (; count > 0; --count) {
+    multiply_tile<Weight, rows, vectors>(pass, tile);
+    tile.advance(rows);
+  }
+}
+
+using TileFunction = void (*)(const Pass&, Tile&, std::int64_t);
 
 template <class Weight, int rows = tile_rows, int vectors = most_vectors(rows)>
 TileFunction tile_function(std::int64_t wanted_rows, std::int64_t wanted_vectors) {
@@ -189,7 +228,7 @@ TileFunction tile_function(std::int64_t wanted_rows, std::int64_t wanted_vectors
       return tile_function<Weight, rows, vectors - vector_step>(wanted_rows, wanted_vectors);
     }
   }
-  return multiply_tile<Weight, rows, vectors>;
+  return multiply_equal_tiles<Weight, rows, vectors>;
 }
 
 // Where each row of a block starts.
@@ -222,33 +261,22 @@ struct BlockRows {
 template <class Weight>
 void run_pass(const Pass& pass, const BlockRows& rows, const Weight* next) {
   const std::int64_t vectors = ceil_div(pass.columns, lanes);
-  if (rows.count == 1) return tile_function<Weight>(1, vectors)(pass, {rows.input, rows.output});
+  Tile tile{.input_rows = rows.input, .output_rows = rows.output};
+  if (rows.count == 1) return tile_function<Weight>(1, vectors)(pass, tile, 1);
 
   // Tiles of nearly equal height, since a last tile of one row would wait on latency.
   const std::int64_t tiles = ceil_div(rows.count, most_rows(vectors));
   const std::int64_t height = rows.count / tiles;
   const std::int64_t taller_tiles = rows.count % tiles;
-  const TileFunction shorter = tile_function<Weight>(height, vectors);
-  const TileFunction taller = tile_function<Weight>(height + 1, vectors);
 
-  const std::int64_t panels = ceil_div(pass.columns, panel_width);
-  const std::int64_t shares = std::max<std::int64_t>(1, tiles / panels);
-  Tile tile{.input_rows = rows.input,
-            .output_rows = rows.output,
-            .upcoming_step = static_cast<std::uintptr_t>(
-                ceil_div(panel_width * std::int64_t{sizeof(Weight)}, shares))};
-  auto share = reinterpret_cast<std::uintptr_t>(next);
-  for (std::int64_t index = 0, panel = 0; index < tiles; ++index) {
-    tile.upcoming = share + panel * pass.panel_size * sizeof(Weight);
-    const bool is_taller = index < taller_tiles;
-    (is_taller ? taller : shorter)(pass, tile);
-    tile.input_rows += is_taller ? height + 1 : height;
-    tile.output_rows += is_taller ? height + 1 : height;
-    if (++panel == panels) {
-      panel = 0;
-      share += pass.depth * tile.upcoming_step;
-    }
-  }
+  tile.panels = tile.panels_left = ceil_div(pass.columns, panel_width);
+  const std::int64_t shares = std::max<std::int64_t>(1, tiles / tile.panels);
+  tile.upcoming = reinterpret_cast<std::uintptr_t>(next);
+  tile.upcoming_step = ceil_div(panel_width * std::int64_t{sizeof(Weight)}, shares);
+  tile.share_bytes = pass.depth * tile.upcoming_step;
+  tile.panel_bytes = pass.panel_size * sizeof(Weight);
+  if (taller_tiles > 0) tile_function<Weight>(height + 1, vectors)(pass, tile, taller_tiles);
+  tile_function<Weight>(height, vectors)(pass, tile, tiles - taller_tiles);
 }
 
 // Moves into the pass the leading runs that fit it.

@@ -21,12 +21,19 @@ struct Stage {
     Slicing::Reach reach;
   };
 
+  Frame::Band band_from(std::int64_t slice, const float* start) const {
+    return {output, reinterpret_cast<std::uintptr_t>(start) - slice * slice_floats * sizeof(float)};
+  }
+
   Value output;
   std::int64_t slices;
   std::int64_t least_slices;
   std::int64_t slice_floats;
   std::vector<Source> sources;
   std::int64_t last_reader = 0;
+  bool may_be_ring = true;
+  // The slices in the buffer if it is a ring, where the lines that two bands share need no moving.
+  std::int64_t ring = 0;
   std::int64_t buffer = 0;
   std::int64_t scratch = 0;
 };
@@ -43,6 +50,7 @@ std::vector<Stage> stages_of(std::span<const Step> members, std::span<const Valu
       const auto source = std::ranges::find(stages, storage[reach.input.index], &Stage::output);
       if (source == stages.end()) continue;
       source->last_reader = std::ssize(stages);
+      source->may_be_ring &= reach.takes_ring && reach.line % source->slice_floats == 0;
       stage.sources.push_back({source - stages.begin(), reach});
     }
     stages.push_back(std::move(stage));
@@ -69,7 +77,7 @@ Ranges slices_for(const std::vector<Stage>& stages, std::int64_t band, std::int6
 }
 
 // A buffer that keeps lines for the next band shares its memory with no other.
-ArenaLayout lay_out_buffers(const std::vector<Stage>& stages, std::int64_t bands) {
+std::vector<Lifetime> buffers_of(const std::vector<Stage>& stages, std::int64_t bands) {
   std::vector<Lifetime> buffers;
   for (std::int64_t index = 0; index + 1 < std::ssize(stages); ++index) {
     buffers.push_back({0, index, stages[index].last_reader});
@@ -87,7 +95,7 @@ ArenaLayout lay_out_buffers(const std::vector<Stage>& stages, std::int64_t bands
     }
     before = needed;
   }
-  return lay_out(buffers);
+  return buffers;
 }
 
 // As few as let the buffers stay in half of L2, unless a stage would then get too little to do.
@@ -97,12 +105,26 @@ std::int64_t count_bands(const std::vector<Stage>& stages, const kernels::Target
   const std::int64_t room = target.l2_bytes / 2;
   std::int64_t bands = target.threads;
   while (bands < most) {
-    const std::int64_t bytes = lay_out_buffers(stages, bands).bytes;
+    const std::int64_t bytes = lay_out(buffers_of(stages, bands)).bytes;
     if (bytes <= room) break;
     const double excess = static_cast<double>(bytes) / static_cast<double>(room);
     bands = std::max(bands + target.threads, static_cast<std::int64_t>(bands * excess));
   }
   return std::min(ceil_div(bands, target.threads), most / target.threads) * target.threads;
+}
+
+// The kernel writes each turn of the ring as a plain band. `place` is the stage's in `frame`.
+void fill_ring(const Stage& stage, const SliceActions& actions, const Frame& frame, float* buffer,
+               Range slices, Frame::Band& place) {
+  while (slices.size() > 0) {
+    const std::int64_t first = slices.begin / stage.ring * stage.ring;
+    const Range turn{slices.begin, std::min(slices.end, first + stage.ring)};
+    place = stage.band_from(first, buffer);
+    actions.run(frame, turn);
+    slices.begin = turn.end;
+  }
+  place = stage.band_from(0, buffer);
+  place.ring = stage.ring * stage.slice_floats;
 }
 
 struct RunInBands {
@@ -131,20 +153,21 @@ struct RunInBands {
       for (std::size_t index = 0; index < stages.size(); ++index) {
         const Stage& stage = stages[index];
         const Range kept{needed[index].begin, std::max(needed[index].begin, held[index].end)};
-        const std::size_t slice_bytes = stage.slice_floats * sizeof(float);
-        if (index + 1 < stages.size()) {
-          float* const buffer = buffers + stage.buffer;
-          if (kept.size() > 0) {
-            std::memmove(buffer, buffer + (kept.begin - held[index].begin) * stage.slice_floats,
-                         kept.size() * slice_bytes);
-          }
-          places[index] = {stage.output,
-                           reinterpret_cast<std::uintptr_t>(buffer) - kept.begin * slice_bytes};
+        const bool is_last = index + 1 == stages.size();
+        float* const buffer = buffers + stage.buffer;
+        if (!is_last && stage.ring == 0 && kept.size() > 0) {
+          std::memmove(buffer, buffer + (kept.begin - held[index].begin) * stage.slice_floats,
+                       kept.size() * stage.slice_floats * sizeof(float));
         }
-        if (kept.end == needed[index].end) continue;
-        actions[index].run({frame.storage, frame.addresses, frame.scratch + stage.scratch, alone,
-                            std::span(places).first(std::min(index + 1, stages.size() - 1))},
-                           {kept.end, needed[index].end});
+        const Frame own{frame.storage, frame.addresses, frame.scratch + stage.scratch, alone,
+                        std::span(places).first(is_last ? index : index + 1)};
+        const Range added{kept.end, needed[index].end};
+        if (stage.ring != 0) {
+          fill_ring(stage, actions[index], own, buffer, added, places[index]);
+          continue;
+        }
+        places[index] = stage.band_from(kept.begin, buffer);
+        if (added.size() > 0) actions[index].run(own, added);
       }
       held = needed;
     }
@@ -166,14 +189,18 @@ std::optional<Step> banded_step(std::span<const Step> members, std::span<const V
   work.bands = count_bands(work.stages, target);
   if (work.bands < 2) return std::nullopt;
 
-  const ArenaLayout layout = lay_out_buffers(work.stages, work.bands);
+  const std::vector<Lifetime> buffers = buffers_of(work.stages, work.bands);
+  const ArenaLayout layout = lay_out(buffers);
   work.thread_floats = layout.bytes / std::int64_t{sizeof(float)};
   Step step{.sizes = {{"bands", work.bands}}, .members = {members.begin(), members.end()}};
   step.reserve(work.threads * work.thread_floats);
   for (std::size_t index = 0; index < members.size(); ++index) {
     const Step& member = members[index];
     Stage& stage = work.stages[index];
-    if (index < layout.offsets.size()) stage.buffer = layout.offsets[index] / sizeof(float);
+    if (index < buffers.size()) {
+      stage.buffer = layout.offsets[index] / sizeof(float);
+      if (stage.may_be_ring) stage.ring = buffers[index].bytes / sizeof(float) / stage.slice_floats;
+    }
     stage.scratch = step.reserve(member.scratch_floats);
     work.binders.push_back(member.bind_slices);
     step.kernel += text(index == 0 ? "in bands: " : ", ", member.kernel);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -25,6 +26,8 @@ struct Frame {
   struct Band {
     Value storage;
     std::uintptr_t origin;
+    /// Unless this is 0, element i lies at i modulo this.
+    std::int64_t ring = 0;
   };
 
   /// A value's elements; null for no value.
@@ -37,6 +40,11 @@ struct Frame {
     return addresses[stored.index];
   }
   float* operator()(Value value) const { return static_cast<float*>(address(value)); }
+  /// The size of the ring that holds a value, or 0. Only a reach that takes one is given one.
+  std::int64_t ring(Value value) const {
+    const auto band = std::ranges::find(bands, storage[value.index], &Band::storage);
+    return band == bands.end() ? 0 : band->ring;
+  }
 
   std::span<const Value> storage;
   std::span<void* const> addresses;
@@ -58,6 +66,8 @@ struct Slicing {
     Value input;
     std::int64_t line;
     Sweep sweep = kernels::Windows::absent;
+    /// The kernel finds each line by itself, so they may lie in a ring: see `Frame::ring`.
+    bool takes_ring = false;
   };
 
   std::int64_t count;

@@ -24,6 +24,7 @@ struct ConvolveDepthwise {
   void run_slices(const Frame& frame, kernels::Range lines) const {
     kernels::convolve_depthwise(windows,
                                 {.input = repetition ? frame.scratch : frame(input),
+                                 .ring = frame.ring(input),
                                  .weights = frame(weights),
                                  .bias = bias.data(),
                                  .zeros = zeros.values<float>().data(),
@@ -65,6 +66,7 @@ std::optional<Step> lower_depthwise(const Lowering& lowering, const Node& node) 
     repetition = kernels::plan_rearranging(Sizes{product(input), multiplier}, Sizes{1, 0});
   } else {
     step.slicing = by_lines(*windows, node.inputs[0]);
+    if (step.slicing) step.slicing->reaches[0].takes_ring = true;
   }
   step.implement(ConvolveDepthwise{.windows = *windows,
                                    .repetition = repetition,
