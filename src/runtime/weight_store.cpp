@@ -13,29 +13,32 @@ namespace netlift::runtime {
 namespace {
 
 template <class Element>
-std::shared_ptr<Element> room_to_pack(const kernels::MatrixLayout& layout) {
-  return std::reinterpret_pointer_cast<Element>(
-      allocate(layout.count * layout.packed_size() * std::int64_t{sizeof(Element)}));
+std::shared_ptr<Element> room_to_pack(const kernels::MatrixLayout& layout, Slabs* slabs) {
+  const std::int64_t bytes = layout.count * layout.packed_size() * std::int64_t{sizeof(Element)};
+  return std::reinterpret_pointer_cast<Element>(slabs != nullptr ? slabs->allocate(bytes)
+                                                                 : allocate(bytes));
 }
 
 // No data if a value is too large.
-PackedMatrices pack_halves(const Constant& constant, const kernels::MatrixLayout& layout) {
+PackedMatrices pack_halves(const Constant& constant, const kernels::MatrixLayout& layout,
+                           Slabs* slabs) {
   const Tensor values = compute_quickly(constant);
   Tensor halves = Tensor::uninitialized(DType::float16, values.shape());
   if (!kernels::narrow(values.values<float>(), halves.values<Float16>().data())) return {};
-  const auto packed = room_to_pack<Float16>(layout);
+  const auto packed = room_to_pack<Float16>(layout, slabs);
   kernels::pack(layout, halves.values<Float16>().data(), packed.get(), {0, layout.count});
   return {packed, true};
 }
 
+// Without slabs, the memory is freed by itself.
 PackedMatrices pack(const Constant& constant, const kernels::MatrixLayout& layout,
-                    Precision precision) {
+                    Precision precision, Slabs* slabs = nullptr) {
   if (packs_as_float16(constant, layout, precision)) {
-    if (PackedMatrices halves = pack_halves(constant, layout); halves.data) return halves;
+    if (PackedMatrices halves = pack_halves(constant, layout, slabs); halves.data) return halves;
   }
   const Scaled source(constant);
   const float* values = source.values.values<float>().data();
-  const auto packed = room_to_pack<float>(layout);
+  const auto packed = room_to_pack<float>(layout, slabs);
   if (layout.is_winograd) {
     kernels::pack_winograd(layout, values, source.scales_or_null(), packed.get());
   } else {
@@ -78,7 +81,7 @@ PackedMatrices WeightStore::packed(const Constant& constant, const kernels::Matr
   const std::lock_guard lock(mutex_);
   PackedMatrices& packed = forms->second.packed[layout];
   if (packed.data) return packed;
-  packed = pack(constant, layout, precision_);
+  packed = pack(constant, layout, precision_, &slabs_);
   for (const Constant& held : constant.held_sources()) {
     if (uses_[held] == 1) held.release();
   }

@@ -8,6 +8,7 @@
 #include "graph/graph.h"
 #include "kernels/packing.h"
 #include "netlift/options.h"
+#include "tensor/slabs.h"
 
 namespace netlift::runtime {
 
@@ -43,6 +44,7 @@ class WeightStore {
 
   Precision precision_;
   std::mutex mutex_;
+  Slabs slabs_{32 << 20};
   std::map<Constant, Forms> forms_;
   // How often the graph reads each held constant, as it is or through a recipe.
   std::map<Constant, int> uses_;

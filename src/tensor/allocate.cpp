@@ -11,7 +11,6 @@
 namespace netlift {
 
 std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
-  constexpr std::int64_t huge_page = 2 << 20;
   const auto alignment = static_cast<std::align_val_t>(bytes >= huge_page ? huge_page : cache_line);
   void* memory = ::operator new(bytes, alignment, std::nothrow);
   require(memory != nullptr, "not enough memory: ", bytes, " bytes are needed");

@@ -12,6 +12,7 @@
 #include "formats/keras/hdf5_child.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
+#include "tensor/slabs.h"
 
 namespace netlift::keras {
 namespace {
@@ -207,14 +208,15 @@ class Walk {
     checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
     const std::vector<std::int64_t> shape(extents.begin(), extents.end());
     check_limits(element->dtype, shape);
-    const std::int64_t least_stored =
-        product(shape) * static_cast<std::int64_t>(size_of(element->dtype)) / expansion;
+    const std::int64_t bytes = product(shape) * static_cast<std::int64_t>(size_of(element->dtype));
+    const std::int64_t least_stored = bytes / expansion;
     bytes_left_ -= least_stored;
     require(bytes_left_ >= 0 && std::cmp_less_equal(least_stored, H5Dget_storage_size(dataset)),
             "the array \"", path, "\" has the shape ", shape,
             ", which is more than the file holds");
 
-    Tensor tensor = Tensor::uninitialized(element->dtype, shape);
+    const std::shared_ptr<std::byte> memory = slabs_.allocate(bytes);
+    Tensor tensor = Tensor::view(element->dtype, shape, memory.get(), memory);
     if (tensor.size() == 0) return tensor;
     checked(
         H5Dread(dataset, element->in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.bytes().data()));
@@ -224,6 +226,8 @@ class Walk {
   std::int64_t file_size_;
   std::int64_t bytes_left_;
   std::int64_t links_left_;
+  // Small slabs, since the weights are released one by one as they are packed.
+  Slabs slabs_{4 << 20};
   Hdf5Content content_;
 };
 
