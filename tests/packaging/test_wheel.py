@@ -1,8 +1,10 @@
 """Both ways of installing the Python package, each into a new environment outside the checkout."""
 
+import json
 import re
 import shutil
 import sys
+import zipfile
 
 import pytest
 
@@ -44,6 +46,16 @@ def test_the_wheel_needs_nothing_from_the_system(wheel, environment, output_of, 
     for binary in (next(package.glob("_native.*.so")), package / "bin/netlift"):
         for line in output_of("ldd", binary).splitlines():
             assert "/netlift.libs/" in line or SYSTEM.match(line.strip()), line
+
+
+def test_the_wheel_has_the_licence_of_each_library_that_it_carries(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        files = archive.namelist()
+        materials = json.loads(archive.read(next(file for file in files if file.endswith(".cdx.json"))))
+    packages = [part["name"] for part in materials["components"] if part["name"] != "netlift"]
+    assert len(packages) == sum(".libs/lib" in file for file in files)
+    licences = {file.partition("/licenses/bundled/")[2] for file in files}
+    assert {*packages, "common-licenses/LGPL-2.1"} <= licences
 
 
 def test_pip_installs_the_last_commit_from_a_git_url(root, environment, tmp_path, output_of, expect_the_demo_to_run):
