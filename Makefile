@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
-.PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge
+.PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge test-neon
 .PHONY: postgres install-postgres test-sql bench-sql
 .PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
 
@@ -94,6 +94,10 @@ test-browser: all build/python/browser
 
 test-conda-forge:
 	scripts/test-with-conda-forge $(JOBS)
+
+test-neon:
+	@$(INSTALL) build neon
+	scripts/test-neon $(JOBS)
 
 BENCH = PYTHONPATH=build/python-package build/python/bench/bin/python
 bench: python build-tests build/python/bench
