@@ -18,8 +18,9 @@ namespace {
 
 using Times = std::vector<double>;
 
-// Each model is timed once in each pass, so that a busy spell spoils only one of its times.
-constexpr int validation_passes = 3;
+// Each model is timed once in each pass, so that a busy spell spoils only one of its times. The
+// even passes give the measured time, and the odd ones its repeat.
+constexpr std::size_t validation_passes = 8;
 
 // Equal values share the mean of their ranks. The mean of all ranks is 0.
 Times ranks_of(const Times& values) {
@@ -101,20 +102,21 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
     predicted.push_back(latency.milliseconds);
   }
 
-  std::vector<Times> passes(validation_passes);
+  Times measured(models.size(), HUGE_VAL);
+  Times repeated = measured;
   {
     const Progress progress("Measuring the models");
-    for (std::size_t turn = 0; turn < passes.size() * models.size(); ++turn) {
-      const Model& model = models[turn % models.size()];
-      passes[turn / models.size()].push_back(
-          table.measure(model, options.seconds.value_or(1) / validation_passes));
-      progress(static_cast<double>(turn + 1) / static_cast<double>(passes.size() * models.size()));
+    const std::size_t turns = validation_passes * models.size();
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      const std::size_t index = turn % models.size();
+      double& least = (turn / models.size() % 2 == 0 ? measured : repeated)[index];
+      least = std::min(
+          least, table.measure(models[index], options.seconds.value_or(1) / validation_passes));
+      progress(static_cast<double>(turn + 1) / static_cast<double>(turns));
     }
   }
-  Times measured;
   std::vector<PlottedModel> points;
   for (std::size_t index = 0; index < models.size(); ++index) {
-    measured.push_back(median_of({passes[0][index], passes[1][index], passes[2][index]}));
     points.push_back({options.models[index], measured[index], predicted[index]});
   }
   if (!options.plot.empty()) {
@@ -123,7 +125,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
 
   const Agreement prediction(predicted, measured);
   const Agreement baseline(by_multiply_adds(models, measured), measured);
-  const Agreement repeat(passes.front(), passes.back());
+  const Agreement repeat(repeated, measured);
   if (request.json) {
     const auto model_json = [](const PlottedModel& point) {
       return Json::object({{"model", point.name},

@@ -14,6 +14,7 @@
 #include "netlift/netlift.h"
 #include "passes/simplify.h"
 #include "tensor/blame.h"
+#include "tensor/free_sizes.h"
 
 namespace netlift {
 namespace {
@@ -28,11 +29,7 @@ constexpr double seconds_for_an_op = 0.03;
 std::vector<Shape> shapes_at_one_item(const Graph& graph) {
   std::vector<Shape> shapes;
   for (const auto& [name, value] : graph.inputs()) {
-    Shape shape = graph.shape(value);
-    if (shape.is_ranked() && shape.rank() > 0 && !shape[0].is_number()) shape = shape.with(0, 1);
-    require(shape.is_fixed(), "input \"", name, "\" has the free shape ", graph.shape(value),
-            "; fix it with --shape ", name, "=SIZE,SIZE,...");
-    shapes.push_back(std::move(shape));
+    shapes.push_back(fixed_by_batch(name, graph.shape(value), 1));
   }
   return shapes;
 }
@@ -171,10 +168,7 @@ LatencyTable LatencyTable::load(const std::filesystem::path& path) {
     const std::string content = files::read_file(path, most_table_bytes);
     if (!latency::Table::recognizes(content))
       return LatencyTable({slim::SlimTable::parse(content)});
-    latency::Table table = latency::Table::parse(content);
-    // Another version may count other kinds of work.
-    if (table.version != version()) table.fit();
-    return LatencyTable({std::move(table)});
+    return LatencyTable({latency::Table::parse(content)});
   });
 }
 

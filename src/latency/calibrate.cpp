@@ -13,7 +13,7 @@ namespace netlift::latency {
 namespace {
 
 // More would make a larger table and no better fit.
-constexpr std::uint32_t most_networks = 96;
+constexpr std::uint32_t most_networks = 120;
 constexpr double seconds_for_a_model = 1;
 
 struct Measured {
@@ -21,11 +21,11 @@ struct Measured {
   // One for each time that it was measured.
   std::vector<Timing> timings;
 
-  double milliseconds() const {
-    std::vector<double> times;
-    for (const Timing& timing : timings) times.push_back(timing.milliseconds);
-    return quantile(times, 0.5);
+  // Whatever else the machine does only ever adds time.
+  const Timing& quickest() const {
+    return *std::ranges::min_element(timings, {}, &Timing::milliseconds);
   }
+  double milliseconds() const { return quickest().milliseconds; }
 };
 
 std::vector<PlannedStep> steps_for(const Table& table, const Graph& graph,
@@ -54,12 +54,11 @@ double time_empty_call(const Table& table) {
 
 std::int64_t add_entries(Table& table, const Measured& measured) {
   std::map<std::string, std::vector<double>> times;
-  for (const Timing& timing : measured.timings) {
-    const double in_steps =
-        std::max(timing.milliseconds - table.call_milliseconds, timing.milliseconds / 2);
-    for (std::size_t step = 0; step < measured.steps.size(); ++step) {
-      times[to_string(measured.steps[step].key)].push_back(in_steps * timing.shares.at(step));
-    }
+  const Timing& timing = measured.quickest();
+  const double in_steps =
+      std::max(timing.milliseconds - table.call_milliseconds, timing.milliseconds / 2);
+  for (std::size_t step = 0; step < measured.steps.size(); ++step) {
+    times[to_string(measured.steps[step].key)].push_back(in_steps * timing.shares.at(step));
   }
   std::int64_t added = 0;
   for (const auto& [key, each] : times)
@@ -72,8 +71,10 @@ void judge_fit(Table& table, const std::vector<Measured>& networks) {
   std::vector<double> errors;
   for (const Measured& network : networks) {
     const double measured = network.milliseconds();
-    gaps.push_back(std::abs(network.timings.back().second_half - network.timings[0].first_half) /
-                   measured);
+    std::vector<double> times;
+    for (const Timing& timing : network.timings) times.push_back(timing.milliseconds);
+    std::ranges::sort(times);
+    if (times.size() > 1) gaps.push_back(times[1] / measured - 1);
     double estimate = table.call_milliseconds;
     for (const PlannedStep& step : network.steps) {
       estimate += time_for(work_of(step.key, table.target), table.costs).value_or(0);
@@ -90,7 +91,7 @@ void judge_fit(Table& table, const std::vector<Measured>& networks) {
 // timings.
 Table calibrate(int threads, Precision precision, double seconds,
                 const std::function<void(double)>& progress) {
-  constexpr int passes = 3;
+  constexpr int passes = 5;
   const auto start = std::chrono::steady_clock::now();
   const auto share_done = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /

@@ -7,7 +7,7 @@ namespace netlift::latency {
 namespace {
 
 // Shorter steps are timed less well, and matter less to a total.
-constexpr double well_timed_milliseconds = 0.02;
+constexpr double well_timed_milliseconds = 0.2;
 // A sample that is off by more than this share counts for less in the next round.
 constexpr double usual_error = 0.06;
 constexpr int rounds = 4;

@@ -62,9 +62,17 @@ std::span<const Step> members_of(const Step& step) {
   return step.members.empty() ? std::span(&step, 1) : step.members;
 }
 
-// To the nearest half octave, so that models of about one size share their entries.
-std::int64_t model_kilobytes(const Graph& graph, const runtime::Schedule& schedule,
-                             Precision precision) {
+// Models of about one size should share their entries.
+std::int64_t to_half_octave(double amount) {
+  return std::llround(std::exp2(std::round(2 * std::log2(std::max(1.0, amount))) / 2));
+}
+
+struct ModelSize {
+  std::int64_t kilobytes;
+  std::int64_t million_macs;
+};
+
+ModelSize model_size(const Graph& graph, const runtime::Schedule& schedule, Precision precision) {
   std::int64_t bytes = runtime::place(graph, schedule).arena_bytes;
   std::set<Constant> counted;
   for (const Step& step : schedule.steps) {
@@ -72,18 +80,23 @@ std::int64_t model_kilobytes(const Graph& graph, const runtime::Schedule& schedu
       if (counted.insert(member.weights).second) bytes += weight_bytes(member, precision);
     }
   }
-  const double kilobytes = std::max(1.0, static_cast<double>(bytes) / 1024);
-  return std::llround(std::exp2(std::round(2 * std::log2(kilobytes)) / 2));
+  double macs = 0;
+  for (const Node& node : graph.nodes()) {
+    if (const Dim count = graph.macs(node); count.is_number())
+      macs += static_cast<double>(count.number());
+  }
+  return {to_half_octave(static_cast<double>(bytes) / 1024), to_half_octave(macs / 1e6)};
 }
 
 // Reference code is left out: it may touch only a few rows of a large input.
-Kernel memory_of(const Graph& graph, const Step& step, std::int64_t model_kb) {
+Kernel memory_of(const Graph& graph, const Step& step, const ModelSize& model) {
   std::int64_t reads = 0;
   for (const Value input : step.inputs) reads += step.bind ? elements_in(graph, input) : 0;
   Kernel memory{"memory",
                 {{"reads", reads},
                  {"writes", elements_in(graph, step.outputs()[0])},
-                 {"model_kb", model_kb}}};
+                 {"model_kb", model.kilobytes},
+                 {"model_mmacs", model.million_macs}}};
   if (!step.members.empty()) memory.sizes.emplace_back(step.sizes[0].name, step.sizes[0].value);
   return memory;
 }
@@ -134,10 +147,10 @@ std::vector<PlannedStep> plan_steps(const Graph& simplified, std::span<const Sha
                                     const kernels::Target& target, Precision precision) {
   const Graph graph = specialize(simplified, inputs);
   const runtime::Schedule schedule = runtime::lower(graph, target, runtime::sizing_of(simplified));
-  const std::int64_t model_kb = model_kilobytes(graph, schedule, precision);
+  const ModelSize model = model_size(graph, schedule, precision);
   std::vector<PlannedStep> steps;
   for (const Step& step : schedule.steps) {
-    Key key{.memory = memory_of(graph, step, model_kb)};
+    Key key{.memory = memory_of(graph, step, model)};
     for (const Step& member : members_of(step)) {
       key.kernels.push_back(kernel_of(graph, member, precision));
     }

@@ -23,14 +23,14 @@ struct Kernel {
 /// All that is known about a step before it runs. As text it is the key of a table's entry:
 ///
 ///     dense + bias: batch=1 rows=8 depth=64 columns=10 weights=4096; memory: reads=512 writes=80
-///     model_kb=4
+///     model_kb=4 model_mmacs=1
 struct Key {
   static Key parse(std::string_view line);
 
   /// One, or those that a step takes band by band.
   std::vector<Kernel> kernels;
-  /// The floats that the step reads and writes, and the size of the whole model's weights and
-  /// tensors, which says what the caches will still hold from the last run.
+  /// The floats that the step reads and writes, and the whole model's bytes and
+  /// multiply-adds, which say what the caches will still hold from the last run.
   Kernel memory;
 };
 

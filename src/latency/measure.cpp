@@ -73,9 +73,7 @@ Timing measure(const Graph& simplified, std::span<const Tensor> inputs, int thre
     }
   }
 
-  const auto middle = runs.begin() + std::ssize(runs) / 2;
-  Timing timing{quantile(runs, 0.5), quantile({runs.begin(), middle}, 0.5),
-                quantile({middle, runs.end()}, 0.5)};
+  Timing timing{quantile(runs, 0.5)};
   const double clock = clock_milliseconds();
   for (const std::vector<double>& times : steps) {
     timing.shares.push_back(std::max(quantile(times, 0.5) - clock, clock / 4 + 1e-9));

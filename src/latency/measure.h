@@ -11,9 +11,6 @@ namespace netlift::latency {
 struct Timing {
   /// The median run.
   double milliseconds = 0;
-  /// The same over only the first half of the runs, and only the second.
-  double first_half = 0;
-  double second_half = 0;
   /// Each step's share of a run.
   std::vector<double> shares;
 };

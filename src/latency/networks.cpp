@@ -24,17 +24,20 @@ using Sizes = std::vector<std::int64_t>;
 using Kind = Activation::Kind;
 using Reduction = ops::Reduce::Kind;
 
+constexpr std::uint32_t family_count = 10;
+
 class Draft {
  public:
   explicit Draft(std::uint32_t number)
-      : random_(number), turn_(number / 8), stores_halves_(turn_ % 5 == 2) {}
+      : random_(number), turn_(number / family_count), stores_halves_(turn_ % 5 == 2) {}
 
   Graph finish(std::uint32_t number) && {
-    constexpr std::array families{&Draft::mobile_network, &Draft::dense_network,
-                                  &Draft::plain_network,  &Draft::recurrent_network,
-                                  &Draft::mobile_network, &Draft::attention_network,
-                                  &Draft::plain_network,  &Draft::assorted_steps};
-    keep((this->*families[number % families.size()])());
+    constexpr std::array<Wire (Draft::*)(), family_count> families{
+        &Draft::mobile_network,    &Draft::dense_network,  &Draft::plain_network,
+        &Draft::recurrent_network, &Draft::mobile_network, &Draft::attention_network,
+        &Draft::plain_network,     &Draft::assorted_steps, &Draft::lone_row_network,
+        &Draft::lone_row_network};
+    keep((this->*families[number % family_count])());
     return std::move(graph_);
   }
 
@@ -51,7 +54,7 @@ class Draft {
   std::int64_t size(double low, double high) {
     const auto drawn =
         static_cast<std::int64_t>(low * std::pow(high / low, between(0, 1000) / 1000.0));
-    return drawn < 8 || one_in(6) ? drawn : ceil_div(drawn, 8) * 8;
+    return drawn < 8 || one_in(5) ? drawn : ceil_div(drawn, 8) * 8;
   }
 
   void keep(Wire x) { graph_.add_output("output", x.value()); }
@@ -164,9 +167,18 @@ class Draft {
   Wire dense_network() {
     // Every third is larger than any cache.
     const bool is_vast = turn_ % 3 == 0;
-    const std::int64_t rows = turn_ % 2 == 0 ? 1 : size(2, is_vast ? 60 : 2000);
-    const double widest =
-        is_vast ? 5000 : std::min<double>(size(24, 3000), 30'000 / std::sqrt(rows));
+    const std::int64_t rows = size(2, is_vast ? 60 : 2000);
+    return perceptron(rows,
+                      is_vast ? 5000 : std::min<double>(size(24, 3000), 30'000 / std::sqrt(rows)));
+  }
+
+  // Its time is that of fetching its weights, so the turns go through each size of cache.
+  Wire lone_row_network() {
+    constexpr std::array widths{4500, 40, 1500, 150, 2200, 600, 3000, 80, 1000, 300, 1800, 2600};
+    return perceptron(1, widths[turn_ % widths.size()]);
+  }
+
+  Wire perceptron(std::int64_t rows, double widest) {
     Wire x = input({rows, size(4, widest)});
     for (std::int64_t layer = between(2, 6); layer > 0; --layer) {
       x = activate(one_in(3) ? Activation{Kind::tanh} : some_activation(),

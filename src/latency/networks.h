@@ -11,6 +11,6 @@ namespace netlift::latency {
 /// between them every kind of work. They take `sample_inputs`.
 Graph calibration_network(std::uint32_t number);
 
-inline constexpr std::uint32_t covering_networks = 24;
+inline constexpr std::uint32_t covering_networks = 30;
 
 }  // namespace netlift::latency

@@ -105,6 +105,7 @@ Table Table::parse(std::string_view content) {
   table.call_milliseconds = real_number(settings["call_ms"]);
   table.noise = real_number(settings["noise"]);
   table.spread = real_number(settings["spread"]);
+  if (whole_number(settings["counting"]) != counting_version) table.fit();
   return table;
 }
 
@@ -114,7 +115,7 @@ std::string Table::spelled() const {
            "\nlanes ", target.lanes, "\nregisters ", target.registers, "\nl1_bytes ",
            target.l1_bytes, "\nl2_bytes ", target.l2_bytes, "\nthreads ", target.threads,
            "\nprecision ", name_of(precision), "\ncall_ms ", rounded(call_milliseconds), "\nnoise ",
-           rounded(noise), "\nspread ", rounded(spread), "\n\n");
+           rounded(noise), "\nspread ", rounded(spread), "\ncounting ", counting_version, "\n\n");
   for (const auto& [kind, cost] : costs) content += text("cost ", rounded(cost), " ", kind, "\n");
   content += "\n";
   for (const auto& [key, time] : entries) content += text("time ", rounded(time), " ", key, "\n");

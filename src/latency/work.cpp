@@ -25,6 +25,12 @@ struct ProductSize {
   double runs = 1;
 };
 
+// What is read and computed between two uses of a weight.
+struct Interval {
+  double bytes;
+  double multiply_adds = 0;
+};
+
 class Counter {
  public:
   Counter(const Key& key, const kernels::Target& target)
@@ -54,7 +60,8 @@ class Counter {
     const double across = lanes_ == 8 ? vectors(columns) : vectors(panels * kernels::panel_width);
     const double multiplies = count * rows * depth * across;
     add("product calls", count);
-    add("ragged rows", std::fmod(columns, lanes_) == 0 ? 0 : count * rows);
+    add(rows == 1 ? "lone ragged rows" : "ragged rows",
+        std::fmod(columns, lanes_) == 0 ? 0 : count * rows);
     if (rows == 1) {
       const double tiles = pieces(across, lanes_ == 16 ? 4 : 8);
       add("lone multiply-adds", multiplies);
@@ -73,40 +80,48 @@ class Counter {
     add("tile rounds", tiles * depth);
     add("tile passes", tiles * pieces(depth, kernels::Product::pass_depth));
     add("tile runs", tiles * runs);
-    add("strips", count * strips);
+    add("strips", count * strips * std::max(1.0, key_.memory["bands"]));
     add("product rows", count * rows);
     add("product outputs", count * rows * across);
     return multiplies / 2;
   }
 
-  // Weights come from the cache that holds all that is read between two of their uses. Fetching
-  // hides behind arithmetic, so what counts is mostly the excess over it.
-  void count_fetching(double bytes, double cycles, double reused_after_bytes) {
-    const auto l1 = static_cast<double>(target_.l1_bytes);
-    const auto l2 = static_cast<double>(target_.l2_bytes);
+  // Weights come from the cache that holds all that is read between two of their uses. A tile
+  // fetches while it multiplies, so what counts there is mostly the excess over its arithmetic.
+  void count_fetching(double bytes, double rows, double cycles, const Interval& between_uses) {
+    const auto past = [&](double low, double high) { return ramp(between_uses.bytes, low, high); };
     const auto add_level = [&](const std::string& level, double share) {
+      if (rows == 1) return add(text("lone weights past ", level), share * bytes);
       add(text("weights past ", level), share * bytes);
       for (const int rate : {4, 12}) {
         add(text("weights past ", level, " at over ", rate, " a cycle"),
             share * (bytes - rate * cycles));
       }
     };
-    add_level("L1", ramp(reused_after_bytes, l1 / 1.5, l1 * 1.5));
-    add_level("L2", ramp(reused_after_bytes, l2 / 2, l2 * 2));
+    const auto l1 = static_cast<double>(target_.l1_bytes);
+    add_level("L1", past(l1 / 1.5, l1 * 1.5));
+    add_level("L2", past_l2(between_uses.bytes));
     // The share of L3 that a process really gets is known only by trying.
-    for (const int megabytes : {6, 16, 40}) {
-      add_level(text(megabytes, " MB"),
-                ramp(reused_after_bytes, megabytes * 1e6, megabytes * 2.6e6));
+    for (const int megabytes : {3, 6, 12, 24, 48}) {
+      add_level(text(megabytes, " MB"), past(megabytes * 1e6, megabytes * 2e6));
+    }
+    // Other programs share L3, and take it over while a slow model is busy elsewhere.
+    const double in_l3 = past_l2(between_uses.bytes) - past(12e6, 96e6);
+    for (const int millions : {10, 50}) {
+      add_level(text(millions, " million multiply-adds"),
+                in_l3 * ramp(between_uses.multiply_adds, millions * 1e6, millions * 5e6));
     }
   }
 
-  double model_bytes() const { return 1024 * key_.memory["model_kb"]; }
+  Interval whole_run() const {
+    return {1024 * key_.memory["model_kb"], 1e6 * key_.memory["model_mmacs"]};
+  }
 
   void count_weighted_product(const Kernel& kernel, const ProductSize& size) {
     const double cycles = count_product(size);
     const double packed = size.count * size.depth * pieces(size.columns, kernels::panel_width);
     if (kernel["weights"] == 0) return add("packed rows", packed);
-    count_fetching(kernel["weights"], cycles, model_bytes());
+    count_fetching(kernel["weights"], size.rows, cycles, whole_run());
     if (kernel["weights"] < packed * kernels::panel_width * 3)
       add("widenings", cycles / std::min(6.0, size.rows));
   }
@@ -117,8 +132,9 @@ class Counter {
     const ProductSize size{points * blocks, pieces(kernel["patches"], blocks), kernel["channels"],
                            kernel["filters"]};
     const double cycles = count_product(size) / blocks;
-    count_fetching(kernel["weights"], cycles, model_bytes());
-    count_fetching(kernel["weights"] * (blocks - 1), cycles * (blocks - 1), kernel["weights"]);
+    count_fetching(kernel["weights"], size.rows, cycles, whole_run());
+    count_fetching(kernel["weights"] * (blocks - 1), size.rows, cycles * (blocks - 1),
+                   {kernel["weights"]});
     const double transformed = kernel["patches"] * points;
     const double both = vectors(size.depth) + vectors(size.columns);
     const double block_bytes = points * size.rows * both * lanes_ * sizeof(float);
@@ -135,12 +151,23 @@ class Counter {
     const double channels = vectors(kernel["channels"]);
     const double across = kernel["across"];
     const double stride = kernel["stride"];
-    const bool is_unrolled = kernel["dilation"] == 1 && stride <= 2 &&
-                             (across == 3 || across == 5 || (across == 7 && stride == 1));
-    const double loads =
-        blocks * kernel["taps"] / across * (is_unrolled ? 7 * stride + across : 8 * across);
-    add("depthwise multiply-adds", pixels * channels * kernel["taps"]);
+    const bool is_unrolled =
+        kernel["dilation"] == 1 && stride <= 2 && (across == 3 || across == 5 || across == 7);
+    const double height = kernel["taps"] / across;
+    const double span = is_unrolled ? 7 * stride + across : 8 * across;
+    // Rows of the window that lie on padding are skipped. The image is taken to be square.
+    const double real_rows = std::max(1.0, height - (height * height - 1) / (4 * width * stride));
+    const double loads = blocks * real_rows * span;
+    const double pixel_bytes = kernel["channels"] * sizeof(float);
+    const auto l1 = static_cast<double>(target_.l1_bytes);
+    add("depthwise multiply-adds", pixels * channels * real_rows * across);
+    // Each sum of a wide row waits for its last result.
+    add("depthwise waits", pixels * channels * real_rows * (across - 3));
     add("depthwise loads", loads * channels);
+    add("depthwise loads past L1",
+        loads * channels * ramp(height * width * stride * pixel_bytes, l1 / 2, l1 * 2));
+    add("depthwise loads past L2",
+        loads * channels * past_l2(height * width * stride * pixel_bytes));
     add("depthwise addresses", loads);
     add("depthwise ragged loads", std::fmod(kernel["channels"], lanes_) == 0 ? 0 : loads);
     add("depthwise outputs", pixels * channels);
@@ -155,8 +182,8 @@ class Counter {
     const double rows = kernel["lines"] * kernel["width"];
     const double units = kernel["channels"];
     const double cycles = count_product({gates * time, rows, kernel["taps"] * units, units}) / time;
-    count_fetching(kernel["weights"], cycles, model_bytes());
-    count_fetching(kernel["weights"] * (time - 1), cycles * (time - 1), kernel["weights"]);
+    count_fetching(kernel["weights"], rows, cycles, whole_run());
+    count_fetching(kernel["weights"] * (time - 1), rows, cycles * (time - 1), {kernel["weights"]});
     add(cell + " steps", time);
     add(cell + " rows", time * rows);
     add(cell + " vectors", time * rows * vectors(units));
@@ -259,6 +286,7 @@ class Counter {
       if (kernel["elements"] != 0 || !is_in_registers)
         add(text(function, " vectors"), vectors(floats));
     }
+    if (key_.memory["bands"] != 0) add("floats in bands", floats);
     add("kernel calls", std::max(1.0, key_.memory["bands"]));
   }
 
@@ -273,7 +301,7 @@ class Counter {
       add(text(side, " past L2"), key_.memory[side] * past_l2(bytes));
       add(text(side, " past 6 MB"), key_.memory[side] * ramp(bytes, 6e6, 30e6));
     }
-    add("lines of a cold start", ramp(model_bytes(), 2e5, 2e7));
+    add("lines of a cold start", ramp(whole_run().bytes, 2e5, 2e7));
   }
 
   // The pool gives a thread no less than a few microseconds.

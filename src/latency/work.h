@@ -12,6 +12,9 @@ namespace netlift::latency {
 /// kind.
 using Work = std::map<std::string, double, std::less<>>;
 
+/// Raised whenever `work_of` counts differently, so that a stored table's costs are fitted again.
+inline constexpr int counting_version = 1;
+
 inline bool is_cache_miss(const std::string& kind) { return kind.find(" past ") != kind.npos; }
 
 /// Empty if the time depends on data.

@@ -61,7 +61,7 @@ def test_minilm_agrees_at_three_lengths_from_one_load(minilm):
     done = subprocess.run(
         command, env=os.environ | {"NETLIFT_FIXTURES": str(minilm.parent)}, capture_output=True, text=True
     )
-    assert done.returncode == 0 and "[  PASSED  ] 3 tests" in done.stdout, done.stdout
+    assert done.returncode == 0 and "[  PASSED  ] 4 tests" in done.stdout, done.stdout
 
 
 def test_minilm_has_its_layer_norms_and_gelus_recognised(minilm):

@@ -5,6 +5,7 @@
 
 #include "latency/paddleslim/operation.h"
 #include "tensor/extents.h"
+#include "tensor/free_sizes.h"
 
 namespace netlift::latency::paddleslim {
 namespace {
@@ -13,23 +14,19 @@ using Settings = nlohmann::json;
 
 class ProgramReader {
  public:
-  explicit ProgramReader(const Network& network) {
+  explicit ProgramReader(const Network& network) : graph_(network.graph) {
     const auto note = [&](const Port& port) {
       const Shape& shape = network.graph.shape(port.value);
-      if (!shape.is_ranked()) return;
-      std::vector<std::int64_t>& sizes = shapes_[port.name] = {};
-      for (const Dim& dim : shape.dims())
-        sizes.push_back(dim.is_number() ? dim.number() : free_size);
+      if (shape.is_ranked()) shapes_[port.name] = public_sizes(shape);
     };
     std::ranges::for_each(network.graph.inputs(), note);
     for (const SourceLayer& layer : network.layers) std::ranges::for_each(layer.outputs, note);
   }
 
   Operation read(const SourceLayer& layer) const {
-    const auto input = layer.inputs.empty() ? shapes_.end() : shapes_.find(layer.inputs[0]);
     Operation op;
-    if (input != shapes_.end() && !input->second.empty()) {
-      op.shape.assign(input->second.begin() + 1, input->second.end());
+    if (const std::vector<std::int64_t> sizes = first_operand(layer); !sizes.empty()) {
+      op.shape.assign(sizes.begin() + 1, sizes.end());
       op.kind = fill(op, layer, Settings::parse(layer.settings));
     }
     op.origin = layer.origin;
@@ -37,6 +34,17 @@ class ProgramReader {
   }
 
  private:
+  // A key has the shape of the op's X, even where that is a weight. Empty if it is unknown.
+  std::vector<std::int64_t> first_operand(const SourceLayer& layer) const {
+    const Node* node = layer.outputs.empty() ? nullptr : graph_.producer(layer.outputs[0].value);
+    if (layer.origin->type.starts_with("elementwise_") && !layer.weights.empty() &&
+        node != nullptr && !node->inputs.empty() && graph_.fact(node->inputs[0]).constant) {
+      return layer.weights[0].values.shape();
+    }
+    const auto input = layer.inputs.empty() ? shapes_.end() : shapes_.find(layer.inputs[0]);
+    return input == shapes_.end() ? std::vector<std::int64_t>() : input->second;
+  }
+
   static bool flag(const Settings& settings, const char* name, bool otherwise = false) {
     const Settings value = settings.value(name, Settings(otherwise));
     return value != false && value != 0;
@@ -97,6 +105,7 @@ class ProgramReader {
     return op.code != 3 || type == "elementwise_max" ? Kind::eltwise : Kind::none;
   }
 
+  const Graph& graph_;
   std::map<std::string, std::vector<std::int64_t>> shapes_;
 };
 
