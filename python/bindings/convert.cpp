@@ -8,6 +8,7 @@
 
 #include "bindings/arrays.h"
 #include "bindings/model.h"
+#include "bindings/precision.h"
 #include "bindings/unlocked.h"
 
 namespace netlift::python {
@@ -41,9 +42,9 @@ nb::dict fields_of(const Conversion& done) {
   return fields;
 }
 
-// netlift/_converting.py has checked the words.
+// netlift/_converting.py has checked `to`.
 nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
-                     const std::string& to, const std::string& precision, bool channels_first,
+                     const std::string& to, nb::handle precision, bool channels_first,
                      const nb::dict& inputs, std::optional<double> tolerance,
                      std::optional<int> opset, bool external_data,
                      std::map<std::string, std::string> metadata) {
@@ -54,8 +55,7 @@ nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
                          .opset = opset,
                          .external_data = external_data,
                          .metadata = std::move(metadata)};
-  if (!precision.empty())
-    options.precision = precision == "fp16" ? Precision::fp16 : Precision::fp32;
+  options.precision = precision_from(precision);
   std::vector<nb::object> arrays;
   for (const auto [key, value] : inputs) {
     const auto name = nb::cast<std::string>(key);
@@ -67,8 +67,8 @@ nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
 }
 
 void bind_convert(nb::module_& module) {
-  module.def("write_model", write_model, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-             nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("write_model", write_model, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
 const Feature convert_feature("convert", bind_convert);

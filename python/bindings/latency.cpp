@@ -7,6 +7,7 @@
 
 #include "bindings/feature.h"
 #include "bindings/model.h"
+#include "bindings/precision.h"
 #include "bindings/unlocked.h"
 
 // netlift/_latency.py has checked the words, and wraps what these return.
@@ -56,12 +57,10 @@ LatencyTable measuring(const Action& action) {
   }
 }
 
-LatencyTable calibrate_table(const std::string& style, int threads, const std::string& precision,
+LatencyTable calibrate_table(const std::string& style, int threads, nb::handle precision,
                              double seconds) {
-  CalibrationOptions options{style_named(style), threads, Precision::as_saved, seconds,
-                             check_signals};
-  if (!precision.empty())
-    options.precision = precision == "fp16" ? Precision::fp16 : Precision::fp32;
+  const CalibrationOptions options{style_named(style), threads, precision_from(precision), seconds,
+                                   check_signals};
   return measuring([&] { return LatencyTable::calibrate(options); });
 }
 
@@ -87,7 +86,7 @@ void bind_latency(nb::module_& module) {
   module.def("load_table", [](const Path& path) {
     return unlocked(latency_error, [&] { return LatencyTable::load(path); });
   });
-  module.def("calibrate", calibrate_table);
+  module.def("calibrate", calibrate_table, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("keys", [](const PythonModel& self, const std::string& style) {
     return kernel_fields(unlocked(latency_error, [&] {
       return latency_keys(self.model, style_named(style), self.options.threads);

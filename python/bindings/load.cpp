@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "bindings/model.h"
+#include "bindings/precision.h"
 #include "bindings/unlocked.h"
 
 namespace netlift::python {
@@ -67,9 +68,7 @@ LoadOptions options_in(nb::handle origin) {
   read_option(given, "outputs", options.outputs);
   read_option(given, "shapes", options.shapes);
   read_option(given, "replace", options.replacements);
-  if (const nb::object precision = given.attr("precision"); !precision.is_none()) {
-    options.precision = precision.equal(nb::str("fp16")) ? Precision::fp16 : Precision::fp32;
-  }
+  options.precision = precision_from(given.attr("precision"));
   return options;
 }
 

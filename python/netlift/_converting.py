@@ -81,7 +81,7 @@ def convert(
         model,
         os.fspath(path),
         target,
-        precision or "",
+        precision,
         bool(channels_first),
         arrays,
         tolerance,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netlift._loading import Precision, load
+from netlift._loading import Precision, checked_precision, checked_threads, load
 from netlift._native import latency as native
 from netlift._native.model import Model
 
@@ -72,9 +72,7 @@ class LatencyTable:
         style: Style = "netlift",
     ) -> "LatencyTable":
         """Measures this machine. A table in a style of PaddleSlim's starts empty."""
-        if precision not in (None, "fp32", "fp16"):
-            raise ValueError(f'precision is "fp32" or "fp16", not {precision!r}')
-        return cls(native.calibrate(_style(style), threads or 0, precision or "", seconds))
+        return cls(native.calibrate(_style(style), checked_threads(threads), checked_precision(precision), seconds))
 
     def with_kernels_of(self, models: Iterable[Architecture]) -> "LatencyTable":
         """This table with the models' kernels that it lacks, measured now."""

@@ -53,6 +53,25 @@ TEST(PaddleSlim, AppendsUnequalSidesWithItsOwnSlip) {
   EXPECT_EQ(key_of(op, slim::Spelling::evaluator), "pooling,0,1,3,9,8,3,1,2,0,2,5,2,7");
 }
 
+// As in PaddleOCR's recogniser, which multiplies a learnt number by a picture.
+TEST(PaddleSlim, KeysAnEltwiseByItsFirstOperandEvenAWeight) {
+  const Scratch scratch;
+  const Model model = Model::load(scratch.write("__model__", R"(blocks {
+    variables { name: 'x' type { kind: 7 dense { tensor { element: 5 sizes: [1, 3, 4, 5] } } } }
+    variables { name: 'w' persistable: true
+                type { kind: 7 dense { tensor { element: 5 sizes: [1] } } } }
+    ops { type: 'feed' inputs { name: 'X' variables: 'feed' } outputs { name: 'Out' variables: 'x' }
+          attributes { name: 'col' kind: 0 int_value: 0 } }
+    ops { type: 'elementwise_mul' inputs { name: 'X' variables: 'w' }
+          inputs { name: 'Y' variables: 'x' } outputs { name: 'Out' variables: 'y' } }
+    ops { type: 'elementwise_add' inputs { name: 'X' variables: 'y' }
+          inputs { name: 'Y' variables: 'w' } outputs { name: 'Out' variables: 'z' } }
+    ops { type: 'fetch' inputs { name: 'X' variables: 'z' } outputs { name: 'Out' variables: 'fetch' }
+          attributes { name: 'col' kind: 0 int_value: 0 } } })"));
+  EXPECT_THAT(keys_of(model, LatencyStyle::light_nas),
+              ElementsAre("eltwise 1 1 1 1 1", "eltwise 2 1 3 4 5"));
+}
+
 TEST(PaddleSlim, ReadsBothFormatsAndBothHeaders) {
   const std::string evaluators = lines_for(LatencyStyle::paddleslim, "\t2.0\r\n\r\n");
   for (const std::string& content :

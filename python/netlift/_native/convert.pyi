@@ -8,7 +8,7 @@ def write_model(
     model: Model,
     path: str,
     to: str,
-    precision: str,
+    precision: str | None,
     channels_first: bool,
     inputs: dict[str, ArrayLike],
     tolerance: float | None,

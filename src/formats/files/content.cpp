@@ -1,23 +1,20 @@
 #include "formats/files/content.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
 #include "tensor/fail.h"
+#include "tensor/trim.h"
 
 namespace netlift::files {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_web_page(std::string start) {
-  start.erase(0, start.find_first_not_of(" \t\r\n\xEF\xBB\xBF"));
-  for (char& letter : start) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+bool is_web_page(std::string_view content) {
+  const std::string start = lower_case(trimmed(content, " \t\r\n\xEF\xBB\xBF"));
   return start.starts_with('<') &&
          (start.starts_with("<!doctype html") || start.find("<html") != std::string::npos);
 }

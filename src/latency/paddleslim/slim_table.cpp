@@ -1,10 +1,10 @@
 #include "latency/paddleslim/slim_table.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "latency/words.h"
 #include "tensor/fail.h"
+#include "tensor/trim.h"
 
 namespace netlift::latency::paddleslim {
 namespace {
@@ -13,9 +13,7 @@ constexpr std::string_view separators = " \t,;";
 
 // Empty unless the line starts as a key does. PaddleSlim's manual calls a convolution conv2d.
 std::string plain_key(std::string_view key) {
-  std::string lower(key);
-  for (char& letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string lower = lower_case(key);
   std::vector<std::string_view> fields = split(lower, separators);
   if (fields.size() > 1 && fields[0] == "activation") fields.erase(fields.begin());
   if (fields.size() < 5 || fields.back().find_first_not_of("-0123456789") != key.npos) return "";

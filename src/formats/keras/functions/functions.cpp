@@ -1,10 +1,10 @@
 #include "formats/keras/functions/functions.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/keras/functions/arguments.h"
 #include "formats/keras/reader.h"
+#include "tensor/trim.h"
 
 namespace netlift::keras {
 namespace {
@@ -39,10 +39,8 @@ std::string table_key(std::string_view name) {
        {"compat.v1.", "__operators__.", "math.", "nn.", "linalg."}) {
     if (name.starts_with(module)) name.remove_prefix(module.size());
   }
-  std::string key;
-  for (const char letter : name) {
-    if (letter != '_') key += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string key = lower_case(name);
+  std::erase(key, '_');
   return key;
 }
 

@@ -1,9 +1,9 @@
 #include "ops/recurrent.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "formats/onnx/operators/common.h"
+#include "tensor/trim.h"
 
 namespace netlift::onnx {
 namespace {
@@ -44,10 +44,8 @@ std::vector<Activation> read_activations(Call& node) {
     fail("the activation \"", name, "\" is not supported");
   };
   std::vector<Activation> activations;
-  for (std::string name : node.words("activations")) {
-    for (char& letter : name)
-      letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    activations.push_back(named(name));
+  for (const std::string& name : node.words("activations")) {
+    activations.push_back(named(lower_case(name)));
   }
   return activations;
 }

@@ -1,11 +1,11 @@
 // Inputs, constants and variables, and the ops that hand a value on.
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "formats/tensorflow/ops/common.h"
 #include "formats/tensorflow/ops/tables.h"
+#include "tensor/trim.h"
 
 namespace netlift::tensorflow {
 namespace {
@@ -23,10 +23,8 @@ bool is_fed(const Call& call) {
   return call.frame.is_top() && call.frame.translation.options.shapes.contains(call.caller.name);
 }
 
-bool is_training_flag(std::string name, DType dtype, const Shape& shape) {
-  name.erase(0, name.rfind('/') + 1);
-  for (char& letter : name)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+bool is_training_flag(std::string_view path, DType dtype, const Shape& shape) {
+  const std::string name = lower_case(path.substr(path.rfind('/') + 1));
   const auto has = [&](std::string_view word) { return name.find(word) != name.npos; };
   return dtype == DType::boolean && may_equal(shape, {}) &&
          (has("train") || has("learning_phase")) && !has("not") && !has("no_") && !has("non");
