@@ -101,8 +101,6 @@ void print_conversion(const Conversion& done, const std::string& path, bool had_
 Status convert(const Request& request, const ConvertRequest& asked) {
   ConvertOptions options = convert_options_of(request, asked);
   require_not_read(asked.save, request);
-  for (const char* file : {"inference.pdmodel", "inference.pdiparams"})
-    require_not_read((std::filesystem::path(asked.save) / file).string(), request);
   Job job = prepare(request);
   fix_unknown_ranks(job);
   options.inputs = job.inputs;

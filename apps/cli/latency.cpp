@@ -38,6 +38,7 @@ struct Prediction {
   std::int64_t count(Source source) const {
     return std::ranges::count(latency.kernels, source, &KernelLatency::source);
   }
+  bool is_lower_bound() const { return std::isinf(latency.high); }
 };
 
 Json json_of(const Prediction& prediction) {
@@ -53,6 +54,7 @@ Json json_of(const Prediction& prediction) {
                        {"low_ms", latency.low},
                        {"high_ms", latency.high},
                        {"unknown_kernels", prediction.count(Source::unknown)},
+                       {"ops_without_key", latency.ops_without_key},
                        {"kernels", Json::list(latency.kernels, kernel_json)},
                        {"notes", latency.notes}});
 }
@@ -83,32 +85,32 @@ void print_ranking(const std::vector<Prediction>& predictions) {
               {"Range"},
               {"Measured", Table::right},
               {"Estimated", Table::right},
-              {"Unknown", Table::right}};
+              {"Unknown", Table::right},
+              {"No key", Table::right}};
   for (const Prediction& each : predictions) {
     table.add({each.path, latency_text(each.latency.milliseconds), range_text(each.latency),
                text(each.count(Source::measured)), text(each.count(Source::estimated)),
-               text(each.count(Source::unknown))});
+               text(each.count(Source::unknown)), text(each.latency.ops_without_key)});
   }
   table.print();
 }
 
 void print_ranking_as_csv(const std::vector<Prediction>& predictions) {
-  print_line("model,predicted_ms,low_ms,high_ms,measured,estimated,unknown");
+  print_line("model,predicted_ms,low_ms,high_ms,measured,estimated,unknown,without_key");
   for (const Prediction& each : predictions) {
     const Latency& latency = each.latency;
     print_line(text(data::csv_cell(each.path), ",", latency_text(latency.milliseconds), ",",
                     latency_text(latency.low), ",",
                     std::isinf(latency.high) ? "" : latency_text(latency.high), ",",
                     each.count(Source::measured), ",", each.count(Source::estimated), ",",
-                    each.count(Source::unknown)));
+                    each.count(Source::unknown), ",", latency.ops_without_key));
   }
 }
 
-// A model with an unknown kernel cannot be said to fit.
 void keep_within_budget(std::vector<Prediction>& predictions, double budget) {
   const std::size_t all = predictions.size();
   std::erase_if(predictions, [&](const Prediction& each) {
-    return each.latency.milliseconds > budget || each.count(Source::unknown) > 0;
+    return each.latency.milliseconds > budget || each.is_lower_bound();
   });
   print_note(text(predictions.size(), " of ", all, " models are predicted to take at most ", budget,
                   " ms"));
@@ -175,9 +177,15 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
   require(std::filesystem::is_directory(folder), "there is no folder ", folder.string());
   if (table && !models.empty()) {
     require_same_settings(*table, wanted, request, options);
+    if (table->style() == LatencyStyle::light_nas) {
+      print_note(options.table + ": warning: it names no machine, and gains times from this one");
+    }
   } else {
     require(!table || table->style() == LatencyStyle::netlift, options.table,
             " is PaddleSlim's table; name another file");
+    if (table && table->is_from_another_machine()) {
+      fail(options.table, " is for ", table->description(), "; name another file for this machine");
+    }
     Progress progress("Measuring this machine");
     wanted.progress = std::ref(progress);
     table = LatencyTable::calibrate(wanted);
@@ -210,14 +218,24 @@ Status latency_predict(const Request& request, const LatencyRequest& options) {
   const LatencyTable table = LatencyTable::load(options.table);
   std::vector<Prediction> predictions;
   std::set<std::string> shown;
+  Status status = Status::done;
   for (const std::string& path : options.models) {
-    predictions.push_back({path, table.predict(load_for_latency(path, request))});
+    try {
+      predictions.push_back({path, table.predict(load_for_latency(path, request))});
+    } catch (const Error& error) {
+      // One bad candidate among thousands should not cost the ranking.
+      if (options.models.size() == 1) throw;
+      print_refusal(error.what());
+      status = Status::refused;
+      continue;
+    }
     for (const std::string& note : predictions.back().latency.notes) {
       if (shown.insert(note).second) print_note(text(path, ": warning: ", note));
     }
   }
-  std::ranges::stable_sort(predictions, {},
-                           [](const Prediction& each) { return each.latency.milliseconds; });
+  std::ranges::stable_sort(predictions, {}, [](const Prediction& each) {
+    return std::pair(each.is_lower_bound(), each.latency.milliseconds);
+  });
   if (options.budget) keep_within_budget(predictions, *options.budget);
 
   const bool is_single = options.models.size() == 1 && !options.budget;
@@ -232,7 +250,7 @@ Status latency_predict(const Request& request, const LatencyRequest& options) {
   } else {
     print_ranking(predictions);
   }
-  return Status::done;
+  return status;
 }
 
 }  // namespace netlift::cli

@@ -12,6 +12,7 @@
 #include "cli/scatter_plot.h"
 #include "cli/terminal.h"
 #include "formats/files/whole_file.h"
+#include "latency/measure.h"
 
 namespace netlift::cli {
 namespace {
@@ -35,11 +36,6 @@ Times ranks_of(const Times& values) {
 
 double dot(const Times& a, const Times& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-double median_of(Times values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
 }
 
 // How well one list of times matches another.
@@ -80,7 +76,7 @@ Times by_multiply_adds(const std::vector<Model>& models, const Times& measured) 
     macs.push_back(static_cast<double>(std::max<std::int64_t>(model.macs().value_or(0), 1)));
     rates.push_back(measured[rates.size()] / macs.back());
   }
-  const double rate = median_of(rates);
+  const double rate = netlift::latency::quantile(rates, 0.5);
   for (double& count : macs) count *= rate;
   return macs;
 }
@@ -89,6 +85,9 @@ Times by_multiply_adds(const std::vector<Model>& models, const Times& measured) 
 
 Status latency_validate(const Request& request, const LatencyRequest& options) {
   const LatencyTable table = LatencyTable::load(options.table);
+  if (table.is_from_another_machine()) {
+    print_note(text(options.table, ": warning: it is for another machine: ", table.description()));
+  }
   std::vector<Model> models;
   Times predicted;
   for (const std::string& path : options.models) {

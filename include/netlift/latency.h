@@ -41,6 +41,8 @@ struct Latency {
   double low = 0;
   double high = 0;
   std::vector<KernelLatency> kernels;
+  /// The ops that a table of PaddleSlim's does not count. If they are all, `high` is infinite.
+  std::int64_t ops_without_key = 0;
   /// What a program should show to its user.
   std::vector<std::string> notes;
 };
@@ -70,8 +72,8 @@ class NETLIFT_API LatencyTable {
   /// Measures this machine. A table in a style of PaddleSlim's starts empty.
   static LatencyTable calibrate(const CalibrationOptions& options = {});
 
-  /// This table with the models' kernels that it lacks, measured now. Throws if netlift's table is
-  /// from another kind of machine. `progress` is as in CalibrationOptions.
+  /// This table with the models' kernels that it lacks, measured now. Throws if the table is
+  /// from another kind of machine or another netlift. `progress` is as in CalibrationOptions.
   LatencyTable with_kernels_of(std::span<const Model> models,
                                const std::function<void(double)>& progress = {}) const;
   /// Whatever was at `path` is replaced only once the table is complete.
@@ -87,6 +89,8 @@ class NETLIFT_API LatencyTable {
   LatencyStyle style() const;
   /// The machine and the settings, in one line.
   std::string description() const;
+  /// True if the table names another kind of machine than this. Light-NAS's names none.
+  bool is_from_another_machine() const;
   int threads() const;
   Precision precision() const;
   /// The number of measured entries.

@@ -43,7 +43,7 @@ nb::tuple predict_fields(const LatencyTable& table, const PythonModel& self) {
   nb::list notes;
   for (const std::string& note : latency.notes) notes.append(str_of(note));
   return nb::make_tuple(latency.milliseconds, latency.low, latency.high,
-                        kernel_fields(latency.kernels), notes);
+                        kernel_fields(latency.kernels), latency.ops_without_key, notes);
 }
 
 // A fork is not made to wait for these: they need the GIL now and then.
@@ -82,6 +82,7 @@ void bind_latency(nb::module_& module) {
       .def("save", [](const LatencyTable& table,
                       const Path& path) { unlocked(latency_error, [&] { table.save(path); }); })
       .def("description", [](const LatencyTable& table) { return str_of(table.description()); })
+      .def("threads", &LatencyTable::threads)
       .def("size", &LatencyTable::size);
   module.def("load_table", [](const Path& path) {
     return unlocked(latency_error, [&] { return LatencyTable::load(path); });

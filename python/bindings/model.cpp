@@ -5,6 +5,7 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "api/rows.h"
 #include "bindings/arrays.h"
 #include "bindings/unlocked.h"
 #include "tensor/fail.h"
@@ -106,6 +107,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("saved_with", model_field<&Model::saved_with>)
       .def_prop_ro("inputs", model_field<&Model::inputs>)
       .def_prop_ro("outputs", model_field<&Model::outputs>)
+      .def_prop_ro("tensors", model_field<&Model::tensors>)
       .def_prop_ro("layers", model_field<&Model::layers>)
       .def_prop_ro("unsupported", model_field<&Model::unsupported>)
       .def_prop_ro("notes", model_field<&Model::notes>)
@@ -114,6 +116,11 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("macs", model_value<&Model::macs>)
       .def_prop_ro("has_weights", model_value<&Model::has_weights>)
       .def_prop_ro("is_stateful", model_value<&Model::is_stateful>)
+      .def("_rows_are_independent",
+           [](const PythonModel& self, const std::vector<std::vector<std::int64_t>>& row_shapes) {
+             return unlocked("UnsupportedError",
+                             [&] { return rows_are_independent(self.model, row_shapes); });
+           })
       .def_ro("_origin", &PythonModel::origin)
       .def("__reduce__",
            [](nb::handle self) {

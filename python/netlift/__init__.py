@@ -4,7 +4,7 @@ model = netlift.load("digits.keras")
 scores = model.run(pictures)["digit"]
 """
 
-from netlift import _native
+from netlift import _native, _pickling  # noqa: F401 (it makes methods pickle)
 from netlift._converting import Conversion, convert
 from netlift._dense import (
     SGD,

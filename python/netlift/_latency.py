@@ -31,6 +31,7 @@ class Latency:
     low_ms: float
     high_ms: float
     kernels: list[KernelLatency]
+    ops_without_key: int
     notes: list[str]
 
 
@@ -74,21 +75,26 @@ class LatencyTable:
         """Measures this machine. A table in a style of PaddleSlim's starts empty."""
         return cls(native.calibrate(_style(style), checked_threads(threads), checked_precision(precision), seconds))
 
-    def with_kernels_of(self, models: Iterable[Architecture]) -> "LatencyTable":
+    def with_kernels_of(self, models: Architecture | Iterable[Architecture]) -> "LatencyTable":
         """This table with the models' kernels that it lacks, measured now."""
-        return LatencyTable(self._table.with_kernels_of([_model(model) for model in models]))
+        each = [models] if isinstance(models, Model | str | bytes | os.PathLike) else models
+        return LatencyTable(self._table.with_kernels_of([_model(model) for model in each]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         self._table.save(os.fspath(path))
 
     def predict(self, model: Architecture) -> Latency:
         """Runs no kernel. A free batch is taken to be 1."""
-        total, low, high, kernels, notes = self._table.predict(_model(model))
-        return Latency(total, low, high, [KernelLatency(*kernel) for kernel in kernels], notes)
+        total, low, high, kernels, without_key, notes = self._table.predict(_model(model))
+        return Latency(total, low, high, [KernelLatency(*kernel) for kernel in kernels], without_key, notes)
 
     def measure(self, model: Architecture, seconds: float = 0.3) -> float:
         """The median milliseconds of runs here, with the table's threads and precision."""
         return self._table.measure(_model(model), seconds)
+
+    @property
+    def threads(self) -> int:
+        return self._table.threads()
 
     def __len__(self) -> int:
         return self._table.size()

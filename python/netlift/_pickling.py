@@ -1,10 +1,11 @@
 """A model pickles as its files and its options. Stored pickles name `restore`, so it must stay where it is."""
 
+import copyreg
 import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from netlift._errors import LoadError
 from netlift._files import ModelFiles
@@ -57,3 +58,11 @@ def restore(version: int, *rest: object) -> Model:
 
 def reduce(model: Model) -> tuple[Callable[..., Model], tuple[object, ...]]:
     return restore, tuple(pack(model))
+
+
+def _reduce_method(method: Any) -> tuple[Callable[..., Any], tuple[object, ...]]:
+    return getattr, (method.__self__, method.__func__.__name__)
+
+
+# So that `pool.map(model.run, batches)` works, as it would with a method written in Python.
+copyreg.pickle(type(vars(Model)["run"].__get__(Model)), _reduce_method)

@@ -14,7 +14,7 @@ from pyspark import TaskContext
 from pyspark.ml.functions import predict_batch_udf
 from pyspark.sql import Column, types
 
-from netlift._errors import InputError, UnsupportedError
+from netlift._errors import UnsupportedError
 from netlift._native.model import Model
 from netlift._pickling import pack, unpack
 from netlift._tensor_info import TensorInfo
@@ -64,11 +64,10 @@ def _row_shape(model: Model, tensor: TensorInfo) -> list[int]:
 class _Scorer:
     """Gives each row the answer that it has alone, however Spark happens to batch it."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, may_batch: bool) -> None:
         self._model = model
         self._outputs = model.outputs
-        has_free_batch = all(tensor.shape and tensor.shape[0] is None for tensor in model.inputs)
-        self._may_batch: bool | None = None if has_free_batch else False
+        self._may_batch = may_batch
         # Spark passes a column for each parameter.
         self.__signature__ = inspect.Signature(
             [inspect.Parameter(f"x{index}", inspect.Parameter.POSITIONAL_ONLY) for index in range(len(model.inputs))]
@@ -76,8 +75,6 @@ class _Scorer:
 
     def __call__(self, *columns: NDArray[Any]) -> NDArray[Any] | _Arrays:
         rows = len(columns[0])
-        if self._may_batch is None and any((column != column[0]).any() for column in columns):
-            self._may_batch = self._keeps_rows_apart(columns)
         results = self._model.run(columns) if self._may_batch else self._run_each(columns)
         shaped = {
             output.name: results[output.name]
@@ -90,21 +87,6 @@ class _Scorer:
     def _run_each(self, columns: Sequence[NDArray[Any]]) -> _Arrays:
         runs = [self._model.run([column[row : row + 1] for column in columns]) for row in range(len(columns[0]))]
         return {name: np.stack([run[name] for run in runs]) for name in runs[0]}
-
-    def _keeps_rows_apart(self, columns: Sequence[NDArray[Any]]) -> bool:
-        alone = self._run_each(columns)
-        try:
-            together = self._model.run(columns)
-        except InputError:
-            return False
-        return all(_agree(together[name], alone[name]) for name in together)
-
-
-def _agree(together: NDArray[Any], alone: NDArray[Any]) -> bool:
-    if together.shape[:1] != alone.shape[:1] or together.size != alone.size:
-        return False
-    scale = float(np.abs(alone[np.isfinite(alone)]).max(initial=0)) if alone.dtype.kind == "f" else 0
-    return np.allclose(together.ravel(), alone.ravel(), rtol=0, atol=1e-4 * scale, equal_nan=True)
 
 
 def udf(model: Model, *, batch_size: int = 1024) -> Callable[..., Column]:
@@ -119,18 +101,20 @@ def udf(model: Model, *, batch_size: int = 1024) -> Callable[..., Column]:
         raise UnsupportedError(f"{model.name}: a model that is stateful or has no input cannot score rows")
     # A model that cannot run fails here, and not on every executor.
     model.session()
-    shapes: list[list[int] | None] = [_row_shape(model, tensor) for tensor in model.inputs]
+    shapes = [_row_shape(model, tensor) for tensor in model.inputs]
+    has_free_batch = all(tensor.shape and tensor.shape[0] is None for tensor in model.inputs)
+    may_batch = has_free_batch and model._rows_are_independent(shapes)
     fields = [types.StructField(output.name, _spark_type(model, output)) for output in model.outputs]
     parcel = pack(model)
 
     def make_scorer() -> Any:
         task = TaskContext.get()
-        return _Scorer(unpack(parcel, most_threads=task.cpus() if task else 1))
+        return _Scorer(unpack(parcel, most_threads=task.cpus() if task else 1), may_batch=may_batch)
 
     function: Callable[..., Column] = predict_batch_udf(
         make_scorer,
         return_type=types.StructType(fields) if len(fields) > 1 else fields[0].dataType,
         batch_size=batch_size,
-        input_tensor_shapes=shapes,
+        input_tensor_shapes=[*shapes],
     )
     return function

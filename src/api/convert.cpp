@@ -58,12 +58,13 @@ class Converter {
  public:
   Converter(const Model& model, const ConvertOptions& options)
       : loaded_(ModelAccess::loaded(model)),
+        source_files_(model.paths()),
         options_(options),
         precision_(options.precision == Precision::as_saved ? loaded_.precision()
                                                             : options.precision) {}
 
   Conversion write(Session source, const std::filesystem::path& path) && {
-    const ConversionDestination destination(path, options_.to);
+    const ConversionDestination destination(path, options_.to, source_files_);
     choose_turned_images();
     writing::Program program = translate();
     const ConversionCheck check(std::move(source), options_.inputs);
@@ -140,6 +141,7 @@ class Converter {
   }
 
   const LoadedModel& loaded_;
+  std::vector<std::filesystem::path> source_files_;
   const ConvertOptions& options_;
   Precision precision_;
   writing::ImagePorts turned_;

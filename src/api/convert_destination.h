@@ -11,8 +11,9 @@ namespace netlift {
 /// does.
 class ConversionDestination {
  public:
-  /// Fails if `path` cannot take a model of this format.
-  ConversionDestination(const std::filesystem::path& path, TargetFormat format);
+  /// Fails if `path` cannot take a model of this format. None of `sources` is ever replaced.
+  ConversionDestination(const std::filesystem::path& path, TargetFormat format,
+                        std::vector<std::filesystem::path> sources);
   ConversionDestination(const ConversionDestination&) = delete;
   ConversionDestination& operator=(const ConversionDestination&) = delete;
   ~ConversionDestination();
@@ -24,7 +25,10 @@ class ConversionDestination {
   std::vector<std::filesystem::path> publish(const std::vector<std::filesystem::path>& files) const;
 
  private:
+  void require_no_source(const std::filesystem::path& file) const;
+
   bool is_folder_;
+  std::vector<std::filesystem::path> sources_;
   std::filesystem::path target_;
   std::filesystem::path hidden_;
 };

@@ -29,8 +29,16 @@ Exact exact(Wide value) {
   }
 }
 
+// The commonest conversions, of pictures' bytes and of NumPy's doubles, need no slow comparison.
+bool is_plainly_faithful(DType from, const Tensor& result) {
+  if (result.dtype() != DType::float32) return false;
+  if (from != DType::float64) return size_of(from) <= 2;
+  return std::ranges::none_of(result.values<float>(), [](float x) { return std::isinf(x); });
+}
+
 Tensor converted(const std::string& name, const Tensor& given, DType dtype) {
   Tensor result = given.cast(dtype);
+  if (is_plainly_faithful(given.dtype(), result)) return result;
   const bool rounds = is_float(given.dtype()) && (is_float(dtype) || dtype == DType::complex64);
   with_wide_type(given.dtype(), [&]<class From>(From) {
     with_wide_type(dtype, [&]<class To>(To) {

@@ -88,8 +88,8 @@ Latency predict_with(const latency::Table& table, const Model& model) {
     result.milliseconds += *kernel.milliseconds;
     margin += *kernel.milliseconds * (is_measured ? table.noise : table.spread);
   }
-  result.low = std::max(0.0, result.milliseconds - margin);
   result.high = result.milliseconds + margin;
+  result.low = result.high > 0 ? result.milliseconds * result.milliseconds / result.high : 0;
   if (table.version != version()) {
     result.notes.push_back(text("the table is from netlift ", table.version, " and this is ",
                                 version(), ", whose kernels may take other times"));
@@ -103,6 +103,7 @@ Latency predict_with(const slim::SlimTable& table, const Model& model) {
   for (const slim::Operation& op : operations_of(model)) {
     if (op.kind == slim::Operation::Kind::none) {
       ++left_out[op.origin ? op.origin->type : "others"];
+      ++result.ops_without_key;
       continue;
     }
     KernelLatency& kernel = result.kernels.emplace_back(unknown_kernel(op, table.spelling()));
@@ -110,7 +111,8 @@ Latency predict_with(const slim::SlimTable& table, const Model& model) {
     if (kernel.milliseconds) kernel.source = Source::measured;
     result.milliseconds += kernel.milliseconds.value_or(0);
   }
-  result.low = result.high = result.milliseconds;
+  result.low = result.milliseconds;
+  result.high = result.kernels.empty() && !left_out.empty() ? HUGE_VAL : result.milliseconds;
   std::string list;
   for (const auto& [type, count] : left_out)
     list += text(list.empty() ? "" : ", ", count, " ", type);
@@ -190,13 +192,9 @@ LatencyTable LatencyTable::calibrate(const CalibrationOptions& options) {
 LatencyTable LatencyTable::with_kernels_of(std::span<const Model> models,
                                            const std::function<void(double)>& progress) const {
   Content content = *content_;
-  if (const latency::Table* own = content.own()) {
-    const kernels::Target here = kernels::host_target(threads());
-    require(own->cpu == latency::cpu_name() && own->target.name == here.name &&
-                own->target.l2_bytes == here.l2_bytes && own->version == version(),
-            "the table was measured with ", description(),
-            ", so times from here do not belong in it");
-  }
+  const latency::Table* before = content_->own();
+  require(!is_from_another_machine() && (before == nullptr || before->version == version()),
+          "times from here do not belong in this table: ", description());
   for (std::size_t index = 0; index < models.size(); ++index) {
     content.add_kernels(models[index]);
     if (progress) progress(static_cast<double>(index + 1) / static_cast<double>(models.size()));
@@ -220,7 +218,7 @@ Latency LatencyTable::predict(const Model& model) const {
     result.high = HUGE_VAL;
     result.notes.push_back(text("the time of ", unknown, " of ", result.kernels.size(),
                                 " kernels is unknown, so the total is a lower bound; calibrating "
-                                "with the model measures them"));
+                                "with the model on the table's machine measures them"));
   }
   return result;
 }
@@ -252,6 +250,17 @@ std::string LatencyTable::description() const {
   std::string header = std::get<slim::SlimTable>(content_->table).header();
   std::ranges::replace(header, '\t', ' ');
   return text("PaddleSlim's table", header.empty() ? "" : " of ", header);
+}
+
+bool LatencyTable::is_from_another_machine() const {
+  if (const latency::Table* own = content_->own()) {
+    const kernels::Target here = kernels::host_target(threads());
+    return own->cpu != latency::cpu_name() || own->target.name != here.name ||
+           own->target.l2_bytes != here.l2_bytes;
+  }
+  const std::string& header = std::get<slim::SlimTable>(content_->table).header();
+  return style() == LatencyStyle::paddleslim &&
+         !(header.starts_with("netlift ") && header.find(latency::cpu_name()) != header.npos);
 }
 
 int LatencyTable::threads() const { return content_->threads; }

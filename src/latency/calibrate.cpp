@@ -79,7 +79,7 @@ void judge_fit(Table& table, const std::vector<Measured>& networks) {
     for (const PlannedStep& step : network.steps) {
       estimate += time_for(work_of(step.key, table.target), table.costs).value_or(0);
     }
-    errors.push_back(std::abs(estimate / measured - 1));
+    errors.push_back(std::max(estimate / measured, measured / estimate) - 1);
   }
   table.noise = quantile(gaps, 0.9);
   table.spread = std::max(quantile(errors, 0.9), table.noise);

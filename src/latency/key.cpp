@@ -19,16 +19,28 @@ std::int64_t elements_in(const Graph& graph, Value value) {
   return value && graph.shape(value).is_fixed() ? graph.shape(value).size().number() : 0;
 }
 
-std::int64_t nodes_within(const Op& op) {
-  std::int64_t count = 0;
-  for (const Subgraph& subgraph : op.subgraphs()) {
-    for (const Node& node : subgraph->nodes()) count += 1 + nodes_within(node.op);
+// FNV-1a, which is the same in every release, of the operators, shapes and small constants.
+std::uint64_t outline_of(const Graph& graph, std::uint64_t hash = 0xCBF29CE484222325) {
+  const auto add = [&](std::span<const std::byte> bytes) {
+    for (const std::byte each : bytes)
+      hash = (hash ^ std::to_integer<unsigned>(each)) * 0x100000001B3;
+  };
+  for (const Node& node : graph.nodes()) {
+    add(std::as_bytes(std::span(node.op.name())));
+    for (const Value input : node.inputs) {
+      const std::int64_t elements = elements_in(graph, input);
+      add(std::as_bytes(std::span(&elements, 1)));
+      if (elements == 0 || elements > 8 || !graph.fact(input).constant.has_values()) continue;
+      add(graph.fact(input).constant.tensor().bytes());
+    }
+    for (const Subgraph& subgraph : node.op.subgraphs()) hash = outline_of(*subgraph, hash);
   }
-  return count;
+  return hash;
 }
 
-// Its time may depend on data too, and then no size can tell it: "opaque" says so.
-Kernel reference_kernel(const Graph& graph, const Step& step) {
+// Its time may depend on data too, and then no size can tell it. Its "opaque" number keeps it from
+// taking the time of any other node, in this model or another.
+Kernel reference_kernel(const Graph& graph, const Step& step, std::uint64_t outline) {
   const Node& node = *step.nodes[0];
   const Shape& shape = graph.shape(node.outputs[0]);
   const Dim macs = graph.macs(node);
@@ -38,7 +50,7 @@ Kernel reference_kernel(const Graph& graph, const Step& step) {
                  {"last", shape.is_fixed() && shape.rank() > 0 ? shape[-1].number() : 1},
                  {"macs", macs.is_number() ? macs.number() : 0}}};
   if (!runtime::has_fixed_shapes(graph, node) || !node.op.subgraphs().empty()) {
-    kernel.sizes.emplace_back("opaque", 1 + nodes_within(node.op));
+    kernel.sizes.emplace_back("opaque", (outline >> 24U) + 1 + node.outputs[0].index);
   }
   return kernel;
 }
@@ -50,8 +62,7 @@ std::int64_t weight_bytes(const Step& step, Precision precision) {
          (runtime::packs_as_float16(step.weights, layout, precision) ? 2 : 4);
 }
 
-Kernel kernel_of(const Graph& graph, const Step& step, Precision precision) {
-  if (!step.bind) return reference_kernel(graph, step);
+Kernel kernel_of(const Step& step, Precision precision) {
   Kernel kernel{step.kernel};
   for (const auto& [name, value] : step.sizes) kernel.sizes.emplace_back(name, value);
   if (step.weights) kernel.sizes.emplace_back("weights", weight_bytes(step, precision));
@@ -148,11 +159,13 @@ std::vector<PlannedStep> plan_steps(const Graph& simplified, std::span<const Sha
   const Graph graph = specialize(simplified, inputs);
   const runtime::Schedule schedule = runtime::lower(graph, target, runtime::sizing_of(simplified));
   const ModelSize model = model_size(graph, schedule, precision);
+  const std::uint64_t outline = outline_of(graph);
   std::vector<PlannedStep> steps;
   for (const Step& step : schedule.steps) {
     Key key{.memory = memory_of(graph, step, model)};
     for (const Step& member : members_of(step)) {
-      key.kernels.push_back(kernel_of(graph, member, precision));
+      key.kernels.push_back(member.bind ? kernel_of(member, precision)
+                                        : reference_kernel(graph, member, outline));
     }
     const auto& origin = step.nodes[0]->origin;
     steps.push_back({origin ? origin->name : "", std::move(key)});

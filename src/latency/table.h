@@ -23,8 +23,8 @@ struct Table {
   Precision precision = Precision::as_saved;
   /// What a run takes besides its steps.
   double call_milliseconds = 0;
-  /// As shares of a network's time: how far nine in ten were from a repeat, and from their
-  /// estimate.
+  /// How far nine in ten networks were from a repeat, and from their estimate, as shares of the
+  /// smaller time.
   double noise = 0;
   double spread = 0;
   Costs costs;

@@ -4,15 +4,10 @@
 #include <cmath>
 
 #include "tensor/fail.h"
+#include "tensor/trim.h"
 
 namespace netlift::latency {
 namespace {
-
-std::string_view trimmed(std::string_view word) {
-  constexpr std::string_view blanks = " \t\r\n";
-  word.remove_prefix(std::min(word.size(), word.find_first_not_of(blanks)));
-  return word.substr(0, word.find_last_not_of(blanks) + 1);
-}
 
 template <class Number>
 Number number_in(std::string_view word) {
@@ -40,6 +35,8 @@ std::int64_t whole_number(std::string_view word) { return number_in<std::int64_t
 double real_number(std::string_view word) { return number_in<double>(word); }
 
 void for_each_line(std::string_view content, const std::function<void(std::string_view)>& read) {
+  require(!content.starts_with("\xFF\xFE") && !content.starts_with("\xFE\xFF"),
+          "the table is in UTF-16; save it as UTF-8");
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   for (std::int64_t number = 1; !content.empty(); ++number) {
     const std::string_view line = content.substr(0, content.find_first_of("\r\n"));

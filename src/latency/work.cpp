@@ -263,6 +263,7 @@ class Counter {
       add(name + " calls", 1);
       for (const char* size : {"inputs", "outputs", "macs"})
         add(text(name, " ", size), kernel[size]);
+      add(name + " taps", kernel["outputs"] * kernel["taps"]);
       if (kernel["last"] != 0) add(name + " rows", kernel["outputs"] / kernel["last"]);
     }
   }

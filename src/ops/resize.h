@@ -46,7 +46,7 @@ struct Resize {
   bool divides = false;
   /// If not 0, stands for that divisor on every axis: a factor that the output size was rounded
   /// from. Without `divides`, `scale` is its reciprocal. The grid must not align corners.
-  float factor = 0;
+  double factor = 0;
   /// Added to every position, unless the axis `divides` and keeps its size.
   double shift = 0;
 

@@ -31,8 +31,8 @@ float divided_position(const Resize& op, std::int64_t index, std::int64_t input,
     return output > 1 ? place * static_cast<float>(input - 1) / static_cast<float>(output - 1) : 0;
   }
   const float offset = op.grid == Grid::asymmetric ? 0.0F : 0.5F;
-  const float factor =
-      op.factor != 0 ? op.factor : static_cast<float>(output) / static_cast<float>(input);
+  const float factor = op.factor != 0 ? static_cast<float>(op.factor)
+                                      : static_cast<float>(output) / static_cast<float>(input);
   if (op.shift == 0) return (place + offset) / factor - offset;
   return static_cast<float>(op.shift + (place + offset) / static_cast<double>(factor) - offset);
 }
@@ -102,7 +102,8 @@ void append(Resize::Taps& taps, const Resize& op, std::int64_t input_size, doubl
 }  // namespace
 
 Resize::Taps Resize::taps(std::int64_t input_size, std::int64_t output_size) const {
-  const float scale = factor != 0 ? 1 / factor : scale_of(grid, input_size, output_size);
+  const float scale =
+      factor != 0 ? static_cast<float>(1 / factor) : scale_of(grid, input_size, output_size);
   const double stretch = antialias ? std::max(1.0F, scale) : 1;
   const double reach = radius_of(method) * stretch;
   const double width = method == Method::nearest ? 1

@@ -32,6 +32,7 @@ Tensor Tensor::view(DType dtype, std::vector<std::int64_t> shape, void* data,
                     std::shared_ptr<const void> owner) {
   const std::size_t byte_count = checked_byte_count(dtype, shape);
   const std::int64_t size = product(shape);
+  require(data != nullptr || size == 0, "the tensor's data is NULL");
   Tensor tensor;
   tensor.array_ = std::make_shared<const Array>(
       Array{dtype, std::move(shape), size, byte_count, data, std::move(owner)});

@@ -136,6 +136,32 @@ TEST_F(Convert, ChannelsFirstLeavesNoTransposeAndKeepsFreeSizes) {
   EXPECT_THAT(again.notes, ::testing::ElementsAre(::testing::HasSubstr("already")));
 }
 
+TEST_F(Convert, ChannelsFirstLeavesAttentionsScoresAlone) {
+  Draft draft;
+  const Wire x = draft.input("image", {batch, 4, 4, 3});
+  const Wire scores = draft.layer("attend", {}, [&] {
+    const Wire y = emit(ops::Conv{}, {x, seeded_like(x, {1, 1, 3, 8})});
+    const Wire heads = transpose(reshape(y, {-1, 16, 2, 4}), {0, 2, 1, 3});
+    return matmul(heads, transpose(heads, {0, 1, 3, 2}));
+  });
+  const Conversion done =
+      convert(draft.finish({{"scores", scores}}), file_, {.channels_first = true});
+  EXPECT_EQ(done.inputs[0].shape, (Sizes{free_size, 3, 4, 4}));
+  EXPECT_EQ(done.outputs[0].shape, (Sizes{free_size, 2, 16, 16}));
+}
+
+TEST_F(Convert, NeverReplacesAFileOfItsSource) {
+  convert(small_classifier(), file_, {.external_data = true});
+  fs::rename(file_, scratch_ / "old.onnx");
+  const Model old = Model::load(scratch_ / "old.onnx");
+  const std::string weights = content_of(file_ + ".data");
+  EXPECT_REFUSED(convert(old, scratch_ / "old.onnx"), "part of the model");
+  EXPECT_REFUSED(convert(old, file_, {.precision = Precision::fp16, .external_data = true}),
+                 "part of the model");
+  EXPECT_EQ(content_of(file_ + ".data"), weights);
+  EXPECT_FALSE(fs::exists(file_));
+}
+
 TEST_F(Convert, WritesRecurrentLayersAsNativeNodesEvenUnderAMask) {
   for (const char* name : {"keras/k3-recurrent", "keras/k3-masks"}) {
     const Case fixture = read_case(name);
@@ -217,8 +243,8 @@ TEST_F(Convert, ExternalDataLiesBesideTheModel) {
 
 TEST_F(Convert, MetadataIsStoredAndCarriedOver) {
   convert(small_classifier(), file_, {.metadata = {{"labels", "[\"a\"]"}, {"by", "one"}}});
-  convert(Model::load(file_), file_, {.metadata = {{"by", "two"}}});
-  EXPECT_EQ(Model::load(file_).metadata(),
+  convert(Model::load(file_), scratch_ / "again.onnx", {.metadata = {{"by", "two"}}});
+  EXPECT_EQ(Model::load(scratch_ / "again.onnx").metadata(),
             (std::map<std::string, std::string>{{"by", "two"}, {"labels", "[\"a\"]"}}));
 }
 

@@ -52,6 +52,21 @@ TEST_F(LatencyCommand, NeverReplacesAFileThatIsNoTable) {
   EXPECT_EQ(content_of(small_), before);
 }
 
+TEST_F(LatencyCommand, NeverReplacesAnotherMachinesTable) {
+  std::string content = content_of(table_);
+  const std::string table = scratch_.write("table", content.insert(content.find("AMD"), "Not "));
+  EXPECT_THAT(latency({"calibrate", "--table", table}).err, HasSubstr("name another file"));
+  EXPECT_EQ(content_of(table), content);
+}
+
+TEST_F(LatencyCommand, RanksTheRestWhenOneModelIsBad) {
+  const Outcome outcome = latency(
+      {"predict", large_, scratch_.write("bad.json", "{"), small_, "--table", table_, "--json"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("bad.json"));
+  EXPECT_EQ(nlohmann::json::parse(outcome.out)["models"].size(), 2);
+}
+
 TEST_F(LatencyCommand, ExtendsPaddleSlimsTable) {
   const std::string table = scratch_ / "table";
   for (const std::string& model : {small_, large_}) {

@@ -6,10 +6,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from paddle_models import fluid, operators, vision
+from paddle_models import fluid, layers, operators, vision
 from paddle_models.static import IS_JSON
 
-SUITES = {"fixtures": operators, "fluid": fluid, "operators": operators, "vision": vision}
+SUITES = {"fixtures": operators, "fluid": fluid, "layers": layers, "operators": operators, "vision": vision}
 FIXTURES = ("attention", "convolution", "detection", "loop", "lstm", "pooling", "resizing")
 
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "api/networks.h"
 #include "latency/paddleslim/operation.h"
 #include "tables.h"
 
@@ -56,7 +57,7 @@ TEST(PaddleSlim, AppendsUnequalSidesWithItsOwnSlip) {
 // As in PaddleOCR's recogniser, which multiplies a learnt number by a picture.
 TEST(PaddleSlim, KeysAnEltwiseByItsFirstOperandEvenAWeight) {
   const Scratch scratch;
-  const Model model = Model::load(scratch.write("__model__", R"(blocks {
+  scratch.write("__model__", R"(blocks {
     variables { name: 'x' type { kind: 7 dense { tensor { element: 5 sizes: [1, 3, 4, 5] } } } }
     variables { name: 'w' persistable: true
                 type { kind: 7 dense { tensor { element: 5 sizes: [1] } } } }
@@ -67,8 +68,8 @@ TEST(PaddleSlim, KeysAnEltwiseByItsFirstOperandEvenAWeight) {
     ops { type: 'elementwise_add' inputs { name: 'X' variables: 'y' }
           inputs { name: 'Y' variables: 'w' } outputs { name: 'Out' variables: 'z' } }
     ops { type: 'fetch' inputs { name: 'X' variables: 'z' } outputs { name: 'Out' variables: 'fetch' }
-          attributes { name: 'col' kind: 0 int_value: 0 } } })"));
-  EXPECT_THAT(keys_of(model, LatencyStyle::light_nas),
+          attributes { name: 'col' kind: 0 int_value: 0 } } })");
+  EXPECT_THAT(keys_of(Model::load(scratch.folder()), LatencyStyle::light_nas),
               ElementsAre("eltwise 1 1 1 1 1", "eltwise 2 1 3 4 5"));
 }
 
@@ -90,6 +91,20 @@ TEST(PaddleSlim, MarksAMissingKeyAndNamesABadLine) {
   EXPECT_EQ(latency.high, HUGE_VAL);
   EXPECT_THAT(latency.notes, Contains(HasSubstr("10 of 11")));
   EXPECT_REFUSED(table_from("relu,1,2,3,4\t1\nrelu,1,2,3,5\tslow\n"), "line 2: expected a number");
+}
+
+TEST(PaddleSlim, CountsOpsWithoutAKeyAndNeverTakesThemAllForZero) {
+  Draft draft;
+  const Wire x = draft.input("x", {batch, 4});
+  const Wire y = draft.layer("sine", {}, [&] { return unary(UnaryFunction::sin, x); });
+  const Latency latency = table_from("relu,1,2,3,4\t1\n").predict(draft.finish({{"y", y}}));
+  EXPECT_EQ(latency.ops_without_key, 1);
+  EXPECT_EQ(latency.high, HUGE_VAL);
+}
+
+TEST(PaddleSlim, AddsNoTimesFromHereToAPhonesTable) {
+  const LatencyTable table = table_from("anakin\tSD845\t20190101\nrelu,1,2,3,4\t1\n");
+  EXPECT_REFUSED(table.with_kernels_of(std::array{digits_model()}), "SD845");
 }
 
 TEST(PaddleSlim, WritesATableAsItsEvaluatorReadsIt) {

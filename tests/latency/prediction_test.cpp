@@ -4,6 +4,7 @@
 #include "api/networks.h"
 #include "latency/calibrate.h"
 #include "latency/networks.h"
+#include "ops/non_zero.h"
 #include "ops/unsupported.h"
 #include "tables.h"
 #include "tensor/fail.h"
@@ -134,6 +135,20 @@ TEST(Prediction, NeverTakesAnUnknownKernelForZero) {
   EXPECT_THAT(latency.notes, ::testing::Contains(HasSubstr("lower bound")));
 }
 
+TEST(Prediction, GivesWorkThatDependsOnDataAKeyOfItsOwn) {
+  const auto last_key = [](double threshold) {
+    Draft draft;
+    const Wire x = draft.input("x", {1000});
+    const Wire found = draft.layer("where", {}, [&] {
+      return emit(ops::NonZero{},
+                  {compare(ops::Compare::Relation::greater, x, x.scalar(threshold))});
+    });
+    return latency_keys(draft.finish({{"found", found}})).back().key;
+  };
+  EXPECT_EQ(last_key(0.5), last_key(0.5));
+  EXPECT_NE(last_key(0.5), last_key(0.9));
+}
+
 TEST(Prediction, RefusesAFreeSizeAndTimesFromAnotherMachine) {
   const LatencyTable table = table_from(replaced(stored_table(), "\ncpu ", "\ncpu Another "));
   EXPECT_REFUSED(table.predict(weightless_chain({batch, Dim::symbol("time"), 30})),
@@ -162,7 +177,8 @@ TEST(Table, NamesWhatIsWrongWithIt) {
   EXPECT_REFUSED(table_from(replaced(content, "format 1", "format 2")), "needs a later one");
   EXPECT_REFUSED(table_from(replaced(content, "\nlanes ", "\nlanes 10")), "lanes must be from 1");
   EXPECT_REFUSED(table_from(replaced(content, "\ncost ", "\ncost x")),
-                 "line 15: expected a number");
+                 "line 16: expected a number");
+  EXPECT_REFUSED(table_from("\xFF\xFEn"), "UTF-16");
   EXPECT_REFUSED(table_from("words"), "no latency table");
 }
 

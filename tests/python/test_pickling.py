@@ -28,15 +28,11 @@ def test_keeps_the_options_and_survives_a_change_of_folder(digits_path, pictures
     np.testing.assert_array_equal(again.run(pictures)["pool"], model.run(pictures)["pool"])
 
 
-def run(model, inputs):
-    return model.run(inputs)
-
-
 def test_a_model_and_its_errors_reach_another_process(digits, pictures):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        there = pool.submit(run, digits, pictures).result()
+        there = pool.submit(digits.run, pictures).result()
         with pytest.raises(netlift.InputError, match="must have the shape"):
-            pool.submit(run, digits, 0).result()
+            pool.submit(digits.run, 0).result()
     np.testing.assert_array_equal(there["digit"], digits.run(pictures)["digit"])
 
 

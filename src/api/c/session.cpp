@@ -39,7 +39,6 @@ class Views {
       return;
     }
     const Tensor fresh = Tensor::view(dtype, {shape.begin(), shape.end()}, tensor.data);
-    require(fresh.size() == 0 || tensor.data != nullptr, "its data is NULL");
     const std::size_t alignment = size_of(dtype == DType::complex64 ? DType::float32 : dtype);
     require(reinterpret_cast<std::uintptr_t>(tensor.data) % alignment == 0,
             "its data is not aligned for ", dtype);

@@ -135,6 +135,7 @@ std::optional<ops::Resize> native_resize(const Call& call, const ops::Resize& op
   const int rank = call[0].rank();
   const auto is_spatial = [&](std::int64_t axis) { return resolve_axis(axis, rank) >= 2; };
   if (op.method > cubic || call[0].dtype() > DType::float16 || rank > 5 ||
+      op.factor != static_cast<float>(op.factor) ||
       (op.method == cubic && (rank != 4 || may_shrink(call, op))) ||
       !std::ranges::all_of(op.axes, is_spatial)) {
     return std::nullopt;
@@ -163,7 +164,7 @@ Wire write_resize(Call& call, const ops::Resize& given) {
   for (std::int64_t index = 0; index < std::ssize(op->axes); ++index) {
     const int axis = resolve_axis(op->axes[index], x.rank());
     const auto whole = static_cast<float>(writing::whole_factor(call, axis).value_or(0));
-    scales[axis] = op->factor != 0 ? op->factor : whole;
+    scales[axis] = op->factor != 0 ? static_cast<float>(op->factor) : whole;
     sizes[axis] = slice(writing::as_list(call[1]), 0, index, index + 1);
   }
   const Wire nothing = opset(call) < 13 ? x.constant(Tensor(DType::float32, {0})) : Wire();

@@ -236,7 +236,9 @@ Wire scaled_size(Wire x, std::int64_t axis, double factor) {
   require(factor > 0, "the scale ", factor, " must be positive");
   const Wire size = size_of(x, axis);
   if (factor == std::floor(factor)) return size * factor;
-  return cast(cast(size, DType::float32) * factor, DType::int64);
+  // Paddle 3 keeps a factor as a double, and multiplies in that.
+  const DType precision = factor == static_cast<float>(factor) ? DType::float32 : DType::float64;
+  return cast(cast(size, precision) * factor, DType::int64);
 }
 
 Wire resize_by(Wire x, const ops::Resize& resize, const std::vector<double>& factors) {
@@ -250,7 +252,7 @@ Wire resize_by(Wire x, const ops::Resize& resize, const std::vector<double>& fac
   for (std::size_t i = 0; i < factors.size(); ++i) {
     ops::Resize along = resize;
     along.axes = {resize.axes[i]};
-    along.factor = static_cast<float>(factors[i]);
+    along.factor = factors[i];
     x = emit(along, {x, scaled_size(x, resize.axes[i], factors[i])});
   }
   return x;

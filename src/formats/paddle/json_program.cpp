@@ -153,7 +153,10 @@ class JsonConverter {
       if (op.type == "p") {
         const auto name = item.at("A").at(3).get<std::string>();
         declare(item.at("O"), "%", name);
-        program_.parameters.insert(name);
+        // The first of its marks says whether it was saved. A recurrent layer's dropout state is
+        // not.
+        const Json& marks = list_at(item, "OA");
+        if (marks.empty() || marks[0] != 0) program_.parameters.insert(name);
         continue;
       }
       op.inputs = operands_of(item);

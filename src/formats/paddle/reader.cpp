@@ -45,10 +45,10 @@ std::vector<std::string> programs_in(const files::Path& folder) {
       names.insert(file.filename().string());
     }
   }
-  // One model may be there in both formats.
+  // Of a program in both formats, Paddle 3 loads the JSON.
   std::vector<std::string> programs;
   std::ranges::copy_if(names, std::back_inserter(programs), [&](const std::filesystem::path& name) {
-    return name.extension() != ".json" || !names.contains(name.stem().string() + ".pdmodel");
+    return name.extension() != ".pdmodel" || !names.contains(name.stem().string() + ".json");
   });
   return programs;
 }
@@ -90,6 +90,11 @@ Network read(const files::Path& path, const LoadOptions& options) {
   oplist::Listing listing(options);
   listing.builder().network().format = "paddle";
   listing.builder().network().saved_with = program.saved_with;
+  if (const files::Path other = file.with_extension(".pdmodel");
+      path.is_folder() && file.extension() == ".json" && other.is_file()) {
+    listing.builder().network().notes.push_back(text(
+        file.filename().string(), " was read, and not ", other.filename().string(), " beside it"));
+  }
   Scope scope(program, listing);
   for (const std::string& name : program.inputs) {
     require(program.variables.contains(name), "the input \"", name, "\" is not a dense tensor");

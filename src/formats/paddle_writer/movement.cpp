@@ -66,8 +66,22 @@ Axes within_int32(Axes values) {
   return values;
 }
 
+// x[-20:] starts at 0 where a free size turns out to be smaller.
+Wire starts_within(Wire x, const Axes& axes, Wire starts) {
+  const Axes known = starts.fact().integers().value_or(Axes(axes.size()));
+  std::vector<Size> sizes;
+  bool may_pass = false;
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    may_pass = may_pass || (known[index] < -1 && !x.shape()[axes[index]].is_number());
+    sizes.emplace_back(size_of(x, axes[index]));
+  }
+  if (!may_pass) return starts;
+  return binary(BinaryFunction::maximum, x.integers(known), -size_list(x, sizes));
+}
+
+// Paddle's oneDNN kernel does not clamp a bound that lies outside its axis.
 Wire write_unit_slice(Call& call, const Axes& axes) {
-  // Paddle 3's oneDNN kernel does not clamp a bound that lies outside its axis.
+  const Wire starts = starts_within(call[0], axes, call[1]);
   const auto known_bounds = [&](Wire given) {
     std::optional<Axes> bounds = given.fact().integers();
     for (std::size_t index = 0; bounds && index < axes.size(); ++index) {
@@ -79,7 +93,7 @@ Wire write_unit_slice(Call& call, const Axes& axes) {
     }
     return bounds;
   };
-  const std::optional<Axes> begins = known_bounds(call[1]);
+  const std::optional<Axes> begins = known_bounds(starts);
   std::optional<Axes> ends = known_bounds(call[2]);
   for (std::size_t index = 0; begins && ends && index < axes.size(); ++index) {
     if ((*ends)[index] >= 0) (*ends)[index] = std::max((*ends)[index], (*begins)[index]);
@@ -91,7 +105,7 @@ Wire write_unit_slice(Call& call, const Axes& axes) {
     add_sizes(operands, slot,
               writing::clamped(bounds, bounds.scalar(-INT32_MAX), bounds.scalar(INT32_MAX)));
   };
-  if (!begins) add_bounds("StartsTensorList", call[1]);
+  if (!begins) add_bounds("StartsTensorList", starts);
   if (!ends) add_bounds("EndsTensorList", call[2]);
   return write(call, "slice", operands,
                {{"axes", axes},

@@ -177,6 +177,11 @@ void add_network_ops(Table& table) {
   table.add<ops::Normalize>(write_normalize);
   table.add<ops::Resize>(write_resize);
   table.add<ops::MatMul>([](Call& call, const ops::MatMul&) {
+    // Its predictor has no product of integers.
+    if (is_integer(call[0].dtype())) {
+      return reduce(ops::Reduce::Kind::sum, unsqueeze(call[0], {-1}) * unsqueeze(call[1], {-3}),
+                    {-2});
+    }
     return write(call, "matmul_v2", {{"X", call.weight(call[0])}, {"Y", call.weight(call[1])}},
                  {{"trans_x", false}, {"trans_y", false}});
   });

@@ -6,6 +6,7 @@
 #include "formats/paddle_writer/writer.h"
 #include "formats/writing/layout.h"
 #include "ops/binary.h"
+#include "ops/top_k.h"
 #include "ops/unary.h"
 #include "passes/simplify.h"
 #include "tensor/fail.h"
@@ -109,6 +110,27 @@ Graph without_lists(const Graph& graph) {
   return simplify(specialize(graph, shapes), /*keeps_pieces=*/true);
 }
 
+// Paddle's oneDNN kernels fail on a filter that convolutions with other settings share.
+void separate_filters(writing::Program& program, Block& block, std::map<Value, Attributes>& users) {
+  for (Step& step : block.steps) {
+    for (Block& inner : step.blocks) separate_filters(program, inner, users);
+    const auto slot = std::ranges::find(step.slots, "Filter");
+    if (slot == step.slots.end()) continue;
+    Value& filter = step.inputs[slot - step.slots.begin()];
+    const writing::Variable shared = program.variables.at(filter);
+    if (!shared.values || users.emplace(filter, step.attributes).first->second == step.attributes)
+      continue;
+    filter = writing::add_unread_constant(
+        program, text(shared.name, "_copy_", program.constants.size()), shared.values);
+  }
+}
+
+bool ranks_several(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    return node.op.as<ops::TopK>() != nullptr && graph.fact(node.inputs[1]).scalar() != 1;
+  });
+}
+
 }  // namespace
 
 Wire write(Call& call, std::string type, const Operands& operands, Attributes attributes) {
@@ -149,6 +171,12 @@ void require_few_axes(Wire x) {
 writing::Program translate(const Graph& graph, Precision precision) {
   writing::Program program =
       writing::translate(writing::channels_first_inside(without_lists(graph)), Paddle(), precision);
+  std::map<Value, Attributes> filters_users;
+  separate_filters(program, program.main, filters_users);
+  if (ranks_several(graph)) {
+    program.notes.emplace_back(
+        "where values are equal, PaddlePaddle's top_k may give other indices than the source");
+  }
   // Paddle 2.6 cannot load a parameter file that holds nothing.
   if (program.constants.empty())
     writing::add_unread_constant(program, "netlift_unused", Tensor(DType::float32, {1}));

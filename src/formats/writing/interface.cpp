@@ -9,6 +9,7 @@
 #include "ops/concat.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
+#include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/repeat.h"
@@ -30,11 +31,12 @@ bool is_one_of(const Op& op) {
 // Groups the images that must share a layout, and learns it from any one of them.
 class ImageLayouts {
  public:
-  enum class Layout : std::uint8_t { unknown, first, last };
+  enum class Layout : std::uint8_t { unknown, first, last, none };
 
   explicit ImageLayouts(const Graph& graph) : graph_(graph), leaders_(graph.value_count()) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
     for (const Node& node : graph.nodes()) join_through(node);
+    for (const Node& node : graph.nodes()) learn_from_product(node);
     for (const Node& node : graph.nodes()) learn_from_windows(node);
     for (const Node& node : graph.nodes()) learn_from_transpose(node);
   }
@@ -61,6 +63,13 @@ class ImageLayouts {
       if (is_image(input) && graph_.shape(input).rank() == graph_.shape(node.outputs[0]).rank())
         leaders_[leader(input.index)] = leader(node.outputs[0].index);
     }
+  }
+
+  // Attention's scores have four axes too.
+  void learn_from_product(const Node& node) {
+    if (node.op.as<ops::MatMul>() != nullptr && is_image(node.inputs[0]) &&
+        is_image(node.inputs[1]))
+      (*this)[node.outputs[0]] = Layout::none;
   }
 
   void learn_from_windows(const Node& node) {

@@ -85,12 +85,13 @@ bool CarriedState::starts_at_zero() const {
   return bytes_of(values).find_first_not_of('\0') == std::string_view::npos;
 }
 
-void add_unread_constant(Program& program, const std::string& name, const Tensor& values) {
+Value add_unread_constant(Program& program, const std::string& name, const Tensor& values) {
   for (const auto& [value, variable] : program.variables)
     require(variable.name != name, "the name \"", name, "\" is needed for a stored tensor");
   const Value value{program.variables.rbegin()->first.index + 1};
   program.variables[value] = {name, values.dtype(), values.shape(), values};
   program.constants.push_back(value);
+  return value;
 }
 
 void add_states(Program& program, const std::vector<CarriedState>& states) {

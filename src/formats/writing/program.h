@@ -60,7 +60,7 @@ struct CarriedState {
 struct Program {
   Block main;
   std::map<Value, Variable> variables;
-  /// In the order in which they are first read. No two are equal.
+  /// In the order in which they are first read.
   std::vector<Value> constants;
   std::vector<CarriedState> states;
   /// What the user should know about the translation.
@@ -70,8 +70,8 @@ struct Program {
 /// A tensor's elements as a file holds them.
 std::string_view bytes_of(const Tensor& tensor);
 
-/// Stores a tensor that no step reads.
-void add_unread_constant(Program& program, const std::string& name, const Tensor& values);
+/// Stores a tensor that no step reads yet.
+Value add_unread_constant(Program& program, const std::string& name, const Tensor& values);
 
 /// Records the program's states. One that does not start at zero gains a constant that holds its
 /// start, under `initial_state_name`.

@@ -1,6 +1,7 @@
 // The keys of the Paddle program that a person would write for a network of any other format.
 
 #include <algorithm>
+#include <set>
 
 #include "latency/paddleslim/operation.h"
 #include "ops/activate.h"
@@ -8,6 +9,7 @@
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/pool.h"
+#include "ops/recurrent.h"
 #include "ops/softmax.h"
 #include "passes/rules.h"
 #include "passes/simplify.h"
@@ -125,8 +127,8 @@ std::vector<Operation> operations_of_twin(const Graph& source) {
   for (const Node& node : graph.nodes()) {
     if (graph.fact(node.outputs[0]).constant || node.op.traits().reshapes) continue;
     Operation op{.origin = node.origin};
-    const Shape& shape =
-        graph.shape(node.op.traits().elementwise ? node.outputs[0] : node.inputs.at(0));
+    const Shape& shape = graph.shape(
+        node.op.traits().elementwise || node.inputs.empty() ? node.outputs[0] : node.inputs[0]);
     if (shape.is_ranked() && shape.rank() > 0) {
       op.shape = public_sizes(shape.part(1, shape.rank()));
       if (shape.rank() == 4) std::rotate(op.shape.begin(), op.shape.end() - 1, op.shape.end());
@@ -138,6 +140,16 @@ std::vector<Operation> operations_of_twin(const Graph& source) {
                            operations.back().origin == op.origin;
     if (!continues) operations.push_back(std::move(op));
   }
+  // The bias inside a recurrent layer, for one, is no op of Paddle's.
+  std::set<std::shared_ptr<const Origin>> recurrent;
+  for (const Node& node : graph.nodes()) {
+    if (node.op.as<ops::Recurrent>() != nullptr && node.origin) recurrent.insert(node.origin);
+  }
+  std::set<std::shared_ptr<const Origin>> listed;
+  std::erase_if(operations, [&](const Operation& op) {
+    return recurrent.contains(op.origin) &&
+           (op.kind != Kind::none || !listed.insert(op.origin).second);
+  });
   return operations;
 }
 

@@ -88,6 +88,12 @@ TEST_F(Paddle, AsksWhichOfSeveralProgramsIsMeant) {
   EXPECT_REFUSED(read(scratch_.folder(), {}), R"(one of "a.pdmodel" and "b.pdmodel")");
 }
 
+TEST_F(Paddle, TakesTheJsonProgramWhereAnOlderOneHasItsName) {
+  fs::copy(json_case, scratch_.folder());
+  fs::copy(NETLIFT_FIXTURES "/paddle2/protobuf-lstm/model.pdmodel", scratch_.folder());
+  EXPECT_THAT(read(scratch_.folder(), {}).notes, Contains(HasSubstr("not model.pdmodel")));
+}
+
 TEST_F(Paddle, ReadsCombinedParametersInTheOrderOfTheirNames) {
   scratch_.write("__params__", record(3) + record(1));
   EXPECT_TRUE(agrees(run(load(affine), floats({1}, {2})), floats({1}, {7})));
