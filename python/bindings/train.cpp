@@ -6,9 +6,9 @@
 
 #include "bindings/arrays.h"
 #include "bindings/model.h"
+#include "bindings/precision.h"
 #include "bindings/unlocked.h"
 #include "tensor/fail.h"
-#include "bindings/precision.h"
 
 // The arguments are the classes of netlift/_dense.py. netlift/_training.py wraps what these return,
 // and lets one thread at a time use a trainer.
@@ -176,8 +176,7 @@ nb::tuple fit_fields(Trainer& trainer, nb::handle features, nb::handle targets, 
 PythonModel trained_model(const Trainer& trainer, nb::object origin) {
   const nb::object options = origin.attr("options");
   const Precision precision = precision_from(options.attr("precision"));
-  return {unlocked(training_error,
-                   [&] { return trainer.model(precision); }),
+  return {unlocked(training_error, [&] { return trainer.model(precision); }),
           {.threads = field_of<int>(options, "threads")},
           std::move(origin)};
 }
