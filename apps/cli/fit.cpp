@@ -37,7 +37,7 @@ void check_fit_request(const Request& request, const FitRequest& asked) {
   require_not_read(asked.save, request, asked.data);
   for (const std::string& target : asked.targets) require_not_read(asked.save, request, target);
   // It fails now, rather than after the training, if nothing can be written there.
-  const ConversionDestination trial(asked.save, TargetFormat::onnx);
+  const ConversionDestination trial(asked.save, TargetFormat::onnx, {});
 }
 
 std::optional<Model> base_asked(const Request& request, const LoadOptions& options) {
