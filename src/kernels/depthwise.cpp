@@ -66,10 +66,14 @@ HWY_INLINE void convolve_block(const Block& block) {
         }
       }
     }
+    if (block.low != -infinity || block.high != infinity) {
+      NETLIFT_UNROLL for (Vector& sum : sums) sum = clip(sum, splat(block.low), splat(block.high));
+    }
+    float* const output = block.output + at;
+    const std::int64_t pixels = block.pixels;
     NETLIFT_UNROLL for (int pixel = 0; pixel < block_pixels; ++pixel) {
-      if (pixel >= block.pixels) break;
-      store(clip(sums[pixel], splat(block.low), splat(block.high)),
-            block.output + pixel * channels + at, count);
+      if (pixel >= pixels) break;
+      store(sums[pixel], output + pixel * channels, count);
     }
   });
 }

@@ -109,9 +109,28 @@ HWY_NOINLINE void store_short_row(const Pass& pass, const float* sums, std::int6
   });
 }
 
+// The same for a whole tile, where a panel is one vector and masks are cheap.
+template <int rows, int vectors>
+HWY_INLINE void store_masked_tile(const Pass& pass, const Tile& tile,
+                                  Vector (&sums)[rows][vectors]) {
+  const Vector low = splat(pass.low);
+  const Vector high = splat(pass.high);
+  const std::int64_t last = pass.columns % lanes;
+  NETLIFT_UNROLL for (int r = 0; r < rows; ++r) {
+    NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) {
+      const std::int64_t at = tile.output_rows[r] + std::int64_t{v} * lanes;
+      const std::int64_t count = v + 1 < vectors ? lanes : last;
+      Vector sum = sums[r][v];
+      if (pass.addend != nullptr) sum += load(pass.addend + at, count);
+      store(clip(sum, low, high), pass.output + at, count);
+    }
+  }
+}
+
 template <int rows, int vectors>
 HWY_INLINE void store_tile(const Pass& pass, const Tile& tile, Vector (&sums)[rows][vectors]) {
   if (pass.columns < vectors * lanes) {
+    if constexpr (lanes == panel_width) return store_masked_tile(pass, tile, sums);
     float spilled[rows][vectors * lanes];
     NETLIFT_UNROLL for (int r = 0; r < rows; ++r) {
       NETLIFT_UNROLL for (int v = 0; v < vectors; ++v) store(sums[r][v], spilled[r] + v * lanes);

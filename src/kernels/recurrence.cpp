@@ -23,6 +23,7 @@ Convolution for_gates(Convolution one_gate, std::int64_t gate_count, Range gates
     product.instances.push_back({.matrix = gate, .output = gate * product.rows() * units});
   }
   product.cut_into_blocks(target);
+  product.block_cycles *= Recurrence::eagerness;
   return one_gate;
 }
 

@@ -23,6 +23,10 @@ struct Cell {
 /// A cell run through time. Each gate has a matrix and an array of sums to itself, so that the
 /// cell's arithmetic runs over flat arrays however few units there are.
 struct Recurrence {
+  /// Its products are shared at this many times less work than others: the workers spin from one
+  /// step to the next, and each core brings its own cache to a product that waits for weights.
+  static constexpr std::int64_t eagerness = 5;
+
   Cell cell;
   std::int64_t batch;
   std::int64_t time;

@@ -252,6 +252,7 @@ class Draft {
     keep(pad(image(), {0, 1, 1, 0}, {0, 1, 1, 0}));
     keep(reduce(Reduction::max, compare(ops::Compare::Relation::less, image(), zero()), {3}));
     keep(cast(cast(image(), DType::int32), DType::float32));
+    keep(cast(cast(image(), DType::float16), DType::float32));
     keep(expand(image(), {2, 1, 1, 1}));
     Wire x = image();
     keep(emit(ops::Tile{}, {x, x.integers({1, 2, 1, 1})}));

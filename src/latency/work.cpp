@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/product.h"
+#include "kernels/recurrence.h"
 #include "latency/words.h"
 #include "tensor/fail.h"
 
@@ -310,8 +311,12 @@ class Counter {
     if (target_.threads == 1 || key_.kernels[0].name.starts_with("reference")) return;
     const double floats = key_.memory["reads"] + key_.memory["writes"];
     double cycles = floats / 4;
-    for (const auto& [kind, amount] : work_)
-      cycles += kind.ends_with("multiply-adds") ? amount / 2 : 0;
+    for (const auto& [kind, amount] : work_) {
+      // The kernels reckon a cycle for each row of a panel, and a lone row as two.
+      if (kind.ends_with("multiply-adds"))
+        cycles += amount * lanes_ / kernels::panel_width * (kind.starts_with("lone") ? 2 : 1);
+    }
+    if (serial_parts_ > 1) cycles *= kernels::Recurrence::eagerness;
     const double parts = cycles / serial_parts_ / kernels::ThreadPool::least_shared_cycles;
     const double threads = std::clamp<double>(std::floor(parts), 1, target_.threads);
     if (threads == 1) return;

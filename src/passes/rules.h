@@ -35,6 +35,9 @@ Wire fold_affine(const Site& site);
 /// Merges the dense layers that read one input and whose results a Concat joins.
 Wire merge_products(const Site& site);
 
+/// Computes arithmetic on float16 in float32, which has the kernels, and rounds the result.
+Wire widen_half_floats(const Site& site);
+
 /// Folds zero padding into the window of a convolution or pooling.
 Wire fold_padding(const Site& site);
 

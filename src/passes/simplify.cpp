@@ -62,7 +62,7 @@ Graph simplify(const Graph& graph, bool keeps_pieces) {
 }
 
 Graph specialize(const Graph& graph, std::span<const Shape> input_shapes) {
-  const Stage stage{{skip_identity, reshape_idle_transpose, resolve_list},
+  const Stage stage{{skip_identity, reshape_idle_transpose, resolve_list, widen_half_floats},
                     {take_branch, unroll_loop, resolve_deferred}};
   return prune(rewrite(graph, stage, input_shapes));
 }

@@ -11,7 +11,7 @@ namespace netlift::runtime {
 // Each is in the file of its name under steps/.
 LoweringRule lower_concat, lower_winograd, lower_depthwise, lower_convolution, lower_matmul,
     lower_recurrent, lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize,
-    lower_transpose, lower_elementwise;
+    lower_transpose, lower_elementwise, lower_half_cast;
 
 namespace {
 
@@ -62,6 +62,8 @@ Schedule lower(const Graph& graph, const kernels::Target& target, Sizing sizing)
     if (!lowering.is_pending(node)) continue;
     if (node.op.traits().reshapes && has_fixed_shapes(graph, node)) {
       schedule.storage[node.outputs[0].index] = schedule.storage[node.inputs[0].index];
+    } else if (std::optional<Step> cast = lower_half_cast(lowering, node)) {
+      schedule.steps.push_back(std::move(*cast));
     } else {
       schedule.steps.push_back(reference_step(node));
     }

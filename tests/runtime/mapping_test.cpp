@@ -6,6 +6,7 @@
 #include "ops/normalize.h"
 #include "ops/resize.h"
 #include "ops/softmax.h"
+#include "passes/simplify.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 #include "trial.h"
@@ -38,6 +39,26 @@ TEST(Chain, AgreesAroundBlockEdgesAndAcrossThreads) {
     ASSERT_TRUE(trial.runs_on_kernels(y / (y + 1))) << to_string(shape);
     EXPECT_THAT(trial.steps(), ElementsAre("multiply + exp + add + divide"));
   }
+}
+
+TEST(HalfCast, RoundsAsTheReferenceDoes) {
+  for (const std::int64_t size : {1, 15, 16, 17, 40'001}) {
+    for (const double limit : {1e-6, 1.0, 1e5}) {
+      Trial trial;
+      const Wire halves = cast(trial.input(trial.random({size}, limit)), DType::float16);
+      trial.output(halves);
+      ASSERT_TRUE(trial.runs_on_kernels(cast(halves, DType::float32), 0)) << size << " " << limit;
+    }
+  }
+}
+
+TEST(HalfCast, PutsArithmeticOnFloat16OnKernels) {
+  Trial trial;
+  const Wire x = trial.input(trial.random({5, 40}, 9).cast(DType::float16));
+  trial.output(activate(Activation::relu(6), x * x));
+  EXPECT_TRUE(trial.agrees_with_reference(0));
+  trial.graph = specialize(trial.graph, std::array{x.shape()});
+  EXPECT_THAT(trial.steps(), ::testing::Each(::testing::Not(::testing::StartsWith("reference"))));
 }
 
 TEST(Chain, EndsWhereAValueIsNeededOutside) {
