@@ -102,10 +102,11 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="a picture to write")
     parser.add_argument("--only", nargs="+", choices=engines.TITLES, default=list(engines.TITLES))
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--avx2", action="store_true", help="keep netlift and OpenVINO to AVX2; ONNX Runtime cannot be")
+    parser.add_argument("--avx2", action="store_true", help="compare only with OpenVINO, both held to AVX2")
     arguments = parser.parse_args()
     if arguments.avx2:
         os.environ |= {"NETLIFT_SIMD": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+        del engines.PEERS["ONNX Runtime"]
 
     measured = json.loads(subprocess.run([arguments.limits], check=True, capture_output=True).stdout)
     simd = measured.pop("simd")
