@@ -29,7 +29,8 @@ ViewOptions view_options_of(const ViewRequest& asked) {
 
 Status view(const Request& request, ViewRequest asked) {
   Job job = prepare(request);
-  if (asked.save.empty()) asked.save = std::filesystem::path(job.model.name()).stem() += ".html";
+  const std::filesystem::path name = is_in_store(request) ? request.model : job.model.name();
+  if (asked.save.empty()) asked.save = name.stem() += ".html";
   ViewOptions options = view_options_of(asked);
   require_not_read(asked.save, request, asked.table);
   // Random weights serve the timing alone, and are not shown.

@@ -86,9 +86,11 @@ ModelFiles files_in(nb::handle given) {
 
 nb::object object_of(ModelFiles files) {
   nb::dict contents;
-  for (auto& [name, content] : files.contents) {
-    contents[str_of(name)] = nb::bytes(content.bytes.data(), content.bytes.size());
-    content = {};
+  // Each file is let go as soon as it is copied.
+  while (!files.contents.empty()) {
+    const auto file = files.contents.extract(files.contents.begin());
+    const std::span<const std::byte> bytes = file.mapped().bytes;
+    contents[str_of(file.key())] = nb::bytes(bytes.data(), bytes.size());
   }
   const nb::object type = nb::module_::import_("netlift._files").attr("ModelFiles");
   return type(contents, str_of(files.model), str_of(files.weights));

@@ -97,7 +97,7 @@ def test_a_name_means_its_newest_version(database):
     assert database.add("m", CLASSIFIER)["id"] == 4
 
 
-def test_every_command_takes_a_stored_model(database, tmp_path):
+def test_every_command_takes_a_stored_model(database, tmp_path, monkeypatch):
     database.add("m", CLASSIFIER)
     stored, given = ["m", "--db", database.place], CLASSIFIER.input_words()
     table = ["--table", FIXTURES / "latency-table-1.txt"]
@@ -106,8 +106,11 @@ def test_every_command_takes_a_stored_model(database, tmp_path):
     assert answer("latency", "keys", *stored) == answer("latency", "keys", *CLASSIFIER.words())
     assert answer("latency", "predict", *stored, *table)["predicted_ms"] > 0
     assert [output["name"] for output in answer("inspect", *stored, "--output=hidden")["outputs"]] == ["hidden"]
-    netlift("view", *stored, "-o", tmp_path / "m.svg")
-    assert "species" in (tmp_path / "m.svg").read_text()
+    monkeypatch.chdir(tmp_path)
+    netlift("view", *stored)
+    assert "species" in (tmp_path / "m.html").read_text()
+    examples = ["--data", *CLASSIFIER.input_files.values(), "--target", *CLASSIFIER.output_files.values()]
+    netlift("fit", *stored, *examples, "--epochs=1", "-o", "head.onnx")
     netlift("convert", *stored, "-o", tmp_path / "m.onnx")
     netlift("check", tmp_path / "m.onnx", *CLASSIFIER.check_words())
 

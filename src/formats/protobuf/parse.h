@@ -1,5 +1,7 @@
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,10 +9,6 @@
 
 #include "formats/files/path.h"
 #include "netlift/tensor.h"
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 // A schema lists only the fields that its reader uses; the others are skipped. It declares text as
 // `bytes`, because protobuf logs about a `string` that is not UTF-8.
