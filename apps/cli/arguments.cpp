@@ -1,12 +1,14 @@
 #include "cli/arguments.h"
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
 
 #include "data/load.h"
 #include "data/save.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
 #include "tensor/trim.h"
@@ -58,6 +60,24 @@ std::vector<double> parse_fractions(std::string_view option, const std::string& 
   }
   require(!numbers.empty(), option, " takes at least one number");
   return numbers;
+}
+
+// As 1000000, 1e6, 512M or 16GiB. The letters are powers of 1,024.
+std::int64_t parse_amount(std::string_view word) {
+  const std::size_t digits = std::min(word.find_first_not_of("0123456789.e"), word.size());
+  std::string unit(trimmed(word.substr(digits)));
+  for (char& letter : unit)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  double number = 0;
+  bool is_read = parse(word.substr(0, digits), number);
+  if (!unit.empty()) {
+    const std::size_t power = std::string_view("KMGT").find(unit[0]);
+    const std::string rest = unit.substr(1);
+    is_read = is_read && power != unit.npos && (rest.empty() || rest == "B" || rest == "IB");
+    if (is_read) number = std::ldexp(number, 10 * static_cast<int>(power + 1));
+  }
+  require(is_read, "--limit takes an amount such as 2000000, 2e6 or 16G, not \"", word, "\"");
+  return static_cast<std::int64_t>(std::min(number, 0x1p62));
 }
 
 // NumPy's name for an array that was saved without one.
@@ -128,6 +148,11 @@ LoadOptions load_options_of(const Request& request) {
     require(options.replacements.emplace(name, expression).second, "--replace names \"", name,
             "\" twice");
   }
+  for (const std::string& word : request.limits) {
+    const auto [name, amount] = split_name(word);
+    require(!name.empty(), "--limit takes NAME=VALUE, such as memory=16G, not \"", word, "\"");
+    options.limits.set(name, parse_amount(amount));
+  }
   if (request.precision == "fp32") options.precision = Precision::fp32;
   if (request.precision == "fp16") options.precision = Precision::fp16;
   return options;
@@ -159,7 +184,8 @@ const TensorInfo* find_tensor(const Model& model, const std::string& name) {
 }
 
 std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model,
-                              const TableRequest& request) {
+                              const Request& request) {
+  const Budget budget(load_options_of(request).limits);
   std::vector<Given> given;
   for (const std::string& word : words) {
     const Assignment named = split_name_from_file(word);
@@ -169,7 +195,7 @@ std::vector<Given> read_given(const std::vector<std::string>& words, const Model
       given.push_back({name, file, Given::Folder{}});
       continue;
     }
-    const data::Content content = data::load(file, table_options_of(request));
+    const data::Content content = data::load(file, table_options_of(request.table));
     if (const auto* tensor = std::get_if<Tensor>(&content)) {
       given.push_back({name, file, *tensor});
     } else if (const auto* picture = std::get_if<data::Picture>(&content)) {

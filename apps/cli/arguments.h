@@ -47,7 +47,7 @@ const TensorInfo* find_tensor(const Model& model, const std::string& name);
 /// Reads the files. An archive with no NAME gives all its arrays, under their own names. If it has
 /// only one, under a name that the model does not know, that is taken as having no name.
 std::vector<Given> read_given(const std::vector<std::string>& words, const Model& model,
-                              const TableRequest& request);
+                              const Request& request);
 
 /// Names whatever has no name after the `tensors` that are left, in order. `noun` is what they
 /// are, and `option` what gave them.

@@ -52,6 +52,7 @@ struct Request {
   std::vector<std::string> outputs;
   std::vector<std::string> shapes;
   std::vector<std::string> replacements;
+  std::vector<std::string> limits;
   std::string precision;
   std::vector<std::string> inputs;
   PictureRequest pictures;

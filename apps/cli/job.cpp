@@ -125,7 +125,7 @@ Job prepare_to_stream(Request request) {
   const ModelSource source(request.model, request);
   Job job{source, source.load(options), options, watch.milliseconds()};
 
-  std::vector<Given> given = read_given(request.inputs, job.model, request.table);
+  std::vector<Given> given = read_given(request.inputs, job.model, request);
   job.has_pictures = any_is<data::Picture, Given::Folder>(given);
   require(job.has_pictures || !request.pictures.changes_values(),
           "--preprocess, --mean, --scale and --bgr apply to pictures, and no input is one");

@@ -9,6 +9,8 @@
 #include "cli/terminal.h"
 #include "data/preprocess.h"
 #include "netlift/netlift.h"
+#include "tensor/fail.h"
+#include "tensor/spelling.h"
 
 namespace netlift::cli {
 namespace {
@@ -58,6 +60,8 @@ void add_loading_options(CLI::App& command, Request& request,
                "Fix an input's shape; an inner tensor becomes an input");
   add_repeated(command, "--replace", request.replacements, "LAYER=EXPRESSION",
                "Stand in for a Lambda or custom layer: 'lambda_1=x/127.5-1'");
+  add_repeated(command, "--limit", request.limits, "NAME=VALUE",
+               "Raise the limit that a refusal names: memory=16G");
   command.add_flag("--json", request.json, "Print one JSON object");
 }
 
@@ -132,6 +136,24 @@ void add_running_options(CLI::App& command, Request& request) {
   add_table_options(command, request.table);
 }
 
+// A mistyped word also leaves required ones missing, so it is looked for after any error.
+void refuse_unknown_words(const CLI::App& command) {
+  for (const std::string& word : command.remaining()) {
+    std::vector<std::string> known;
+    if (word.starts_with('-')) {
+      for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+      }
+      const std::string name = word.substr(0, word.find('='));
+      fail(command.get_name(), " has no option ", name, suggestion(name, known));
+    }
+    for (const CLI::App* inner : command.get_subcommands(nullptr))
+      known.push_back(inner->get_name());
+    require(known.empty(), "there is no command \"", word, "\"", suggestion(word, known));
+  }
+  for (const CLI::App* inner : command.get_subcommands()) refuse_unknown_words(*inner);
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -148,6 +170,7 @@ class CommandLine {
     add_store();
     add_fit();
     app_.footer(
+        "Example:\n  netlift inspect model.h5\n  netlift run model.h5 --input cat.jpg\n\n"
         "`netlift COMMAND --help` gives a command's options and an example.\n"
         "Exit status: 0 done, 1 check found a difference, 2 refused.");
   }
@@ -156,6 +179,7 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) refuse_unknown_words(app_);
       return app_.exit(error) == 0 ? Status::done : Status::refused;
     }
     if (app_.get_subcommands().empty()) std::fputs(app_.help().c_str(), stderr);

@@ -71,6 +71,9 @@ NETLIFT_API netlift_error* netlift_options_set_signature(netlift_options* option
 /* "fp32" or "fp16" */
 NETLIFT_API netlift_error* netlift_options_set_precision(netlift_options* options,
                                                          const char* precision);
+/* The names are those of netlift::Limits, such as "memory". */
+NETLIFT_API netlift_error* netlift_options_set_limit(netlift_options* options, const char* name,
+                                                     int64_t value);
 /* A NULL name stands for the only input, and a size of -1 stays free. */
 NETLIFT_API netlift_error* netlift_options_set_shape(netlift_options* options, const char* name,
                                                      const int64_t* shape, int32_t rank);

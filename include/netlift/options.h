@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "netlift/custom_layer.h"
+#include "netlift/limits.h"
 
 namespace netlift {
 
@@ -43,6 +44,9 @@ struct LoadOptions {
   std::optional<std::uint64_t> random_weights_seed;
 
   Precision precision = Precision::as_saved;
+
+  /// They hold for the load, and for each run of the model.
+  Limits limits;
 };
 
 /// How a session runs its model.

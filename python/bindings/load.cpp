@@ -21,10 +21,13 @@ template <class Load>
 PythonModel load_with(nb::object origin, const Load& load) {
   const nb::object given = origin.attr("options");
   LoadOptions options = options_in(origin);
+  std::map<std::string, std::int64_t> limits;
+  read_option(given, "limits", limits);
   SessionOptions running;
   read_option(given, "threads", running.threads);
   read_option(given, "reference", running.reference);
   try {
+    for (const auto& [name, value] : limits) options.limits.set(name, value);
     const Model model = [&] {
       const Unlocked scope;
       return load(options);
@@ -32,7 +35,7 @@ PythonModel load_with(nb::object origin, const Load& load) {
     return {model, running, std::move(origin)};
   } catch (const Error& error) {
     const std::string_view message = error.what();
-    const bool is_missing = message.ends_with(std::generic_category().message(ENOENT));
+    const bool is_missing = message.find(std::generic_category().message(ENOENT)) != message.npos;
     raise(is_missing ? "ModelNotFoundError" : "LoadError", message);
   }
 }

@@ -4,7 +4,7 @@ import operator
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from netlift._errors import ModelWarning
@@ -30,6 +30,7 @@ class Options:
     precision: Precision | None
     threads: int
     reference: bool
+    limits: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,7 @@ def load(
     precision: Precision | None = None,
     threads: int | None = None,
     reference: bool = False,
+    limits: Mapping[str, int] | None = None,
 ) -> Model:
     """Reads a model. Its format is told from its content, and nothing in it is executed.
 
@@ -108,6 +110,7 @@ def load(
         precision: How weights are stored; by default, as the file has them. Arithmetic is float32 either way.
         threads: The threads of each run; by default, the cores that the process may use.
         reference: Run the plain code of each operator, with no rewrites.
+        limits: Raises or lowers what the model may ask for, by name: `{"memory": 16 << 30}`.
     """
     options = Options(
         signature=_text("signature", signature or ""),
@@ -117,6 +120,10 @@ def load(
         precision=checked_precision(precision),
         threads=checked_threads(threads),
         reference=bool(reference),
+        limits={
+            _text("a key of limits", name): min(operator.index(most), 2**63 - 1)
+            for name, most in (limits or {}).items()
+        },
     )
     apart = os.fspath(weights or "")
     if isinstance(source, Bytes | Mapping | ModelFiles):

@@ -71,7 +71,8 @@ class Converter {
     describe_program(program, check.expected());
     const std::vector<std::filesystem::path> files = save(std::move(program), destination.draft());
     report_.checks = blaming("the converted model failed its check, and nothing was written", [&] {
-      Session converted(Model::load(destination.draft()), {.threads = options_.threads});
+      Session converted(Model::load(destination.draft(), {.limits = loaded_.network.limits}),
+                        {.threads = options_.threads});
       return check.compare(converted, turned_, report_.tolerance);
     });
     for (const std::filesystem::path& file : files)
@@ -156,8 +157,8 @@ Conversion convert(const Model& model, const std::filesystem::path& path,
   // A copy, so that the source's weights are not rounded, and are packed only for the check.
   Session source(ModelAccess::model_of(model.name(), ModelAccess::loaded(model).network),
                  {.threads = options.threads});
-  return blaming(model.name(),
-                 [&] { return Converter(model, options).write(std::move(source), path); });
+  return ModelAccess::loaded(model).within_limits(
+      [&] { return Converter(model, options).write(std::move(source), path); });
 }
 
 }  // namespace netlift

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "api/zipped.h"
 #include "formats/caffe2/reader.h"
 #include "formats/files/content.h"
+#include "formats/files/zip_archive.h"
 #include "formats/keras/reader.h"
 #include "formats/onnx/reader.h"
 #include "formats/paddle/reader.h"
 #include "formats/tensorflow/reader.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
 
@@ -36,28 +40,25 @@ bool is_model(const files::Path& path) {
                              [&](const Format& format) { return format.recognizes(path); });
 }
 
-}  // namespace
-
-files::Path completed(const files::Path& path) {
-  const files::Path index = path.at(path.string() + ".index");
-  return !path.empty() && !path.is_file() && !path.is_folder() && index.is_file() ? index : path;
-}
-
-files::Path only_model_in(const files::Path& folder, const files::Path& weights) {
+// The folder itself if it is a model or holds none.
+std::vector<files::Path> models_in(const files::Path& folder, const files::Path& weights) {
   std::vector<files::Path> entries = folder.entries();
-  if (entries.size() == 1 && entries[0].is_file()) return entries[0];
-  if (is_model(folder)) return folder;
+  if (is_model(folder)) return {folder};
+  if (entries.size() == 1 && entries[0].is_file()) return entries;
   std::erase_if(entries, [&](const files::Path& entry) {
-    return entry.filename() == weights.name() || !is_model(entry);
+    return entry.name().lexically_normal() == weights.name().lexically_normal() || !is_model(entry);
   });
-  if (entries.empty()) return folder;
-  std::vector<std::string> names;
-  for (const files::Path& entry : entries) names.push_back(entry.filename().string());
-  require(entries.size() == 1, "the files hold several models; name one of ", quoted_list(names));
-  return entries[0];
+  return entries.empty() ? std::vector{folder} : entries;
 }
 
-Network read_network(const files::Path& path, const LoadOptions& options) {
+std::string names_of(const std::vector<files::Path>& paths) {
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const files::Path& path : paths) names.push_back(path.filename().string());
+  return quoted_list(names);
+}
+
+Network read_plain(const files::Path& path, const LoadOptions& options) {
   for (const files::Path& given : {path, path.at(options.weights)}) {
     if (given.empty()) continue;
     files::require_content(given);
@@ -75,6 +76,55 @@ Network read_network(const files::Path& path, const LoadOptions& options) {
   const std::string kind = files::describe_foreign(path);
   require(kind.empty(), "this is ", kind);
   fail("this is not a model in a format that netlift reads: ", known);
+}
+
+// Those in the shallowest folders that hold any.
+std::vector<files::Path> models_under(const files::Path& top, const files::Path& weights) {
+  constexpr int deepest_folder = 8;
+  std::vector<files::Path> models;
+  std::vector<files::Path> level{top};
+  for (int depth = 0; depth < deepest_folder && models.empty(); ++depth) {
+    for (const files::Path& folder : std::exchange(level, {})) {
+      for (const files::Path& found : models_in(folder, weights)) {
+        if (is_model(found) || (depth == 0 && found.is_file())) models.push_back(found);
+      }
+      std::ranges::copy_if(folder.entries(), std::back_inserter(level), &files::Path::is_folder);
+    }
+  }
+  return models;
+}
+
+Network read_zipped(const files::Path& zip, LoadOptions options) {
+  Unzipped unzipped(zip);
+  const files::Path weights = unzipped.weights(zip.at(options.weights));
+  options.weights = weights.name();
+  const std::vector<files::Path> models = models_under(unzipped.top(), weights);
+  require(!models.empty(), "the zip archive holds no model that netlift reads");
+  require(models.size() == 1, "the zip archive holds ", names_of(models),
+          "; if one is the weights, name it with --weights, and else unpack the archive");
+  return read_plain(models[0], options);
+}
+
+}  // namespace
+
+files::Path completed(const files::Path& path) {
+  const files::Path index = path.at(path.string() + ".index");
+  return !path.empty() && !path.is_file() && !path.is_folder() && index.is_file() ? index : path;
+}
+
+files::Path only_model_in(const files::Path& folder, const files::Path& weights) {
+  const std::vector<files::Path> models = models_in(folder, weights);
+  require(models.size() == 1, "the files hold several models; name one of ", names_of(models));
+  return models[0];
+}
+
+Network read_network(const files::Path& path, const LoadOptions& options) {
+  const Budget budget(options.limits);
+  const bool is_wrapped = is_zip(path) && !is_model(path) && files::describe_foreign(path).empty();
+  const files::Path model = path.is_folder() ? only_model_in(path, path.at(options.weights)) : path;
+  Network network = is_wrapped ? read_zipped(path, options) : read_plain(model, options);
+  network.limits = options.limits;
+  return network;
 }
 
 }  // namespace netlift

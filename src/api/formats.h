@@ -11,7 +11,8 @@ files::Path completed(const files::Path& path);
 /// The model among files whose giver named none: the folder, or else the only model in it.
 files::Path only_model_in(const files::Path& folder, const files::Path& weights);
 
-/// Reads a file or a folder with the reader that recognises its content.
+/// Reads a file or a folder with the reader that recognises its content, or the only model in a
+/// folder or a zip.
 Network read_network(const files::Path& path, const LoadOptions& options);
 
 }  // namespace netlift

@@ -37,7 +37,7 @@ std::vector<Shape> shapes_at_one_item(const Graph& graph) {
 std::vector<latency::PlannedStep> steps_of(const Model& model, const kernels::Target& target,
                                            Precision precision) {
   const Graph& graph = ModelAccess::loaded(model).network.graph;
-  return blaming(model.name(), [&] {
+  return ModelAccess::loaded(model).within_limits([&] {
     return latency::plan_steps(simplify(graph), shapes_at_one_item(graph), target, precision);
   });
 }
@@ -49,7 +49,7 @@ std::vector<slim::Operation> operations_of(const Model& model) {
                           std::ranges::none_of(model.tensors(), [](const TensorInfo& tensor) {
                             return tensor.name.starts_with('%');
                           });
-  return blaming(model.name(), [&] {
+  return ModelAccess::loaded(model).within_limits([&] {
     return is_program ? slim::operations_of_program(network)
                       : slim::operations_of_twin(network.graph);
   });
@@ -68,7 +68,7 @@ template <class Action>
 auto ready_to_time(const Model& model, const Action& action) {
   std::vector<Tensor> inputs;
   for (const TensorInfo& input : model.inputs()) inputs.push_back(model.random_input(input.name));
-  return blaming(model.name(), [&] {
+  return ModelAccess::loaded(model).within_limits([&] {
     if (!model.unsupported().empty()) fail(model.unsupported()[0]);
     return action(simplify(ModelAccess::loaded(model).network.graph), inputs);
   });

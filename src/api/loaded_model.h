@@ -1,11 +1,14 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 #include <mutex>
 
 #include "api/model_files.h"
 #include "graph/network.h"
 #include "netlift/model.h"
+#include "tensor/blame.h"
+#include "tensor/budget.h"
 
 namespace netlift {
 
@@ -25,6 +28,17 @@ class LoadedModel {
   std::shared_ptr<const runtime::Program> program() const;
 
   Precision precision() const { return precision_; }
+
+  /// Calls `action`, which rewrites or runs the graph, within the model's limits. What it throws
+  /// becomes an Error that names the model.
+  template <class Action>
+  decltype(auto) within_limits(Action&& action) const {
+    Limits limits = network.limits;
+    // They were counted when they were read, and each rewrite would count them again.
+    limits.nodes = std::numeric_limits<std::int64_t>::max();
+    const Budget budget(limits);
+    return blaming(name, std::forward<Action>(action));
+  }
 
   std::string name;
   Network network;

@@ -115,7 +115,7 @@ const std::map<std::string, std::string>& Model::metadata() const {
 }
 
 Model Model::simplified() const {
-  return blaming(loaded_->name, [&] {
+  return loaded_->within_limits([&] {
     auto result = std::make_shared<LoadedModel>(
         loaded_->name, netlift::simplified(loaded_->network), loaded_->precision());
     result->layers_in_file = loaded_->layers_in_file;
@@ -124,8 +124,8 @@ Model Model::simplified() const {
 }
 
 Tensor Model::random_input(std::string_view name, std::uint64_t seed, std::int64_t batch) const {
-  return blaming(loaded_->name,
-                 [&] { return netlift::random_input(loaded_->network.graph, name, seed, batch); });
+  return loaded_->within_limits(
+      [&] { return netlift::random_input(loaded_->network.graph, name, seed, batch); });
 }
 
 }  // namespace netlift

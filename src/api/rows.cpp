@@ -2,15 +2,13 @@
 
 #include "api/loaded_model.h"
 #include "passes/rows.h"
-#include "tensor/blame.h"
 
 namespace netlift {
 
 bool rows_are_independent(const Model& model,
                           std::span<const std::vector<std::int64_t>> row_shapes) {
-  return blaming(model.name(), [&] {
-    return rows_are_independent(ModelAccess::loaded(model).network.graph, row_shapes);
-  });
+  return ModelAccess::loaded(model).within_limits(
+      [&] { return rows_are_independent(ModelAccess::loaded(model).network.graph, row_shapes); });
 }
 
 }  // namespace netlift

@@ -7,7 +7,6 @@
 #include "api/loaded_model.h"
 #include "eval/evaluate.h"
 #include "runtime/engine.h"
-#include "tensor/blame.h"
 
 namespace netlift {
 namespace {
@@ -86,7 +85,7 @@ struct Session::Parts {
   auto with_inputs(std::span<const Given> given, const Action& action) {
     const auto clear = [](Feed* filled) { filled->clear(); };
     const std::unique_ptr<Feed, decltype(clear)> guard(&feed, clear);
-    return blaming(loaded.name, [&] { return action(feed.fill(given)); });
+    return loaded.within_limits([&] { return action(feed.fill(given)); });
   }
 
   // The last run's list, emptied so that the engine can use its tensors again, or else a new one.
@@ -144,7 +143,8 @@ struct Session::Parts {
 };
 
 Session::Session(const Model& model, const SessionOptions& options)
-    : parts_(blaming(model.name(), [&] { return std::make_unique<Parts>(model, options); })) {}
+    : parts_(ModelAccess::loaded(model).within_limits(
+          [&] { return std::make_unique<Parts>(model, options); })) {}
 
 Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;

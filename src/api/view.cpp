@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include "api/diagram.h"
+#include "api/loaded_model.h"
 #include "report/page.h"
 #include "report/svg.h"
-#include "tensor/blame.h"
 #include "tensor/printable.h"
 
 namespace netlift {
@@ -49,7 +49,7 @@ report::Page page_of(const Model& model, const ViewOptions& options) {
 std::string view(const Model& model, const ViewOptions& options) {
   const bool is_page = options.format == ViewFormat::html;
   const Model shown = options.simplified && !is_page ? model.simplified() : model;
-  return blaming(model.name(), [&] {
+  return ModelAccess::loaded(model).within_limits([&] {
     return is_page ? report::html_of(page_of(shown, options))
                    : report::svg_of(diagram_of(shown, options), color_of(options));
   });

@@ -6,8 +6,6 @@ endif()
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libzip REQUIRED IMPORTED_TARGET GLOBAL libzip)
 
 netlift_room(data USES ops files
              LIBRARIES JPEG::JPEG PNG::PNG nlohmann_json::nlohmann_json PkgConfig::libzip)

@@ -17,9 +17,7 @@ double InputFile::progress() const {
   return size_ == 0 ? 0 : static_cast<double>(read_ - unread().size()) / size_;
 }
 
-std::string InputFile::read_rest(std::uint64_t most_bytes) {
-  return files::read_stream(*this, size_, most_bytes);
-}
+std::string InputFile::read_rest() { return files::read_stream(*this, size_); }
 
 void InputFile::fill() {
   const std::streamsize count = file_.read(block_.get(), block_size).gcount();

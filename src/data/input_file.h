@@ -22,8 +22,8 @@ class InputFile : public std::streambuf {
   /// From 0 to 1; 0 for a pipe.
   double progress() const;
 
-  /// All that is left. Fails if that is more than `most_bytes`.
-  std::string read_rest(std::uint64_t most_bytes);
+  /// All that is left. Fails past the limit of a file.
+  std::string read_rest();
 
  private:
   // Several rows of even a flattened picture.

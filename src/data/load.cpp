@@ -4,7 +4,6 @@
 #include "data/json.h"
 #include "data/npy.h"
 #include "data/npz.h"
-#include "formats/files/whole_file.h"
 #include "tensor/blame.h"
 #include "tensor/trim.h"
 
@@ -28,13 +27,12 @@ bool starts_as_text(std::string_view start) {
 
 std::optional<Content> load_unless_table(InputFile& file) {
   const std::string_view start = file.unread();
-  const auto whole = [&] { return file.read_rest(files::most_input_bytes); };
-  if (is_npy(start)) return parse_npy(whole());
-  if (is_npz(start)) return parse_npz(whole());
-  if (is_png(start)) return parse_png(whole());
-  if (is_jpeg(start)) return parse_jpeg(whole());
+  if (is_npy(start)) return parse_npy(file.read_rest());
+  if (is_npz(start)) return parse_npz(file.read_rest());
+  if (is_png(start)) return parse_png(file.read_rest());
+  if (is_jpeg(start)) return parse_jpeg(file.read_rest());
   if (starts_as_json(start)) {
-    const std::vector<NamedTensor> arrays = parse_json_arrays(whole());
+    const std::vector<NamedTensor> arrays = parse_json_arrays(file.read_rest());
     return arrays[0].name.empty() ? Content(arrays[0].tensor) : Content(arrays);
   }
   require(starts_as_text(start),

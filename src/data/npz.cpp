@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "data/npy.h"
-#include "formats/files/whole_file.h"
 #include "tensor/blame.h"
+#include "tensor/budget.h"
 
 namespace netlift::data {
 namespace {
@@ -36,15 +36,14 @@ Archive open(zip_source_t* source, int flags, ZipError& error) {
 
 std::vector<zip_stat_t> list_arrays(zip_t* archive) {
   std::vector<zip_stat_t> entries;
-  std::uint64_t bytes_left = files::most_input_bytes;
+  std::uint64_t bytes = 0;
   for (zip_int64_t index = 0; index < zip_get_num_entries(archive, 0); ++index) {
     zip_stat_t entry{};
     if (zip_stat_index(archive, index, 0, &entry) != 0) fail(zip_strerror(archive));
     require(std::string_view(entry.name).ends_with(suffix), "the archive holds \"", entry.name,
             "\", which is not a .npy array");
-    require(entry.size <= bytes_left, "the arrays unpack to more than the limit of ",
-            files::most_input_bytes >> 20U, " MiB");
-    bytes_left -= entry.size;
+    bytes += std::min<std::uint64_t>(entry.size, INT64_MAX);
+    Budget::check(&Limits::file, bytes, "what the arrays unpack to");
     entries.push_back(entry);
   }
   require(!entries.empty(), "the archive holds no arrays");

@@ -2,6 +2,7 @@
 
 #include "eval/evaluate.h"
 #include "ops/rules.h"
+#include "tensor/budget.h"
 #include "tensor/host.h"
 
 namespace netlift::ops {
@@ -89,8 +90,8 @@ std::vector<Shape> While::shapes(Facts /*in*/) const {
 
 void While::run(Inputs in, Outputs out) const {
   std::vector<Tensor> operands(in.begin(), in.end());
-  for (std::int64_t round = 0; holds(evaluate(*condition, operands)[0]); ++round) {
-    require(round < most_rounds, "the loop has not ended after ", most_rounds, " rounds");
+  while (holds(evaluate(*condition, operands)[0])) {
+    Budget::spend(&Limits::rounds, 1, "the count of the loop's rounds");
     Host::poll();
     std::vector<Tensor> next = evaluate(*body, operands);
     for (std::size_t index = 0; index < next.size(); ++index) {

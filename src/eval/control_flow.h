@@ -29,8 +29,6 @@ struct If {
 struct While {
   static constexpr std::string_view name = "While";
   static constexpr Traits traits{.takes_unranked = true, .takes_lists = true, .folds = false};
-  /// A loop that is still going after this many rounds is taken to be endless.
-  static constexpr std::int64_t most_rounds = 1'000'000;
   Subgraph condition;
   Subgraph body;
 

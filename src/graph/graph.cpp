@@ -4,6 +4,7 @@
 #include <map>
 
 #include "graph/infer.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 
 namespace netlift {
@@ -35,6 +36,7 @@ Value Graph::add_input(std::string name, DType dtype, const Shape& shape) {
 Value Graph::add_constant(const Constant& constant) { return add_value(Fact::of(constant), {}); }
 
 const std::vector<Value>& Graph::add_node(Op op, std::vector<Value> inputs) {
+  Budget::spend_node();
   std::vector<Value> outputs;
   for (Fact& fact : infer(op, Facts(facts_of(inputs)))) {
     outputs.push_back(add_value(std::move(fact), text("?", values_.size()),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tensor/budget.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
 
@@ -104,6 +105,15 @@ bool keeps_float16_values(const Op& op, Facts inputs, const Fact& output) {
   return op.traits().moved_inputs != 0;
 }
 
+// The work is charged when it is promised, so that too much of it is refused before it starts.
+void charge_folding(const Op& op, Facts inputs, const Shape& output, bool is_first) {
+  if (!all_inputs(inputs, [](const Fact& fact) { return fact.constant.has_values(); })) return;
+  const Dim macs = is_first ? op.macs(inputs, output) : 0;
+  Budget::spend(&Limits::folding,
+                checked_add(output.size().number(), macs.is_number() ? macs.number() : 0),
+                "the work on the model's constants");
+}
+
 void fold(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
   std::vector<Constant> sources(inputs.size());
   for (int index = 0; index < inputs.size(); ++index) {
@@ -113,6 +123,7 @@ void fold(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
     Fact& output = outputs[index];
     // A shape that depends on data is left to the run.
     if (output.constant || !output.shape.is_fixed()) continue;
+    charge_folding(op, inputs, output.shape, index == 0);
     const Constant constant =
         Constant::derived(output.dtype, output.shape.sizes(), sources, Folding{op, index});
     output = Fact::of(

@@ -43,6 +43,8 @@ struct Network {
   std::vector<std::string> notes;
   /// Text that the file's author stored with the model, by key.
   std::map<std::string, std::string> metadata;
+  /// Those that it was read under, which hold for whatever is done with it.
+  Limits limits;
 };
 
 /// In a file that netlift wrote, this marks an input and an output that stand for a state.

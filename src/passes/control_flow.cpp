@@ -1,11 +1,13 @@
 #include "passes/control_flow.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "eval/control_flow.h"
 #include "eval/deferred.h"
 #include "netlift/error.h"
 #include "passes/simplify.h"
+#include "tensor/budget.h"
 
 namespace netlift::passes {
 namespace {
@@ -91,6 +93,8 @@ std::vector<Value> unrolled(const Site& site, const ops::While& op, const Rule& 
         site.graph.fact(splice(site.graph, *op.condition, operands, rule)[0]).scalar();
     if (!goes_on) break;
     if (*goes_on == 0) return {operands.begin(), operands.begin() + std::ssize(site.outputs)};
+    // The interpreter refuses such a loop, if a run reaches it.
+    if (std::cmp_equal(round, Budget::most(&Limits::rounds))) break;
     std::ranges::copy(splice(site.graph, *op.body, operands, rule), operands.begin());
     // The body was simplified for the shapes that it declares.
     for (std::size_t place = 0; place < site.outputs.size(); ++place) {

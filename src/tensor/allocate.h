@@ -10,7 +10,8 @@ namespace netlift {
 inline constexpr std::int64_t cache_line = 64;
 inline constexpr std::int64_t huge_page = 2 << 20;
 
-/// Memory that is not cleared and starts on a cache line. Fails if there is not enough.
+/// Memory that is not cleared and starts on a cache line. Fails if there is not enough, or
+/// if the Budget does not allow it.
 std::shared_ptr<std::byte> allocate(std::int64_t bytes);
 
 }  // namespace netlift

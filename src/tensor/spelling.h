@@ -13,4 +13,7 @@ std::string quoted_list(std::span<const std::string> names);
 /// or else the known names.
 std::string suggestion(std::string_view name, std::span<const std::string> known);
 
+/// The same, but nothing if none is close.
+std::string nearest_name(std::string_view name, std::span<const std::string> known);
+
 }  // namespace netlift

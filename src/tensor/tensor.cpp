@@ -3,6 +3,7 @@
 #include <new>
 
 #include "tensor/allocate.h"
+#include "tensor/budget.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
@@ -24,7 +25,11 @@ Tensor::Tensor(DType dtype, std::vector<std::int64_t> shape)
 
 Tensor Tensor::uninitialized(DType dtype, std::vector<std::int64_t> shape) {
   require(dtype != DType::list, "expected a tensor but found a list of tensors");
-  const std::shared_ptr<std::byte> memory = allocate(checked_byte_count(dtype, shape));
+  const std::size_t bytes = checked_byte_count(dtype, shape);
+  if (Budget::is_present() && std::cmp_greater(bytes, Budget::most(&Limits::tensor))) {
+    fail(Budget::refusal(&Limits::tensor, text("a ", dtype, " tensor of shape ", shape)));
+  }
+  const std::shared_ptr<std::byte> memory = allocate(bytes);
   return view(dtype, std::move(shape), memory.get(), memory);
 }
 

@@ -32,6 +32,26 @@ class Files : public ::testing::Test {
   Scratch scratch_;
 };
 
+TEST_F(Files, TextMayStartWithAByteOrderMark) {
+  for (const std::string name :
+       {"keras/k2-sequential-json/model.json", "paddle3/json-lstm/model.json",
+        "caffe2/pooling-text/predict_net.pbtxt",
+        "tensorflow/saved-model-text/model/saved_model.pbtxt"}) {
+    SCOPED_TRACE(name);
+    copy(fs::path(name).parent_path(), fs::path(name).parent_path());
+    const std::string marked = scratch_.write(name, "\xEF\xBB\xBF" + content_of(fixtures_ / name));
+    EXPECT_EQ(Model::load(marked).json(), Model::load(fixtures_ / name).json());
+  }
+}
+
+TEST_F(Files, AFolderStandsForTheOnlyModelInIt) {
+  const std::string folder = copy("onnx/residual", "réseau 2");
+  EXPECT_EQ(Model::load(folder).format(), "onnx");
+  EXPECT_EQ(Model::from_files(Model::load(folder).read_files()).format(), "onnx");
+  copy("keras/k2-sequential-h5/model.h5", "réseau 2/other.h5");
+  EXPECT_REFUSED(Model::load(folder), "name one of \"model.onnx\" and \"other.h5\"");
+}
+
 TEST_F(Files, AreThoseThatWereReadAndNoOthers) {
   const Model model = Model::load(fixtures_ / "onnx/encoder/model.onnx");
   EXPECT_THAT(model.paths(), ElementsAre(fixtures_ / "onnx/encoder/model.onnx",

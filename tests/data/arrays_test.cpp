@@ -6,8 +6,8 @@
 #include "data/npy.h"
 #include "data/npz.h"
 #include "data/save.h"
-#include "formats/files/whole_file.h"
 #include "netlift/error.h"
+#include "netlift/limits.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
@@ -125,8 +125,8 @@ TEST(Load, NamesTheFileAndTheFault) {
 
 TEST(Load, RefusesAFilePastTheLimitUnread) {
   const Scratch scratch;
-  std::filesystem::resize_file(scratch.write("large", "\x93NUMPY"), files::most_input_bytes + 1);
-  EXPECT_REFUSED(load(scratch / "large"), "limit of 4096 MiB");
+  std::filesystem::resize_file(scratch.write("large", "\x93NUMPY"), Limits().file + 1);
+  EXPECT_REFUSED(load(scratch / "large"), "limit of 4 GiB; raise it with --limit file=");
 }
 
 TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
@@ -134,7 +134,7 @@ TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
   for (std::size_t entry = 0; (entry = archive.find("PK\1\2", entry + 1)) != archive.npos;) {
     archive[entry + 27] = '\xF0';  // The top byte of the entry's unpacked size.
   }
-  EXPECT_REFUSED(parse_npz(archive), "limit of 4096 MiB");
+  EXPECT_REFUSED(parse_npz(archive), "limit of 4 GiB; raise it with --limit file=");
 }
 
 TEST(Save, WritesTheBytesThatNumPyDoes) {

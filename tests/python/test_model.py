@@ -12,6 +12,14 @@ import pytest
 import netlift
 
 
+def test_limits_are_set_by_name(digits_path):
+    with pytest.raises(netlift.LoadError, match="past the limit of 5; raise it"):
+        netlift.load(digits_path, limits={"nodes": 5})
+    with pytest.raises(netlift.LoadError, match='did you mean "nodes"'):
+        netlift.load(digits_path, limits={"node": 5})
+    assert netlift.load(digits_path, limits={"nodes": 5000}).format == "keras"
+
+
 def test_gives_the_frameworks_outputs_in_order(each_case):
     session = each_case.load(threads=1).session()
     for call in range(len(each_case.calls)):

@@ -59,6 +59,12 @@ netlift_error* netlift_options_set_precision(netlift_options* options, const cha
   });
 }
 
+netlift_error* netlift_options_set_limit(netlift_options* options, const char* name,
+                                         int64_t value) {
+  return c::changing(options,
+                     [&](auto& all) { all.limits.set(c::given(name, "the name"), value); });
+}
+
 netlift_error* netlift_options_set_shape(netlift_options* options, const char* name,
                                          const int64_t* shape, int32_t rank) {
   return c::changing(options, [&](auto& all) {

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "tensor/fail.h"
+#include "tensor/spelling.h"
 #include "tensor/trim.h"
 
 namespace netlift::files {
@@ -26,7 +27,7 @@ bool lies_in(const fs::path& file, const fs::path& folder) {
 void require_readable(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  require(!error, "cannot open ", path.string(), ": ", error.message());
+  if (error) fail("cannot open ", path.string(), ": ", error.message(), nearest_file(path));
   if (fs::is_directory(status)) return;
   require(fs::is_regular_file(status), path.string(), " is neither a plain file nor a folder");
   if (!std::ifstream(path)) {
@@ -42,6 +43,14 @@ bool lies_with(const fs::path& file, const fs::path& model) {
 }
 
 }  // namespace
+
+std::string nearest_file(const fs::path& path) {
+  if (std::error_code ignored; fs::exists(fs::symlink_status(path, ignored))) return {};
+  std::vector<std::string> names;
+  for (const Path& entry : Path(path).parent().entries())
+    names.push_back(entry.filename().string());
+  return nearest_name(path.filename().string(), names);
+}
 
 void require_content(const Path& path) {
   if (!path.is_in_memory()) require_readable(path.name());

@@ -10,6 +10,9 @@ namespace netlift::files {
 /// Fails if the path cannot be read, or is empty, a Git LFS pointer or a web page.
 void require_content(const Path& path);
 
+/// If the file does not exist, the end of a message that suggests the nearest name in its folder.
+std::string nearest_file(const std::filesystem::path& path);
+
 /// What a file that no reader takes is, and what to do about it; nothing if that is unknown.
 /// It continues a sentence that starts with "this is".
 std::string describe_foreign(const Path& path);

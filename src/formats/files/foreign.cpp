@@ -2,6 +2,7 @@
 #include <array>
 
 #include "formats/files/content.h"
+#include "formats/files/zip_archive.h"
 
 namespace netlift::files {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::size_t sample_size = 1 << 16;
 struct Sample {
   std::string head;
   std::string tail;
+  std::vector<std::string> zip_entries;
 
   bool has_at(std::size_t offset, std::string_view bytes) const {
     return offset <= head.size() && std::string_view(head).substr(offset).starts_with(bytes);
@@ -31,6 +33,7 @@ Sample sample_of(const Path& path) {
   Sample sample{path.peek(sample_size)};
   if (sample.head.size() == sample_size)
     sample.tail = path.peek(sample_size, path.size() - sample_size);
+  if (sample.is_zip()) sample.zip_entries = ZipArchive(path).names();
   return sample;
 }
 
@@ -51,6 +54,12 @@ bool is_paddle_pickle(const Sample& file) {
 // Two versions and a count of levels, all zero, then a short description that starts with a type.
 bool is_paddle_record(const Sample& file) {
   return file.has_at(0, std::string(16, '\0')) && file.has_at(17, "\0\0\0\x08"sv);
+}
+
+bool is_numpy(const Sample& file) {
+  const auto is_array = [](const std::string& name) { return name.ends_with(".npy"); };
+  return file.has_at(0, "\x93NUMPY") ||
+         (!file.zip_entries.empty() && std::ranges::all_of(file.zip_entries, is_array));
 }
 
 struct Kind {
@@ -81,16 +90,12 @@ constexpr std::array kinds{
         [](const Sample& file) { return file.has_at(8, "{") && file.mentions("\"data_offsets\""); },
         "a safetensors file, which holds only weights; load them in their framework and export "
         "the model as ONNX"},
-    Kind{[](const Sample& file) {
-           return file.has_at(0, "\x93NUMPY") || (file.is_zip() && file.mentions(".npy"));
-         },
+    Kind{is_numpy,
          "a NumPy file, which holds only arrays; the model comes first, and data after --input"},
     Kind{[](const Sample& file) { return file.has_at(0, "GGUF"); },
          "a GGUF file, which netlift does not read; use the model's ONNX export"},
-    Kind{[](const Sample& file) {
-           return file.is_zip() || file.has_at(0, "\x1f\x8b") || file.has_at(257, "ustar");
-         },
-         "an archive; unpack it and open the model inside"},
+    Kind{[](const Sample& file) { return file.has_at(0, "\x1f\x8b") || file.has_at(257, "ustar"); },
+         "a tar or gzip archive; unpack it and open the model inside"},
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <system_error>
 #include <vector>
 
+#include "formats/files/content.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 
 namespace netlift::files {
@@ -21,14 +23,19 @@ namespace fs = std::filesystem;
 
 std::ifstream open_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) fail_to("open");
+  if (!file) {
+    const std::string cause = std::generic_category().message(errno);
+    fail("cannot open the file: ", cause, nearest_file(path));
+  }
   require(!fs::is_directory(path), "this is a folder, not a file");
   return file;
 }
 
-std::string read_stream(std::streambuf& source, std::uint64_t size, std::uint64_t most_bytes) {
+std::string read_stream(std::streambuf& source, std::uint64_t size,
+                        std::optional<std::uint64_t> most_bytes) {
   const auto require_within_limit = [&](std::uint64_t bytes) {
-    require(bytes <= most_bytes, "the file is larger than the limit of ", most_bytes >> 20U,
+    if (!most_bytes) return Budget::check(&Limits::file, bytes, "the file's size");
+    require(bytes <= *most_bytes, "the file is larger than the limit of ", *most_bytes >> 20U,
             " MiB");
   };
   require_within_limit(size);

@@ -4,18 +4,18 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <optional>
 #include <string>
 
 namespace netlift::files {
 
-/// The most bytes in an input file, and in all the arrays of an archive once they are unpacked.
-inline constexpr std::uint64_t most_input_bytes = std::uint64_t{4} << 30;
-
 /// A file or a pipe, opened to be read. Fails with the cause.
 std::ifstream open_file(const std::filesystem::path& path);
 
-/// All that `source` gives, which is likely to be `size` bytes. Fails past `most_bytes`.
-std::string read_stream(std::streambuf& source, std::uint64_t size, std::uint64_t most_bytes);
+/// All that `source` gives, which is likely to be `size` bytes. Fails past `most_bytes`, or else
+/// past the Budget's limit of a file.
+std::string read_stream(std::streambuf& source, std::uint64_t size,
+                        std::optional<std::uint64_t> most_bytes = {});
 
 /// The whole of a file or a pipe. Fails if it is longer than `most_bytes`.
 std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes);

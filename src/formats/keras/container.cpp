@@ -1,9 +1,6 @@
 #include "formats/keras/container.h"
 
-#include <zip.h>
-
-#include <memory>
-
+#include "formats/files/zip_archive.h"
 #include "formats/keras/json.h"
 #include "tensor/fail.h"
 
@@ -29,64 +26,11 @@ std::string version_in(const std::string& metadata) {
   return JsonDocument(metadata).root()["keras_version"].string_or("");
 }
 
-zip_t* open_zip(const files::Path& path) {
-  const std::optional<std::span<const std::byte>> image = path.use_image();
-  if (!image) return zip_open(path.string().c_str(), ZIP_RDONLY, nullptr);
-  zip_source_t* source = zip_source_buffer_create(image->data(), image->size(), 0, nullptr);
-  zip_t* zip = source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, nullptr);
-  if (zip == nullptr) zip_source_free(source);
-  return zip;
+std::string read_json(const files::ZipArchive& archive, const char* name) {
+  check_json_size(archive.size_of(name));
+  const Tensor content = archive.read(name);
+  return {reinterpret_cast<const char*>(content.bytes().data()), content.bytes().size()};
 }
-
-class Archive {
- public:
-  explicit Archive(const files::Path& path)
-      : zip_(open_zip(path), zip_discard), size_(path.size()) {}
-
-  bool is_open() const { return zip_ != nullptr; }
-  bool has(const char* name) const {
-    return is_open() && zip_name_locate(zip_.get(), name, 0) >= 0;
-  }
-
-  std::string json(const char* name) const {
-    check_json_size(size_of(name));
-    std::string content(size_of(name), '\0');
-    read(name, std::as_writable_bytes(std::span(content)));
-    return content;
-  }
-
-  Hdf5Content hdf5(const char* name) const {
-    Tensor image = Tensor::uninitialized(DType::uint8, {static_cast<std::int64_t>(size_of(name))});
-    read(name, image.bytes());
-    return read_hdf5(image.bytes());
-  }
-
- private:
-  std::uint64_t size_of(const char* name) const {
-    zip_stat_t entry;
-    require(zip_stat(zip_.get(), name, 0, &entry) == 0, "the archive has no ", name);
-    const std::uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : most_deflate_ratio;
-    require(entry.comp_size <= size_ && entry.size <= entry.comp_size * ratio, "the archive's ",
-            name, " is said to have ", entry.size, " bytes, which is more than the archive holds");
-    return entry.size;
-  }
-
-  void read(const char* name, std::span<std::byte> into) const {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(zip_.get(), name, 0),
-                                                                  zip_fclose);
-    require(file != nullptr, "cannot read the archive's ", name, ": ", zip_strerror(zip_.get()));
-    // libzip compares the checksum when a read meets the end.
-    char past_end = 0;
-    const bool is_whole = zip_fread(file.get(), into.data(), into.size()) == std::ssize(into) &&
-                          zip_fread(file.get(), &past_end, 1) == 0;
-    require(is_whole, "the archive's ", name, " is damaged: ", zip_file_strerror(file.get()));
-  }
-
-  std::unique_ptr<zip_t, decltype(&zip_discard)> zip_;
-  std::uint64_t size_;
-};
-
-bool is_zip(const files::Path& path) { return path.peek(4) == "PK\3\4"; }
 
 bool is_keras_json(const files::Path& path) {
   const std::string head = path.peek(1 << 16);
@@ -96,13 +40,14 @@ bool is_keras_json(const files::Path& path) {
 }
 
 Container open_archive(const files::Path& path) {
-  const Archive archive(path);
-  require(archive.is_open(), "the zip archive is damaged or cut short");
-  Container container{.config = archive.json(config_name)};
-  if (archive.has(metadata_name)) container.keras_version = version_in(archive.json(metadata_name));
+  const files::ZipArchive archive(path);
+  archive.require_intact();
+  Container container{.config = read_json(archive, config_name)};
+  if (archive.has(metadata_name))
+    container.keras_version = version_in(read_json(archive, metadata_name));
   require(!archive.has("model.weights.npz"),
           "the archive keeps its weights as model.weights.npz; save it with weights_format=\"h5\"");
-  if (archive.has(weights_name)) container.weights = archive.hdf5(weights_name);
+  if (archive.has(weights_name)) container.weights = read_hdf5(archive.read(weights_name).bytes());
   return container;
 }
 
@@ -136,7 +81,9 @@ bool is_container(const files::Path& path) {
   if (!path.is_file()) return false;
   // An archive that was cut short has lost its list of entries, but still names the first.
   if (is_zip(path)) {
-    return path.peek(64).find(metadata_name) != std::string::npos || Archive(path).has(config_name);
+    constexpr std::size_t first_name = 30;
+    return path.peek(64, first_name).starts_with(metadata_name) ||
+           files::ZipArchive(path).has(config_name);
   }
   return is_hdf5(path) || is_keras_json(path);
 }

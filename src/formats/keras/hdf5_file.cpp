@@ -9,7 +9,9 @@
 #include <mutex>
 #include <optional>
 
+#include "formats/files/zip_archive.h"
 #include "formats/keras/hdf5_child.h"
+#include "tensor/budget.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
 #include "tensor/slabs.h"
@@ -158,8 +160,8 @@ std::int64_t expansion_of(hid_t dataset, const std::string& path) {
     require(filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE ||
                 filter == H5Z_FILTER_FLETCHER32,
             "the array \"", path, "\" needs the HDF5 filter plugin ", filter,
-            ", and netlift loads no plugins");
-    if (filter == H5Z_FILTER_DEFLATE) expansion = most_deflate_ratio;
+            ", and netlift loads no plugins; repack the file with gzip or no compression");
+    if (filter == H5Z_FILTER_DEFLATE) expansion = files::most_deflate_ratio;
   }
   return expansion;
 }
@@ -214,6 +216,7 @@ class Walk {
     require(bytes_left_ >= 0 && std::cmp_less_equal(least_stored, H5Dget_storage_size(dataset)),
             "the array \"", path, "\" has the shape ", shape,
             ", which is more than the file holds");
+    if (expansion > 1) Budget::spend(&Limits::file, bytes, "what the arrays unpack to");
 
     const std::shared_ptr<std::byte> memory = slabs_.allocate(bytes);
     Tensor tensor = Tensor::view(element->dtype, shape, memory.get(), memory);

@@ -11,9 +11,6 @@
 
 namespace netlift::keras {
 
-/// Deflate, which HDF5 and zip files use, expands its input by no more than this.
-inline constexpr std::int64_t most_deflate_ratio = 1032;
-
 /// What a Keras HDF5 file holds, less the optimizer's state. Paths have no leading slash.
 struct Hdf5Content {
   using Attributes = std::map<std::string, std::vector<std::string>>;

@@ -6,13 +6,11 @@
 #include "ops/custom.h"
 #include "ops/expression.h"
 #include "ops/unsupported.h"
+#include "tensor/budget.h"
 #include "tensor/spelling.h"
 
 namespace netlift::keras {
 namespace {
-
-// Models that call one another twice over can unfold without bound.
-constexpr std::size_t max_nodes = 1'000'000;
 
 // An error that already names its layer.
 class LayerError : public Error {
@@ -180,8 +178,8 @@ Flows Translator::run_step(const Step& step, const Flows& operands, bool is_trai
   const auto replacement = options_.replacements.find(layer.path);
   Flows outputs;
   try {
-    require(++steps_run_ + graph().nodes().size() <= max_nodes, "the model unfolds into more than ",
-            max_nodes, " operations");
+    // Models that call one another twice over can unfold without bound.
+    Budget::spend_node();
     if (replacement != options_.replacements.end()) {
       outputs = replace(step, operands, replacement->second);
     } else if (const std::optional<CustomLayer> code = custom_code_for(layer, options_)) {

@@ -58,7 +58,6 @@ class Translator {
   NetworkBuilder builder_;
   std::map<const Layer*, Record> records_;
   std::set<std::string> notes_;
-  std::size_t steps_run_ = 0;
 };
 
 }  // namespace netlift::keras

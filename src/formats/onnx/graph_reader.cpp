@@ -6,15 +6,13 @@
 #include "formats/onnx/table.h"
 #include "ops/custom.h"
 #include "ops/unsupported.h"
+#include "tensor/budget.h"
 
 namespace netlift::onnx {
 namespace {
 
 constexpr std::int64_t first_opset = 7;
 constexpr std::int64_t last_opset = 27;
-// Functions that call each other can stand for any number of nodes.
-constexpr int deepest_nesting = 64;
-constexpr std::int64_t most_nodes = 500'000;
 
 using Place = GraphReader::Place;
 
@@ -185,9 +183,8 @@ std::string full_type(const NodeDef& node) {
 }
 
 Operands GraphReader::read_node(const NodeDef& node, const Scope& scope, const Place& place) {
-  if (++nodes_read_ > most_nodes) {
-    throw Malformed(text("the model stands for more than ", most_nodes, " nodes"));
-  }
+  // Functions that call each other can stand for any number of nodes.
+  Budget::spend_node();
   Operands inputs;
   for (const std::string& name : node.inputs) {
     inputs.push_back(name.empty() ? Operand() : look_up(scope, name));
@@ -240,8 +237,8 @@ Operands GraphReader::read_node(const NodeDef& node, const Scope& scope, const P
 }
 
 Operands GraphReader::read_body(const Place& place, const Operands& inputs, Scope scope) {
-  if (place.depth > deepest_nesting) {
-    throw Malformed(text("functions and subgraphs nest more than ", deepest_nesting, " deep"));
+  if (place.depth > Budget::most(&Limits::nesting)) {
+    throw Malformed(Budget::refusal(&Limits::nesting, "the nesting of functions and subgraphs"));
   }
   const GraphDef& body = place.definition;
   place.graph.set_origin(place.owner);

@@ -38,7 +38,6 @@ class GraphReader {
 
   const ModelDef& model_;
   const LoadOptions& options_;
-  std::int64_t nodes_read_ = 0;
 };
 
 /// The value of this name. Fails if there is none.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/paddle/program.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 
 namespace netlift::paddle {
@@ -146,7 +147,7 @@ class JsonConverter {
 
   // What the block yields goes to `results`.
   Block convert_block(const Json& source, const Names& results, int depth) {
-    require(depth <= deepest_block, "blocks are nested more than ", deepest_block, " deep");
+    Budget::check(&Limits::nesting, depth, "the nesting of blocks");
     Block block;
     for (const Json& item : list_at(source, "ops")) {
       Operation op{kind_of(item)};

@@ -41,9 +41,6 @@ struct Operation {
 /// The type of an op that no file holds: it gives each output the value of one input, all at once.
 inline constexpr std::string_view rebind = "=";
 
-/// Bounds the recursion into loops and branches.
-inline constexpr int deepest_block = 16;
-
 struct Program {
   struct Output {
     std::string name;

@@ -4,6 +4,7 @@
 #include "formats/protobuf/parse.h"
 #include "graph/network.h"
 #include "netlift/paddle.schema.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 
 namespace netlift::paddle {
@@ -126,7 +127,7 @@ class Converter {
   Block convert_block(int index, int depth) {
     require(index >= 0 && index < source_.blocks_size() && used_blocks_.insert(index).second,
             "the program's block ", index, " is missing or used twice");
-    require(depth <= deepest_block, "blocks are nested more than ", deepest_block, " deep");
+    Budget::check(&Limits::nesting, depth, "the nesting of blocks");
     for (const schema::Variable& one : source_.blocks(index).variables()) {
       if (one.type().kind() != dense_tensor) continue;
       program_.variables.emplace(one.name(), declaration_of(one.type().dense().tensor()));

@@ -68,6 +68,7 @@ void parse_file(const files::Path& path, std::string_view what, Schema schema,
   const std::unique_ptr<std::istream> file = path.open();
   const std::uintmax_t size = path.size();
   require(size < INT_MAX, "the ", what, " has ", size, " bytes, but a protobuf holds under 2 GiB");
+  file->ignore(static_cast<std::streamsize>(byte_order_mark_size(path)));
   pb::io::IstreamInputStream stream(file.get(), 1 << 16);
   const bool is_whole = first_text_field(start_of(path)).empty()
                             ? message.ParsePartialFromZeroCopyStream(&stream)

@@ -22,7 +22,14 @@ bool is_control(char letter) {
 
 }  // namespace
 
-std::string start_of(const files::Path& path) { return path.peek(1 << 16); }
+// No binary message starts with these bytes.
+std::size_t byte_order_mark_size(const files::Path& path) {
+  return path.peek(3) == "\xEF\xBB\xBF" ? 3 : 0;
+}
+
+std::string start_of(const files::Path& path) {
+  return path.peek(1 << 16, byte_order_mark_size(path));
+}
 
 std::vector<Field> leading_fields(std::string_view message) {
   google::protobuf::io::CodedInputStream stream(

@@ -10,7 +10,10 @@
 // A protobuf has no magic number, so a format is told from the fields that its file starts with.
 namespace netlift::protobuf {
 
-/// The first 64 KiB of a file; nothing if it cannot be read.
+/// The bytes of the mark that an editor may have put before text; else 0.
+std::size_t byte_order_mark_size(const files::Path& path);
+
+/// The first 64 KiB of a file after that mark; nothing if it cannot be read.
 std::string start_of(const files::Path& path);
 
 /// One field of a binary message.

@@ -6,6 +6,7 @@
 #include "formats/tensorflow/ops/dilation.h"
 #include "formats/tensorflow/ops/noise.h"
 #include "ops/custom.h"
+#include "tensor/budget.h"
 
 namespace netlift::tensorflow {
 namespace {
@@ -96,6 +97,8 @@ std::optional<Items> custom_outputs(const Call& call) {
 }  // namespace
 
 Items translate_node(Call& call) {
+  // Functions that call each other can stand for any number of nodes.
+  Budget::spend_node();
   const auto own_blocker = [&](std::string reason) {
     return std::make_shared<const Blocker>(Blocker{call.frame.graph.origin(), std::move(reason)});
   };

@@ -4,11 +4,10 @@
 #include "formats/tensorflow/flow/schedule.h"
 #include "formats/tensorflow/node.h"
 #include "formats/tensorflow/translation.h"
+#include "tensor/budget.h"
 
 namespace netlift::tensorflow {
 namespace {
-
-constexpr int deepest_nesting = 64;
 
 // A signature reaches the model through calls that have only their op's name.
 bool is_wrapper(std::string_view name) {
@@ -135,9 +134,10 @@ class RegionTranslator {
 
 Items translate(Frame& frame, const Region& region, const Items& arguments,
                 const std::vector<bool>& wanted, const Caller& caller) {
-  if (caller.depth > deepest_nesting) {
-    throw Fatal(text("functions, branches and loops are nested more than ", deepest_nesting,
-                     " deep, or a function calls itself"));
+  if (caller.depth > Budget::most(&Limits::nesting)) {
+    throw Fatal(Budget::refusal(
+        &Limits::nesting,
+        "a function calls itself, or the nesting of functions, branches and loops"));
   }
   require(wanted.size() == region.results.size(), "a function gives ", region.results.size(),
           " results but ", wanted.size(), " were expected");

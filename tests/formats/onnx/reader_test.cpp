@@ -125,7 +125,7 @@ TEST_F(Onnx, RefusesAFunctionThatCallsItself) {
   const std::string call = node("F", {"x"}, "y", "domain: 'my'");
   EXPECT_REFUSED(read(pair + call, 18,
                       "functions { name: 'F' domain: 'my' input: 'x' output: 'y' " + call + "}"),
-                 "nest more than 64 deep");
+                 "nesting of functions and subgraphs is past the limit of 64");
 }
 
 TEST_F(Onnx, SharesAFreeSizeOnlyUnderAProperName) {

@@ -1,0 +1,62 @@
+#include "api/zipped.h"
+
+#include <algorithm>
+
+#include "formats/files/content.h"
+#include "formats/files/zip_archive.h"
+#include "tensor/fail.h"
+
+namespace netlift {
+namespace {
+
+// macOS adds a hidden twin of each file. A name that climbs out of the archive is left out too.
+bool is_hidden(const std::filesystem::path& name) {
+  return std::ranges::any_of(name, [](const std::filesystem::path& part) {
+    return part == "__MACOSX" || part.string().starts_with('.');
+  });
+}
+
+}  // namespace
+
+Unzipped::Unzipped(const files::Path& zip) {
+  const files::ZipArchive archive(zip);
+  archive.require_intact();
+  for (const std::string& entry : archive.names()) {
+    // PowerShell 5 writes backslashes.
+    std::string spelled = entry;
+    std::ranges::replace(spelled, '\\', '/');
+    const auto name = std::filesystem::path(spelled).lexically_normal().relative_path();
+    if (name.has_filename() && !is_hidden(name)) add(name.generic_string(), archive.read(entry));
+  }
+  require(!memory_.empty(), "the zip archive holds no files");
+}
+
+files::Path Unzipped::top() const {
+  // Names are in order, so all share what the first and the last do.
+  const std::string& first = memory_.begin()->first;
+  const std::string shared(first.begin(),
+                           std::ranges::mismatch(first, memory_.rbegin()->first).in1);
+  const std::size_t end = shared.rfind('/');
+  return {end == std::string::npos ? "." : shared.substr(0, end), memory_};
+}
+
+files::Path Unzipped::weights(const files::Path& asked) {
+  if (asked.empty()) return top().at({});
+  for (const auto& [name, content] : memory_) {
+    files::Path entry(name, memory_);
+    if (entry.filename() == asked.filename() && !asked.is_file()) return entry;
+  }
+  files::require_content(asked);
+  require(asked.is_file(), "a zip's weights must lie inside it or be one file; unpack it");
+  const std::string bytes = asked.read();
+  Tensor content = Tensor::uninitialized(DType::uint8, {std::ssize(bytes)});
+  std::ranges::copy(std::as_bytes(std::span(bytes)), content.bytes().begin());
+  return add((top() / asked.filename()).name().lexically_normal().generic_string(), content);
+}
+
+files::Path Unzipped::add(const std::string& name, const Tensor& content) {
+  memory_[name] = contents_.emplace_back(content).bytes();
+  return {name, memory_};
+}
+
+}  // namespace netlift
