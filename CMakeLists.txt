@@ -8,6 +8,7 @@ option(NETLIFT_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy"
 option(NETLIFT_BUILD_SQLITE "Build the SQLite extension" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_BUILD_POSTGRES "Build the PostgreSQL extension; needs the server's headers" OFF)
 option(NETLIFT_BUILD_TESTS "Build the tests" OFF)
+option(NETLIFT_BUILD_FUZZER "Build the fuzz targets with the tests; needs Clang" OFF)
 option(NETLIFT_INSTALL "Build the shared library, and let it be installed" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_WARNINGS_ARE_ERRORS "Fail the build on a compiler warning" OFF)
 

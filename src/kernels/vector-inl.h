@@ -14,7 +14,7 @@
 
 // An array of vectors stays in registers only if every loop over it is unrolled.
 // With a sanitizer's check on each access, that would take minutes to compile.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if HWY_IS_ASAN || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define NETLIFT_UNROLL
 #else
 #define NETLIFT_UNROLL _Pragma("GCC unroll 32")
