@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from case_cache import case_folders
 from comparison import RefusedError, read_case
@@ -19,6 +21,22 @@ PUBLIC_CASES = Path(os.environ.get("PUBLIC_CASES") or ROOT.parent / "shared" / "
 NEED_FIXED_SIZES = {"protobuf-pooling", "json-pooling", "cells"}
 # Paddle 3's oneDNN kernels raise an error in these.
 FAIL_IN_ONEDNN = {"loops-v1", "loops-v2", *(f"strided-slice-{number}" for number in range(1, 5))}
+# Graphs whose plain translation Paddle's predictor rejects, each with the shape and dtype of its input.
+AWKWARD_FOR_PADDLE = {
+    "integer-product": ((3, 3), "int32", "(int32[3, 3] x) => (int32[3, 3] y) { y = MatMul(x, x) }"),
+    "start-before-a-free-axis": (
+        (2, 7, 4),
+        "float32",
+        """(float[2, T, 4] x) => (float[2, S, 4] y) <int64[1] start = {-20}, int64[1] end = {99999}, int64[1] axis = {1}>
+        { y = Slice(x, start, end, axis) }""",
+    ),
+    "shared-filter": (
+        (1, 2, 8, 8),
+        "float32",
+        """(float[1, 2, 8, 8] x) => (float[1, 2, 4, 4] y) <float[2, 2, 2, 1] w = {1, 2, -3, 4, 5, -6, 7, 8}>
+        { h = Conv<pads = [0, 0, 1, 0]>(x, w) y = Conv<strides = [2, 2]>(h, w) }""",
+    ),
+}
 
 
 @pytest.fixture(scope="module", params=["onnx", "paddle2", "paddle3"])
@@ -118,6 +136,19 @@ def test_outputs_beside_a_refused_one_agree(runtime, folder, tmp_path):
             agreed += 1
     if not agreed:
         pytest.skip("every output is refused")
+
+
+@pytest.mark.parametrize("name", AWKWARD_FOR_PADDLE)
+def test_awkward_graph_agrees_with_onnx_runtime(runtime, name, tmp_path):
+    shape, dtype, graph = AWKWARD_FOR_PADDLE[name]
+    source = tmp_path / "source.onnx"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> awkward {graph}'), source)
+    x = np.random.default_rng(0).uniform(-9, 9, shape).astype(dtype)
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", onnxruntime.InferenceSession(source).run(None, {"x": x})[0])
+    case = {"model": source.name, "inputs": {"x": "x.npy"}, "outputs": {"y": "y.npy"}}
+    (tmp_path / "case.json").write_text(json.dumps(case))
+    runtime.assert_agrees(convert(tmp_path, runtime.target, tmp_path), calls_of(tmp_path), 1e-4, tmp_path)
 
 
 @each(case_folders("random"))
