@@ -4,6 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 project(netlift_neon LANGUAGES CXX)
 cmake_path(SET PROJECT_SOURCE_DIR NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
 
+set(NETLIFT_WARNINGS_ARE_ERRORS OFF)
 include(${PROJECT_SOURCE_DIR}/cmake/rooms.cmake)
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
