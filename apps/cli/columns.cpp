@@ -33,8 +33,8 @@ std::optional<ColumnFeed> feed_from(const TensorInfo& input, const Columns& colu
     const std::optional<Sizes> row = holding(std::span(shape).subspan(first_axis), columns.size());
     return row ? std::optional(ColumnFeed{input, columns, form, *row}) : std::nullopt;
   };
-  const std::optional<ColumnFeed> example = as(Form::example, 1);
-  const std::optional<ColumnFeed> step = shape.size() > 2 ? as(Form::step, 2) : std::nullopt;
+  std::optional<ColumnFeed> example = as(Form::example, 1);
+  std::optional<ColumnFeed> step = shape.size() > 2 ? as(Form::step, 2) : std::nullopt;
   // A sequence of free length is one long one, not many of a single step.
   if (step && (!example || shape[1] == free_size)) return step;
   return example || shape.size() > 1 ? example : as(Form::input, 0);

@@ -94,9 +94,10 @@ TEST_F(ManyExamples, ClassifiesAFolderOfPictures) {
   const std::string seven = content_of(NETLIFT_DEMO "/seven.png");
   for (const char* name : {"in/deep/b", "in/a.png", "in/.hidden.png"}) scratch_.write(name, seven);
   scratch_.write("in/notes.txt", "hello");
+  const std::filesystem::path demo = NETLIFT_DEMO;
   const Outcome outcome =
-      run_command({"run", NETLIFT_DEMO "/digits.keras", "-i", scratch_ / "in", "--labels",
-                   NETLIFT_DEMO "/labels.txt", "-o", scratch_ / "out.csv"});
+      run_command({"run", demo / "digits.keras", "-i", scratch_ / "in", "--labels",
+                   demo / "labels.txt", "-o", scratch_ / "out.csv"});
   EXPECT_THAT(outcome.err, HasSubstr("neither PNG nor JPEG: \"notes.txt\""));
   EXPECT_THAT(
       content_of(scratch_ / "out.csv"),

@@ -13,33 +13,12 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 namespace netlift::fuzz {
 namespace {
 
-constexpr auto extreme_numbers = std::to_array<std::int64_t>({0,
-                                                              0,
-                                                              0,
-                                                              1,
-                                                              1,
-                                                              2,
-                                                              3,
-                                                              4,
-                                                              5,
-                                                              7,
-                                                              13,
-                                                              64,
-                                                              1000,
-                                                              65'537,
-                                                              -1,
-                                                              -1,
-                                                              -2,
-                                                              -3,
-                                                              -5,
-                                                              -1000,
-                                                              1 << 24,
-                                                              INT32_MAX,
-                                                              INT32_MIN,
-                                                              std::int64_t{1} << 32,
-                                                              std::int64_t{1} << 62,
-                                                              INT64_MAX,
-                                                              INT64_MIN});
+constexpr auto small_numbers =
+    std::to_array<std::int64_t>({0, 0, 0, 1, 1, 2, 3, 4, 5, 7, 13, 64, -1, -1, -2, -3, -5});
+
+constexpr auto large_numbers =
+    std::to_array<std::int64_t>({1000, -1000, 65'537, 1 << 24, INT32_MAX, INT32_MIN, 1LL << 32,
+                                 1LL << 62, INT64_MAX, INT64_MIN});
 
 constexpr auto extreme_words =
     std::to_array<std::string_view>({"null", "true", "false", "[]", "{}", "\"\"", "[0]", "[[1]]",
@@ -91,7 +70,7 @@ std::string Mutator::with_changed_part(std::string_view content, const std::vect
 }
 
 std::string Mutator::extreme_value(Part::Kind kind, std::string value) {
-  const std::int64_t number = one_of(extreme_numbers);
+  const std::int64_t number = below(3) == 0 ? one_of(large_numbers) : one_of(small_numbers);
   if (kind == Part::Kind::varint) return varint(number);
   if (kind == Part::Kind::text) return below(3) == 0 ? text(one_of(extreme_words)) : text(number);
   // Bytes may be packed varints, or the elements of a tensor.
