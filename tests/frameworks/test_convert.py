@@ -27,7 +27,8 @@ AWKWARD_FOR_PADDLE = {
     "start-before-a-free-axis": (
         (2, 7, 4),
         "float32",
-        """(float[2, T, 4] x) => (float[2, S, 4] y) <int64[1] start = {-20}, int64[1] end = {99999}, int64[1] axis = {1}>
+        """(float[2, T, 4] x) => (float[2, S, 4] y)
+        <int64[1] start = {-20}, int64[1] end = {99999}, int64[1] axis = {1}>
         { y = Slice(x, start, end, axis) }""",
     ),
     "shared-filter": (
