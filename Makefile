@@ -7,7 +7,7 @@ INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
 .PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge test-neon
-.PHONY: postgres install-postgres test-sql bench-sql
+.PHONY: build-sanitize fuzz postgres install-postgres test-sql bench-sql
 .PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
 
 all:
@@ -49,12 +49,20 @@ build-tests:
 test: build-tests
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
-test-sanitize:
-	@$(INSTALL) build test
+build-sanitize:
+	@$(INSTALL) build test sanitize
 	cmake --preset sanitize
 	cmake --build build/sanitize --parallel $(JOBS)
+
+test-sanitize: build-sanitize
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/known-leaks.txt:print_suppressions=0 \
 	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
+
+FUZZ_TARGETS = keras hdf5 tensorflow onnx paddle caffe2 expression inputs
+FUZZ_SECONDS = 1200
+fuzz: build-sanitize
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I TARGET \
+	  tests/fuzz/run build/sanitize/tests/fuzz/netlift_fuzz TARGET build/fuzz -max_total_time=$(FUZZ_SECONDS)
 
 test-frameworks: build-tests build/python/frameworks build/python/paddle2 build/python/paddle3
 	NETLIFT=build/netlift build/python/frameworks/bin/python -m pytest tests/frameworks

@@ -9,6 +9,8 @@ nanobind_add_module(netlift_python NOMINSIZE NOSTRIP PROTECT_STACK NB_SUPPRESS_W
                     NB_DOMAIN netlift ${sources})
 netlift_configure(netlift_python)
 target_include_directories(netlift_python PRIVATE .)
+# Debian's python3-numpy puts the headers of NumPy 1 among Python's own.
+target_include_directories(netlift_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_libraries(netlift_python PRIVATE netlift::netlift netlift_catalog Python::NumPy)
 target_link_options(netlift_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
