@@ -12,5 +12,12 @@ target_compile_definitions(netlift_kernels PRIVATE "HWY_DISABLED_TARGETS=(~(${ta
 # Unoptimised, every vector operation is a call and the tests take minutes.
 target_compile_options(netlift_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O2>)
 
+# AddressSanitizer checks each access. With UBSan's checks of the same pointers, Clang takes five
+# times as long over a kernel.
+if(NETLIFT_BUILD_FUZZER)
+  target_compile_options(netlift_kernels PRIVATE -fno-sanitize-address-use-after-scope
+                         -fno-sanitize=null,alignment,vptr,function,pointer-overflow)
+endif()
+
 # Highway includes each file once more for every target.
 set_target_properties(netlift_kernels PROPERTIES UNITY_BUILD OFF)
