@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -30,12 +31,19 @@ void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t e
     print_note(text("note: ", examples, " examples have ", labels.size(),
                     " classes; if the targets are quantities, say --loss squared-error"));
   }
+  for (const std::string& label : labels) {
+    constexpr std::array gaps{"#n/a", "?", "n/a", "na", "nan", "null"};
+    if (std::ranges::count(gaps, lower_case(label)) == 0) continue;
+    print_note(text("note: \"", label, "\" is taken as a class, not as a missing target"));
+  }
   std::map<std::string, std::string> spellings;
   for (const std::string& label : labels) {
-    const auto [other, is_new] = spellings.emplace(lower_case(label), label);
+    const double number = rank_of_label(label).first;
+    const auto [other, is_new] =
+        spellings.emplace(number == HUGE_VAL ? lower_case(label) : fmt::to_string(number), label);
     if (is_new) continue;
     return print_note(text("note: \"", other->second, "\" and \"", label,
-                           "\" are different classes, as letter case counts"));
+                           "\" are different classes, as their spelling counts"));
   }
 }
 

@@ -1,9 +1,9 @@
 #include "cli/columns.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "cli/arguments.h"
-#include "cli/remembered.h"
 #include "cli/terminal.h"
 #include "tensor/blame.h"
 #include "tensor/extents.h"
@@ -134,13 +134,26 @@ Columns columns_in(const data::TableReader& table, const std::vector<std::string
   return columns;
 }
 
-Columns trained_columns(const data::TableReader& table, const std::vector<std::string>& names) {
-  if (!table.has_header()) return {};
+Columns trained_columns(const data::TableReader& table, const TrainedColumns& trained) {
   Columns columns;
-  blaming("the model was trained on columns by name (see --columns)", [&] {
-    for (const std::string& name : names) columns.push_back(table.column(name));
-  });
-  return columns;
+  if (table.has_header() && !trained.names.empty()) {
+    blaming("the model was trained on columns by name (see --columns)", [&] {
+      for (const std::string& name : trained.names) columns.push_back(table.column(name));
+    });
+    return columns;
+  }
+  for (const std::string& number : trained.numbers) {
+    std::from_chars(number.data(), number.data() + number.size(), columns.emplace_back());
+    --columns.back();
+  }
+  const std::size_t width = table.names().size();
+  if (text(width) == trained.width && !columns.empty() && std::ranges::max(columns) < width) {
+    return columns;
+  }
+  require(std::ranges::is_sorted(columns), table.name(), ": the model was trained on the columns ",
+          quoted_list(trained.numbers), " of ", trained.width, ", and this table has ", width,
+          "; give their order with --columns");
+  return {};
 }
 
 std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns) {

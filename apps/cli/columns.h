@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/remembered.h"
 #include "data/table.h"
 #include "netlift/model.h"
 
@@ -34,8 +35,9 @@ struct ColumnChoice {
 /// The columns in lists such as "a,b,c..f".
 Columns columns_in(const data::TableReader& table, const std::vector<std::string>& lists);
 
-/// The columns that `fit` gave to a model, by their names. Nothing if the table has no header.
-Columns trained_columns(const data::TableReader& table, const std::vector<std::string>& names);
+/// The columns that `fit` gave to a model: by their names, or else by their places in a table that
+/// is as wide as its own was. Nothing if neither applies.
+Columns trained_columns(const data::TableReader& table, const TrainedColumns& trained);
 
 std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns);
 

@@ -14,9 +14,11 @@
 #include "data/load.h"
 #include "data/stack.h"
 #include "netlift/train.h"
+#include "store/catalog/records.h"
 #include "tensor/blame.h"
 #include "tensor/extents.h"
 #include "tensor/spelling.h"
+#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {
@@ -26,6 +28,7 @@ bool names_a_model(const Request& request) {
 }
 
 void check_fit_request(const Request& request, const FitRequest& asked) {
+  require(!asked.activation || !asked.hidden.empty(), "--activation is for --hidden layers");
   require(!asked.momentum || asked.optimizer == "sgd", "--momentum is for --optimizer sgd");
   require(request.outputs.size() <= 1, "the new layers go on one tensor, so give one --output");
   require(asked.validation >= 0 && asked.validation < 1,
@@ -36,6 +39,10 @@ void check_fit_request(const Request& request, const FitRequest& asked) {
           "--output, --shape, --weights, --signature and --replace need a MODEL");
   require_not_read(asked.save, request, asked.data);
   for (const std::string& target : asked.targets) require_not_read(asked.save, request, target);
+  const std::filesystem::path save = asked.save;
+  require(
+      lower_case(save.extension().string()) == ".onnx" || !std::filesystem::is_regular_file(save),
+      asked.save, " exists, and the model would replace it; give -o a name that ends in .onnx");
   // It fails now, rather than after the training, if nothing can be written there.
   const ConversionDestination trial(asked.save, TargetFormat::onnx, {});
 }
@@ -59,9 +66,17 @@ Optimizer optimizer_asked(const FitRequest& asked, bool has_base) {
   return optimizer;
 }
 
+// They are saved as JSON, in which other bytes would be lost.
+void require_utf8(const std::vector<std::string>& names, const std::string& source) {
+  for (const std::string& name : names) {
+    require(store::as_text(name) == name, source, ": the name \"", name,
+            "\" is not UTF-8; a spreadsheet can save a table as \"CSV UTF-8\"");
+  }
+}
+
 std::vector<Dense> layers_asked(const FitRequest& asked, const Answers& answers) {
   std::vector<Dense> layers;
-  for (const int size : asked.hidden) layers.push_back({size, asked.activation});
+  for (const int size : asked.hidden) layers.push_back({size, asked.activation.value_or("relu")});
   layers.push_back({answers.outputs, answers.activation});
   if (asked.samples) layers.back().sampled_softmax = {*asked.samples};
   for (Dense& layer : layers) layer.weight.regularizer = asked.regularizer;
@@ -135,7 +150,7 @@ class Fitter {
         base_(base_asked(request, load_options_)),
         pictures_(base_ ? with_remembered_steps(request.pictures, *base_) : request.pictures),
         lessons_(read_lessons(asked, request.table,
-                              base_ ? remembered_columns(*base_) : std::vector<std::string>())),
+                              base_ ? remembered_columns(*base_) : TrainedColumns())),
         trainer_(new_trainer()) {}
 
   void run() {
@@ -154,6 +169,8 @@ class Fitter {
   std::int64_t examples() const { return lessons_.answers.values.shape()[0]; }
 
   Trainer new_trainer() const {
+    require_utf8(lessons_.columns.names, asked_.data);
+    require_utf8(lessons_.answers.labels, asked_.data);
     const TrainOptions options{.optimizer = optimizer_asked(asked_, base_.has_value()),
                                .standardize = !asked_.keeps_scale,
                                .labels = lessons_.answers.labels,
@@ -239,7 +256,7 @@ class Fitter {
                   {"examples", examples()},
                   {"held_out", history.held_out},
                   {"labels", lessons_.answers.labels},
-                  {"columns", lessons_.columns},
+                  {"columns", lessons_.columns.names},
                   {"parameters", model.parameters()},
                   {"epochs", Json::list(history.epochs, epoch_json)}})
         .print();

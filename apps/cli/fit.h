@@ -16,7 +16,7 @@ struct FitRequest {
   std::string save;
 
   std::vector<int> hidden;
-  std::string activation = "relu";
+  std::optional<std::string> activation;
   /// Told from the targets, unless it is given.
   std::optional<Loss> loss;
   std::optional<int> samples;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 #include <map>
+#include <set>
 
 #include "cli/arguments.h"
 #include "cli/columns.h"
@@ -31,6 +32,12 @@ Words own_names(const data::TableReader& table, const Columns& columns) {
   return table.has_header() && std::ranges::all_of(names, is_own) ? names : Words();
 }
 
+TrainedColumns to_remember(const data::TableReader& table, const Columns& columns) {
+  TrainedColumns trained{own_names(table, columns), {}, text(table.names().size())};
+  for (const std::size_t column : columns) trained.numbers.push_back(text(column + 1));
+  return trained;
+}
+
 Columns target_columns(const data::TableReader& table, const Words& lists) {
   if (!lists.empty()) return columns_in(table, lists);
   print_note(text(table.name(), ": the target is the last column, \"", table.names().back(),
@@ -39,7 +46,7 @@ Columns target_columns(const data::TableReader& table, const Words& lists) {
 }
 
 Columns input_columns(const data::TableReader& table, const Columns& targets,
-                      const TableRequest& request, const Words& known) {
+                      const TableRequest& request, const TrainedColumns& known) {
   const auto is_among = [](const Columns& columns, std::size_t column) {
     return std::ranges::count(columns, column) > 0;
   };
@@ -83,7 +90,7 @@ double target_in(const data::TableReader& table, std::size_t column, bool may_be
 }
 
 Lessons lessons_in(data::TableReader& table, const FitRequest& asked, const TableRequest& request,
-                   const Words& known_columns) {
+                   const TrainedColumns& known_columns) {
   const Columns targets = target_columns(table, asked.targets);
   const Columns inputs = input_columns(table, targets, request, known_columns);
   const bool may_be_classes = targets.size() == 1 && asked.loss != Loss::squared_error;
@@ -103,7 +110,7 @@ Lessons lessons_in(data::TableReader& table, const FitRequest& asked, const Tabl
     }
   }
   return {.inputs = Tensor::copy_of<float>({rows, std::ssize(inputs)}, features),
-          .columns = own_names(table, inputs),
+          .columns = to_remember(table, inputs),
           .answers = blaming(table.name(), [&] {
             if (has_words) return classes_named(words);
             return answers_in(Tensor::copy_of<double>({rows, std::ssize(targets)}, numbers),
@@ -172,11 +179,18 @@ Lessons lessons_in(const std::vector<NamedTensor>& arrays, const FitRequest& ask
 }
 
 // A class may have folders of its own, so only the name tells a data set's parts from classes.
-bool is_part_of_data_set(const std::string& name, const data::PictureFolder& listing) {
+bool is_part_of_data_set(const std::string& name, const std::set<std::string>& folders) {
   constexpr std::array parts{"train", "training", "test", "testing", "val", "valid", "validation"};
-  const auto is_nested = [](const std::string& path) { return path.find('/') != path.npos; };
-  return std::ranges::count(parts, lower_case(name)) > 0 &&
-         std::ranges::all_of(listing.pictures, is_nested);
+  return std::ranges::count(parts, lower_case(name)) > 0 && !folders.contains("");
+}
+
+// The folders within a class that hold its pictures; "" stands for the class's own.
+std::set<std::string> inner_folders(const data::PictureFolder& listing) {
+  std::set<std::string> folders;
+  for (const std::string& path : listing.pictures) {
+    folders.insert(path.find('/') == path.npos ? "" : path.substr(0, path.find('/')));
+  }
+  return folders;
 }
 
 Words visible_names_in(const std::filesystem::path& folder) {
@@ -195,6 +209,7 @@ Lessons lessons_in_folder(const FitRequest& asked) {
   Lessons lessons;
   Words classes;
   Words left_out;
+  std::set<std::set<std::string>> layouts;
   for (const std::string& name :
        blaming(asked.data, [&] { return visible_names_in(asked.data); })) {
     const std::filesystem::path folder = std::filesystem::path(asked.data) / name;
@@ -204,7 +219,8 @@ Lessons lessons_in_folder(const FitRequest& asked) {
       left_out.push_back(name);
       continue;
     }
-    require(!is_part_of_data_set(name, listing), folder.string(),
+    require(!is_part_of_data_set(name, *layouts.insert(inner_folders(listing)).first),
+            folder.string(),
             " holds classes and is none itself; name a folder that holds one for each class");
     for (const std::string& file : listing.others) left_out.push_back(text(name, "/", file));
     for (const std::string& file : listing.pictures) {
@@ -218,6 +234,10 @@ Lessons lessons_in_folder(const FitRequest& asked) {
     print_note(text(asked.data,
                     ": left out, as no PNG or JPEG in a class's folder: ", quoted_list(left_out)));
   }
+  if (const auto& inner = *layouts.begin(); layouts.size() == 1 && inner.size() > 1) {
+    print_note(text(asked.data, ": every class holds the same folders, such as \"", *inner.rbegin(),
+                    "\"; if those are the classes, name a folder that holds them"));
+  }
   lessons.answers = blaming(asked.data, [&] { return classes_named(classes); });
   return lessons;
 }
@@ -225,7 +245,7 @@ Lessons lessons_in_folder(const FitRequest& asked) {
 }  // namespace
 
 Lessons read_lessons(const FitRequest& asked, const TableRequest& table,
-                     const Words& known_columns) {
+                     const TrainedColumns& known_columns) {
   const auto require_no_columns = [&] {
     require(table.columns.empty() && table.ids.empty(),
             "--columns and --id-column apply to CSV tables");

@@ -5,6 +5,7 @@
 
 #include "cli/answers.h"
 #include "cli/fit.h"
+#include "cli/remembered.h"
 #include "netlift/tensor.h"
 
 // What `fit` learns from.
@@ -15,14 +16,14 @@ struct Lessons {
   Tensor inputs;
   /// The files of the pictures.
   std::vector<std::string> pictures;
-  /// The names of the table's columns that are the inputs, if it has a header.
-  std::vector<std::string> columns;
+  /// Empty unless it is a table.
+  TrainedColumns columns;
   Answers answers;
 };
 
 /// Reads --data and --target: a table, arrays, or a folder of classes. Unless --columns says
-/// otherwise, a table with a header gives the `known_columns`, if there are any.
+/// otherwise, a table gives the `known_columns`, if there are any.
 Lessons read_lessons(const FitRequest& asked, const TableRequest& table,
-                     const std::vector<std::string>& known_columns);
+                     const TrainedColumns& known_columns);
 
 }  // namespace netlift::cli

@@ -115,6 +115,14 @@ Json classes_json(const Shown& shown, int top) {
   return rows;
 }
 
+std::string likely_labels(const Shown& shown, std::int64_t row) {
+  std::string list;
+  for (const auto [index, score] : best_classes(shown.scores, row, class_count(shown.scores))) {
+    if (score > 0.5) list += text(list.empty() ? "" : "|", shown.labels[index]);
+  }
+  return list;
+}
+
 Json ids_json(const data::TextColumns& ids) {
   Json::Members columns;
   for (std::size_t column = 0; column < ids.names.size(); ++column) {
@@ -127,7 +135,9 @@ Json ids_json(const data::TextColumns& ids) {
 }  // namespace
 
 Presenter::Presenter(const Job& job, const RunOptions& options)
-    : options_(options), has_pictures_(job.has_pictures) {
+    : options_(options),
+      has_pictures_(job.has_pictures),
+      lists_labels_(is_multi_label(job.model) && job.options.outputs.empty() && !options.top) {
   if (!options.labels.empty()) {
     labels_ = data::load_labels(options.labels);
   } else if (job.options.outputs.empty()) {
@@ -176,6 +186,10 @@ void Presenter::add_labels(Arrays outputs, data::TextColumns& texts) const {
       texts.names.push_back(rank == 1 ? name : text(name, "_", rank));
     }
     for (std::size_t row = 0; row < texts.rows.size(); ++row) {
+      if (lists_labels_) {
+        texts.rows[row].push_back(likely_labels(one, row));
+        continue;
+      }
       for (const auto [index, score] : best_classes(one.scores, row, count)) {
         texts.rows[row].push_back(one.labels.empty() ? text(index) : one.labels[index]);
       }

@@ -35,6 +35,8 @@ class Presenter {
  private:
   const RunOptions& options_;
   bool has_pictures_;
+  // Any number of classes may apply to a row, not just the best.
+  bool lists_labels_;
   std::vector<std::string> labels_;
 };
 

@@ -9,6 +9,8 @@ namespace netlift::cli {
 namespace {
 
 constexpr const char* columns_key = "netlift.columns";
+constexpr const char* numbers_key = "netlift.column_numbers";
+constexpr const char* width_key = "netlift.table_width";
 constexpr const char* preset_key = "netlift.preprocess";
 constexpr const char* mean_key = "netlift.mean";
 constexpr const char* scale_key = "netlift.scale";
@@ -33,27 +35,30 @@ std::vector<std::string> list_entry_of(const Model& model, const char* key) {
 }  // namespace
 
 std::map<std::string, std::string> remembering(const PictureRequest& pictures) {
-  std::map<std::string, std::string> metadata{{preset_key, pictures.preset},
-                                              {mean_key, pictures.mean},
-                                              {scale_key, pictures.scale},
-                                              {bgr_key, pictures.is_bgr ? "true" : ""},
-                                              {resampling_key, pictures.resampling}};
-  std::erase_if(metadata, [](const auto& entry) { return entry.second.empty(); });
-  return metadata;
+  return {{preset_key, pictures.preset},
+          {mean_key, pictures.mean},
+          {scale_key, pictures.scale},
+          {bgr_key, pictures.is_bgr ? "true" : ""},
+          {resampling_key, pictures.resampling}};
 }
 
-std::map<std::string, std::string> remembering(const std::vector<std::string>& columns) {
-  if (columns.empty()) return {};
-  return {{columns_key, json_list(columns)}};
+std::map<std::string, std::string> remembering(const TrainedColumns& columns) {
+  if (columns.numbers.empty()) return {};
+  return {{columns_key, columns.names.empty() ? "" : json_list(columns.names)},
+          {numbers_key, json_list(columns.numbers)},
+          {width_key, columns.width}};
 }
 
 std::vector<std::string> remembered_labels(const Model& model) {
   return list_entry_of(model, labels_key);
 }
 
-std::vector<std::string> remembered_columns(const Model& model) {
-  return list_entry_of(model, columns_key);
+TrainedColumns remembered_columns(const Model& model) {
+  return {list_entry_of(model, columns_key), list_entry_of(model, numbers_key),
+          entry_of(model, width_key)};
 }
+
+bool is_multi_label(const Model& model) { return entry_of(model, multi_label_key) == "true"; }
 
 PictureRequest with_remembered_steps(PictureRequest typed, const Model& model) {
   if (!typed.changes_values()) {

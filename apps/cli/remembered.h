@@ -10,13 +10,25 @@
 // What `fit` saves with a model, so that the other commands feed it as it was trained.
 namespace netlift::cli {
 
-/// The metadata for a model that was trained on these pictures, or on these columns of a table.
+/// The columns of a table that a model was trained on, in the order of its input.
+struct TrainedColumns {
+  /// None unless each can be found again by its name.
+  std::vector<std::string> names;
+  /// From 1, among `width` columns.
+  std::vector<std::string> numbers;
+  std::string width;
+};
+
+/// The metadata for a model that was trained on these pictures, or on these columns. Empty entries
+/// take the place of what a base model remembered.
 std::map<std::string, std::string> remembering(const PictureRequest& pictures);
-std::map<std::string, std::string> remembering(const std::vector<std::string>& columns);
+std::map<std::string, std::string> remembering(const TrainedColumns& columns);
 
 /// Each is empty if the model has none.
 std::vector<std::string> remembered_labels(const Model& model);
-std::vector<std::string> remembered_columns(const Model& model);
+TrainedColumns remembered_columns(const Model& model);
+
+bool is_multi_label(const Model& model);
 
 /// `typed`, with the model's own preprocessing and filter where it asks for none.
 PictureRequest with_remembered_steps(PictureRequest typed, const Model& model);

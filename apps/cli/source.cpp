@@ -1,5 +1,6 @@
 #include "cli/source.h"
 
+#include "cli/terminal.h"
 #include "store/catalog/madlib.h"
 #include "store/catalog/store.h"
 #include "store/clients/connect.h"
@@ -18,9 +19,17 @@ ModelSource::ModelSource(std::string model, const Request& request) : path_(std:
   if (place.empty()) return;
   require(request.weights.empty(), "--weights cannot be given for a model from a database");
   const auto database = store::connect(place);
-  store::Store models(*database);
-  package_ = madlib_table.empty() ? models.fetch(models.find(path_))
-                                  : store::fetch_madlib(*database, madlib_table, id);
+  if (madlib_table.empty()) {
+    store::Store models(*database);
+    package_ = models.fetch(models.find(path_));
+    return;
+  }
+  const store::MadlibTable table(*database, madlib_table);
+  package_ = table.fetch(id);
+  if (const std::optional<std::string> divisor = table.normalizing_const()) {
+    print_note(text(madlib_table, ": MADlib divides this model's inputs by ", *divisor,
+                    ", so do the same before you give them"));
+  }
 }
 
 Model ModelSource::load(const LoadOptions& options) const {

@@ -71,6 +71,9 @@ Status store_add(const Request& request, const StoreRequest& options) {
   store::require_model_name(name);
   const store::LoadedPackage loaded = source.pack(load_options_of(request));
   print_notes(loaded.model);
+  if (!request.limits.empty()) {
+    print_note("--limit is not kept with the model; SQL scores it under the server's limits");
+  }
 
   const auto database = store::connect(request.database.place, true);
   const store::Entry entry = store::Store(*database).add(name, options.description, loaded);

@@ -93,8 +93,8 @@ Datum madlib_classes(FunctionCallInfo call) {
   const auto model = CallSite<MadlibModel>::find(call, [&](std::string_view job) {
     store::MadlibPrediction prediction = store::MadlibPrediction::parse(job);
     Spi database(false);
-    const auto scorer =
-        backend_cache().of(store::fetch_madlib(database, prediction.table, prediction.id));
+    const store::MadlibTable table(database, prediction.table, store::MadlibTable::Spelling::sql);
+    const auto scorer = backend_cache().of(table.fetch(prediction.id));
     prediction.check(scorer->model(), call->nargs - 1);
     return MadlibModel{std::move(prediction), scorer};
   });

@@ -1,5 +1,26 @@
 \echo Use "CREATE EXTENSION netlift" to load this file. \quit
 
+-- This runs as a superuser, and the schema may be there already. Whoever owns it, or something in
+-- it, could have a function of their own called in the place of one of ours.
+SET LOCAL search_path = pg_catalog, pg_temp;
+DO $do$
+DECLARE
+  home oid := 'netlift'::regnamespace;
+  stranger name;
+BEGIN
+  SELECT rolname INTO stranger FROM pg_roles WHERE NOT rolsuper AND rolname <> current_user AND oid IN (
+    SELECT nspowner FROM pg_namespace WHERE oid = home
+    UNION SELECT relowner FROM pg_class WHERE relnamespace = home
+    UNION SELECT proowner FROM pg_proc WHERE pronamespace = home);
+  IF FOUND THEN
+    RAISE insufficient_privilege USING
+      MESSAGE = format('the schema netlift, or something in it, belongs to %I, who is no superuser', stranger),
+      HINT = 'If it holds only the store, take over the schema and its tables schema_version, models and files '
+             'with ALTER ... OWNER TO CURRENT_USER.';
+  END IF;
+END
+$do$;
+
 -- Every function runs with its caller's privileges, so the tables' own decide who may do what.
 GRANT USAGE ON SCHEMA netlift TO PUBLIC;
 
@@ -18,6 +39,8 @@ BEGIN
 END
 $do$;
 
+-- pg_dump reads the sequence too.
+GRANT SELECT ON SEQUENCE netlift.models_id_seq TO PUBLIC;
 SELECT pg_extension_config_dump('netlift.models', '');
 SELECT pg_extension_config_dump('netlift.models_id_seq', '');
 SELECT pg_extension_config_dump('netlift.files', '');

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int megabyte_bits = 20;
 int cache_megabytes = store::ScorerCache::default_bytes >> megabyte_bits;
+int memory_megabytes = Limits().memory >> megabyte_bits;
 
 // The server acts on a cancel only after the work has been unwound, since it may not return.
 struct Interrupted {};
@@ -157,6 +158,7 @@ store::ScorerCache& backend_cache() {
   // It is never destroyed: a backend's exit has no need to.
   static auto* const cache = new store::ScorerCache();
   cache->limit_to(std::int64_t{cache_megabytes} << megabyte_bits);
+  cache->limit_each_to(std::int64_t{memory_megabytes} << megabyte_bits);
   return *cache;
 }
 
@@ -168,9 +170,14 @@ PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init() {
   using netlift::postgres::cache_megabytes;
+  using netlift::postgres::memory_megabytes;
   DefineCustomIntVariable("netlift.cache_size",
-                          "The most that the files of a session's cached models may add up to.",
-                          nullptr, &cache_megabytes, cache_megabytes, 0, INT_MAX, PGC_USERSET,
+                          "The most memory that a session's cached models may add up to.", nullptr,
+                          &cache_megabytes, cache_megabytes, 0, INT_MAX, PGC_USERSET, GUC_UNIT_MB,
+                          nullptr, nullptr, nullptr);
+  DefineCustomIntVariable("netlift.memory_limit",
+                          "The most memory that loading a model, or scoring a row, may take.",
+                          nullptr, &memory_megabytes, memory_megabytes, 1, INT_MAX, PGC_SUSET,
                           GUC_UNIT_MB, nullptr, nullptr, nullptr);
   MarkGUCPrefixReserved("netlift");
 }

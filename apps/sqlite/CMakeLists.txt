@@ -1,6 +1,6 @@
 find_package(SQLite3 REQUIRED)
 
-netlift_plugin(netlift_sqlite netlift_sqlite extension.cpp layers.cpp predict.cpp
+netlift_plugin(netlift_sqlite netlift_sqlite blobs.cpp extension.cpp layers.cpp predict.cpp
                ${PROJECT_SOURCE_DIR}/src/store/clients/sqlite_database.cpp)
 # It is not linked with SQLite: the program that loads it hands over its own.
 target_include_directories(netlift_sqlite SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})

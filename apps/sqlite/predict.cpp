@@ -2,6 +2,7 @@
 #include <memory>
 #include <span>
 
+#include "sqlite/blobs.h"
 #include "sqlite/extension.h"
 #include "store/clients/sqlite_database.h"
 #include "store/scoring/cache.h"
@@ -36,13 +37,9 @@ std::shared_ptr<store::Scorer> scorer_for(sqlite3_context* context, std::string_
   return scorer;
 }
 
-Tensor floats_in(sqlite3_value* blob) {
-  const auto* start = static_cast<const std::byte*>(sqlite3_value_blob(blob));
-  const int size = sqlite3_value_bytes(blob);
-  require(size % 4 == 0, "a blob holds float32 values, so it cannot have ", size, " bytes");
-  Tensor tensor = Tensor::uninitialized(DType::float32, {size / 4});
-  std::copy_n(start, size, tensor.bytes().begin());
-  return tensor;
+std::string_view bytes_in(sqlite3_value* blob) {
+  const auto* start = static_cast<const char*>(sqlite3_value_blob(blob));
+  return {start, static_cast<std::size_t>(sqlite3_value_bytes(blob))};
 }
 
 // False for a null.
@@ -53,7 +50,7 @@ bool add_input(store::JsonRow& row, const Model& model, std::string_view name,
   // As text, a real number would keep only 15 digits.
   row.inputs.push_back(
       {std::string(name), type == SQLITE_BLOB
-                              ? floats_in(value)
+                              ? floats_in(bytes_in(value))
                               : Tensor::of<double>({}, {sqlite3_value_double(value)})});
   return true;
 }

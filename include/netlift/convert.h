@@ -39,7 +39,8 @@ struct ConvertOptions {
   std::optional<int> opset;
   /// Puts the weights in `<path>.data`, as is done anyway above 2 GB.
   bool external_data = false;
-  /// Text to store with the model, on top of the source's own metadata.
+  /// Text to store with the model, on top of the source's own metadata. An entry that is empty
+  /// is left out.
   std::map<std::string, std::string> metadata;
 };
 

@@ -72,6 +72,8 @@ class NETLIFT_API Session {
   const Model& model() const;
   /// The threads that a run uses, the caller's included.
   int threads() const;
+  /// The working memory that the session keeps between runs, which is what its largest run needed.
+  std::int64_t working_bytes() const;
 
  private:
   struct Parts;

@@ -80,8 +80,9 @@ nb::list entry_fields(const std::vector<store::Entry>& entries) {
 
 nb::list add_to_store(nb::handle connection, const std::string& name,
                       const std::string& description, const PythonModel& self, nb::handle files) {
-  const store::Package package{files_in(files), options_in(self.origin)};
+  store::Package package{files_in(files), options_in(self.origin)};
   return with_store(connection, [&](store::Store& models) {
+    store::add_unread_files(package, self.model);
     return entry_fields({models.add(name, description, {package, self.model})});
   });
 }

@@ -6,6 +6,7 @@
 #include "api/convert_check.h"
 #include "api/convert_destination.h"
 #include "api/loaded_model.h"
+#include "api/trained_metadata.h"
 #include "formats/onnx_writer/writer.h"
 #include "formats/paddle_writer/writer.h"
 #include "tensor/blame.h"
@@ -130,6 +131,12 @@ class Converter {
            state.starts_at_zero() ? Tensor() : state.initial.tensor().clone()});
     }
     report_.notes.insert(report_.notes.end(), program.notes.begin(), program.notes.end());
+    if (options_.to == TargetFormat::paddle &&
+        loaded_.network.metadata.contains(training_format_key)) {
+      report_.notes.emplace_back(
+          "a Paddle program cannot remember how the model was trained, so give --labels, and "
+          "--columns or the picture options, when you run it");
+    }
   }
 
   std::vector<std::filesystem::path> save(writing::Program program,
@@ -138,6 +145,7 @@ class Converter {
     onnx_writer::FileOptions file{options_.opset.value_or(usual_opset), options_.external_data,
                                   options_.metadata};
     file.metadata.insert(loaded_.network.metadata.begin(), loaded_.network.metadata.end());
+    std::erase_if(file.metadata, [](const auto& entry) { return entry.second.empty(); });
     return onnx_writer::save(std::move(program), path, file);
   }
 

@@ -186,4 +186,8 @@ const Model& Session::model() const { return parts_->model; }
 
 int Session::threads() const { return parts_->engine ? parts_->engine->threads() : 1; }
 
+std::int64_t Session::working_bytes() const {
+  return parts_->engine ? parts_->engine->arena_bytes() : 0;
+}
+
 }  // namespace netlift

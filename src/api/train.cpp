@@ -154,8 +154,17 @@ Model Trainer::model(Precision precision) const {
   const LoadedModel& base = ModelAccess::loaded(frozen());
   Network network = train::graft(base.network, parts_->stack);
   network.saved_with = text("netlift ", version());
-  network.metadata[training_format_key] = training_format;
+  // The input is still the base's, and is fed as before.
+  for (const auto& [key, value] : base.network.metadata) {
+    const bool is_of_head = key == labels_key || key == multi_label_key;
+    if (key.starts_with(trained_prefix) && !is_of_head) network.metadata[key] = value;
+  }
+  network.metadata.emplace(training_format_key, training_format);
   if (!parts_->labels.empty()) network.metadata[labels_key] = json_list(parts_->labels);
+  if (parts_->stack.objective() == train::Objective::sigmoid &&
+      parts_->stack.layers().back().dense().outputs > 1) {
+    network.metadata[multi_label_key] = "true";
+  }
   return ModelAccess::model_of(base.name, std::move(network),
                                precision == Precision::as_saved ? base.precision() : precision);
 }

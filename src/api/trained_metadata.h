@@ -10,5 +10,10 @@ inline constexpr const char* training_format = "1";
 
 /// A JSON list of the classes' names.
 inline constexpr const char* labels_key = "netlift.labels";
+/// "true" if any number of the classes may apply to one example.
+inline constexpr const char* multi_label_key = "netlift.multi_label";
+
+/// Every key starts with this. All that are not named here say how the model is fed.
+inline constexpr const char* trained_prefix = "netlift.";
 
 }  // namespace netlift

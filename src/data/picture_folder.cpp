@@ -12,7 +12,9 @@ PictureFolder list_pictures(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   PictureFolder listing;
   blaming(folder.string(), [&] {
-    for (fs::recursive_directory_iterator entry(folder); entry != end(entry); ++entry) {
+    for (fs::recursive_directory_iterator entry(folder,
+                                                fs::directory_options::follow_directory_symlink);
+         entry != end(entry); ++entry) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (!entry->is_directory()) {

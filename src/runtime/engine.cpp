@@ -149,5 +149,6 @@ void Engine::reset_states() {
 }
 
 int Engine::threads() const { return parts_->pool.threads(); }
+std::int64_t Engine::arena_bytes() const { return parts_->arena_bytes; }
 
 }  // namespace netlift::runtime

@@ -60,6 +60,7 @@ class Engine {
   void reset_states();
 
   int threads() const;
+  std::int64_t arena_bytes() const;
 
  private:
   struct Parts;

@@ -9,6 +9,7 @@
 #include "runtime/lowering.h"
 #include "runtime/weight_store.h"
 #include "tensor/fail.h"
+#include "tensor/host.h"
 
 namespace netlift::runtime {
 namespace {
@@ -214,7 +215,9 @@ void Plan::run(std::span<const Tensor> inputs, std::span<StateBuffers> states,
     feed(graph_.states()[index].current, states[state_numbers_[index]].current);
   }
   prepare_outputs(outputs);
+  const bool is_hosted = Host::is_present();
   for (std::size_t index = 0; index < calls_.size(); ++index) {
+    if (is_hosted) Host::poll();
     if (times == nullptr) {
       run_step(index, pool);
       continue;

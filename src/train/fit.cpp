@@ -57,23 +57,39 @@ struct Split {
   Numbers held_out;
 };
 
+// Each example's class, which may be given as a row of probabilities. All are 0 if there are none.
+Numbers classes_of(const Examples& examples, Objective objective) {
+  Numbers classes(examples.count());
+  const std::int64_t width = examples.targets.size() / examples.count();
+  if (examples.has_classes()) {
+    if (width == 1) std::ranges::copy(examples.targets.values<std::int64_t>(), classes.begin());
+  } else if (objective == Objective::softmax) {
+    for (std::int64_t example = 0; example < examples.count(); ++example) {
+      const auto row = examples.targets.values<float>().subspan(example * width, width);
+      classes[example] = std::ranges::max_element(row) - row.begin();
+    }
+  }
+  return classes;
+}
+
 // Takes evenly from the examples, which are shuffled and then grouped by class. The first of each
 // class stays, so that none goes unseen.
-Split split_of(const Examples& examples, double share, std::uint64_t seed) {
+Split split_of(const Stack& stack, const Examples& examples, double share) {
   Numbers order = numbers_of(examples);
   if (share == 0) return {order};
-  const bool is_grouped = examples.has_classes() && examples.targets.size() == examples.count();
-  const auto class_of = [&](std::int64_t example) {
-    return is_grouped ? examples.targets.values<std::int64_t>()[example] : 0;
-  };
-  Random(seed).shuffle(order);
+  const Numbers classes = classes_of(examples, stack.objective());
+  const auto class_of = [&](std::int64_t example) { return classes[example]; };
+  Random(stack.split_seed()).shuffle(order);
   std::ranges::stable_sort(order, {}, class_of);
   Split split;
+  double owed = 0;
   for (std::size_t place = 0; place < order.size(); ++place) {
     const bool is_first = place == 0 || class_of(order[place]) != class_of(order[place - 1]);
-    const bool is_due =
-        static_cast<double>(split.held_out.size()) + 0.5 <= share * static_cast<double>(place + 1);
-    (is_due && !is_first ? split.held_out : split.training).push_back(order[place]);
+    // A class makes up for at most one example that smaller ones could not give.
+    owed = (is_first ? std::min(owed, 1.0) : owed) + share;
+    const bool is_held_out = owed >= 0.5 && !is_first;
+    (is_held_out ? split.held_out : split.training).push_back(order[place]);
+    owed -= is_held_out ? 1 : 0;
   }
   std::ranges::sort(split.training);
   std::ranges::sort(split.held_out);
@@ -93,13 +109,17 @@ template <class... Parts>
   fail("training diverged", parts..., "; try a lower learning rate");
 }
 
+[[noreturn]] void fail_as_grown(int epoch) {
+  fail_as_diverged(" in epoch ", epoch, ": the loss grew more than ", most_growth, "-fold");
+}
+
 class Fitting {
  public:
   Fitting(Stack& stack, const Examples& examples, const FitOptions& options)
       : stack_(stack),
         examples_(examples),
         options_(options),
-        split_(split_of(examples, options.validation_split, stack.split_seed())) {}
+        split_(split_of(stack, examples, options.validation_split)) {}
 
   History run() && {
     stack_.calibrate(examples_, split_.training);
@@ -111,10 +131,7 @@ class Fitting {
     History history{.held_out = split_.held_out};
     for (int done = 0; done < options_.epochs; ++done) {
       Epoch epoch{train_epoch(done + 1)};
-      if (epoch.training.loss > most_loss) {
-        fail_as_diverged(" in epoch ", done + 1, ": the loss grew more than ", most_growth,
-                         "-fold");
-      }
+      if (epoch.training.loss > most_loss) fail_as_grown(done + 1);
       if (!split_.held_out.empty()) {
         epoch.validation = evaluate_some(stack_, examples_, split_.held_out);
       }
@@ -128,6 +145,7 @@ class Fitting {
         !std::ranges::all_of(stack_.layers(), &DenseLayer::is_finite)) {
       fail_as_diverged(": the weights or the loss are no longer finite");
     }
+    if (last_loss > most_loss) fail_as_grown(options_.epochs);
     return history;
   }
 

@@ -137,7 +137,11 @@ const Node* head_of(const Graph& graph) {
     const bool is_product =
         node->op.as<ops::MatMul>() != nullptr || node->op.as<ops::Conv>() != nullptr;
     if (!is_product || !graph.fact(node->inputs[1]).constant) continue;
-    return has_softmax || !has_positions(graph.shape(node->outputs[0])) ? &*node : nullptr;
+    // In a squeeze-and-excite block, the last layer has no positions but the output has.
+    const bool is_topless =
+        has_positions(graph.shape(node->outputs[0])) ||
+        (graph.outputs().size() == 1 && has_positions(graph.shape(graph.outputs()[0].value)));
+    return has_softmax || !is_topless ? &*node : nullptr;
   }
   return nullptr;
 }
@@ -164,6 +168,7 @@ Network cut_at(const Network& network, const std::string& tensor) {
     names.push_back(name);
     if (name != tensor) continue;
     Network cut{.format = network.format, .saved_with = network.saved_with};
+    cut.metadata = network.metadata;
     cut.graph.add_output(name, copy_up_to(network, value, cut));
     return cut;
   }

@@ -146,6 +146,67 @@ TEST_F(FitCommand, FeedsATrainedModelItsOwnColumnsAndCarriesIdsThrough) {
             nlohmann::json({"width", "year", "price"}));
 }
 
+TEST_F(FitCommand, RemembersColumnsThatHaveNoNamesByTheirPlaces) {
+  const std::string table = scratch_.write("t.csv", "0,1.5,2\n1,2.5,0\n1,4,1\n0,0.5,7\n");
+  fitted({"--data", table, "--target", "1", "--columns", "3,2", "--epochs", "1"});
+  EXPECT_EQ(ran(table)["outputs"],
+            ran(write_array("x.npy", floats({4, 2}, {2, 1.5, 0, 2.5, 1, 4, 7, 0.5})))["outputs"]);
+  EXPECT_THAT(run_command({"run", model_, "--input", scratch_.write("u.csv", "1.5,2\n1,2\n")}).err,
+              HasSubstr("give their order with --columns"));
+}
+
+TEST_F(FitCommand, ANewHeadKeepsHowItsBaseIsFed) {
+  const std::string base = scratch_ / "base.onnx";
+  fitted({"--data", scratch_.write("t.csv", "a,b,y\n1,5,0\n2,3,1\n"), "--hidden", "4"});
+  std::filesystem::rename(model_, base);
+  const std::string x = write_array("x.npy", floats({2, 2}, {1, 5, 2, 3}));
+  fitted({base, "--data", x, "--target", write_array("y.npy", integers({2}, {0, 1}))});
+  EXPECT_EQ(ran(scratch_.write("turned.csv", "b,a\n5,1\n3,2\n"))["outputs"], ran(x)["outputs"]);
+  const Outcome outcome = run_command({"convert", model_, "--to", "paddle", "-o", scratch_ / "p"});
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("cannot remember how the model was trained"));
+}
+
+TEST_F(FitCommand, ListsEveryLabelThatAppliesAndNoOther) {
+  const std::string table =
+      scratch_.write("t.csv", "p,q,A,B\n0,0,0,0\n0,1,0,1\n1,0,1,0\n1,1,1,1\n");
+  fitted({"--data", table, "--target", "A,B", "--validation", "0", "--learning-rate", "0.1"});
+  run_command({"run", model_, "--input", table, "-o", scratch_ / "out.csv"});
+  EXPECT_THAT(content_of(scratch_ / "out.csv"),
+              ::testing::MatchesRegex("label,[^\n]*\n,[^\n]*\nB,[^\n]*\nA,[^\n]*\n[AB][|][AB],.*"));
+}
+
+TEST_F(FitCommand, HoldsOutAShareOfEachClass) {
+  std::string rare = "x,y\n";
+  for (int row = 0; row < 50; ++row) rare += text(row, ",c", std::min(row, 40) + 10, "\n");
+  EXPECT_EQ(fitted({"--data", scratch_.write("t.csv", rare), "--epochs", "1"})["held_out"].size(),
+            3);
+
+  std::string one_hot = "x,A,B\n";
+  for (int row = 0; row < 15; ++row) one_hot += text(row, row < 10 ? ",1,0\n" : ",0,1\n");
+  for (const char* seed : {"1", "2", "3", "4", "5"}) {
+    const std::vector<int> held_out =
+        fitted({"--data", scratch_.write("u.csv", one_hot), "--target", "A,B", "--epochs", "1",
+                "--seed", seed})["held_out"];
+    EXPECT_THAT(held_out,
+                ::testing::ElementsAre(::testing::Lt(10), ::testing::Lt(10), ::testing::Ge(10)));
+  }
+}
+
+TEST_F(FitCommand, NotesClassesThatMayBeMistakes) {
+  const auto notes = [&](const std::string& table) {
+    return fit({"--data", scratch_.write("t.csv", table), "--epochs", "1", "--loss",
+                "cross-entropy"})
+        .err;
+  };
+  EXPECT_THAT(notes("x,y\n1,a\n2,NA\n"), HasSubstr("\"NA\" is taken as a class"));
+  EXPECT_THAT(notes("x,y\n1,1\n2,1.0\n"), HasSubstr("\"1\" and \"1.0\" are different"));
+  for (const char* folder : {"a/flat", "a/upright", "b/flat", "b/upright"}) {
+    write_stroke("flat", text("set/", folder, "/0.png"));
+  }
+  EXPECT_THAT(fit({digits_, "--data", scratch_ / "set", "--epochs", "1"}).err,
+              HasSubstr("every class holds the same folders"));
+}
+
 TEST_F(FitCommand, FindsPicturesInLinkedClassesAndInFoldersOfAClass) {
   const std::string strokes = write_strokes(1);
   write_stroke("flat", "strokes/flat/more/1.png");
@@ -156,6 +217,8 @@ TEST_F(FitCommand, FindsPicturesInLinkedClassesAndInFoldersOfAClass) {
   EXPECT_THAT(outcome.out, HasSubstr("from 5 examples"));
   EXPECT_THAT(outcome.out, HasSubstr("\"linked\""));
   EXPECT_THAT(outcome.err, HasSubstr("\"empty\""));
+  std::filesystem::create_directory_symlink(scratch_ / "elsewhere", strokes + "/flat/linked");
+  EXPECT_EQ(fitted({digits_, "--data", strokes, "--epochs", "1"})["examples"], 6);
 }
 
 TEST_F(FitCommand, WritesTheSameFileFromTheSameSeedAndFromEachFormOfATable) {
@@ -165,10 +228,13 @@ TEST_F(FitCommand, WritesTheSameFileFromTheSameSeedAndFromEachFormOfATable) {
     return content_of(model_);
   };
   const std::string csv = scratch_.write("t.csv", "0,1.5,2\n1,2.5,0\n1,4,1\n0,0.5,7\n");
-  const std::string first = file_from({"--data", csv, "--target", "1"});
+  const std::string row = write_array("row.npy", floats({2}, {1, 3}));
+  file_from({"--data", csv, "--target", "1"});
+  const auto from_csv = ran(row);
   const std::string npy =
       write_array("t.npy", floats({4, 3}, {0, 1.5, 2, 1, 2.5, 0, 1, 4, 1, 0, 0.5, 7}));
-  EXPECT_EQ(file_from({"--data", npy, "--target", "1", "--threads", "3"}), first);
+  const std::string first = file_from({"--data", npy, "--target", "1", "--threads", "3"});
+  EXPECT_EQ(ran(row), from_csv);
   const std::string x = write_array("x.npy", floats({4, 2}, {1.5, 2, 2.5, 0, 4, 1, 0.5, 7}));
   const std::string y = write_array("y.npy", integers({4}, {0, 1, 1, 0}));
   EXPECT_EQ(file_from({"--data", x, "--target", y}), first);
@@ -199,6 +265,9 @@ TEST_F(FitCommand, StopsOnADivergingLossAndKeepsTheOldFile) {
   scratch_.write("model.onnx", "the old model");
   expect_refusal({"--data", fruit_, "--optimizer", "sgd", "--learning-rate", "100"},
                  "training diverged in epoch 1");
+  expect_refusal({"--data", fruit_, "--optimizer", "sgd", "--learning-rate", "1e6", "--epochs", "1",
+                  "--batch", "256"},
+                 "training diverged in epoch 1");
   EXPECT_EQ(content_of(model_), "the old model");
 }
 
@@ -219,7 +288,11 @@ TEST_F(FitCommand, NamesWhatIsWrongWithTheData) {
                  "say --loss cross-entropy");
   expect_refusal({"--data", fruit_, "--validation", "20"}, "such as 0.2");
   expect_refusal({"--data", fruit_, "--db", scratch_ / "models.db"}, "MODEL is required");
+  expect_refusal({"--data", fruit_, "--activation", "tanh"}, "is for --hidden");
+  expect_refusal({"--data", scratch_.write("e.csv", "x,y\n1,B\xE4r\n2,B\xF6r\n")}, "not UTF-8");
   EXPECT_FALSE(std::filesystem::exists(model_));
+  EXPECT_THAT(run_command({"fit", "--data", fruit_, "-o", scratch_ / "e.csv"}).err,
+              HasSubstr("ends in .onnx"));
   EXPECT_THAT(run_command({"fit", "--data", fruit_, "-o", fruit_}).err,
               HasSubstr("will not write"));
 }

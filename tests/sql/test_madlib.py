@@ -86,6 +86,23 @@ def test_the_command_reads_what_fit_wrote(iris):
     assert iris.value("SELECT count(*) FROM fitted") == 1
 
 
+def test_the_command_names_a_normalising_constant_and_refuses_an_idle_id(postgres):
+    fit(postgres, CLASSIFIER, {"species": "NULL::text[]"}, 255)
+    table = ["--db", postgres.place, "--madlib-table=fitted"]
+    assert "divides this model's inputs by 255" in netlift("inspect", *table).stderr
+    assert "no model_id or mst_key" in refusal("inspect", *table, "--id=7")
+
+
+def test_a_lone_null_label_numbers_the_classes(postgres):
+    fit(postgres, CLASSIFIER, {"species": "ARRAY[NULL]::smallint[]"}, 1)
+    fill(postgres, CLASSIFIER)
+    # Nor is a table whose whole name has a dot mistaken for one in a schema.
+    postgres.run("CREATE SCHEMA s; ALTER TABLE fitted SET SCHEMA s; ALTER TABLE fitted_summary SET SCHEMA s")
+    postgres.run('CREATE TABLE "s.fitted" (model_arch json, model_weights bytea)')
+    postgres.run("SELECT netlift.madlib_keras_predict('s.fitted', 'test', 'id', 'x', 'scored')")
+    assert_written(postgres, ranked(CLASSIFIER.y, "species"))
+
+
 def test_models_are_loaded_and_deleted_as_in_madlib(postgres):
     postgres.run("SELECT netlift.load_keras_model('Archs', ?)", stored(NESTED)[0])
     postgres.run("SELECT netlift.load_keras_model('Archs', ?, ?, 'it''s', 'mine')", *stored(CLASSIFIER))

@@ -40,6 +40,15 @@ node { name: "next" op: "NextIteration" input: "twice" }
 node { name: "y" op: "Exit" input: "switch" }
 """
 
+# The largest in each row of x times its transpose, which takes 4 MB on the way.
+OUTER_PRODUCT = b"""
+node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } }
+       attr { key: "shape" value { shape { dim { size: 1000 } dim { size: 1 } } } } }
+node { name: "outer" op: "MatMul" input: "x" input: "x" attr { key: "transpose_b" value { b: true } } }
+node { name: "axis" op: "Const" attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 0 } } } }
+node { name: "y" op: "Max" input: "outer" input: "axis" }
+"""
+
 
 def add_model(postgres, name, content):
     return postgres.value("SELECT netlift.add_model(?, ?)", name, content)
@@ -331,6 +340,54 @@ def test_models_survive_dump_and_restore(new_postgres, cluster, first):
     expect(target, "m", CLASSIFIER)
     expect(target, HOSTILE_NAMES[0], PICTURES)
     assert target.add("m", NESTED)["id"] == 3
+
+
+def test_a_store_of_an_ordinary_role_must_be_taken_over_first(new_postgres, new_name):
+    database, role = new_postgres(), new_name()
+    database.add("m", CLASSIFIER)
+    database.run(f"CREATE ROLE {role}")
+    database.run("CREATE FUNCTION netlift._parts(varchar) RETURNS text[] LANGUAGE sql RETURN '{x}'::text[]")
+    for thing in ("SCHEMA netlift", "TABLE netlift.files", "FUNCTION netlift._parts(varchar)"):
+        database.run(f"ALTER {thing} OWNER TO {role}")
+        with pytest.raises(errors.InsufficientPrivilege, match=f"belongs to {role}"):
+            database.run("CREATE EXTENSION netlift")
+        database.run(f"ALTER {thing} OWNER TO CURRENT_USER")
+    database.run("DROP FUNCTION netlift._parts(varchar)")
+    with database.connection.transaction():
+        path = database.value("SHOW search_path")
+        database.run("CREATE EXTENSION netlift")
+        assert database.value("SHOW search_path") == path
+    expect(database, "m", CLASSIFIER)
+
+
+def test_a_role_that_may_score_may_dump(postgres, cluster, new_name):
+    role = new_name()
+    postgres.add("m", CLASSIFIER)
+    postgres.run(f"CREATE ROLE {role}; GRANT SELECT ON netlift.models, netlift.files TO {role}")
+    assert b"COPY netlift.files" in subprocess.check_output(
+        [cluster.programs / "pg_dump", "--role", role, postgres.place]
+    )
+
+
+def test_working_memory_counts_in_the_cache_and_has_a_limit(postgres, new_name):
+    def score(name):
+        return postgres.value("SELECT netlift.predict(?, array_fill(1::real, '{1000}'))", name)
+
+    add_model(postgres, "large", OUTER_PRODUCT)
+    add_model(postgres, "m", PICTURES.path.read_bytes())
+    postgres.run("SET netlift.cache_size = '2MB'")
+    assert score("large") == [1] * 1000
+    postgres.run("BEGIN; UPDATE netlift.files SET content = 'gone' WHERE model_id = 1")
+    expect(postgres, "m", PICTURES)
+    with pytest.raises(errors.DataException, match="checksum"):
+        score("large")
+    postgres.run("ROLLBACK; SET netlift.memory_limit = '2MB'")
+    with pytest.raises(errors.DataException, match="limit of 2 MiB"):
+        score("large")
+    role = new_name()
+    postgres.run(f"CREATE ROLE {role}; SET ROLE {role}")
+    with pytest.raises(errors.InsufficientPrivilege):
+        postgres.run("SET netlift.memory_limit = '1GB'")
 
 
 def test_names_are_converted_for_a_database_that_is_not_utf8(new_postgres):

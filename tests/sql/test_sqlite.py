@@ -45,6 +45,27 @@ def test_a_column_of_json_or_of_blobs_gets_kerass_answers(sqlite, case):
     assert_close(predict(sqlite, "m", json.dumps(case.x.tolist())), case.y)
 
 
+@pytest.mark.parametrize(
+    "blob",
+    [
+        "jsonb_array(5.1, 3.5, 10, 20)",
+        "jsonb('[[5.1, true, -1e3, 2]]')",
+        "jsonb_object('x', jsonb_array(1, 2, 3, 4))",
+        "CAST('[1.5,2.5,10,200]' AS blob)",
+    ],
+)
+def test_json_in_a_blob_is_not_taken_for_floats(sqlite, blob):
+    sqlite.add("m", CLASSIFIER)
+    with pytest.raises(apsw.SQLError, match="the blob is JSON"):
+        sqlite.value(f"SELECT netlift_predict('m', {blob})")
+
+
+def test_floats_that_start_like_jsonb_are_floats(sqlite):
+    sqlite.add("m", CLASSIFIER)
+    x = np.frombuffer(b"\xcb\x0e" + np.array([1, 0, 2, 0], np.float32).tobytes()[2:], np.float32)
+    assert predict(sqlite, "m", x.tobytes()) == predict(sqlite, "m", json.dumps(x.tolist()))
+
+
 def test_the_systems_shell_loads_it(sqlite):
     sqlite.add("m", CLASSIFIER)
     query = f"SELECT netlift_predict('m', json_array({', '.join(map(str, CLASSIFIER.x[0]))}))"

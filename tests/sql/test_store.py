@@ -58,6 +58,11 @@ def test_a_saved_model_keeps_the_files_that_only_tensorflow_reads(database, tmp_
     assert files_under(tmp_path / "again") == files_under(model)
     assert "exists already" in refusal("store", "get", "saved", "--db", database.place, "-o", tmp_path / "again")
 
+    store = package.Store(database.place)
+    assert store.add("saved", package.load(model)).checksum == store.list("saved")[0].checksum
+    (model / "assets" / "link.txt").symlink_to(model / "keras_metadata.pb")
+    assert "link.txt is a link" in refusal("store", "add", model, "--db", database.place)
+
 
 def test_an_entry_describes_the_model(database, tmp_path):
     content = PICTURES.path.read_bytes()

@@ -5,41 +5,51 @@
 #include "tensor/fail.h"
 
 namespace netlift::store {
-namespace {
 
-// A row for each column of the table: the table's name, quoted for a statement, and the column's.
-const char* columns_query(Dialect dialect) {
-  if (dialect == Dialect::sqlite) {
-    return R"(SELECT printf('"%w"', $1), name FROM pragma_table_info($1))";
-  }
-  return "SELECT attrelid::regclass::text, attname::text FROM pg_catalog.pg_attribute "
-         "WHERE attrelid = coalesce(to_regclass(quote_ident($1)), to_regclass($1)) "
-         "AND attnum > 0 AND NOT attisdropped";
+bool MadlibTable::Found::has(std::string_view column) const {
+  return std::ranges::count(columns, column) > 0;
 }
 
-}  // namespace
+MadlibTable::Found MadlibTable::find(const std::string& name, Spelling spelling) const {
+  const std::string query =
+      database_.dialect() == Dialect::sqlite
+          ? R"(SELECT printf('"%w"', $1), name FROM pragma_table_info($1))"
+          : text(
+                "SELECT attrelid::regclass::text, attname::text FROM pg_catalog.pg_attribute "
+                "WHERE attnum > 0 AND NOT attisdropped AND attrelid = coalesce(",
+                spelling == Spelling::any ? "to_regclass(quote_ident($1)), " : "",
+                "to_regclass($1))");
+  Found found;
+  for (const Row& row : database_.execute(query, {name})) {
+    found.name = row[0];
+    found.columns.push_back(row[1]);
+  }
+  return found;
+}
 
-Package fetch_madlib(Database& database, const std::string& table, std::optional<std::int64_t> id) {
-  const std::vector<Row> columns = database.execute(columns_query(database.dialect()), {table});
-  require(!columns.empty(), "there is no table named \"", table, "\"");
-  const std::string& quoted = columns[0][0];
-  const auto has = [&](std::string_view name) {
-    return std::ranges::any_of(columns, [&](const Row& column) { return column[1] == name; });
-  };
+MadlibTable::MadlibTable(Database& database, const std::string& name, Spelling spelling)
+    : database_(database), table_(find(name, spelling)) {
+  require(!table_.columns.empty(), "there is no table named \"", name, "\"");
   for (const char* column : {"model_arch", "model_weights"}) {
-    require(has(column), "the table ", quoted, " has no column ", column,
+    require(table_.has(column), "the table ", table_.name, " has no column ", column,
             ", so it is not one of MADlib's tables of models");
   }
-  const std::string key = has("model_id") ? "model_id" : has("mst_key") ? "mst_key" : "";
-  const bool chooses = id && !key.empty();
+}
+
+Package MadlibTable::fetch(std::optional<std::int64_t> id) const {
+  const std::string& quoted = table_.name;
+  const std::string key = table_.has("model_id")  ? "model_id"
+                          : table_.has("mst_key") ? "mst_key"
+                                                  : "";
+  require(!id || !key.empty(), "the table ", quoted, " has no model_id or mst_key to choose by");
   const std::string select = text("SELECT CAST(model_arch AS text), model_weights FROM ", quoted);
   std::vector<Row> rows =
-      chooses ? database.execute(text(select, " WHERE ", key, " = $1 LIMIT 2"), {*id})
-              : database.execute(select + " LIMIT 2", {});
+      id ? database_.execute(text(select, " WHERE ", key, " = $1 LIMIT 2"), {*id})
+         : database_.execute(select + " LIMIT 2", {});
   require(rows.size() == 1, "the table ", quoted,
           rows.empty() ? " has no model" : " has several models",
-          chooses ? text(" whose ", key, " is ", *id) : "",
-          rows.empty() || chooses || key.empty() ? "" : text("; choose one by its ", key));
+          id ? text(" whose ", key, " is ", *id) : "",
+          rows.empty() || id || key.empty() ? "" : text("; choose one by its ", key));
 
   Package package{{.model = "model_arch.json"}};
   package.add_file(package.files.model, std::move(rows[0][0]));
@@ -48,6 +58,18 @@ Package fetch_madlib(Database& database, const std::string& table, std::optional
     package.add_file(package.files.weights, std::move(rows[0][1]));
   }
   return package;
+}
+
+std::optional<std::string> MadlibTable::normalizing_const() const {
+  if (database_.dialect() != Dialect::postgres) return std::nullopt;
+  std::string name = table_.name;
+  name.insert(name.size() - (name.ends_with('"') ? 1 : 0), "_summary");
+  const Found summary = find(name, Spelling::sql);
+  if (!summary.has("normalizing_const")) return std::nullopt;
+  const std::vector<Row> rows = database_.execute(
+      text("SELECT normalizing_const::text FROM ", summary.name, " WHERE normalizing_const <> 1"),
+      {});
+  return rows.empty() ? std::nullopt : std::optional(rows[0][0]);
 }
 
 }  // namespace netlift::store

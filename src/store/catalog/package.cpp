@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "api/loaded_model.h"
 #include "formats/files/path.h"
 #include "tensor/blame.h"
 
@@ -30,11 +31,14 @@ std::string sha256(std::span<const std::byte> bytes) {
 // As in a reader, no link leads out of the model's folder.
 void add_unread(Package& package, const fs::path& path, const std::string& name) {
   const fs::file_status status = fs::symlink_status(path);
+  if (package.files.contents.contains(name)) return;
+  require(!fs::is_symlink(status), path.string(),
+          " is a link, which the store cannot keep; copy the model with cp -RL");
   if (fs::is_directory(status)) {
     for (const fs::path& inner : fs::directory_iterator(path)) {
       add_unread(package, inner, text(name, '/', inner.filename().string()));
     }
-  } else if (fs::is_regular_file(status) && !package.files.contents.contains(name)) {
+  } else if (fs::is_regular_file(status)) {
     require_storable(package.bytes() + fs::file_size(path));
     package.add_file(name, files::Path(path).read());
   }
@@ -80,12 +84,16 @@ LoadedPackage read_package(const fs::path& path, const LoadOptions& options) {
   const Model model = Model::load(path, options);
   require_room_for(model.paths());
   Package package{model.read_files(), options};
-  if (fs::is_directory(path)) {
-    for (const char* member : unread_members) {
-      add_unread(package, path / member, text(package.files.model, '/', member));
-    }
-  }
+  add_unread_files(package, model);
   return {std::move(package), model};
+}
+
+void add_unread_files(Package& package, const Model& model) {
+  const fs::path& folder = ModelAccess::loaded(model).source.model;
+  if (!fs::is_directory(folder)) return;
+  for (const char* member : unread_members) {
+    add_unread(package, folder / member, text(package.files.model, '/', member));
+  }
 }
 
 void require_storable(std::uint64_t bytes) {

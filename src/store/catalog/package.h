@@ -36,6 +36,9 @@ struct LoadedPackage {
 /// Reads a model from disk. One that is too large is refused before its files are copied.
 LoadedPackage read_package(const std::filesystem::path& path, const LoadOptions& options);
 
+/// Adds the files in a model's folder on disk that only its framework reads.
+void add_unread_files(Package& package, const Model& model);
+
 /// Fails if a database cannot take a model of this size.
 void require_storable(std::uint64_t bytes);
 

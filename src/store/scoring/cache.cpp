@@ -1,10 +1,15 @@
 #include "store/scoring/cache.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "tensor/fail.h"
 
 namespace netlift::store {
+
+void ScorerCache::limit_each_to(std::int64_t bytes) {
+  if (std::exchange(limits_.memory, bytes) != bytes) kept_.clear();
+}
 
 std::shared_ptr<Scorer> ScorerCache::stored(Database& database, std::string_view reference) {
   Store store(database);
@@ -12,11 +17,13 @@ std::shared_ptr<Scorer> ScorerCache::stored(Database& database, std::string_view
   store.require_access(entry);
   const std::string key =
       text(entry.checksum, '\0', entry.model_path, '\0', entry.weights_path, '\0', entry.options);
-  return find_or_make(key, entry.bytes, [&] { return store.fetch(entry).load(); });
+  return find_or_make(key, entry.bytes,
+                      [&] { return store.fetch(entry).load({.limits = limits_}); });
 }
 
 std::shared_ptr<Scorer> ScorerCache::of(const Package& package) {
-  return find_or_make(package.checksum(), package.bytes(), [&] { return package.load(); });
+  return find_or_make(package.checksum(), package.bytes(),
+                      [&] { return package.load({.limits = limits_}); });
 }
 
 std::shared_ptr<Scorer> ScorerCache::find_or_make(const std::string& key, std::int64_t bytes,
@@ -27,9 +34,9 @@ std::shared_ptr<Scorer> ScorerCache::find_or_make(const std::string& key, std::i
     kept_.push_front({key, bytes, std::make_shared<Scorer>(load())});
   }
   std::int64_t total = 0;
-  for (const Kept& each : kept_) total += each.bytes;
+  for (const Kept& each : kept_) total += each.bytes();
   while (kept_.size() > most_models || (kept_.size() > 1 && total > most_bytes_)) {
-    total -= kept_.back().bytes;
+    total -= kept_.back().bytes();
     kept_.pop_back();
   }
   return kept_.front().scorer;

@@ -20,8 +20,10 @@ class ScorerCache {
   static constexpr std::size_t most_models = 64;
   static constexpr std::int64_t default_bytes = 512 << 20;
 
-  /// The newest model stays even if its files alone are larger than this.
+  /// Bounds the models' files and working memory. The newest stays even if it alone is larger.
   void limit_to(std::int64_t bytes) { most_bytes_ = bytes; }
+  /// Sets Limits::memory for every load and run, and drops what was loaded under another.
+  void limit_each_to(std::int64_t bytes);
 
   std::shared_ptr<Scorer> stored(Database& database, std::string_view reference);
   std::shared_ptr<Scorer> of(const Package& package);
@@ -29,14 +31,17 @@ class ScorerCache {
  private:
   struct Kept {
     std::string key;
-    std::int64_t bytes;
+    std::int64_t file_bytes;
     std::shared_ptr<Scorer> scorer;
+
+    std::int64_t bytes() const { return file_bytes + scorer->working_bytes(); }
   };
 
   std::shared_ptr<Scorer> find_or_make(const std::string& key, std::int64_t bytes,
                                        const std::function<Model()>& load);
 
   std::int64_t most_bytes_ = default_bytes;
+  Limits limits_;
   // The most recently used comes first.
   std::list<Kept> kept_;
 };

@@ -54,6 +54,8 @@ MadlibPrediction MadlibPrediction::parse(std::string_view json) {
     for (const auto& label : list) {
       labels.push_back(label.is_null() ? std::nullopt : std::optional(label.get<std::string>()));
     }
+    // MADlib writes a lone NULL for targets that were one-hot already.
+    if (labels == Labels(1)) labels.clear();
   }
   return parsed;
 }

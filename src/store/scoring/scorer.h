@@ -33,6 +33,7 @@ class Scorer {
   explicit Scorer(const Model& model);
 
   const Model& model() const { return session_.model(); }
+  std::int64_t working_bytes() const { return session_.working_bytes(); }
 
   /// The results are valid until the next row.
   const Results& score(std::span<const Cell> cells);
