@@ -51,6 +51,8 @@ function(netlift_tests name)
   list(TRANSFORM TESTS_USES PREPEND netlift_)
   add_executable(${name}_tests ${sources})
   netlift_configure(${name}_tests)
+  # Optimising GoogleTest's macros takes far longer than running them.
+  target_compile_options(${name}_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
   target_link_libraries(${name}_tests PRIVATE ${TESTS_USES} ${TESTS_LIBRARIES} netlift_test_support)
   gtest_discover_tests(${name}_tests TEST_PREFIX "${name}/" DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)

@@ -16,6 +16,7 @@ namespace {
 
 Target chosen;
 std::optional<Mutator> mutator;
+Input current;
 
 Input input_of(const std::uint8_t* data, std::size_t size) {
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
@@ -58,7 +59,9 @@ void attempt(const std::function<void()>& action) {
   } catch (const Error& error) {
     const std::string_view message = error.what();
     for (const char* word : {"::_M_", "::at", "std::", "basic_string", "bad optional"}) {
-      if (message.find(word) == message.npos) continue;
+      // A message may quote the input, into which libFuzzer copies words that it saw compared.
+      if (message.find(word) == message.npos || current.content.find(word) != message.npos)
+        continue;
       std::fprintf(stderr, "a refusal that names no cause: %s\n", error.what());
       std::abort();
     }
@@ -72,8 +75,8 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const Input input = input_of(data, size);
-  if (!input.place.empty()) attempt([&] { chosen.run(input); });
+  current = input_of(data, size);
+  if (!current.place.empty()) attempt([] { chosen.run(current); });
   return 0;
 }
 

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "api/loaded_model.h"
+#include "ops/expression.h"
 #include "support/scratch.h"
 #include "tensor/elements.h"
 #include "tensor/random.h"
@@ -173,6 +175,19 @@ TEST(Head, GoesOnTheOutputOfAModelThatHasNoTop) {
   EXPECT_EQ(Trainer(tagger, "", {Dense{2}}).frozen().outputs()[0].name, "pool");
   const Model two = Model::load(NETLIFT_DEMO "/digits.keras", {.outputs = {"conv1", "pool"}});
   EXPECT_REFUSED(Trainer(two, "", {Dense{2}}), "name the tensor");
+}
+
+TEST(Head, GoesAfterASqueezeAndExciteBlockThatEndsABackbone) {
+  Network network;
+  Graph& graph = network.graph;
+  const std::vector<Wire> maps{
+      Wire(graph, graph.add_input("maps", DType::float32, {Dim::symbol("batch"), 4, 4, 3}))};
+  const std::vector<Wire> gate{maps[0].constant(random_tensor(DType::float32, {3, 3}, 1))};
+  graph.add_output(
+      "excited",
+      expression("x0 * sigmoid(mean(x0, axis=(1, 2), keepdims=True) @ w0)", maps, gate).value());
+  const Model backbone = ModelAccess::model_of("backbone", std::move(network));
+  EXPECT_EQ(Trainer(backbone, "", {Dense{2}}).frozen().outputs()[0].name, "excited");
 }
 
 TEST(Head, RefusesATensorThatCarriesState) {
