@@ -92,7 +92,8 @@ THREAD_MODELS = examples/demo/digits.keras $(addprefix tests/fixtures/, \
 
 test-threads:
 	@$(INSTALL) build
-	cmake -S tests/packaging/host -B build/threads -G Ninja "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=thread"
+	cmake -S tests/packaging/host -B build/threads -G Ninja -DCMAKE_UNITY_BUILD=ON \
+	  -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=thread"
 	cmake --build build/threads --parallel $(JOBS)
 	TSAN_OPTIONS=halt_on_error=1 build/threads/eight_threads $(THREAD_MODELS)
 

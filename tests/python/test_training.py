@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import FIXTURES, ROOT
 
 import netlift
 from netlift import Dense, Parameter, Trainer
 
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
 X = np.random.default_rng(0).normal(size=(60, 4))
 CLASSES = (X[:, 0] > X[:, 1]).astype(int)
 

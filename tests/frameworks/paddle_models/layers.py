@@ -9,7 +9,7 @@ from paddle import Tensor, nn
 from .static import write_case
 
 
-class Recurrent(nn.Layer):
+class Recurrent(nn.Layer):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.stack = nn.LayerList([nn.LSTM(3, 4), nn.GRU(4, 2, direction="bidirect"), nn.SimpleRNN(4, 2)])
@@ -20,7 +20,7 @@ class Recurrent(nn.Layer):
         return [x]
 
 
-class Scaled(nn.Layer):
+class Scaled(nn.Layer):  # type: ignore[misc]
     """Factors whose sizes and samples differ between float32 and float64."""
 
     def forward(self, x: Tensor) -> list[Tensor]:
