@@ -11,6 +11,7 @@
 #include "netlift/netlift.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
+#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {
@@ -77,8 +78,14 @@ CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
 
 CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string& value,
                         const std::vector<std::string>& choices, const std::string& help) {
+  const auto chosen = [name, choices](const std::string& word) {
+    std::string choice = lower_case(word);
+    require(std::ranges::count(choices, choice) > 0, name, " cannot be \"", word, "\"",
+            suggestion(choice, choices));
+    return choice;
+  };
   return command.add_option(name, value, help)
-      ->transform(CLI::IsMember(choices, CLI::ignore_case).description(""))
+      ->transform(chosen)
       ->type_name(CLI::detail::join(choices, "|"));
 }
 
@@ -150,6 +157,8 @@ void refuse_unknown_words(const CLI::App& command) {
     for (const CLI::App* inner : command.get_subcommands(nullptr))
       known.push_back(inner->get_name());
     require(known.empty(), "there is no command \"", word, "\"", suggestion(word, known));
+    require(command.get_option_no_throw("--input") == nullptr, "\"", word,
+            "\" follows no option; give each input with --input, or pictures as a folder");
   }
   for (const CLI::App* inner : command.get_subcommands()) refuse_unknown_words(*inner);
 }
@@ -269,9 +278,8 @@ class CommandLine {
     add_running_options(command, request_);
     command.remove_option(command.get_option("--reference"));
     ConvertOptions& options = convert_.options;
-    command.add_option("--to", convert_.to, "May be left out if PATH ends in .onnx")
-        ->transform(CLI::IsMember({"onnx", "paddle"}, CLI::ignore_case).description(""))
-        ->type_name("onnx|paddle");
+    add_choice(command, "--to", convert_.to, {"onnx", "paddle"},
+               "May be left out if PATH ends in .onnx");
     command.add_option("-o,--save", convert_.save, "An ONNX file, or a folder for PaddlePaddle")
         ->required()
         ->type_name("PATH");

@@ -36,7 +36,9 @@ Status view(const Request& request, ViewRequest asked) {
   // Random weights serve the timing alone, and are not shown.
   const Model model = job.model;
   if (!asked.table.empty()) options.predicted = LatencyTable::load(asked.table).predict(model);
-  if (asked.measure || options.color == ViewColor::measured) {
+  if (asked.measure && options.color != ViewColor::measured && !model.unsupported().empty()) {
+    print_note("The model cannot run, so it is drawn without times");
+  } else if (asked.measure || options.color == ViewColor::measured) {
     job.make_up_missing_weights(0);
     options.measured = measure_layers(job.model, request.session, job.inputs);
   }

@@ -114,7 +114,8 @@ files::Path completed(const files::Path& path) {
 
 files::Path only_model_in(const files::Path& folder, const files::Path& weights) {
   const std::vector<files::Path> models = models_in(folder, weights);
-  require(models.size() == 1, "the files hold several models; name one of ", names_of(models));
+  require(models.size() == 1, "the files hold several models; name one of ", names_of(models),
+          ", and any weights with --weights");
   return models[0];
 }
 

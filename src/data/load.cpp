@@ -10,12 +10,13 @@
 namespace netlift::data {
 namespace {
 
-// A header may start with a bracket too: "[kg],[m]".
+// A header may start with a bracket too: "[time],[m]".
 bool starts_as_json(std::string_view start) {
   start = trimmed(start);
-  return start.starts_with('{') ||
-         (start.starts_with('[') &&
-          trimmed(start.substr(1)).find_first_of("[]-0123456789tfN") == 0);
+  if (!start.starts_with('[')) return start.starts_with('{');
+  const std::string_view item = trimmed(start.substr(1));
+  return item.find_first_of("{[]-0123456789") == 0 || item.starts_with("true") ||
+         item.starts_with("false") || item.starts_with("NaN");
 }
 
 bool starts_as_text(std::string_view start) {
@@ -23,6 +24,18 @@ bool starts_as_text(std::string_view start) {
   if (start.starts_with('\x93') || start.starts_with('\x89')) return false;
   // UTF-16 is text, and the table reader says how to save it instead.
   return start.find('\0') == start.npos || start.starts_with("\xFF\xFE");
+}
+
+// What a file that is not text is, and what to do with it.
+std::string_view foreign_kind(std::string_view start) {
+  using std::literals::operator""sv;
+  for (const std::string_view mark : {"GIF8"sv, "BM"sv, "II*\0"sv, "MM\0*"sv}) {
+    if (start.starts_with(mark)) return "a GIF, BMP or TIFF picture; save it as PNG";
+  }
+  if (start.starts_with("RIFF") && start.find("WEBP") == 8) return "a WebP picture; save it as PNG";
+  if (start.starts_with("\x1F\x8B")) return "a gzip file; unpack it, or pipe it through zcat";
+  if (start.starts_with("PAR1")) return "a Parquet table; save it as CSV";
+  return "not a .npy, .npz, PNG or JPEG file, and it holds a zero byte, which JSON and CSV do not";
 }
 
 std::optional<Content> load_unless_table(InputFile& file) {
@@ -35,9 +48,7 @@ std::optional<Content> load_unless_table(InputFile& file) {
     const std::vector<NamedTensor> arrays = parse_json_arrays(file.read_rest());
     return arrays[0].name.empty() ? Content(arrays[0].tensor) : Content(arrays);
   }
-  require(starts_as_text(start),
-          "this is not a .npy, .npz, PNG or JPEG file, and it holds a zero byte, which JSON and "
-          "CSV do not");
+  require(starts_as_text(start), "this is ", foreign_kind(start));
   return std::nullopt;
 }
 

@@ -41,7 +41,7 @@ std::vector<zip_stat_t> list_arrays(zip_t* archive) {
     zip_stat_t entry{};
     if (zip_stat_index(archive, index, 0, &entry) != 0) fail(zip_strerror(archive));
     require(std::string_view(entry.name).ends_with(suffix), "the archive holds \"", entry.name,
-            "\", which is not a .npy array");
+            "\", which is not a .npy array; unpack a zip, and save a workbook as CSV");
     bytes += std::min<std::uint64_t>(entry.size, INT64_MAX);
     Budget::check(&Limits::file, bytes, "what the arrays unpack to");
     entries.push_back(entry);

@@ -82,18 +82,34 @@ Tensor with_channels(const Tensor& pixels, std::int64_t channels) {
   return result;
 }
 
+ops::Resize::Taps taps_of(std::int64_t length, std::int64_t size, Resampling resampling) {
+  using Method = ops::Resize::Method;
+  constexpr std::array methods{Method::nearest, Method::linear, Method::cubic, Method::lanczos3};
+  ops::Resize::Taps taps = ops::Resize{.method = methods[static_cast<std::size_t>(resampling)],
+                                       .drops_outside = true,
+                                       .antialias = resampling != Resampling::nearest}
+                               .taps(length, size);
+  if (resampling != Resampling::nearest) return taps;
+  // Pillow adds up its steps, and their rounding decides which of two equally near pixels it takes.
+  const double step = static_cast<double>(length) / size;
+  double place = step / 2;
+  for (auto& index : taps.indices) {
+    index = std::min(static_cast<std::int64_t>(place), length - 1);
+    place += step;
+  }
+  return taps;
+}
+
 // As Pillow's `resize`, which rounds to whole samples after each axis.
 template <class Sample>
 Tensor resampled(const Tensor& pixels, int axis, std::int64_t size, Resampling resampling) {
-  using Method = ops::Resize::Method;
-  constexpr std::array methods{Method::nearest, Method::linear, Method::cubic, Method::lanczos3};
   const auto [outer, length, inner] = split_at(pixels.shape(), axis);
   if (length == size) return pixels;
-  const ops::Resize::Taps taps =
-      ops::Resize{.method = methods[static_cast<std::size_t>(resampling)],
-                  .drops_outside = true,
-                  .antialias = resampling != Resampling::nearest}
-          .taps(length, size);
+  ops::Resize::Taps taps = taps_of(length, size, resampling);
+  // Pillow's weights for 8 bits have 22 binary places.
+  if (sizeof(Sample) == 1) {
+    for (double& weight : taps.weights) weight = std::round(weight * 0x1p22) * 0x1p-22;
+  }
 
   Sizes shape = pixels.shape();
   shape[axis] = size;
@@ -115,11 +131,36 @@ Tensor resampled(const Tensor& pixels, int axis, std::int64_t size, Resampling r
   return result;
 }
 
+// RGBA in which each colour is `change(colour, alpha)`.
+template <class Sample, class Change>
+Tensor recoloured(const Tensor& pixels, const Change& change) {
+  Tensor result = pixels.clone();
+  const std::span<Sample> samples = result.values<Sample>();
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    if (index % 4 != 3) samples[index] = change(samples[index], samples[index | 3U]);
+  }
+  return result;
+}
+
 template <class Sample>
 Tensor conformed(const Tensor& pixels, const Layout& layout, Resampling resampling) {
   const Tensor coloured = with_channels<Sample>(pixels, layout.channels);
-  return resampled<Sample>(resampled<Sample>(coloured, 1, layout.width, resampling), 0,
-                           layout.height, resampling);
+  const auto resized = [&](const Tensor& source) {
+    return resampled<Sample>(resampled<Sample>(source, 1, layout.width, resampling), 0,
+                             layout.height, resampling);
+  };
+  const bool keeps_size = pixels.shape()[0] == layout.height && pixels.shape()[1] == layout.width;
+  if (layout.channels != 4 || keeps_size || resampling == Resampling::nearest) {
+    return resized(coloured);
+  }
+  // Pillow weighs colours by their alpha while it blends them.
+  static constexpr std::int64_t opaque = std::numeric_limits<Sample>::max();
+  const Tensor weighed = recoloured<Sample>(coloured, [](std::int64_t colour, std::int64_t alpha) {
+    return (colour * alpha + opaque / 2) / opaque;
+  });
+  return recoloured<Sample>(resized(weighed), [](std::int64_t colour, std::int64_t alpha) {
+    return alpha == 0 ? colour : std::min(colour * opaque / alpha, opaque);
+  });
 }
 
 Tensor preprocessed(const Tensor& pixels, const Layout& layout, double sample_divisor,

@@ -50,7 +50,11 @@ struct TableReader::Parts {
     const bool is_first = row.number == 0;
     const std::int64_t previous = row.number;
     do {
-      if (splitter.next(row)) continue;
+      const bool has_row = splitter.next(row);
+      // That is how pandas writes a missing value in a table of one column.
+      require(layout.width > 1 || splitter.last_quoted_blank() < layout.first_row, "row ",
+              splitter.last_quoted_blank(), " holds a missing value");
+      if (has_row) continue;
       require(!is_first, "the table has a header but no rows");
       // Only at the end is it known that "Total" is not one of the column's values.
       require(total_row != previous, "row ", previous,
@@ -61,7 +65,8 @@ struct TableReader::Parts {
     while (row.cells.size() > layout.width && row.cells.back().empty()) row.cells.pop_back();
     require(row.cells.size() == layout.width, "row ", row.number, " has ", row.cells.size(),
             row.cells.size() == 1 ? " cell" : " cells", " but ",
-            layout.header.empty() ? "most rows have " : "the header has ", layout.width);
+            layout.header.empty() ? "most rows have " : "the header has ", layout.width,
+            layout.width == 1 && layout.separator == ',' ? "; see --decimal" : "");
     return true;
   }
 
@@ -111,7 +116,11 @@ std::size_t TableReader::column(std::string_view name) const {
     return *alike;
   }
   const std::size_t number = digits_in<std::size_t>(name).value_or(0);
-  if (number >= 1 && number <= names().size()) return number - 1;
+  // Under pandas's header 0,1,2 a list such as 1,2,3 would mix names and places.
+  const bool has_numbers_for_names = std::ranges::any_of(names(), [&](const std::string& one) {
+    return digits_in<std::size_t>(one).value_or(SIZE_MAX) <= names().size();
+  });
+  if (number >= 1 && number <= names().size() && !has_numbers_for_names) return number - 1;
   fail(this->name(), ": there is no column \"", name, "\"",
        has_header() ? suggestion(name, names())
                     : text("; with no header, the columns are 1 to ", names().size()));

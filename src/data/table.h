@@ -39,7 +39,8 @@ class TableReader {
   /// Each column's name. Without a header they are "1", "2" and so on; under one, some may be
   /// empty.
   const std::vector<std::string>& names() const;
-  /// The index of the column with this name, in any letter case, or else of this number from 1.
+  /// The index of the column with this name, in any letter case, or else of this number from 1,
+  /// unless such numbers are names here.
   std::size_t column(std::string_view name) const;
   /// True if most of the column's cells in the first rows are numbers.
   bool is_numeric(std::size_t column) const;

@@ -51,8 +51,17 @@ std::string_view cell_at(const Row& row, std::size_t column) {
   return column < row.cells.size() ? row.cells[column] : std::string_view();
 }
 
-// The one that splits the most rows alike. A comma loses a tie, since it may be a decimal mark.
-char separator_of(std::string_view start, bool is_whole) {
+// Of the cells of the sample's last row.
+double share_of_numbers(std::string_view start, bool is_whole, char separator) {
+  const std::vector<Row> rows = sample_rows(start, is_whole, separator);
+  if (rows.empty()) return 0;
+  const std::vector<std::string>& cells = rows.back().cells;
+  return static_cast<double>(std::ranges::count_if(cells, is_number)) / cells.size();
+}
+
+// The one that splits the most rows alike. A comma may be a decimal mark, so it loses a tie, and
+// loses to a separator that makes numbers of as many cells.
+char separator_of(std::string_view start, bool is_whole, char decimal_mark) {
   // Excel's way to say it.
   const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
   if (first_line.size() == 5 && first_line.starts_with("sep=")) return first_line[4];
@@ -61,6 +70,11 @@ char separator_of(std::string_view start, bool is_whole) {
   for (const char separator : {'\t', ';', '|', ','}) {
     const auto [width, alike] = commonest(sample_rows(start, is_whole, separator), cell_count);
     if (width < 2 || alike <= most_alike) continue;
+    if (separator == ',' && (best != 0 || decimal_mark == ',')) {
+      const char rival = best != 0 ? best : ';';
+      const double share = share_of_numbers(start, is_whole, rival);
+      if (share > 0 && share >= share_of_numbers(start, is_whole, ',')) return rival;
+    }
     best = separator;
     most_alike = alike;
   }
@@ -84,7 +98,9 @@ std::vector<bool> numeric_columns(Rows rows, std::size_t width) {
   std::vector<std::int64_t> lead(width);
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < std::min(width, row.cells.size()); ++column) {
-      if (!row.cells[column].empty()) lead[column] += is_number(row.cells[column]) ? 3 : -2;
+      // A column that is taken for text is left out, where one of faulty numbers is refused.
+      const std::string& cell = row.cells[column];
+      if (!is_missing(cell)) lead[column] += is_number(cell) || is_formatted_number(cell) ? 3 : -2;
     }
   }
   std::vector<bool> is_numeric;
@@ -92,9 +108,28 @@ std::vector<bool> numeric_columns(Rows rows, std::size_t width) {
   return is_numeric;
 }
 
+bool has_fractions(Rows rows) {
+  return std::ranges::any_of(rows, [](const Row& row) {
+    return std::ranges::any_of(row.cells,
+                               [](const std::string& cell) { return decimal_mark_of(cell) != 0; });
+  });
+}
+
+// Whether a row's numbers are years that follow each other.
+bool counts_years(const Row& row) {
+  std::vector<double> years;
+  for (const std::string& cell : row.cells) {
+    if (const std::optional<double> number = parse_cell(cell, '.')) years.push_back(*number);
+  }
+  const auto jumps = [](double year, double next) { return next != year + 1; };
+  return years.size() > 1 && years.front() >= 1900 && years.back() <= 2100 &&
+         std::ranges::adjacent_find(years, jumps) == years.end();
+}
+
 // Whether the first of the rows names the columns of the rest.
 bool starts_with_header(Rows rows, std::size_t width) {
   const Row& first = rows[0];
+  if (std::ranges::all_of(first.cells, is_missing)) return false;
   if (std::ranges::none_of(first.cells, is_number)) return true;
   const std::vector<bool> is_numeric = numeric_columns(rows.subspan(1), width);
   std::string_view word;
@@ -114,7 +149,10 @@ bool starts_with_header(Rows rows, std::size_t width) {
     fail("row ", first.number, " may be a header or data, as it holds ", cause...,
          "; say --header yes or --header no");
   };
-  if (counts_from_zero && counted > 2 && rows.size() > 1) refuse("0, 1, 2 and so on");
+  if (counts_from_zero && rows.size() > 1 && (counted > 2 || has_fractions(rows))) {
+    refuse("the columns' numbers from 0");
+  }
+  if (counts_years(first) && rows.size() > 1) refuse("years in a row");
   if (!word.empty()) refuse("numbers but also \"", word, "\"");
   return false;
 }
@@ -127,6 +165,28 @@ Rows without_titles(Rows rows) {
     return filled_count(row) + (row.cells[0].empty() ? 1 : 0) < usual;
   };
   return {std::ranges::find_if_not(rows, is_title), rows.end()};
+}
+
+// A header that leaves a few columns unnamed looks like a title, but numbers follow it.
+bool is_header_with_gaps(const Row& above, const Row& below) {
+  return cell_count(above) == cell_count(below) && 2 * filled_count(above) > filled_count(below) &&
+         std::ranges::any_of(below.cells, is_number);
+}
+
+// R's write.table quotes the header and the rows' names, and gives those no place in the header.
+bool has_row_names_of_r(std::string_view start) {
+  return start.starts_with('"') && start.substr(start.find('\n') + 1).starts_with('"');
+}
+
+void take_header(TableLayout& layout, const Row& row, std::string_view start) {
+  std::vector<std::string>& header = layout.header = row.cells;
+  // NumPy's savetxt writes a header as a comment.
+  if (header[0].starts_with("# ")) header[0].erase(0, 2);
+  if (header[0] == "#" && header.size() == layout.width + 1) header.erase(header.begin());
+  if (header.size() + 1 == layout.width && has_row_names_of_r(start))
+    header.emplace(header.begin());
+  while (header.size() > layout.width && header.back().empty()) header.pop_back();
+  layout.width = header.size();
 }
 
 char decimal_mark_in(Rows rows, const std::vector<bool>& is_numeric) {
@@ -145,7 +205,8 @@ char decimal_mark_in(Rows rows, const std::vector<bool>& is_numeric) {
 TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions& options) {
   require(start.find('\0') == start.npos,
           "the table is UTF-16, a workbook or not text at all; save it as CSV in UTF-8");
-  TableLayout layout{options.separator != 0 ? options.separator : separator_of(start, is_whole)};
+  TableLayout layout{options.separator != 0 ? options.separator
+                                            : separator_of(start, is_whole, options.decimal_mark)};
   const std::vector<Row> sample = sample_rows(start, is_whole, layout.separator);
   require(!sample.empty(), start.find('"') == start.npos
                                ? "the file is empty"
@@ -159,17 +220,12 @@ TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions&
     return options.has_header ? *options.has_header : starts_with_header(from, layout.width);
   };
   const Rows below_titles = without_titles(rows);
-  const bool has_titles = below_titles.size() < rows.size() && is_header(below_titles);
+  const bool has_titles = below_titles.size() < rows.size() && is_header(below_titles) &&
+                          !(options.has_header && is_header_with_gaps(rows[0], below_titles[0]));
   if (has_titles) rows = below_titles;
   layout.first_row = rows[0].number;
   if (has_titles || is_header(rows)) {
-    layout.header = rows[0].cells;
-    while (layout.header.size() > layout.width && layout.header.back().empty()) {
-      layout.header.pop_back();
-    }
-    layout.width = layout.header.size();
-    // NumPy's savetxt writes a header as a comment.
-    if (layout.header[0].starts_with("# ")) layout.header[0].erase(0, 2);
+    take_header(layout, rows[0], start);
     ++layout.first_row;
     rows = rows.subspan(1);
   }

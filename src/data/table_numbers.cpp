@@ -1,5 +1,6 @@
 #include "data/table_numbers.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <string>
@@ -75,6 +76,21 @@ char decimal_mark_of(std::string_view cell) {
   const bool suits_point = parse_cell(cell, '.').has_value();
   if (suits_point == parse_cell(cell, ',').has_value()) return 0;
   return suits_point ? '.' : ',';
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"", "na", "n/a", "#n/a", "<na>", "null", "\\n", "?", "-"});
+  return std::ranges::count(words, lower_case(cell)) > 0;
+}
+
+bool is_formatted_number(std::string_view cell) {
+  skip(cell, "-");
+  for (const std::string_view sign : {"%", "$", "€", "£", "¥"}) {
+    if (cell.ends_with(sign)) return is_number(trimmed(cell.substr(0, cell.size() - sign.size())));
+    if (skip(cell, sign)) return is_number(trimmed(cell));
+  }
+  return false;
 }
 
 }  // namespace netlift::data

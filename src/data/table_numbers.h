@@ -16,4 +16,10 @@ inline bool is_number(std::string_view cell) {
   return parse_cell(cell, '.') || parse_cell(cell, ',');
 }
 
+/// True for an empty cell, and for "NA" and the other ways to say that a value is missing.
+bool is_missing(std::string_view cell);
+
+/// True for a number with a percent or currency sign.
+bool is_formatted_number(std::string_view cell);
+
 }  // namespace netlift::data

@@ -17,6 +17,7 @@ bool RowSplitter::next(Row& row) {
     row.number = ++row_number_;
     row.cells.clear();
     row_bytes_ = 0;
+    const bool is_quoted = source_.sgetc() == '"';
     bool is_empty = true;
     int last = 0;
     do {
@@ -28,6 +29,7 @@ bool RowSplitter::next(Row& row) {
     } while (last == separator_);
     if (last == '\r' && source_.sgetc() == '\n') take();
     if (!is_empty) return true;
+    if (is_quoted && row.cells.size() == 1) last_quoted_blank_ = row_number_;
   }
   return false;
 }

@@ -26,6 +26,8 @@ class RowSplitter {
 
   /// Reads the next row that is not empty. False at the end.
   bool next(Row& row);
+  /// The number of the last row that was passed over and held only `""`, or 0.
+  std::int64_t last_quoted_blank() const { return last_quoted_blank_; }
 
  private:
   int take();
@@ -36,6 +38,7 @@ class RowSplitter {
   char separator_;
   std::int64_t row_number_ = 0;
   std::int64_t row_bytes_ = 0;
+  std::int64_t last_quoted_blank_ = 0;
 };
 
 }  // namespace netlift::data

@@ -43,12 +43,14 @@ TEST(Usage, AMistypedWordSuggestsTheNearest) {
   EXPECT_THAT(refusal({"inspect", model, "--limit", "node=5"}), suggests("nodes"));
   EXPECT_THAT(refusal({"inspect", NETLIFT_DEMO "/digit.keras"}), suggests("digits.keras"));
   EXPECT_THAT(refusal({"run", model, "-i", NETLIFT_DEMO "/sevne.png"}), suggests("seven.png"));
+  EXPECT_THAT(refusal({"convert", model, "--to", "onxx", "-o", "x"}), suggests("onnx"));
+  EXPECT_THAT(refusal({"run", model, "seven.png"}), HasSubstr("give each input with --input"));
 }
 
 TEST(Usage, TheFlagThatARefusalNamesRaisesTheLimit) {
   const auto with_limit = [](const char* limit) {
-    return std::vector<std::string>{"bench", NETLIFT_DEMO "/digits.keras", "--runs", "1", "--limit",
-                                    limit};
+    const std::string model = NETLIFT_DEMO "/digits.keras";
+    return std::vector<std::string>{"bench", model, "--runs", "1", "--limit", limit};
   };
   EXPECT_THAT(refusal(with_limit("file=2KiB")),
               HasSubstr("2048 bytes; raise it with --limit file="));

@@ -119,7 +119,8 @@ TEST(Load, NamesTheFileAndTheFault) {
   const Scratch scratch;
   EXPECT_REFUSED(load(scratch / "x.npy"), "x.npy: cannot open the file: No such file");
   EXPECT_REFUSED(load(scratch.folder()), "a folder");
-  EXPECT_REFUSED(load(scratch.write("x.npy", {"GIF89a\0", 7})),
+  EXPECT_REFUSED(load(scratch.write("x.npy", {"GIF89a\0", 7})), "save it as PNG");
+  EXPECT_REFUSED(load(scratch.write("x.npy", {"other\0", 6})),
                  "not a .npy, .npz, PNG or JPEG file");
 }
 

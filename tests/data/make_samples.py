@@ -87,11 +87,25 @@ def decoded_by_pillow() -> Arrays:
     return arrays
 
 
-def resized_by_pillow(rgb: Image.Image) -> Arrays:
+def resized_by_pillow(rgba: Image.Image) -> Arrays:
+    rgb = rgba.convert("RGB")
+    filters = ("nearest", "bilinear", "bicubic", "lanczos")
+    cases = [(rgb, name, size) for name in filters for size in ((5, 3), (16, 11), (4, 9))]
+    cases += [(rgba, name, (5, 3)) for name in filters]
     return {
-        f"{name} {size}": np.asarray(rgb.resize(size, Image.Resampling[name.upper()]))[None]
-        for name in ("nearest", "bilinear", "bicubic", "lanczos")
-        for size in ((5, 3), (16, 11), (4, 9))
+        f"{name} {size} {picture.mode}": np.asarray(picture.resize(size, Image.Resampling[name.upper()]))[None]
+        for picture, name, size in cases
+    }
+
+
+def nearest_by_pillow() -> Arrays:
+    """The pixels that are taken from a row, at sizes where many lie equally near."""
+    return {
+        f"{length} {size}": np.asarray(
+            Image.fromarray(np.arange(length, dtype=np.int32)[None]).resize((size, 1), Image.Resampling.NEAREST)
+        )
+        for length in (32, 256, 512, 600, 640)
+        for size in (112, 180, 224)
     }
 
 
@@ -115,7 +129,8 @@ def main() -> None:
     rgba = Image.fromarray(np.random.default_rng(0).integers(0, 256, (7, 11, 4), np.uint8))
     write_pictures(rgba)
     np.savez_compressed(SAMPLES / "decoded.npz", **decoded_by_pillow())
-    np.savez_compressed(SAMPLES / "resized.npz", **resized_by_pillow(rgba.convert("RGB")))
+    np.savez_compressed(SAMPLES / "resized.npz", **resized_by_pillow(rgba))
+    np.savez_compressed(SAMPLES / "nearest.npz", **nearest_by_pillow())
     np.savez_compressed(SAMPLES / "presets.npz", **preprocessed_by_keras(rgba.convert("RGB")))
     (SAMPLES / "interlaced.png").write_bytes(interlaced_png(rgba.convert("RGB")))
     Image.fromarray(np.array([[0, 257, 0x1234, 65535]], np.uint16)).save(SAMPLES / "deep.png")

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "data/load.h"
 #include "data/picture_input.h"
 #include "support/scratch.h"
@@ -35,14 +37,25 @@ TEST(Picture, DecodesTurnsAndConvertsAsPillowDoes) {
   }
 }
 
-// Pillow rounds its weights to fixed point, which can move a sample by one step.
 TEST(Picture, ResizesAsPillowDoes) {
   for (const auto& [name, expected] : arrays_in("resized.npz")) {
     const auto filter = static_cast<Resampling>(
         std::ranges::find(resampling_names, name.substr(0, name.find(' '))) -
         resampling_names.begin());
-    const Tensor actual = fit(sample("rgb.png"), expected.shape(), {}, filter).tensor;
-    EXPECT_TRUE(agrees(actual, expected.cast(DType::float32), 1.5 / 255)) << name;
+    const Picture picture = sample(name.ends_with("RGBA") ? "rgba.png" : "rgb.png");
+    const Tensor actual = fit(picture, expected.shape(), {}, filter).tensor;
+    EXPECT_TRUE(agrees(actual, expected.cast(DType::float32), 0)) << name;
+  }
+}
+
+TEST(Picture, TakesPillowsPixelOfTwoThatAreEquallyNear) {
+  for (const auto& [name, expected] : arrays_in("nearest.npz")) {
+    Picture row{Tensor(DType::uint16, {1, std::stoi(name), 1})};
+    const std::span<std::uint16_t> places = row.pixels.values<std::uint16_t>();
+    std::iota(places.begin(), places.end(), 0);
+    const TensorInfo input{"x", DType::uint16, std::vector<std::int64_t>{1, 1, expected.size(), 1}};
+    const Tensor taken = fit_picture(row, input, {}, Resampling::nearest).tensor.cast(DType::int32);
+    EXPECT_TRUE(std::ranges::equal(taken.values<int>(), expected.values<int>())) << name;
   }
 }
 

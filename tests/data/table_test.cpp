@@ -36,6 +36,10 @@ TEST(Table, ReadsTheSameNumbersHoweverItWasSaved) {
            "x|y\n15e-1|-2.0\n2.500E-01|1200.5\n",
            "x y\n1.5   -2\n0.25  1200.5\n",
            "# x,y\n1.5,-2\n0.25,1200.5\n",
+           "# x y\n1.5 -2\n0.25 1200.5\n",
+           "\"x\" \"y\"\n\"1\" 1.5 -2\n\"2\" 0.25 1200.5\n",
+           "Probe A, Labor B, Mai\nx;y\n1,5;-2,0\n0,25;1200,5\n",
+           "x,y\n1.5,-2\n\"\"\n0.25,1200.5\n",
            "\"Y \", \"X\"\n \"-2\" , 1.5\n1200.5 , 0.25\n",
            "x,y,\n1.5,-2,\n,,\n   \n0.25,1200.5,\n,,\n",
            "sep=;\nx;y\n1.5;-2\n0.25;1200.5\n",
@@ -99,6 +103,33 @@ TEST(Table, RefusesToGuessAndTakesTheAnswer) {
   EXPECT_THAT(numbers_in("x;y\n0,5;1,234\n", {"y"}), ElementsAre(1.234));
   EXPECT_THAT(numbers_in("x,y\n1,1.234\n", {"y"}), ElementsAre(1.234));
   EXPECT_THAT(numbers_in("x\n1,5\n", {"x"}, {.separator = ';'}), ElementsAre(1.5));
+}
+
+TEST(Table, NeverScoresAHeaderOfNumbers) {
+  EXPECT_REFUSED(table_of("0,1\n5.1,3.5\n"), "row 1 may be a header or data");
+  EXPECT_REFUSED(table_of("0\n5.1\n"), "row 1 may be a header or data");
+  EXPECT_REFUSED(table_of("country,2019,2020\nFrance,5,3\n"), "years in a row");
+  EXPECT_REFUSED(table_of(",0,1,2\n0,4,5,6\n").column("3"), "there is no column \"3\"");
+  EXPECT_EQ(table_of("country,2019\nFrance,5\n", {.has_header = true}).column("1"), 0U);
+  EXPECT_THAT(numbers_in("a,b,\n1,2,9\n3,4,8\n", {"a"}, {.has_header = true}), ElementsAre(1, 3));
+  EXPECT_THAT(numbers_in("Sales,,\n7,8,9\n1,2,3\n", {"7"}, {.has_header = true}), ElementsAre(1));
+}
+
+TEST(Table, NeverPassesOverAMissingOrFormattedNumber) {
+  EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n3\n", {"x"}), "row 3 holds a missing value");
+  EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n", {"x"}), "row 3 holds a missing value");
+  EXPECT_REFUSED(numbers_in("NA,NA\n1,2\n", {"1"}), "row 1, column 1");
+  const TableReader table = table_of("a,b,c,d\nNA,5%,$5.00,NA\nNA,6%,-$1,EU\n5,7%,2 €,NA\n");
+  for (const std::size_t column : {0, 1, 2}) EXPECT_TRUE(table.is_numeric(column)) << column;
+  EXPECT_FALSE(table.is_numeric(3));
+}
+
+TEST(Table, NeverSplitsAtADecimalComma) {
+  EXPECT_THAT(numbers_in("70,5\n65,25\n", {"1"}, {.decimal_mark = ','}), ElementsAre(70.5, 65.25));
+  EXPECT_THAT(numbers_in("x,y\n\"1,5\",2\n", {"x"}, {.decimal_mark = ','}), ElementsAre(1.5));
+  EXPECT_THAT(numbers_in("x,tags\n1,a;b\n2,c;d\n", {"x"}), ElementsAre(1, 2));
+  EXPECT_REFUSED(numbers_in("A, B, May\n70,5;1,82\n65,2;1,75\n", {"1"}), "row 2 has 2 cells");
+  EXPECT_REFUSED(numbers_in("weight\n1,5\n2,5\n", {"1"}), "see --decimal");
 }
 
 TEST(Table, SaysWhatIsMissing) {

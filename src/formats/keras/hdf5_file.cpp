@@ -21,6 +21,7 @@ namespace {
 
 // Also ends the walk of a group that holds itself.
 constexpr int max_depth = 128;
+constexpr H5Z_filter_t lzf_filter = 32000;
 // No link takes less of a file, so a walk that meets more of them is going round in circles.
 constexpr std::int64_t least_bytes_per_link = 16;
 
@@ -49,6 +50,9 @@ Status checked(Status status) {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_DOWNWARD, keep_innermost, &cause);
+  require(!cause.starts_with("bad version number"),
+          "the HDF5 data is damaged, or too new for this system's libhdf5 (", cause,
+          "); h5py writes an older form unless it is given libver=\"latest\"");
   fail("the HDF5 data is damaged or cut short", cause.empty() ? "" : ": ", cause);
 }
 
@@ -160,6 +164,7 @@ std::int64_t expansion_of(hid_t dataset, const std::string& path) {
     require(filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE ||
                 filter == H5Z_FILTER_FLETCHER32,
             "the array \"", path, "\" needs the HDF5 filter plugin ", filter,
+            filter == lzf_filter ? " (LZF)" : "",
             ", and netlift loads no plugins; repack the file with gzip or no compression");
     if (filter == H5Z_FILTER_DEFLATE) expansion = files::most_deflate_ratio;
   }
