@@ -7,9 +7,7 @@
 #include <utility>
 
 #include "netlift/options.h"
-#include "ops/resize.h"
 #include "tensor/elements.h"
-#include "tensor/extents.h"
 #include "tensor/fail.h"
 
 namespace netlift::data {
@@ -82,87 +80,6 @@ Tensor with_channels(const Tensor& pixels, std::int64_t channels) {
   return result;
 }
 
-ops::Resize::Taps taps_of(std::int64_t length, std::int64_t size, Resampling resampling) {
-  using Method = ops::Resize::Method;
-  constexpr std::array methods{Method::nearest, Method::linear, Method::cubic, Method::lanczos3};
-  ops::Resize::Taps taps = ops::Resize{.method = methods[static_cast<std::size_t>(resampling)],
-                                       .drops_outside = true,
-                                       .antialias = resampling != Resampling::nearest}
-                               .taps(length, size);
-  if (resampling != Resampling::nearest) return taps;
-  // Pillow adds up its steps, and their rounding decides which of two equally near pixels it takes.
-  const double step = static_cast<double>(length) / size;
-  double place = step / 2;
-  for (auto& index : taps.indices) {
-    index = std::min(static_cast<std::int64_t>(place), length - 1);
-    place += step;
-  }
-  return taps;
-}
-
-// As Pillow's `resize`, which rounds to whole samples after each axis.
-template <class Sample>
-Tensor resampled(const Tensor& pixels, int axis, std::int64_t size, Resampling resampling) {
-  const auto [outer, length, inner] = split_at(pixels.shape(), axis);
-  if (length == size) return pixels;
-  ops::Resize::Taps taps = taps_of(length, size, resampling);
-  // Pillow's weights for 8 bits have 22 binary places.
-  if (sizeof(Sample) == 1) {
-    for (double& weight : taps.weights) weight = std::round(weight * 0x1p22) * 0x1p-22;
-  }
-
-  Sizes shape = pixels.shape();
-  shape[axis] = size;
-  Tensor result = Tensor::uninitialized(pixels.dtype(), shape);
-  const Sample* in = pixels.values<Sample>().data();
-  Sample* out = result.values<Sample>().data();
-  for (std::int64_t row = 0; row < outer; ++row, in += length * inner) {
-    for (std::int64_t first = 0; first < size * taps.width; first += taps.width) {
-      for (std::int64_t column = 0; column < inner; ++column) {
-        double sum = 0.5;
-        for (std::int64_t tap = first; tap < first + taps.width; ++tap) {
-          sum += taps.weights[tap] * in[taps.indices[tap] * inner + column];
-        }
-        *out++ =
-            static_cast<Sample>(std::clamp<double>(sum, 0, std::numeric_limits<Sample>::max()));
-      }
-    }
-  }
-  return result;
-}
-
-// RGBA in which each colour is `change(colour, alpha)`.
-template <class Sample, class Change>
-Tensor recoloured(const Tensor& pixels, const Change& change) {
-  Tensor result = pixels.clone();
-  const std::span<Sample> samples = result.values<Sample>();
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    if (index % 4 != 3) samples[index] = change(samples[index], samples[index | 3U]);
-  }
-  return result;
-}
-
-template <class Sample>
-Tensor conformed(const Tensor& pixels, const Layout& layout, Resampling resampling) {
-  const Tensor coloured = with_channels<Sample>(pixels, layout.channels);
-  const auto resized = [&](const Tensor& source) {
-    return resampled<Sample>(resampled<Sample>(source, 1, layout.width, resampling), 0,
-                             layout.height, resampling);
-  };
-  const bool keeps_size = pixels.shape()[0] == layout.height && pixels.shape()[1] == layout.width;
-  if (layout.channels != 4 || keeps_size || resampling == Resampling::nearest) {
-    return resized(coloured);
-  }
-  // Pillow weighs colours by their alpha while it blends them.
-  static constexpr std::int64_t opaque = std::numeric_limits<Sample>::max();
-  const Tensor weighed = recoloured<Sample>(coloured, [](std::int64_t colour, std::int64_t alpha) {
-    return (colour * alpha + opaque / 2) / opaque;
-  });
-  return recoloured<Sample>(resized(weighed), [](std::int64_t colour, std::int64_t alpha) {
-    return alpha == 0 ? colour : std::min(colour * opaque / alpha, opaque);
-  });
-}
-
 Tensor preprocessed(const Tensor& pixels, const Layout& layout, double sample_divisor,
                     bool rounds_samples, const Preprocessing& preprocessing) {
   const auto& [mean, scale, is_bgr] = preprocessing;
@@ -219,8 +136,9 @@ PictureInput fit_picture(const Picture& picture, const TensorInfo& input,
   std::vector<std::string> steps = geometry_steps(picture, *layout, resampling);
 
   const bool is_deep = picture.pixels.dtype() == DType::uint16;
-  const Tensor pixels = is_deep ? conformed<std::uint16_t>(picture.pixels, *layout, resampling)
-                                : conformed<std::uint8_t>(picture.pixels, *layout, resampling);
+  const Tensor coloured = is_deep ? with_channels<std::uint16_t>(picture.pixels, layout->channels)
+                                  : with_channels<std::uint8_t>(picture.pixels, layout->channels);
+  const Tensor pixels = resized(coloured, layout->height, layout->width, resampling);
   const bool narrows = is_deep && input.dtype != DType::uint16;
   if (narrows) steps.emplace_back("16 bits scaled to 0..255");
   if (preprocessing.is_bgr && layout->channels >= 3) steps.emplace_back("RGB to BGR");

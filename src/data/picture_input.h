@@ -1,20 +1,14 @@
 #pragma once
 
-#include <array>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "data/picture.h"
+#include "data/picture_resize.h"
 #include "data/preprocess.h"
 #include "netlift/layer.h"
 
 namespace netlift::data {
-
-/// Pillow's filters of these names.
-enum class Resampling : std::uint8_t { nearest, bilinear, bicubic, lanczos };
-inline constexpr std::array<std::string_view, 4> resampling_names{"nearest", "bilinear", "bicubic",
-                                                                  "lanczos"};
 
 /// A picture as a model's input, and in words each step that made it so.
 struct PictureInput {
