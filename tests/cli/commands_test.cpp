@@ -55,12 +55,12 @@ TEST_F(Command, ExplainsItself) {
   EXPECT_THAT(output_of({"--version"}), ContainsRegex("^netlift [0-9]+\\.[0-9]+\\.[0-9]+\n$"));
   for (const std::string command : {"inspect", "run", "check", "bench"}) {
     EXPECT_THAT(output_of({"--help"}), HasSubstr(command));
-    EXPECT_THAT(output_of({command, "--help"}), HasSubstr("Example:\n  netlift " + command));
+    EXPECT_THAT(output_of({command, "--help"}), ContainsRegex("Example:\n *netlift " + command));
   }
 }
 
 TEST_F(Command, RefusesWrongUsage) {
-  EXPECT_THAT(refusal({}), HasSubstr("Usage:"));
+  EXPECT_THAT(refusal({}), HasSubstr("netlift [OPTIONS]"));
   EXPECT_THAT(refusal({"run"}), HasSubstr("MODEL is required"));
   EXPECT_THAT(refusal({"run", digits, "--threads", "-1"}), HasSubstr("--threads"));
   EXPECT_THAT(refusal({"run", digits, "--precision", "int8"}), HasSubstr("fp16"));

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "support/tensors.h"
 #include "tensor/fail.h"
+#include "tensor/trim.h"
 
 namespace netlift::test {
 namespace {
@@ -14,14 +15,17 @@ int expect_examples(const std::vector<std::string>& command) {
   std::vector<std::string> words = command;
   words.emplace_back("--help");
   const std::string help = output_of(words);
-  std::string start = "Example:\n  netlift ";
+  std::string start = "Example:\n *netlift ";
   for (const std::string& word : command) start += text(word, ' ');
-  EXPECT_THAT(help, HasSubstr(start));
+  EXPECT_THAT(help, ::testing::ContainsRegex(start));
 
   int count = 1;
-  std::istringstream lines(help.substr(std::min(help.find("Subcommands:"), help.size())));
+  // The heading's letter case depends on CLI11's version.
+  const std::size_t heading = lower_case(help).find("subcommands:");
+  std::istringstream lines(help.substr(std::min(heading, help.size())));
   std::string line;
   for (std::getline(lines, line); std::getline(lines, line) && !line.empty();) {
+    if (line.starts_with("   ")) continue;
     std::istringstream(line) >> words.back();
     count += expect_examples(words);
   }
