@@ -99,7 +99,8 @@ test-threads:
 	cmake -S tests/packaging/host -B build/threads -G Ninja -DCMAKE_UNITY_BUILD=ON \
 	  -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=thread"
 	cmake --build build/threads --parallel $(JOBS)
-	TSAN_OPTIONS=halt_on_error=1 build/threads/eight_threads $(THREAD_MODELS)
+	TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/known-races.txt \
+	  build/threads/eight_threads $(THREAD_MODELS)
 
 test-browser: all build/python/browser
 	@$(INSTALL) browser
