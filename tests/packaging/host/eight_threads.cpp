@@ -11,6 +11,19 @@ namespace {
 
 using Answers = std::vector<std::byte>;
 
+// Random inputs need every size but the batch.
+netlift::Model load_with_sizes(const char* path) {
+  const auto as_saved = netlift::Model::load(path);
+  netlift::LoadOptions options;
+  for (const netlift::TensorInfo& input : as_saved.inputs()) {
+    if (!input.shape || input.shape->empty()) continue;
+    std::vector<std::int64_t> shape = *input.shape;
+    std::replace(shape.begin() + 1, shape.end(), netlift::free_size, std::int64_t{12});
+    if (shape != *input.shape) options.shapes[input.name] = shape;
+  }
+  return netlift::Model::load(path, options);
+}
+
 // Several batch sizes, so that plans are made and weights packed while other threads run.
 Answers answers_of(const netlift::Model& model, int threads) {
   netlift::Session session(model, {.threads = threads});
@@ -28,13 +41,13 @@ Answers answers_of(const netlift::Model& model, int threads) {
 }
 
 bool agrees_on_eight_threads(const char* path, int threads_each) {
-  const Answers alone = answers_of(netlift::Model::load(path), threads_each);
-  const auto shared = netlift::Model::load(path);
+  const Answers alone = answers_of(load_with_sizes(path), threads_each);
+  const auto shared = load_with_sizes(path);
   std::latch start(8);
   const auto work = [&] {
     start.arrive_and_wait();
     return answers_of(shared, threads_each) == alone &&
-           netlift::Model::load(path).json() == shared.json();
+           load_with_sizes(path).json() == shared.json();
   };
   std::vector<std::future<bool>> threads(8);
   for (auto& thread : threads) thread = std::async(std::launch::async, work);
