@@ -214,6 +214,15 @@ TEST_F(Convert, WeightsTooLargeForHalfPrecisionStayWhole) {
   EXPECT_THAT(done.notes, ::testing::ElementsAre(::testing::HasSubstr("stay float32")));
 }
 
+TEST_F(Convert, ACastToBytesSaturatesInTheTargetToo) {
+  Draft draft;
+  convert(draft.finish({{"y", cast(draft.input("x", {batch, 3}), DType::uint8)}}), file_);
+  EXPECT_EQ(types_in(file_), (LayerTypes{"Clip", "Cast"}));
+  const std::string again = scratch_ / "again.onnx";
+  convert(Model::load(file_), again);
+  EXPECT_EQ(types_in(again), (LayerTypes{"Clip", "Cast"}));
+}
+
 TEST_F(Convert, StoresASharedKernelOnce) {
   Draft draft;
   const Wire a = draft.input("a", {1, 3, 3, 32});

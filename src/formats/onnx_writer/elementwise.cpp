@@ -108,7 +108,8 @@ Wire write_activation(Call& call, const ops::Activate& op) {
 Wire write_cast(Call& call, const ops::Cast& op) {
   require(opset(call) >= 13 || (op.to != DType::bfloat16 && call[0].dtype() != DType::bfloat16),
           "bfloat16 needs --opset 13");
-  return write(call, "Cast", call.inputs(), {{"to", onnx::element_type_of(op.to)}});
+  return write(call, "Cast", {writing::saturated_for(op.to, call[0])},
+               {{"to", onnx::element_type_of(op.to)}});
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ Wire write_cast(Call& call, const ops::Cast& op) {
   }
   if (x.dtype() == op.to) return x;
   require(op.to != DType::bfloat16, "its versions differ on how to round to bfloat16");
-  return write(call, "cast", {{"X", x}},
+  return write(call, "cast", {{"X", writing::saturated_for(op.to, x)}},
                {{"in_dtype", dtype_number(x.dtype())}, {"out_dtype", dtype_number(op.to)}});
 }
 

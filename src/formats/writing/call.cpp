@@ -6,6 +6,7 @@
 
 #include "formats/writing/spellings/spellings.h"
 #include "graph/rewrite.h"
+#include "ops/activate.h"
 #include "ops/complex.h"
 #include "tensor/fail.h"
 
@@ -267,6 +268,19 @@ int Call::uses(Wire x) const {
 DType element_dtype(const Call& call) {
   const Wire operand = call[call.op().as<ops::Select>() != nullptr ? 1 : 0];
   return (operand ? operand : call.result()).dtype();
+}
+
+Wire saturated_for(DType dtype, Wire x) {
+  if (!is_float(x.dtype()) || !is_integer(dtype) || size_of(dtype) > 2) return x;
+  const double count = size_of(dtype) == 1 ? 256 : 65536;
+  const double least = is_unsigned(dtype) ? 0 : -count / 2;
+  const double most = least + count - 1;
+  if (const auto before = match<ops::Activate>(x)) {
+    const Activation& known = before.op->activation;
+    if (known.kind == Activation::Kind::clip && known.alpha >= least && known.beta <= most)
+      return x;
+  }
+  return activate({Activation::Kind::clip, least, most}, x);
 }
 
 Program translate(Graph graph, const Target& target, Precision precision) {

@@ -135,6 +135,10 @@ class Table {
 /// The dtype that a node computes on.
 DType element_dtype(const Call& call);
 
+/// x, clipped if it is a float that is cast to an integer of 8 or 16 bits. netlift's casts
+/// saturate, and the targets' wrap around.
+Wire saturated_for(DType dtype, Wire x);
+
 /// A graph that has no states as a program for `target`. Fails, and lists them all, if the outputs
 /// need nodes that it cannot express.
 Program translate(Graph graph, const Target& target, Precision precision);
