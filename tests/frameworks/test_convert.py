@@ -185,7 +185,7 @@ def test_half_size_weights_agree(runtime, folder, tmp_path):
 
 
 def test_external_data_agrees(onnx_runtime, tmp_path):
-    folder = FIXTURES / "onnx" / "encoder"
+    folder = FIXTURES / "keras" / "k3-recurrent"
     report = convert(folder, "onnx", tmp_path, ["--external-data"])
     assert Path(report["files"][0]).stat().st_size > 0
     onnx_runtime.assert_agrees(report, calls_of(folder), tolerance_of(folder), tmp_path)
