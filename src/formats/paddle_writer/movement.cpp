@@ -66,22 +66,33 @@ Axes within_int32(Axes values) {
   return values;
 }
 
-// x[-20:] starts at 0 where a free size turns out to be smaller.
-Wire starts_within(Wire x, const Axes& axes, Wire starts) {
-  const Axes known = starts.fact().integers().value_or(Axes(axes.size()));
+// Where a free size turns out small, x[-20:] starts before its axis and x[3:-3] ends before its
+// start, and Paddle takes neither. Such bounds are settled during the run.
+std::pair<Wire, Wire> bounds_within(Wire x, const Axes& axes, Wire starts, Wire ends) {
+  const Axes first = starts.fact().integers().value_or(Axes(axes.size()));
+  const Axes last = ends.fact().integers().value_or(Axes(axes.size(), INT32_MAX));
   std::vector<Size> sizes;
   bool may_pass = false;
   for (std::size_t index = 0; index < axes.size(); ++index) {
-    may_pass = may_pass || (known[index] < -1 && !x.shape()[axes[index]].is_number());
+    const bool may_cross =
+        first[index] != 0 && last[index] < INT32_MAX && (first[index] < 0 || last[index] < 0);
+    may_pass |= !x.shape()[axes[index]].is_number() && (first[index] < -1 || may_cross);
     sizes.emplace_back(size_of(x, axes[index]));
   }
-  if (!may_pass) return starts;
-  return binary(BinaryFunction::maximum, x.integers(known), -size_list(x, sizes));
+  if (!may_pass) return {starts, ends};
+  const Wire lengths = size_list(x, sizes);
+  const auto settled = [&](Wire bounds, Wire least) {
+    bounds = writing::as_list(cast(bounds, DType::int64));
+    const Wire wraps = cast(writing::is_below(bounds, bounds.scalar(0)), DType::int64);
+    return writing::clamped(bounds + wraps * lengths, least, lengths);
+  };
+  starts = settled(starts, lengths.scalar(0));
+  return {starts, settled(ends, starts)};
 }
 
 // Paddle's oneDNN kernel does not clamp a bound that lies outside its axis.
 Wire write_unit_slice(Call& call, const Axes& axes) {
-  const Wire starts = starts_within(call[0], axes, call[1]);
+  const auto [starts, stops] = bounds_within(call[0], axes, call[1], call[2]);
   const auto known_bounds = [&](Wire given) {
     std::optional<Axes> bounds = given.fact().integers();
     for (std::size_t index = 0; bounds && index < axes.size(); ++index) {
@@ -94,7 +105,7 @@ Wire write_unit_slice(Call& call, const Axes& axes) {
     return bounds;
   };
   const std::optional<Axes> begins = known_bounds(starts);
-  std::optional<Axes> ends = known_bounds(call[2]);
+  std::optional<Axes> ends = known_bounds(stops);
   for (std::size_t index = 0; begins && ends && index < axes.size(); ++index) {
     if ((*ends)[index] >= 0) (*ends)[index] = std::max((*ends)[index], (*begins)[index]);
   }
@@ -106,7 +117,7 @@ Wire write_unit_slice(Call& call, const Axes& axes) {
               writing::clamped(bounds, bounds.scalar(-INT32_MAX), bounds.scalar(INT32_MAX)));
   };
   if (!begins) add_bounds("StartsTensorList", starts);
-  if (!ends) add_bounds("EndsTensorList", call[2]);
+  if (!ends) add_bounds("EndsTensorList", stops);
   return write(call, "slice", operands,
                {{"axes", axes},
                 {"starts", within_int32(begins.value_or(open))},
