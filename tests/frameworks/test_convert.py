@@ -21,7 +21,7 @@ PUBLIC_CASES = Path(os.environ.get("PUBLIC_CASES") or ROOT.parent / "shared" / "
 NEED_FIXED_SIZES = {"protobuf-pooling", "json-pooling", "cells"}
 # Paddle 3's oneDNN kernels raise an error in these.
 FAIL_IN_ONEDNN = {"loops-v1", "loops-v2", *(f"strided-slice-{number}" for number in range(1, 5))}
-# Graphs whose plain translation Paddle's predictor rejects, each with the shape and dtype of its input.
+# Graphs whose plain translation Paddle's predictor rejects or gets wrong, each with the shape and dtype of its input.
 AWKWARD_FOR_PADDLE = {
     "integer-product": ((3, 3), "int32", "(int32[3, 3] x) => (int32[3, 3] y) { y = MatMul(x, x) }"),
     "start-before-a-free-axis": (
@@ -31,6 +31,22 @@ AWKWARD_FOR_PADDLE = {
         <int64[1] start = {-20}, int64[1] end = {99999}, int64[1] axis = {1}>
         { y = Slice(x, start, end, axis) }""",
     ),
+    "end-before-start": (
+        (2, 4),
+        "float32",
+        """(float[2, T] x) => (float[2, S] y) <int64[1] start = {3}, int64[1] end = {-3}, int64[1] axis = {1}>
+        { none = Slice(x, start, end, axis) y = Concat<axis = 1>(x, none) }""",
+    ),
+    **{
+        f"{product}-{first}-{second}".lower(): (
+            (1, 2, 2, 2),
+            "float32",
+            f"""(float[1, 2, 2, 2] x) => (float[1, 2, 2, 2] y) <float[{weight}] w = {{0.1, -0.2, 0.3, 0.1}}>
+            {{ h = {product}(x, w) a = {first}(h) b = {second}(a) c = Add(b, x) y = Tanh(c) }}""",
+        )
+        for product, weight in (("Conv", "2, 2, 1, 1"), ("MatMul", "2, 2"), ("Add", "2, 2"))
+        for first, second in (("Relu", "Sigmoid"), ("Tanh", "Abs"), ("Relu", "Identity"))
+    },
     "shared-filter": (
         (1, 2, 8, 8),
         "float32",

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "formats/paddle_writer/target.h"
 #include "ops/activate.h"
@@ -13,13 +14,17 @@ namespace netlift::paddle_writer {
 namespace {
 
 // Paddle 3 fails where it would fuse an activation with the op before it, unless both are float32.
+// Both versions fuse a second activation in place of the first, and so drop that one.
 // An op that changes nothing keeps the two apart.
 Wire activation_input(Call& call) {
+  static const std::set<std::string> fused_activations{
+      "abs",  "clip",  "gelu",    "hard_sigmoid", "hard_swish", "leaky_relu", "mish",
+      "relu", "relu6", "sigmoid", "softplus",     "sqrt",       "swish",      "tanh"};
   const Wire x = call[0];
   const std::string before = call.step_behind(x).first.type;
   const bool would_fuse = before.starts_with("elementwise_") || before.starts_with("conv") ||
                           before == "matmul_v2" || before == "concat";
-  if (x.dtype() == DType::float32 || !would_fuse) return x;
+  if ((x.dtype() == DType::float32 || !would_fuse) && !fused_activations.contains(before)) return x;
   return write(call, "elementwise_max", {{"X", x}, {"Y", x}}, {{"axis", -1}});
 }
 
