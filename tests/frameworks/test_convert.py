@@ -47,6 +47,12 @@ AWKWARD_FOR_PADDLE = {
         for product, weight in (("Conv", "2, 2, 1, 1"), ("MatMul", "2, 2"), ("Add", "2, 2"))
         for first, second in (("Relu", "Sigmoid"), ("Tanh", "Abs"), ("Relu", "Identity"))
     },
+    "unread-column": (
+        (2, 1, 2, 4, 3),
+        "float32",
+        """(float[2, 1, 2, 4, 3] x) => (float[2, 1, 1, 3, 1] y) <float[1, 1, 2, 2, 2] w = {1, 2, -3, 4, 5, -6, 7, 8}>
+        { y = Conv<strides = [1, 1, 3]>(x, w) }""",
+    ),
     "shared-filter": (
         (1, 2, 8, 8),
         "float32",

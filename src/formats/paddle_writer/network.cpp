@@ -45,10 +45,30 @@ Wire write_convolution(Call& call, const std::string& type, const ops::Window& w
                {{"Output", call.result().fact()}})[0];
 }
 
+// Paddle 3's oneDNN kernel miscomputes a strided convolution of one channel that has only one
+// window across its width. This gives such a one with no stride, on just the columns that it reads.
+Wire without_lone_stride(const Call& call, ops::Conv op) {
+  const Wire x = call[0];
+  ops::Window& window = op.window;
+  const int last = x.rank() - 3;
+  const bool is_such =
+      x.shape()[1] == 1 && call.result().shape()[-1] == 1 && window.stride(last) > 1;
+  if (!is_such || !x.shape()[-1].is_number() || window.padding != ops::Padding::given) return {};
+  const std::int64_t reach =
+      (writing::kernel_size(call[1]).back() - 1) * window.dilations.back() + 1;
+  const std::int64_t read = reach - window.pad_before(last);
+  if (read <= 0) return {};
+  window.strides.back() = 1;
+  window.after.resize(last + 1);
+  window.after.back() = std::max<std::int64_t>(read - x.shape()[-1].number(), 0);
+  return emit(ChannelsFirst{op}, {slice(x, x.rank() - 1, 0, read), call[1]});
+}
+
 Wire write_conv(Call& call, const ops::Conv& op) {
   const Axes size = writing::kernel_size(call[1]);
   const std::optional<ops::Window> window = sliding_window(op.window, call[0], size);
   if (!window) return {};
+  if (const Wire y = without_lone_stride(call, {*window, op.groups})) return y;
   const bool is_depthwise = op.groups > 1 && call[1].shape()[-2] == 1;
   return write_convolution(call,
                            size.size() == 3 ? "conv3d"
