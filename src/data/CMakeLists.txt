@@ -7,5 +7,5 @@ find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(data USES ops files
+netlift_room(data USES tensor files
              LIBRARIES JPEG::JPEG PNG::PNG nlohmann_json::nlohmann_json PkgConfig::libzip)

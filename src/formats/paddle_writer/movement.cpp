@@ -66,6 +66,15 @@ Axes within_int32(Axes values) {
   return values;
 }
 
+// Indices as int64, of which none counts from the end of `sizes`.
+Wire from_front(Wire indices, Wire sizes, bool wraps_negative) {
+  indices = cast(indices, DType::int64);
+  if (!wraps_negative) return indices;
+  const Wire is_negative = writing::is_below(indices, indices.scalar(0));
+  return writing::is_zeros(is_negative) ? indices
+                                        : indices + cast(is_negative, DType::int64) * sizes;
+}
+
 // Where a free size turns out small, x[-20:] starts before its axis and x[3:-3] ends before its
 // start, and Paddle takes neither. Such bounds are settled during the run.
 std::pair<Wire, Wire> bounds_within(Wire x, const Axes& axes, Wire starts, Wire ends) {
@@ -82,9 +91,7 @@ std::pair<Wire, Wire> bounds_within(Wire x, const Axes& axes, Wire starts, Wire 
   if (!may_pass) return {starts, ends};
   const Wire lengths = size_list(x, sizes);
   const auto settled = [&](Wire bounds, Wire least) {
-    bounds = writing::as_list(cast(bounds, DType::int64));
-    const Wire wraps = cast(writing::is_below(bounds, bounds.scalar(0)), DType::int64);
-    return writing::clamped(bounds + wraps * lengths, least, lengths);
+    return writing::clamped(from_front(writing::as_list(bounds), lengths, true), least, lengths);
   };
   starts = settled(starts, lengths.scalar(0));
   return {starts, settled(ends, starts)};
@@ -154,15 +161,6 @@ Wire write_slice(Call& call, const ops::Slice& op) {
     x = write(call, "strided_slice", {{"Input", x}}, attributes, {{"Out", thinned}})[0];
   }
   return x;
-}
-
-// Indices as int64, of which none counts from the end of `sizes`.
-Wire from_front(Wire indices, Wire sizes, bool wraps_negative) {
-  indices = cast(indices, DType::int64);
-  if (!wraps_negative) return indices;
-  const Wire is_negative = writing::is_below(indices, indices.scalar(0));
-  return writing::is_zeros(is_negative) ? indices
-                                        : indices + cast(is_negative, DType::int64) * sizes;
 }
 
 Wire write_gather(Call& call, const ops::Gather& op) {
