@@ -7,7 +7,7 @@ INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
 .PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge test-neon
-.PHONY: build-fuzzer test-fuzz fuzz postgres install-postgres test-sql bench-sql
+.PHONY: test-fuzz fuzz postgres install-postgres test-sql bench-sql
 .PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
 
 all:
@@ -49,24 +49,27 @@ build-tests:
 test: build-tests
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
-build-fuzzer:
+test-fuzz:
 	@$(INSTALL) build test sanitize
 	cmake --preset sanitize
 	cmake --build build/sanitize --parallel $(JOBS) --target netlift_fuzz
-
-test-fuzz: build-fuzzer
 	ctest --test-dir build/sanitize/tests/fuzz --parallel $(JOBS) --output-on-failure
 
-test-sanitize: build-fuzzer
+test-sanitize:
+	@$(INSTALL) build test sanitize
+	cmake --preset sanitize
 	cmake --build build/sanitize --parallel $(JOBS)
 	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/known-leaks.txt:print_suppressions=0 \
 	  ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure
 
 FUZZ_TARGETS = keras hdf5 tensorflow onnx paddle caffe2 expression inputs
 FUZZ_SECONDS = 1200
-fuzz: build-fuzzer
+fuzz:
+	@$(INSTALL) build test sanitize
+	cmake --preset fuzz
+	cmake --build build/fuzz --parallel $(JOBS) --target netlift_fuzz
 	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -I TARGET \
-	  tests/fuzz/run build/sanitize/tests/fuzz/netlift_fuzz TARGET build/fuzz -max_total_time=$(FUZZ_SECONDS)
+	  tests/fuzz/run build/fuzz/tests/fuzz/netlift_fuzz TARGET build/corpora -max_total_time=$(FUZZ_SECONDS)
 
 test-frameworks: build-tests build/python/frameworks build/python/paddle2 build/python/paddle3
 	NETLIFT=build/netlift build/python/frameworks/bin/python -m pytest tests/frameworks

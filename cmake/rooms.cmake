@@ -25,8 +25,8 @@ function(netlift_room name)
   target_include_directories(netlift_${name} PUBLIC
                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(netlift_${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_LIBRARIES})
-  # Counters alone guide libFuzzer and cost the tests little, so that one build serves both. The
-  # kernels' loops would teach it nothing.
+  # Counters alone guide libFuzzer and cost the tests little. The kernels' loops would teach it
+  # nothing.
   if(NETLIFT_BUILD_FUZZER AND NOT name STREQUAL "kernels")
     target_compile_options(netlift_${name} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endif()

@@ -1,7 +1,8 @@
 """Runs the command on damaged copies of each case's model files, and fails if it crashes or hangs.
 
 Each file is cut short at 20 points or, with --change, has a few bytes changed. A run may take 4 GB of address space and
-10 seconds of CPU time. tests/frameworks/README.md describes a case folder.
+10 seconds of CPU time. An answer is compared with that of the whole files. tests/frameworks/README.md describes a case
+folder.
 """
 
 import argparse
@@ -38,7 +39,7 @@ def changed_copies(content: bytes, count: int) -> Iterator[tuple[str, bytes]]:
 def command_of(folder: Path) -> list[str]:
     case = json.loads((folder / "case.json").read_text())
     call = case.get("calls", [case])[0]
-    words = ["run" if call["outputs"] else "inspect", case["model"]]
+    words = ["run" if call["outputs"] else "inspect", case["model"], "--json"]
     words += [f"--{key}={case[key]}" for key in ("weights", "signature") if key in case]
     words += [f"--replace={layer}={text}" for layer, text in case.get("replace", {}).items()]
     if call["outputs"]:
@@ -53,16 +54,19 @@ def endings_of(case: Path, options: argparse.Namespace) -> Counter[str]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(case, Path(scratch) / "case", copy_function=shutil.copyfile)
         command = [*CAPPED, options.netlift.resolve(), *command_of(folder)]
+        answer = subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout
         for file in sorted(folder.rglob(options.files)):
             if file.is_dir() or file.suffix == ".npy" or file.name == "case.json":
                 continue
             whole = file.read_bytes()
             for damage, content in changed_copies(whole, options.change) if options.change else cut_copies(whole):
                 file.write_bytes(content)
-                status = subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode
-                ending = ENDINGS.get(status, "crashed")
+                done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+                ending = ENDINGS.get(done.returncode, "crashed")
+                if ending == "answered":
+                    ending += " alike" if done.stdout == answer else " otherwise"
                 endings[ending] += 1
-                if ending in ("crashed", "hung") or (options.verbose and ending == "answered"):
+                if ending in ("crashed", "hung") or (options.verbose and ending == "answered otherwise"):
                     print(f"{case / file.relative_to(folder)}, {damage}: {ending}", flush=True)
             file.write_bytes(whole)
     return endings
@@ -75,7 +79,7 @@ def main() -> int:
     parser.add_argument("--files", default="*", help="damage only the files that match this pattern")
     parser.add_argument("--change", type=int, metavar="N", help="make N copies of each file with 8 bytes changed")
     parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--verbose", action="store_true", help="list the copies that are answered too")
+    parser.add_argument("--verbose", action="store_true", help="list the copies that are answered otherwise too")
     options = parser.parse_args()
     cases = sorted(file.parent for folder in options.folders for file in folder.rglob("case.json"))
     with ThreadPoolExecutor(options.jobs) as pool:
