@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 
 #include "api/zipped.h"
@@ -51,6 +52,16 @@ std::vector<files::Path> models_in(const files::Path& folder, const files::Path&
   return entries.empty() ? std::vector{folder} : entries;
 }
 
+// Keras's architecture and its weights are each recognised, and together are one model.
+std::optional<ModelPaths> only_one_of(const std::vector<files::Path>& models,
+                                      const files::Path& weights) {
+  if (models.size() == 1) return {{models[0], weights}};
+  if (models.size() != 2 || !weights.empty()) return std::nullopt;
+  if (keras::are_halves(models[0], models[1])) return {{models[0], models[1]}};
+  if (keras::are_halves(models[1], models[0])) return {{models[1], models[0]}};
+  return std::nullopt;
+}
+
 std::string names_of(const std::vector<files::Path>& paths) {
   std::vector<std::string> names;
   names.reserve(paths.size());
@@ -58,8 +69,10 @@ std::string names_of(const std::vector<files::Path>& paths) {
   return quoted_list(names);
 }
 
-Network read_plain(const files::Path& path, const LoadOptions& options) {
-  for (const files::Path& given : {path, path.at(options.weights)}) {
+Network read_plain(const ModelPaths& paths, LoadOptions options) {
+  const auto& [path, weights] = paths;
+  options.weights = weights.name();
+  for (const files::Path& given : {path, weights}) {
     if (given.empty()) continue;
     files::require_content(given);
     given.use();
@@ -94,15 +107,15 @@ std::vector<files::Path> models_under(const files::Path& top, const files::Path&
   return models;
 }
 
-Network read_zipped(const files::Path& zip, LoadOptions options) {
+Network read_zipped(const files::Path& zip, const LoadOptions& options) {
   Unzipped unzipped(zip);
   const files::Path weights = unzipped.weights(zip.at(options.weights));
-  options.weights = weights.name();
   const std::vector<files::Path> models = models_under(unzipped.top(), weights);
   require(!models.empty(), "the zip archive holds no model that netlift reads");
-  require(models.size() == 1, "the zip archive holds ", names_of(models),
+  const std::optional<ModelPaths> only = only_one_of(models, weights);
+  require(only.has_value(), "the zip archive holds ", names_of(models),
           "; if one is the weights, name it with --weights, and else unpack the archive");
-  return read_plain(models[0], options);
+  return read_plain(*only, options);
 }
 
 }  // namespace
@@ -112,18 +125,21 @@ files::Path completed(const files::Path& path) {
   return !path.empty() && !path.is_file() && !path.is_folder() && index.is_file() ? index : path;
 }
 
-files::Path only_model_in(const files::Path& folder, const files::Path& weights) {
+ModelPaths only_model_in(const files::Path& folder, const files::Path& weights) {
   const std::vector<files::Path> models = models_in(folder, weights);
-  require(models.size() == 1, "the files hold several models; name one of ", names_of(models),
+  const std::optional<ModelPaths> only = only_one_of(models, weights);
+  require(only.has_value(), "the files hold several models; name one of ", names_of(models),
           ", and any weights with --weights");
-  return models[0];
+  return *only;
 }
 
 Network read_network(const files::Path& path, const LoadOptions& options) {
   const Budget budget(options.limits);
   const bool is_wrapped = is_zip(path) && !is_model(path) && files::describe_foreign(path).empty();
-  const files::Path model = path.is_folder() ? only_model_in(path, path.at(options.weights)) : path;
-  Network network = is_wrapped ? read_zipped(path, options) : read_plain(model, options);
+  const files::Path weights = path.at(options.weights);
+  const ModelPaths paths =
+      path.is_folder() ? only_model_in(path, weights) : ModelPaths{path, weights};
+  Network network = is_wrapped ? read_zipped(path, options) : read_plain(paths, options);
   network.limits = options.limits;
   return network;
 }

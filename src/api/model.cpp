@@ -69,11 +69,14 @@ Model Model::from_bytes(std::span<const std::byte> bytes, const LoadOptions& opt
 Model Model::from_files(const ModelFiles& files, const LoadOptions& options) {
   const files::Memory memory = memory_of(files);
   const files::Path top(".", memory);
+  const files::Path weights =
+      completed(top.at(options.weights.empty() ? files.weights : options.weights.string()));
+  const ModelPaths paths = files.model.empty()
+                               ? only_model_in(top, weights)
+                               : ModelPaths{completed(top.at(files.model)), weights};
+  const files::Path& model = paths.model;
   LoadOptions exact = options;
-  exact.weights =
-      completed(top.at(options.weights.empty() ? files.weights : options.weights.string())).name();
-  const files::Path model = files.model.empty() ? only_model_in(top, top.at(exact.weights))
-                                                : completed(top.at(files.model));
+  exact.weights = paths.weights.name();
   const std::string name = model.name() == top.name() ? unnamed : last_name(model.name());
   return blaming(name, [&] {
     return ModelAccess::model_of(name, read_network(model, exact), options.precision);

@@ -52,6 +52,24 @@ TEST_F(Files, AFolderStandsForTheOnlyModelInIt) {
   EXPECT_REFUSED(Model::load(folder), "name one of \"model.onnx\" and \"other.h5\"");
 }
 
+TEST_F(Files, AnArchitectureBesideBareWeightsIsOneModel) {
+  const std::string folder = copy("keras/k2-sequential-json", "net");
+  const Case fixture = read_case("keras/k2-sequential-json");
+  const auto& [name, expected] = fixture.calls[0].outputs[0];
+  ModelFiles unnamed;
+  unnamed.contents["b.json"] = content("keras/k2-sequential-json/model.json");
+  unnamed.contents["a.h5"] = content("keras/k2-sequential-json/model.weights.h5");
+  for (const Model& model :
+       {Model::load(folder), Model::from_files(Model::load(folder).read_files()),
+        Model::from_files(unnamed)}) {
+    const Results results = Session(model).run(fixture.calls[0].inputs);
+    EXPECT_TRUE(agrees(results[name], expected, fixture.tolerance));
+  }
+  // A whole model may have another architecture than the JSON beside it.
+  unnamed.contents["a.h5"] = content("keras/k2-sequential-h5/model.h5");
+  EXPECT_REFUSED(Model::from_files(unnamed), "name one of \"a.h5\" and \"b.json\"");
+}
+
 TEST_F(Files, AreThoseThatWereReadAndNoOthers) {
   const Model model = Model::load(fixtures_ / "onnx/encoder/model.onnx");
   EXPECT_THAT(model.paths(), ElementsAre(fixtures_ / "onnx/encoder/model.onnx",

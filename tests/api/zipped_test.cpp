@@ -63,7 +63,10 @@ TEST_F(Zipped, EveryFormatGivesItsFrameworksAnswers) {
 TEST_F(Zipped, WeightsMayLieInsideOrBeside) {
   const Case fixture = read_case("keras/k2-sequential-json");
   Entries entries = entries_of(fixture, "net\\");
+  expect_answers(Model::load(zip_of(entries)), fixture);
+  entries["net\\older.weights.h5"] = entries["net\\model.weights.h5"];
   EXPECT_REFUSED(Model::load(zip_of(entries)), "name it with --weights");
+  entries.erase("net\\older.weights.h5");
   const Model inside = Model::load(zip_of(entries), {.weights = "model.weights.h5"});
   expect_answers(inside, fixture);
   expect_answers(Model::from_files(inside.read_files()), fixture);

@@ -32,13 +32,6 @@ std::string read_json(const files::ZipArchive& archive, const char* name) {
   return {reinterpret_cast<const char*>(content.bytes().data()), content.bytes().size()};
 }
 
-bool is_keras_json(const files::Path& path) {
-  const std::string head = path.peek(1 << 16);
-  const std::size_t start = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
-  return start != std::string::npos && head[start] == '{' &&
-         head.find("\"class_name\"") != std::string::npos;
-}
-
 Container open_archive(const files::Path& path) {
   const files::ZipArchive archive(path);
   archive.require_intact();
@@ -73,6 +66,13 @@ Container open_hdf5(const files::Path& path) {
 }
 
 }  // namespace
+
+bool is_keras_json(const files::Path& path) {
+  const std::string head = path.peek(1 << 16);
+  const std::size_t start = head.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  return start != std::string::npos && head[start] == '{' &&
+         head.find("\"class_name\"") != std::string::npos;
+}
 
 bool is_container(const files::Path& path) {
   if (path.is_folder()) {

@@ -17,6 +17,9 @@ struct Container {
   std::optional<Hdf5Content> weights;
 };
 
+/// True for the JSON of an architecture, damaged or not.
+bool is_keras_json(const files::Path& path);
+
 /// True if `open_container` would take this for something of Keras's, damaged or not.
 bool is_container(const files::Path& path);
 

@@ -85,6 +85,10 @@ Container open_model(const files::Path& path, const files::Path& weights_path) {
 
 bool recognizes(const files::Path& path) { return is_container(path); }
 
+bool are_halves(const files::Path& architecture, const files::Path& weights) {
+  return is_keras_json(architecture) && is_hdf5(weights) && open_weights(weights).config.empty();
+}
+
 Network read(const files::Path& path, const LoadOptions& options) {
   const files::Path apart = path.at(options.weights);
   Container file = open_model(path, apart);
