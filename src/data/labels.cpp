@@ -1,5 +1,7 @@
 #include "data/labels.h"
 
+#include <charconv>
+
 #include "data/json.h"
 #include "formats/files/whole_file.h"
 #include "tensor/blame.h"
@@ -23,6 +25,23 @@ std::vector<std::string> lines_of(std::string_view content) {
   return lines;
 }
 
+// Lines such as "7,seven" that give each index once are put in its order. After a space the number
+// may be part of the name, as in "0 stars", so there it is kept.
+std::vector<std::string> in_order_of_index(const std::vector<std::string>& lines) {
+  std::vector<std::string> labels(lines.size());
+  for (const std::string& line : lines) {
+    std::size_t index = lines.size();
+    const char* end = std::from_chars(line.data(), line.data() + line.size(), index).ptr;
+    const std::string_view rest = std::string_view(line).substr(end - line.data());
+    if (index >= lines.size() || !labels[index].empty() || rest.find_first_of(",;:\t ") != 0)
+      return lines;
+    const std::string_view name = trimmed(rest.substr(1));
+    if (name.find_first_not_of("0123456789") == name.npos) return lines;
+    labels[index] = rest[0] == ' ' ? line : name;
+  }
+  return labels;
+}
+
 }  // namespace
 
 std::vector<std::string> load_labels(const std::filesystem::path& path) {
@@ -34,7 +53,8 @@ std::vector<std::string> load_labels(const std::filesystem::path& path) {
             "the labels are UTF-16 or not text at all; save them as UTF-8");
     // A vocabulary can start with "[PAD]", so a bracket alone does not make the file JSON.
     const bool is_json = path.extension() == ".json" || is_json_collection(content);
-    std::vector<std::string> labels = is_json ? parse_json_labels(content) : lines_of(content);
+    std::vector<std::string> labels =
+        is_json ? parse_json_labels(content) : in_order_of_index(lines_of(content));
     require(!labels.empty(), "the file holds no labels");
     return labels;
   });

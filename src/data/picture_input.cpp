@@ -104,11 +104,22 @@ Tensor preprocessed(const Tensor& pixels, const Layout& layout, double sample_di
   return result;
 }
 
+bool has_transparency(const Picture& picture) {
+  if (picture.channels() % 2 != 0) return false;
+  const Reader<double> samples(picture.pixels);
+  const double opaque = picture.pixels.dtype() == DType::uint16 ? 65535 : 255;
+  for (std::int64_t at = picture.pixels.size() - 1; at > 0; at -= picture.channels()) {
+    if (samples[at] != opaque) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> geometry_steps(const Picture& picture, const Layout& layout,
                                         Resampling resampling) {
   std::vector<std::string> steps{
       text(picture.width(), "x", picture.height(), " ", colour_names[picture.channels()],
            picture.was_turned ? " (turned as its EXIF orientation asks)" : "")};
+  if (layout.channels != 4 && has_transparency(picture)) steps.emplace_back("transparency dropped");
   if (picture.channels() != layout.channels) {
     steps.push_back(text("converted to ", colour_names[layout.channels]));
   }

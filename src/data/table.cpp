@@ -61,6 +61,7 @@ struct TableReader::Parts {
               " looks like the totals of the rows above it; delete it");
       return false;
     } while (row.number < layout.first_row);
+    if (!is_first) empty_rows += row.number - previous - 1;
     if (total_row == 0 && !is_first && is_titled_total(row)) total_row = row.number;
     while (row.cells.size() > layout.width && row.cells.back().empty()) row.cells.pop_back();
     require(row.cells.size() == layout.width, "row ", row.number, " has ", row.cells.size(),
@@ -76,6 +77,10 @@ struct TableReader::Parts {
   std::vector<std::string> names;
   Row row;
   std::int64_t total_row = 0;
+  std::int64_t empty_rows = 0;
+  // Where the first rows showed no decimal mark: what later cells were taken to show.
+  bool has_assumed_point = false;
+  bool has_met_comma = false;
 };
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options)
@@ -95,6 +100,7 @@ const std::vector<std::string>& TableReader::names() const { return parts_->name
 bool TableReader::is_numeric(std::size_t column) const { return parts_->layout.is_numeric[column]; }
 const std::string& TableReader::cell(std::size_t column) const { return parts_->row.cells[column]; }
 std::int64_t TableReader::row() const { return parts_->row.number; }
+std::int64_t TableReader::empty_rows() const { return parts_->empty_rows; }
 double TableReader::progress() const { return parts_->file->progress(); }
 
 bool TableReader::next() {
@@ -137,12 +143,21 @@ double TableReader::number(std::size_t column) const {
     refuse(column, text(in_quotes(word), " does not have this table's decimal mark, which is \"",
                         mark, "\"; see --decimal"));
   }
-  // Semicolons are the sign of a country where "1.234" is more than a thousand.
-  const bool may_differ = mark == 0 && (layout.separator == ';' || word.find(',') != word.npos);
-  if (may_differ && parse_cell(word, ',') != value) {
-    refuse(column, text(in_quotes(word), " may be ", *value, " or ", *parse_cell(word, ','),
-                        "; say --decimal point or --decimal comma"));
+  if (layout.decimal_mark != 0) return *value;
+  constexpr std::string_view advice = "; say --decimal point or --decimal comma";
+  if (mark == 0 && word.find_first_of(".,") != word.npos && parse_cell(word, ',') != value) {
+    // Semicolons are the sign of a country where "1.234" is more than a thousand.
+    if (layout.separator == ';' || word.find(',') != word.npos || parts_->has_met_comma) {
+      refuse(column,
+             text(in_quotes(word), " may be ", *value, " or ", *parse_cell(word, ','), advice));
+    }
+    parts_->has_assumed_point = true;
   }
+  if (mark == ',' && parts_->has_assumed_point) {
+    refuse(column, text(in_quotes(word),
+                        " has a decimal comma, and a point was taken for one before it", advice));
+  }
+  parts_->has_met_comma |= mark == ',';
   return *value;
 }
 

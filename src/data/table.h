@@ -60,6 +60,8 @@ class TableReader {
 
   /// The current row's number, as a spreadsheet shows it.
   std::int64_t row() const;
+  /// How many were passed over between rows of data so far.
+  std::int64_t empty_rows() const;
   /// How much of the file has been read, from 0 to 1; 0 for a pipe.
   double progress() const;
 

@@ -1,6 +1,8 @@
 #include "data/table_layout.h"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <map>
 #include <span>
 #include <sstream>
@@ -115,23 +117,72 @@ bool has_fractions(Rows rows) {
   });
 }
 
+std::vector<double> numbers_of(const Row& row) {
+  std::vector<double> numbers;
+  for (const std::string& cell : row.cells) {
+    if (is_number(cell))
+      numbers.push_back(*parse_cell(cell, decimal_mark_of(cell) == ',' ? ',' : '.'));
+  }
+  return numbers;
+}
+
+bool is_ordered(const std::vector<double>& numbers) {
+  return std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end() ||
+         std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
+}
+
+// Whether the first row's numbers are in order, as wavelengths or sensors are, and are unlike those
+// below: whole above fractions, or the only ones of so many in order.
+bool starts_with_scale(Rows rows) {
+  constexpr std::size_t least_rows = 6;
+  constexpr std::size_t too_many_for_chance = 8;
+  const std::vector<double> first = numbers_of(rows[0]);
+  if (rows.size() < least_rows || first.size() < 3 || !is_ordered(first)) return false;
+  const auto is_fraction = [](double number) { return number != std::trunc(number); };
+  bool is_alone_whole = std::ranges::none_of(first, is_fraction);
+  bool is_alone_ordered = first.size() >= too_many_for_chance;
+  for (const Row& row : rows.subspan(1)) {
+    const std::vector<double> numbers = numbers_of(row);
+    is_alone_whole &= std::ranges::any_of(numbers, is_fraction);
+    is_alone_ordered &= !is_ordered(numbers);
+  }
+  return is_alone_whole || is_alone_ordered;
+}
+
 // Whether a row's numbers are years that follow each other.
 bool counts_years(const Row& row) {
-  std::vector<double> years;
-  for (const std::string& cell : row.cells) {
-    if (const std::optional<double> number = parse_cell(cell, '.')) years.push_back(*number);
-  }
+  const std::vector<double> years = numbers_of(row);
   const auto jumps = [](double year, double next) { return next != year + 1; };
   return years.size() > 1 && years.front() >= 1900 && years.back() <= 2100 &&
          std::ranges::adjacent_find(years, jumps) == years.end();
+}
+
+// One of a row's cells above the columns of numbers, if each is a number in a format, or missing.
+std::string_view faulty_number_in(const Row& row, const std::vector<bool>& is_numeric) {
+  std::string_view found;
+  for (std::size_t column = 0; column < is_numeric.size(); ++column) {
+    const std::string_view cell = cell_at(row, column);
+    if (!is_numeric[column] || cell.empty()) continue;
+    if (!is_missing(cell) && !is_formatted_number(cell)) return {};
+    found = cell;
+  }
+  return found;
 }
 
 // Whether the first of the rows names the columns of the rest.
 bool starts_with_header(Rows rows, std::size_t width) {
   const Row& first = rows[0];
   if (std::ranges::all_of(first.cells, is_missing)) return false;
-  if (std::ranges::none_of(first.cells, is_number)) return true;
+  const auto refuse = [&](const auto&... cause) {
+    fail("row ", first.number, " may be a header or data, as it holds ", cause...,
+         "; say --header yes or --header no");
+  };
   const std::vector<bool> is_numeric = numeric_columns(rows.subspan(1), width);
+  if (std::ranges::none_of(first.cells, is_number)) {
+    const std::string_view faulty = faulty_number_in(first, is_numeric);
+    if (!faulty.empty()) refuse("\"", faulty, "\" above numbers");
+    return true;
+  }
   std::string_view word;
   std::size_t counted = 0;
   bool counts_from_zero = true;
@@ -145,15 +196,12 @@ bool starts_with_header(Rows rows, std::size_t width) {
   }
   // pandas numbers the columns that have no names, and leaves the index's name empty.
   if (counts_from_zero && counted > 1 && (first.cells[0].empty() || !word.empty())) return true;
-  const auto refuse = [&](const auto&... cause) {
-    fail("row ", first.number, " may be a header or data, as it holds ", cause...,
-         "; say --header yes or --header no");
-  };
   if (counts_from_zero && rows.size() > 1 && (counted > 2 || has_fractions(rows))) {
     refuse("the columns' numbers from 0");
   }
   if (counts_years(first) && rows.size() > 1) refuse("years in a row");
   if (!word.empty()) refuse("numbers but also \"", word, "\"");
+  if (starts_with_scale(rows)) refuse("numbers in order, unlike the rows below");
   return false;
 }
 

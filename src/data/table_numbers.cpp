@@ -80,11 +80,16 @@ char decimal_mark_of(std::string_view cell) {
 
 bool is_missing(std::string_view cell) {
   constexpr auto words =
-      std::to_array<std::string_view>({"", "na", "n/a", "#n/a", "<na>", "null", "\\n", "?", "-"});
+      std::to_array<std::string_view>({"", "na", "n/a", "<na>", "null", "\\n", "?", "-", "#n/a",
+                                       "#div/0!", "#value!", "#ref!", "#num!", "#name?"});
   return std::ranges::count(words, lower_case(cell)) > 0;
 }
 
 bool is_formatted_number(std::string_view cell) {
+  if (cell.starts_with('(') && cell.ends_with(')')) {
+    cell = cell.substr(1, cell.size() - 2);
+    if (is_number(cell)) return true;
+  }
   skip(cell, "-");
   for (const std::string_view sign : {"%", "$", "€", "£", "¥"}) {
     if (cell.ends_with(sign)) return is_number(trimmed(cell.substr(0, cell.size() - sign.size())));

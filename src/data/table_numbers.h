@@ -16,10 +16,10 @@ inline bool is_number(std::string_view cell) {
   return parse_cell(cell, '.') || parse_cell(cell, ',');
 }
 
-/// True for an empty cell, and for "NA" and the other ways to say that a value is missing.
+/// True for an empty cell, a spreadsheet's error, and "NA" and its like.
 bool is_missing(std::string_view cell);
 
-/// True for a number with a percent or currency sign.
+/// True for a number with a percent or currency sign, or in an accountant's brackets.
 bool is_formatted_number(std::string_view cell);
 
 }  // namespace netlift::data

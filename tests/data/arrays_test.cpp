@@ -210,6 +210,16 @@ TEST(Labels, ReadsLinesAsEditorsSaveThem) {
   EXPECT_THAT(labels_in("[PAD]\n\nb"), ElementsAre("[PAD]", "", "b"));
 }
 
+TEST(Labels, ReadsNumberedLinesInOrderOfIndex) {
+  for (const char* content : {"0,cat\n1,dog", "1\tdog\n0\tcat", "0: cat\n1: dog"}) {
+    EXPECT_THAT(labels_in(content), ElementsAre("cat", "dog")) << content;
+  }
+  EXPECT_THAT(labels_in("1 star\n0 stars"), ElementsAre("0 stars", "1 star"));
+  EXPECT_THAT(labels_in("1:30\n0:30"), ElementsAre("1:30", "0:30"));
+  EXPECT_THAT(labels_in("1\n0"), ElementsAre("1", "0"));
+  EXPECT_THAT(labels_in("2,b\n1,a"), ElementsAre("2,b", "1,a"));
+}
+
 TEST(Labels, ReadsJsonInOrderOfIndex) {
   for (const char* content :
        {R"(["cat", "dog"])", R"({"1": "dog", "0": "cat"})", R"({"dog": 1, "cat": 0})",

@@ -110,6 +110,11 @@ TEST(Picture, SaysWhatWasDone) {
   EXPECT_THAT(
       fit(sample("turned6.jpg"), {-1, -1, -1, 3}).steps,
       ElementsAre("7x11 RGB (turned as its EXIF orientation asks)", "values left at 0..255"));
+  const auto second_step = [](std::uint8_t alpha) {
+    return fit({Tensor::of<std::uint8_t>({1, 2, 2}, {0, alpha, 0, 255})}, {1, 1, 2, 1}).steps[1];
+  };
+  EXPECT_EQ(second_step(0), "transparency dropped");
+  EXPECT_EQ(second_step(255), "converted to grey");
   EXPECT_EQ(formula_of(preset_named("tf")), "(x - 127.5) / 127.5");
 }
 

@@ -115,6 +115,39 @@ TEST(Table, NeverScoresAHeaderOfNumbers) {
   EXPECT_THAT(numbers_in("Sales,,\n7,8,9\n1,2,3\n", {"7"}, {.has_header = true}), ElementsAre(1));
 }
 
+TEST(Table, NeverScoresWavelengthsOrSensorsNumbers) {
+  const auto above_five = [](std::string first, std::string_view row) {
+    for (int count = 0; count < 5; ++count) first += row;
+    return first;
+  };
+  EXPECT_REFUSED(table_of(above_five("400,450,500", "\n0.1,0.2,3")), "numbers in order");
+  EXPECT_REFUSED(table_of(above_five("3;2;1", "\n0,1;0,2;0,3")), "numbers in order");
+  EXPECT_REFUSED(table_of(above_five("1.5,2,2.5,3,3.5,4,4.5,5", "\n3,1,4,1,5,9,2,6")),
+                 "numbers in order");
+  EXPECT_FALSE(table_of(above_five("1,2,3", "\n4,5,6")).has_header());
+  EXPECT_FALSE(table_of(above_five("1,3,2", "\n0.1,0.2,0.3")).has_header());
+}
+
+TEST(Table, NeverTakesFaultyNumbersForAHeader) {
+  for (const char* content : {"$1.50,$2.00\n4,5\n", "5%,(6)\n1,2\n", "ann,NA,#DIV/0!\nbob,1,2\n"}) {
+    EXPECT_REFUSED(table_of(content), "row 1 may be a header or data");
+  }
+  EXPECT_REFUSED(numbers_in("#DIV/0!,#REF!\n1,2\n", {"1"}), "row 1, column 1");
+  EXPECT_THAT(numbers_in("Na,Mg,5%\n1,2,3\n", {"Mg"}), ElementsAre(2));
+}
+
+TEST(Table, NeverReadsWithBothDecimalMarks) {
+  std::string points;
+  std::string wholes;
+  for (int row = 0; row < 1500; ++row) {
+    points += "1.234\t2\n";
+    wholes += "1\t2\n";
+  }
+  EXPECT_REFUSED(numbers_in(points + "1\t2,5\n", {"1", "2"}),
+                 "row 1501, column 2: \"2,5\" has a decimal comma");
+  EXPECT_REFUSED(numbers_in(wholes + "2,5\t1.234\n", {"1", "2"}), "may be 1.234 or 1234");
+}
+
 TEST(Table, NeverPassesOverAMissingOrFormattedNumber) {
   EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n3\n", {"x"}), "row 3 holds a missing value");
   EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n", {"x"}), "row 3 holds a missing value");
