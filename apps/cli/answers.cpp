@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "cli/terminal.h"
+#include "data/table_numbers.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
 #include "tensor/trim.h"
@@ -32,8 +32,8 @@ void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t e
                     " classes; if the targets are quantities, say --loss squared-error"));
   }
   for (const std::string& label : labels) {
-    constexpr std::array gaps{"#n/a", "?", "n/a", "na", "nan", "null"};
-    if (std::ranges::count(gaps, lower_case(label)) == 0) continue;
+    // A dash is a common class, beside "+".
+    if (label == "-" || !(data::is_missing(label) || lower_case(label) == "nan")) continue;
     print_note(text("note: \"", label, "\" is taken as a class, not as a missing target"));
   }
   std::map<std::string, std::string> spellings;

@@ -8,6 +8,7 @@
 
 #include "data/load.h"
 #include "data/save.h"
+#include "formats/onnx/reader.h"
 #include "tensor/budget.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
@@ -255,6 +256,12 @@ void require_not_read(const std::string& target, const Request& request,
     require(!fs::equivalent(target, source, ignored), target,
             ": this command reads the file, so it will not write over it");
   }
+}
+
+void require_free_for_onnx(const std::string& target) {
+  require(data::extension_of(target) == ".onnx" || !fs::is_regular_file(target) ||
+              fs::is_empty(target) || onnx::recognizes(target),
+          target, " exists, and the model would replace it; give -o a name that ends in .onnx");
 }
 
 }  // namespace netlift::cli

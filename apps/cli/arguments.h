@@ -58,4 +58,7 @@ void name_the_rest(std::vector<Given>& given, const std::vector<TensorInfo>& ten
 void require_not_read(const std::string& target, const Request& request,
                       const std::string& also_read = {});
 
+/// Fails if `target` holds something that is not ONNX, by its name or its content.
+void require_free_for_onnx(const std::string& target);
+
 }  // namespace netlift::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/arguments.h"
-#include "cli/difference.h"
+#include "cli/comparison.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
@@ -14,7 +14,7 @@ namespace {
 
 struct Finding {
   std::string name;
-  Difference difference;
+  Comparison comparison;
 };
 
 std::vector<Given> read_expectations(const CheckOptions& options, const Model& model) {
@@ -42,20 +42,20 @@ const Layer* layer_of(const Model& model, const std::string& tensor) {
 }
 
 Json finding_json(const Finding& finding) {
-  const Difference& difference = finding.difference;
+  const Comparison& comparison = finding.comparison;
   return Json::object({{"name", finding.name},
-                       {"agrees", difference.is_within_tolerance},
-                       {"largest_error", difference.largest_error},
-                       {"relative_error", difference.share},
-                       {"detail", difference.detail}});
+                       {"agrees", comparison.is_within_tolerance},
+                       {"largest_error", comparison.largest_error},
+                       {"relative_error", comparison.share},
+                       {"detail", comparison.detail}});
 }
 
 void print_findings(const std::vector<Finding>& findings) {
   Table table{{"Tensor"}, {"Largest error", Table::right}, {"Relative", Table::right}, {"Result"}};
-  for (const auto& [name, difference] : findings) {
-    table.add({name, fmt::format("{:.2e}", difference.largest_error),
-               fmt::format("{:.2e}", difference.share),
-               difference.is_within_tolerance ? "ok" : "DIFFERS: " + difference.detail});
+  for (const auto& [name, comparison] : findings) {
+    table.add({name, fmt::format("{:.2e}", comparison.largest_error),
+               fmt::format("{:.2e}", comparison.share),
+               comparison.is_within_tolerance ? "ok" : "DIFFERS: " + comparison.detail});
   }
   table.print();
   print_line();
@@ -98,7 +98,7 @@ Status check(const Request& request, const CheckOptions& options) {
                    compare(results[one.name], std::get<Tensor>(one.content), options.tolerance)};
   });
   const auto found = std::ranges::find_if(
-      findings, [](const Finding& finding) { return !finding.difference.is_within_tolerance; });
+      findings, [](const Finding& finding) { return !finding.comparison.is_within_tolerance; });
   const Finding* first_wrong = found == findings.end() ? nullptr : &*found;
 
   if (request.json) {

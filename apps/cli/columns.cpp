@@ -113,9 +113,11 @@ void choose_the_rest(ColumnChoice& choice, const data::TableReader& table,
   std::ranges::sort(left_out);
   if (!left_out.empty()) {
     print_note(text(table.name(), ": ", names_of(table, left_out), " taken as text or ids, not fed",
-                    " to the model (see --columns)"));
+                    " to the model", used.empty() ? "" : ", which gets ", names_of(table, used),
+                    " (see --columns)"));
   }
   choice.feeds.push_back(required_feed(table, input, used));
+  note_likely_ids(table, used);
   if (choice.ids.empty()) choice.ids = left_out;
 }
 
@@ -164,6 +166,19 @@ std::vector<std::string> names_at(const data::TableReader& table, const Columns&
 
 bool is_id_name(const std::string& name) {
   return name.empty() || name == "Unnamed: 0" || lower_case(name) == "id";
+}
+
+void note_likely_ids(const data::TableReader& table, const Columns& inputs) {
+  Columns ids;
+  std::ranges::copy_if(inputs, std::back_inserter(ids), [&](std::size_t column) {
+    const std::string& exact = table.names()[column];
+    const std::string name = lower_case(exact);
+    return name == "index" || name == "row" || name.ends_with("_id") || name.ends_with(" id") ||
+           exact.ends_with("Id");
+  });
+  if (ids.empty()) return;
+  print_note(text(table.name(), ": ", names_of(table, ids),
+                  " taken as input; set an id aside with --id-column"));
 }
 
 ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,

@@ -44,6 +44,10 @@ std::vector<std::string> names_at(const data::TableReader& table, const Columns&
 /// The name that pandas gives an index, before and after it has been read back, or a plain one.
 bool is_id_name(const std::string& name);
 
+/// Prints a note if any of these, which nobody asked for, is named as ids are. Some models take
+/// ids.
+void note_likely_ids(const data::TableReader& table, const Columns& inputs);
+
 /// Which columns feed which of `inputs`: as asked, or else as the names and sizes leave no doubt.
 ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
                             const Model& model, const TableRequest& request);

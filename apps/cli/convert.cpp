@@ -101,6 +101,7 @@ void print_conversion(const Conversion& done, const std::string& path, bool had_
 Status convert(const Request& request, const ConvertRequest& asked) {
   ConvertOptions options = convert_options_of(request, asked);
   require_not_read(asked.save, request);
+  if (options.to == TargetFormat::onnx) require_free_for_onnx(asked.save);
   Job job = prepare(request);
   fix_unknown_ranks(job);
   options.inputs = job.inputs;

@@ -18,7 +18,6 @@
 #include "tensor/blame.h"
 #include "tensor/extents.h"
 #include "tensor/spelling.h"
-#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {
@@ -39,10 +38,7 @@ void check_fit_request(const Request& request, const FitRequest& asked) {
           "--output, --shape, --weights, --signature and --replace need a MODEL");
   require_not_read(asked.save, request, asked.data);
   for (const std::string& target : asked.targets) require_not_read(asked.save, request, target);
-  const std::filesystem::path save = asked.save;
-  require(
-      lower_case(save.extension().string()) == ".onnx" || !std::filesystem::is_regular_file(save),
-      asked.save, " exists, and the model would replace it; give -o a name that ends in .onnx");
+  require_free_for_onnx(asked.save);
   // It fails now, rather than after the training, if nothing can be written there.
   const ConversionDestination trial(asked.save, TargetFormat::onnx, {});
 }

@@ -5,6 +5,7 @@
 
 #include "cli/remembered.h"
 #include "cli/terminal.h"
+#include "tensor/blame.h"
 #include "tensor/fail.h"
 
 namespace netlift::cli {
@@ -52,14 +53,18 @@ std::vector<std::int64_t> shape_at_cut(const Tensor& tensor, const TensorInfo* i
 // Makes an input of every inner tensor that is given by name.
 void add_named_inputs(Job& job, const std::vector<Given>& given, const Request& request) {
   const std::size_t shapes_before = job.options.shapes.size();
+  // A name that the model may lack can come from inside a file.
+  std::string stranger;
   for (const Given& one : given) {
     if (one.name.empty() || is_unneeded(job.model, one.name)) continue;
+    if (find_tensor(job.model, one.name) == nullptr) stranger = one.file;
     const Tensor tensor = tensor_of(one, job.model, request);
     job.inputs.push_back({one.name, tensor});
     if (is_input(job.model, one.name)) continue;
     job.options.shapes.emplace(one.name, shape_at_cut(tensor, find_tensor(job.model, one.name)));
   }
-  if (job.options.shapes.size() != shapes_before) job.reload();
+  if (job.options.shapes.size() == shapes_before) return;
+  stranger.empty() ? job.reload() : blaming(stranger, [&] { job.reload(); });
 }
 
 void add_inputs(Job& job, std::vector<Given> given, const Request& request) {

@@ -70,6 +70,7 @@ Columns input_columns(const data::TableReader& table, const Columns& targets,
     print_note(text(table.name(), ": ", quoted_list(names_at(table, left_out)),
                     " taken as text or ids, not learnt from (see --columns)"));
   }
+  note_likely_ids(table, inputs);
   return inputs;
 }
 

@@ -1,5 +1,6 @@
 // CLI11 is slow to compile, so this is the only file that uses it.
 #include <CLI/CLI.hpp>
+#include <array>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -8,6 +9,7 @@
 #include "cli/store.h"
 #include "cli/terminal.h"
 #include "data/preprocess.h"
+#include "data/save.h"
 #include "netlift/netlift.h"
 #include "tensor/fail.h"
 #include "tensor/spelling.h"
@@ -163,6 +165,23 @@ void refuse_unknown_words(const CLI::App& command) {
   for (const CLI::App* inner : command.get_subcommands()) refuse_unknown_words(*inner);
 }
 
+// As "netlift latency predict".
+std::string words_of(const CLI::App& command) {
+  const std::vector<CLI::App*> inner = command.get_subcommands();
+  return command.get_name() + (inner.empty() ? "" : " " + words_of(*inner[0]));
+}
+
+// Other commands take --output for the file that they write.
+std::string_view advice_on(const Request& request) {
+  const auto names_a_file = [](const std::string& name) {
+    constexpr std::array kinds{".csv", ".html", ".json", ".npy", ".npz", ".onnx", ".png", ".svg"};
+    return std::ranges::count(kinds, data::extension_of(name)) > 0;
+  };
+  return std::ranges::any_of(request.outputs, names_a_file)
+             ? "\n--output names a tensor, and -o the file to write"
+             : "";
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -188,8 +207,14 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
-      if (error.get_exit_code() != 0) refuse_unknown_words(app_);
-      return app_.exit(error) == 0 ? Status::done : Status::refused;
+      if (error.get_exit_code() == 0) {
+        app_.exit(error);
+        return Status::done;
+      }
+      refuse_unknown_words(app_);
+      fail(error.what(), "; see `", words_of(app_), " --help`", advice_on(request_));
+    } catch (const Error& error) {
+      fail(error.what(), advice_on(request_));
     }
     if (app_.get_subcommands().empty()) std::fputs(app_.help().c_str(), stderr);
     return status_;
@@ -266,7 +291,8 @@ class CommandLine {
     command.add_flag("--layers", bench_.layers, "Split the time by layer")->excludes("--reference");
     add_count(command, "--runs", bench_.runs, 1, "Timed runs; by default, a second's worth");
     add_count(command, "--warmup", bench_.warmup, 0, "Untimed runs after the first; 3 by default");
-    add_count(command, "--batch", bench_.batch, 1, "The size of a free batch; 1 by default");
+    add_count(command, "--batch,--batch-size", bench_.batch, 1,
+              "The size of a free batch; 1 by default");
     command.add_option("--seed", bench_.seed, "Of the random inputs and weights")->type_name("N");
     command.callback([this] { status_ = bench(request_, bench_); });
   }
@@ -443,11 +469,11 @@ class CommandLine {
           add_choice(command, "--loss", loss_name_, {"cross-entropy", "squared-error"},
                      "By default, cross-entropy for text and whole numbers"),
           add_count(command, "--epochs", fit_.epochs, 1, "20 by default, or more for little data"),
-          add_count(command, "--batch", fit_.batch, 1, "32 by default"),
+          add_count(command, "--batch,--batch-size", fit_.batch, 1, "32 by default"),
           add("--validation", fit_.validation, "SHARE", "Examples to hold out; 0.2 by default"),
           add_choice(command, "--optimizer", fit_.optimizer, {"adam", "sgd", "adagrad"},
                      "adam by default"),
-          add("--learning-rate", fit_.learning_rate, "R",
+          add("--learning-rate,--lr", fit_.learning_rate, "R",
               "adam 0.003, or 0.001 on a MODEL; sgd 0.01; adagrad 0.05"),
           add("--momentum", fit_.momentum, "M", "Of sgd; 0.9 by default"),
           add("--l1", fit_.regularizer.l1, "S", "A penalty on the weights' magnitudes"),

@@ -50,7 +50,7 @@ void require_labels_used(const std::vector<Shown>& shown, const std::string& fil
                    class_count(tensor) > 0 ? text("has ", class_count(tensor), " classes")
                                            : text("holds no scores (", tensor.dtype(), ")"));
   }
-  fail(file, ": the file has ", label_count, " labels but ", counts);
+  fail(file, ": the file has ", counted(label_count, "label"), " but ", counts);
 }
 
 void print_rest(std::int64_t rows) {

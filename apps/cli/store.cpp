@@ -81,7 +81,7 @@ Status store_add(const Request& request, const StoreRequest& options) {
     entry_json(entry).print();
   } else {
     print_line(text("Added ", entry.reference(), ": ", entry.format, " format, ",
-                    with_commas(entry.parameters), " parameters, ", with_commas(entry.bytes),
+                    counted(entry.parameters, "parameter"), ", ", with_commas(entry.bytes),
                     " bytes"));
   }
   if (!entry.obstacle.empty()) {

@@ -4,6 +4,7 @@
 #include "api/rows.h"
 #include "cli/columns.h"
 #include "cli/examples.h"
+#include "cli/terminal.h"
 #include "data/stack.h"
 #include "tensor/elements.h"
 #include "tensor/fail.h"
@@ -42,6 +43,13 @@ Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
   return rows.reshaped(shape);
 }
 
+// The scores no longer line up with the sheet that they may be pasted into.
+void note_empty_rows(const data::TableReader& table) {
+  if (table.empty_rows() == 0) return;
+  print_note(text(table.name(), ": passed over ", counted(table.empty_rows(), "empty row"),
+                  " between the others"));
+}
+
 class TableExamples : public Examples {
  public:
   TableExamples(std::shared_ptr<data::TableReader> table, ColumnChoice choice)
@@ -59,7 +67,10 @@ class TableExamples : public Examples {
     std::int64_t first_row = 0;
     while (std::ssize(batch.ids.rows) < count && !is_at_end_) {
       is_at_end_ = !table_->next();
-      if (is_at_end_) break;
+      if (is_at_end_) {
+        note_empty_rows(*table_);
+        break;
+      }
       if (first_row == 0) first_row = table_->row();
       for (std::size_t index = 0; index < rows_.size(); ++index) {
         read_cells(*table_, choice_.feeds[index].columns, rows_[index]);

@@ -39,6 +39,10 @@ void finish_output() {
   require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "cannot write to standard output");
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return text(with_commas(count), ' ', noun, count == 1 ? "" : "s");
+}
+
 std::string shape_text(const TensorInfo& tensor) {
   if (!tensor.shape) return "[...]";
   std::string sizes;

@@ -22,6 +22,9 @@ void print_refusal(std::string_view message);
 /// Fails if standard output could not take everything.
 void finish_output();
 
+/// As "1 label" or "1,000 labels".
+std::string counted(std::int64_t count, std::string_view noun);
+
 /// As "[?, 224, 224, 3]", or "[...]" if the rank is unknown.
 std::string shape_text(const TensorInfo& tensor);
 

@@ -242,6 +242,16 @@ TEST_F(Command, ListsEveryLambdaAndRunsOnceTheyAreReplaced) {
   EXPECT_EQ(json_of(words)["agrees"], true);
 }
 
+TEST_F(Command, DrawsAModelThatCannotRunWithoutTimes) {
+  Words words{"view", lambdas + "model.h5", "--measure", "-o", scratch_ / "model.svg"};
+  const Outcome outcome = run_command(words);
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("drawn without times"));
+  EXPECT_THAT(content_of(scratch_ / "model.svg"), HasSubstr("Lambda"));
+  words.insert(words.end(), {"--color", "measured"});
+  EXPECT_THAT(refusal(words), HasSubstr("--replace"));
+}
+
 TEST_F(Command, ChecksToAToleranceAndFindsTheFirstLayerThatDiverges) {
   Arrays inner = tensors_of_seven({"digit", "pool", "conv2", "relu1"}, {"--reference"});
   EXPECT_THAT(output_of({"check", digits, "-i", seven, "--expect", saved("right.npz", inner)}),
@@ -301,6 +311,11 @@ TEST_F(Command, ConvertReportsWhatItWroteAndChecked) {
   EXPECT_LT(report["checks"][0]["relative_error"], 1e-5);
   EXPECT_THAT(refusal({"convert", digits, "-o", scratch / "digits"}),
               HasSubstr("--to onnx or --to paddle"));
+  const std::string other = scratch.write("other.keras", content_of(digits));
+  EXPECT_THAT(refusal({"convert", digits, "--to", "onnx", "-o", other}),
+              HasSubstr("would replace it"));
+  EXPECT_EQ(content_of(other), content_of(digits));
+  output_of({"convert", digits, "--to", "onnx", "-o", scratch.write("old", content_of(file))});
   EXPECT_THAT(refusal({"convert", file, "-o", file}), HasSubstr("will not write over it"));
   EXPECT_THAT(refusal({"convert", digits, "-o", file, "--metadata", "labels"}),
               HasSubstr("KEY=TEXT"));

@@ -59,6 +59,18 @@ TEST_F(ManyExamples, CarriesIdsThroughAsText) {
               HasSubstr(R"("ids": {"id": ["-7", "007"])"));
 }
 
+TEST_F(ManyExamples, NotesWhatMayNotBeMeant) {
+  const auto notes = [&](std::string_view content) {
+    const Outcome outcome = run_command({"run", model("[null, 2]"), "-i", table(content)});
+    EXPECT_EQ(outcome.status, 0) << content;
+    return outcome.err;
+  };
+  EXPECT_EQ(notes("\nx,y\n\n1,2\n3,4\n\n"), "");
+  EXPECT_THAT(notes("x,y\n1,2\n,\n3,4\n"), HasSubstr("passed over 1 empty row"));
+  EXPECT_THAT(notes("Customer_ID,x\n1,2\n"), HasSubstr("\"Customer_ID\" taken as input"));
+  EXPECT_THAT(notes("n,x,y\n1,,2\n"), HasSubstr("which gets \"n\" and \"y\""));
+}
+
 TEST_F(ManyExamples, JoinsBatchesAndKeepsTheOldFileAfterABadCell) {
   std::string content;
   for (int row = 0; row < 1000; ++row) content += text(2 * row, "\t", 2 * row + 1, "\n");

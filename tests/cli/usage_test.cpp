@@ -51,6 +51,15 @@ TEST(Usage, AMistypedWordSuggestsTheNearest) {
   EXPECT_THAT(refusal({"run", model, "seven.png"}), HasSubstr("give each input with --input"));
 }
 
+TEST(Usage, AMistakeSaysWhereToLook) {
+  const std::string model = NETLIFT_DEMO "/digits.keras";
+  EXPECT_THAT(refusal({"latency"}), HasSubstr("see `netlift latency --help`"));
+  EXPECT_THAT(refusal({"convert", model, "--output", "a.onnx"}), HasSubstr("-o the file"));
+  EXPECT_THAT(refusal({"run", model, "--output", "a.csv"}), HasSubstr("-o the file"));
+  EXPECT_THAT(refusal({"run", model, "-i", "x=" NETLIFT_DEMO "/seven.png"}),
+              HasSubstr("seven.png: digits.keras: there is no tensor"));
+}
+
 TEST(Usage, TheFlagThatARefusalNamesRaisesTheLimit) {
   const auto with_limit = [](const char* limit) {
     const std::string model = NETLIFT_DEMO "/digits.keras";

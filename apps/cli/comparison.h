@@ -6,8 +6,8 @@
 
 namespace netlift::cli {
 
-/// How far a tensor is from the one that was expected.
-struct Difference {
+/// What `check` reports of one tensor.
+struct Comparison {
   /// Infinite if the shapes differ, or if a NaN or an infinity has no match.
   double largest_error = 0;
   /// The same as a share of the largest finite expected value.
@@ -18,6 +18,6 @@ struct Difference {
 };
 
 /// Integers must be equal. `expected` may have any dtype, and may lack a batch axis of 1.
-Difference compare(const Tensor& actual, const Tensor& expected, double tolerance);
+Comparison compare(const Tensor& actual, const Tensor& expected, double tolerance);
 
 }  // namespace netlift::cli

@@ -1,4 +1,4 @@
-#include "cli/difference.h"
+#include "cli/comparison.h"
 
 #include <limits>
 #include <utility>
@@ -27,12 +27,12 @@ std::vector<std::int64_t> position_of(std::int64_t index, std::vector<std::int64
 
 }  // namespace
 
-Difference compare(const Tensor& actual, const Tensor& expected, double tolerance) {
+Comparison compare(const Tensor& actual, const Tensor& expected, double tolerance) {
   if (!have_same_shape(actual, expected)) {
     return {infinity, infinity, false,
             text("the shape is ", actual.shape(), ", not ", expected.shape())};
   }
-  const netlift::Difference found = difference(actual, expected);
+  const Difference found = difference(actual, expected);
   const auto [largest_error, share, worst, is_exact] = found;
   if (largest_error == 0) return {};
   return {largest_error, share, found.is_within(tolerance),
