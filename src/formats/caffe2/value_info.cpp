@@ -8,8 +8,15 @@ namespace netlift::caffe2 {
 std::map<std::string, Fact> read_value_info(const files::Path& path) {
   using Entry = std::pair<std::int64_t, std::vector<std::int64_t>>;
   std::map<std::string, Entry> entries;
+  // The library would cut a fraction off, and wrap what is too large.
+  const auto check = [&](int, nlohmann::json::parse_event_t, const nlohmann::json& value) {
+    if (value.is_number() && (value.is_number_float() || value.get<double>() >= 0x1p63)) {
+      fail(path.string(), " has ", value.dump(), " in place of a whole number of 64 bits");
+    }
+    return true;
+  };
   try {
-    nlohmann::json::parse(*path.open()).get_to(entries);
+    nlohmann::json::parse(*path.open(), check).get_to(entries);
   } catch (const nlohmann::json::exception&) {
     fail(path.string(), R"( must look like {"data": [1, [1, 3, 224, 224]]})");
   }

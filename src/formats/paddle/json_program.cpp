@@ -27,6 +27,15 @@ const Json& list_at(const Json& object, const char* key) {
   return found == object.end() ? none : *found;
 }
 
+// The library would cut a fraction off, and wrap what is too large.
+std::int64_t integer_of(const Json& number) {
+  require(number.is_number_integer() &&
+              (!number.is_number_unsigned() || number.get<std::uint64_t>() <= INT64_MAX),
+          "the program has ", number.is_number() ? number.dump() : number.type_name(),
+          " in place of a whole number of 64 bits");
+  return number.get<std::int64_t>();
+}
+
 // JSON has no infinity and no NaN, so those are words under another key.
 Json plain_value(const Json& item) {
   if (!item.is_object()) return item.is_array() ? Json() : item;
@@ -45,7 +54,7 @@ oplist::Attributes::Content numbers_of(const std::vector<Json>& items,
     if (!item.is_number() && !item.is_boolean()) return {};
     const Json number = item.is_boolean() ? Json(item.get<bool>() ? 1 : 0) : item;
     if (is_whole) {
-      numbers.values<std::int64_t>()[index] = number.get<std::int64_t>();
+      numbers.values<std::int64_t>()[index] = integer_of(number);
     } else {
       numbers.values<double>()[index] = number.get<double>();
     }
@@ -74,8 +83,10 @@ std::optional<Declaration> declaration_of(const Json& type) {
   if (kind_of(type) != "t_dtensor") return std::nullopt;
   const std::string element = kind_of(type.at("D").at(0));
   require(dtypes.contains(element), "the element type \"", element, "\" is not supported");
-  return Declaration{dtypes.at(element),
-                     declared_shape(type.at("D").at(1).get<std::vector<std::int64_t>>())};
+  std::vector<std::int64_t> sizes;
+  for (const Json& size : type.at("D").at(1).get_ref<const Json::array_t&>())
+    sizes.push_back(integer_of(size));
+  return Declaration{dtypes.at(element), declared_shape(sizes)};
 }
 
 Operation rebinding(Names targets, Names sources) {
@@ -100,7 +111,7 @@ class JsonConverter {
     const Json& base = root.at("base_code");
     require(base.at("magic") == "pir", "this JSON is not a PaddlePaddle program");
     program_.saved_with =
-        text("PaddlePaddle 3 (program version ", base.at("version").get<int>(), ")");
+        text("PaddlePaddle 3 (program version ", integer_of(base.at("version")), ")");
     program_.block = convert_block(only_block(root.at("program"), 0), {}, 0);
     return std::move(program_);
   }
@@ -111,7 +122,7 @@ class JsonConverter {
   }
 
   Names declare(const Json& value, const char* key, std::string name = "") {
-    const auto number = value.at(key).get<std::int64_t>();
+    const std::int64_t number = integer_of(value.at(key));
     if (name.empty()) name = text("%", number);
     const Json& type = value.at("TT");
     const bool is_list = kind_of(type) == "t_vec";
@@ -133,7 +144,7 @@ class JsonConverter {
   std::vector<Slot> operands_of(const Json& source) const {
     std::vector<Slot> slots;
     for (const Json& operand : list_at(source, "I")) {
-      const auto number = operand.at("%").get<std::int64_t>();
+      const std::int64_t number = integer_of(operand.at("%"));
       const auto found = values_.find(number);
       require(number == 0 || found != values_.end(), "the value %", number, " is never computed");
       slots.push_back({"", number == 0 ? Names() : found->second});
@@ -142,7 +153,7 @@ class JsonConverter {
   }
 
   void alias(const Json& result, Names names) {
-    values_[result.at("%").get<std::int64_t>()] = std::move(names);
+    values_[integer_of(result.at("%"))] = std::move(names);
   }
 
   // What the block yields goes to `results`.

@@ -104,6 +104,10 @@ TEST_F(Caffe2, TakesShapesFromValueInfoUnlessOneIsGiven) {
   EXPECT_EQ(shape({.shapes = {{"", {7, 2}}}}), Shape({7, 1}));
   scratch_.write("value_info.json", "[]");
   EXPECT_REFUSED(shape({}), "must look like");
+  for (const std::string size : {"2.5", "1e30", "18446744073709551615"}) {
+    scratch_.write("value_info.json", R"({"x": [1, [)" + size + ", 2]]}");
+    EXPECT_REFUSED(shape({}), "in place of a whole number");
+  }
 }
 
 TEST_F(Caffe2, NamesEachValueOfAReassignedBlob) {

@@ -88,6 +88,17 @@ TEST_F(Paddle, AsksWhichOfSeveralProgramsIsMeant) {
   EXPECT_REFUSED(read(scratch_.folder(), {}), R"(one of "a.pdmodel" and "b.pdmodel")");
 }
 
+TEST_F(Paddle, RefusesJsonThatHasNoWholeNumberWhereOneBelongs) {
+  for (const std::string before : {R"("version":)", R"("%":)", "[-1,"}) {
+    for (const char* number : {"2.5", "1e30", "18446744073709551615"}) {
+      std::string program = content_of(json_case / "model.json");
+      const std::size_t at = program.find(before) + before.size();
+      program.replace(at, program.find_first_of(",}", at) - at, number);
+      EXPECT_REFUSED(read(scratch_.write("model.json", program), {}), "in place of a whole number");
+    }
+  }
+}
+
 TEST_F(Paddle, TakesTheJsonProgramWhereAnOlderOneHasItsName) {
   fs::copy(json_case, scratch_.folder());
   fs::copy(NETLIFT_FIXTURES "/paddle2/protobuf-lstm/model.pdmodel", scratch_.folder());
