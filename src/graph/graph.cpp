@@ -4,6 +4,7 @@
 #include <map>
 
 #include "graph/infer.h"
+#include "tensor/blame.h"
 #include "tensor/budget.h"
 #include "tensor/fail.h"
 
@@ -28,6 +29,7 @@ Value Graph::add_value(Fact fact, const std::string& name, std::int32_t producer
 }
 
 Value Graph::add_input(std::string name, DType dtype, const Shape& shape) {
+  blaming(text("the input \"", name, "\""), [&] { check_shape(dtype, shape); });
   const Value value = add_value({dtype, shape}, name);
   inputs_.push_back({std::move(name), value});
   return value;

@@ -22,13 +22,6 @@ int moved_count(const Op& op, Facts inputs) {
   return count == Traits::all ? inputs.size() : count;
 }
 
-void check(DType dtype, const Shape& shape) {
-  if (!shape.is_ranked()) return;
-  std::vector<std::int64_t> least;
-  for (const Dim& dim : shape.dims()) least.push_back(dim.is_number() ? dim.number() : 1);
-  check_limits(dtype, least);
-}
-
 std::vector<Fact> infer_types(const Op& op, Facts inputs) {
   require(op.traits().takes_lists ||
               all_inputs(inputs, [](const Fact& fact) { return fact.dtype != DType::list; }),
@@ -40,7 +33,7 @@ std::vector<Fact> infer_types(const Op& op, Facts inputs) {
       has_rule ? op.shapes(inputs) : std::vector<Shape>(dtypes.size(), Shape::unranked());
   std::vector<Fact> outputs;
   for (std::size_t index = 0; index < dtypes.size(); ++index) {
-    check(dtypes[index], shapes[index]);
+    check_shape(dtypes[index], shapes[index]);
     outputs.push_back({dtypes[index], std::move(shapes[index])});
   }
   return outputs;
@@ -132,6 +125,13 @@ void fold(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
 }
 
 }  // namespace
+
+void check_shape(DType dtype, const Shape& shape) {
+  if (!shape.is_ranked()) return;
+  std::vector<std::int64_t> least;
+  for (const Dim& dim : shape.dims()) least.push_back(dim.is_number() ? dim.number() : 1);
+  check_limits(dtype, least);
+}
 
 std::vector<Fact> infer(const Op& op, Facts inputs) {
   std::vector<Fact> outputs = infer_types(op, inputs);

@@ -6,6 +6,10 @@
 
 namespace netlift {
 
+/// Fails if no tensor can have this shape, whatever its free sizes are. Every value of a graph has
+/// passed, so an operator's rules meet no negative size.
+void check_shape(DType dtype, const Shape& shape);
+
 /// Everything that follows about an operator's outputs from what is known about its inputs.
 /// Fails if the inputs do not suit it.
 std::vector<Fact> infer(const Op& op, Facts inputs);

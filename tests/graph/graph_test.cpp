@@ -22,6 +22,13 @@ TEST(Graph, KeepsFreeSizesThroughAComputedShape) {
   EXPECT_EQ(to_string(reshape(rows, {sizes_of(x, 0, 2), 2, -1}).shape()), "[batch, time, 2, 3]");
 }
 
+TEST(Graph, RefusesAnInputThatNoTensorFits) {
+  Graph graph;
+  EXPECT_REFUSED(graph.add_input("x", DType::float32, {batch, -3}), "has a negative size");
+  EXPECT_REFUSED(graph.add_input("x", DType::float32, {batch, INT64_MAX}), "the input \"x\"");
+  EXPECT_TRUE(graph.inputs().empty());
+}
+
 TEST(Graph, AWeightWithoutValuesHasAShapeButCannotRun) {
   Graph graph;
   const Wire x = input(graph, {1, 2});

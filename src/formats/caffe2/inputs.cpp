@@ -101,12 +101,12 @@ Fact implied_by(const Use& use, const Workspace& workspace) {
   if (op.type != "Conv" || use.position > 0 || op.inputs.size() < 2) return fact;
   oplist::Attributes attributes = op.attributes;
   const bool is_channels_last = attributes.string("order", "NCHW") == "NHWC";
+  const std::int64_t groups = attributes.integer("group", 1);
   const Wire filter = workspace.find(op.inputs[1]);
   const LoadOptions& options = workspace.listing.options();
-  if (filter && filter.shape().is_fixed() && filter.rank() >= 3) {
+  if (filter && filter.shape().is_fixed() && filter.rank() >= 3 && groups >= 1) {
     const int axis = is_channels_last ? -1 : 1;
-    const Dim channels = filter.shape()[axis] * attributes.integer("group", 1);
-    fact.shape = Shape::unknown(filter.rank()).with(axis, channels);
+    fact.shape = Shape::unknown(filter.rank()).with(axis, filter.shape()[axis] * groups);
   } else if (!filter && options.random_weights_seed && options.shapes.empty()) {
     // The widths will be made up, and they need an input: that of the model zoo's classifiers.
     fact.shape = is_channels_last ? Shape{1, 224, 224, 3} : Shape{1, 3, 224, 224};

@@ -134,6 +134,13 @@ TEST_F(Caffe2, BlocksOnWhatItCannotComputeAndNothingElse) {
               ElementsAre(HasSubstr("(If): this op is not supported")));
 }
 
+TEST_F(Caffe2, InfersNoChannelsFromANegativeCountOfGroups) {
+  const Network network =
+      load(op("Conv", "'x', 'k'", "y", "arg { name: 'kernel' i: 1 } arg { name: 'group' i: -3 }"),
+           fill("k", "1, 1, 1, 1", "2"));
+  EXPECT_THAT(ops::blockers(network.graph), ElementsAre(HasSubstr("there cannot be -3 groups")));
+}
+
 TEST_F(Caffe2, TakesAnExpressionInPlaceOfAnOp) {
   const Network network =
       load(dense + op("Halve", "'y'", "z"), dense_weights, {.replacements = {{"z", "x / 2"}}});
