@@ -97,7 +97,11 @@ class RegionTranslator {
     }
     Items operands;
     for (const Edge input : node.inputs) {
-      if (!input.is_control()) operands.push_back(item_at(input));
+      if (input.is_control()) continue;
+      // Only a back edge comes after its reader, and a whole loop has none left.
+      require(arguments_.contains(input) || outputs_.contains(input.node), "node \"", node.name,
+              "\" (", node.op, ") starts a loop that lacks its Enter, Switch or LoopCond");
+      operands.push_back(item_at(input));
     }
     Call call(frame_, body(), number, {name_of(node), node.name, caller_.depth + 1},
               std::move(operands), read_edges_);

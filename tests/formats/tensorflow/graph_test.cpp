@@ -133,6 +133,16 @@ TEST(Graph, KeepsALoopThatChangesNothing) {
   EXPECT_EQ(last->op.name(), "While");
 }
 
+TEST(Graph, RefusesALoopWithoutItsEnterOrItsCondition) {
+  const std::string round = node("merge", "Merge", {"enter", "next"}) +
+                            node("next", "NextIteration", {"merge"}) + node("y", "Neg", {"merge"});
+  for (const std::string& enter : {node("enter", "Enter", {"x"}, attribute("frame_name", "s: 'a'")),
+                                   node("enter", "Identity", {"x"})}) {
+    EXPECT_REFUSED(read_graph(text(placeholder("x"), enter, round)),
+                   R"(node "merge" (Merge) starts a loop that lacks)");
+  }
+}
+
 TEST(Graph, DilatesAConvolutionBetweenSpaceToBatchAndBack) {
   const Network network = tensorflow::read(NETLIFT_FIXTURES "/tensorflow/windows/model.pb", {});
   const std::vector<int> uses = count_uses(network.graph);
