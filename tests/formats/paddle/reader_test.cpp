@@ -89,7 +89,7 @@ TEST_F(Paddle, AsksWhichOfSeveralProgramsIsMeant) {
 }
 
 TEST_F(Paddle, RefusesJsonThatHasNoWholeNumberWhereOneBelongs) {
-  for (const std::string before : {R"("version":)", R"("%":)", "[-1,"}) {
+  for (const std::string before : {R"("version":)", R"("%":)", R"(t_f32"},[-1,)"}) {
     for (const char* number : {"2.5", "1e30", "18446744073709551615"}) {
       std::string program = content_of(json_case / "model.json");
       const std::size_t at = program.find(before) + before.size();
