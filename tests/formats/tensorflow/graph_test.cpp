@@ -156,5 +156,20 @@ TEST(Graph, DilatesAConvolutionBetweenSpaceToBatchAndBack) {
   }
 }
 
+TEST(Graph, RefusesAnotherRankBetweenSpaceToBatchAndBack) {
+  const std::string graph =
+      node("x", "Placeholder", {},
+           attribute("dtype", "type: DT_FLOAT") +
+               attribute("shape", "shape { dim { size: 1 } dim { size: 2 } }")) +
+      placeholder("pads", "DT_INT32") +
+      constant("blocks", "dtype: DT_INT32 tensor_shape { dim { size: 1 } } int_val: 2") +
+      constant("order", "dtype: DT_INT32 tensor_shape { dim { size: 3 } } int_val: [0, 2, 1]") +
+      node("spread", "SpaceToBatchND", {"x", "blocks", "pads"}) +
+      node("turned", "Transpose", {"spread", "order"}) +
+      node("y", "BatchToSpaceND", {"turned", "blocks", "pads"});
+  EXPECT_REFUSED(first_output(read_graph(graph), {counting({1, 2}), Tensor(DType::int32, {1, 2})}),
+                 "does not suit the shape");
+}
+
 }  // namespace
 }  // namespace netlift::test

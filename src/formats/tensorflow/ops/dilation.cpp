@@ -121,7 +121,8 @@ Wire dilated(const Spread& spread, Wire crops) {
 
 void follow_spread(const Call& call, Items& outputs) {
   const std::string& op = call.node.op;
-  if (op == "SpaceToBatchND" && call[0].shape().is_ranked()) {
+  // Without a rank, nothing has checked that the later steps suit the source.
+  if (op == "SpaceToBatchND" && outputs[0].wire.shape().is_ranked()) {
     outputs[0].spread = std::make_shared<Spread>(Spread{call[0], call.known(1, "blocks"), call[2]});
     return;
   }

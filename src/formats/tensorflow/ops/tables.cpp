@@ -25,9 +25,10 @@ const Table& whole_table() {
 
 const Translator* translator_for(const Call& call) {
   static const Translator function(call_by_name);
-  if (call.frame.translation.definitions.functions.contains(call.node.op)) return &function;
+  // TensorFlow lets no function take an op's name.
   const auto found = whole_table().find(call.node.op);
-  return found == whole_table().end() ? nullptr : &found->second;
+  if (found != whole_table().end()) return &found->second;
+  return call.frame.translation.definitions.functions.contains(call.node.op) ? &function : nullptr;
 }
 
 std::vector<std::string> supported_ops() {
