@@ -140,6 +140,24 @@ TEST(Architecture, FaultsNameTheLayer) {
   EXPECT_REFUSED(read_json(layer("MyModel", "model")), "is not Sequential or Functional");
 }
 
+TEST(Architecture, RefusesSettingsThatWouldOverflow) {
+  const auto read_layer = [](const std::string& type, const std::string& settings) {
+    return blockers_of({input("x", "[null, 4, 2]"), layer(type, "a", settings)});
+  };
+  for (const std::int64_t extreme : {INT64_MIN, INT64_MAX}) {
+    EXPECT_REFUSED(
+        read_layer("Conv1DTranspose",
+                   text(R"("filters": 1, "kernel_size": 1, "output_padding": )", extreme)),
+        "its output cannot be padded by");
+  }
+  EXPECT_REFUSED(read_layer("PReLU", text(R"("shared_axes": [)", INT64_MIN, "]")), "(PReLU)");
+  const std::string split =
+      layer("TFOpLambda", "a", R"("function": "split")",
+            R"("inbound_nodes": [["x", 0, 0, {"num_or_size_splits": [-1, -1, 1], "axis": 1}]])");
+  EXPECT_THAT(ops::blockers(read_json(functional({x, split}, "x", "a")).graph),
+              ElementsAre(HasSubstr("only one of the sizes")));
+}
+
 TEST(Placeholders, OnlyTheCausesBlockAndEachShowsTheWayOut) {
   EXPECT_THAT(
       blockers_of({x, times("a", 2), layer("Lambda", "f"), dense("b", 2), layer("Mine", "g")}),

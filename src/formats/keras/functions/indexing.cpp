@@ -111,6 +111,8 @@ Flows equal_parts(Wire x, std::int64_t axis, std::int64_t count) {
 
 // One size may be -1, for the rest; the cuts after it count from the end.
 Flows parts_of_sizes(Wire x, std::int64_t axis, const Sizes& sizes) {
+  require(std::ranges::count_if(sizes, [](std::int64_t size) { return size < 0; }) <= 1,
+          "only one of the sizes ", sizes, " may be negative");
   std::int64_t total = 0;
   for (const std::int64_t size : sizes) total = checked_add(total, std::max<std::int64_t>(size, 0));
   Sizes cuts;

@@ -130,7 +130,7 @@ Wire elementwise_weight(Call& call, const std::string& name, Role role) {
   Shape shape = call.input().shape();
   if (const Json shared = call.settings["shared_axes"]) {
     for (const std::int64_t axis : shared.integers())
-      shape = shape.with(axis > 0 ? axis : axis - 1, 1);
+      shape = shape.with(axis > 0 ? axis : checked_add(axis, -1), 1);
   }
   const Sizes sizes = shape.part(1, shape.rank()).sizes();
   // Keras 1 does not record the shared axes. Its manual suggests sharing all but the channels.

@@ -5,7 +5,6 @@
 #include "formats/keras/layers/spatial.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
-#include "tensor/extents.h"
 
 namespace netlift::keras {
 namespace {
@@ -83,7 +82,10 @@ void pad_transposed(ops::ConvTranspose& op, int axis, std::int64_t size, bool is
   }
   // The output's size is (input - 1) * stride + last.
   std::int64_t last = is_same ? stride : std::max(span, stride);
-  if (extra) last = checked_add(is_same ? span % 2 : span, *extra);
+  if (extra) {
+    require(*extra >= INT32_MIN && *extra <= INT32_MAX, "its output cannot be padded by ", *extra);
+    last = (is_same ? span % 2 : span) + *extra;
+  }
   const std::int64_t before = !is_same    ? 0
                               : is_theano ? span / 2
                                           : std::max<std::int64_t>(span - last, 0) / 2;
