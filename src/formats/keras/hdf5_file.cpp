@@ -9,8 +9,8 @@
 #include <mutex>
 #include <optional>
 
-#include "formats/files/zip_archive.h"
 #include "formats/keras/hdf5_child.h"
+#include "formats/keras/hdf5_filters.h"
 #include "tensor/budget.h"
 #include "tensor/extents.h"
 #include "tensor/fail.h"
@@ -21,7 +21,6 @@ namespace {
 
 // Also ends the walk of a group that holds itself.
 constexpr int max_depth = 128;
-constexpr H5Z_filter_t lzf_filter = 32000;
 // No link takes less of a file, so a walk that meets more of them is going round in circles.
 constexpr std::int64_t least_bytes_per_link = 16;
 
@@ -161,12 +160,12 @@ std::int64_t expansion_of(hid_t dataset, const std::string& path) {
   for (int index = 0; index < H5Pget_nfilters(storage); ++index) {
     const H5Z_filter_t filter =
         H5Pget_filter2(storage, index, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
-    require(filter == H5Z_FILTER_DEFLATE || filter == H5Z_FILTER_SHUFFLE ||
-                filter == H5Z_FILTER_FLETCHER32,
-            "the array \"", path, "\" needs the HDF5 filter plugin ", filter,
-            filter == lzf_filter ? " (LZF)" : "",
-            ", and netlift loads no plugins; repack the file with gzip or no compression");
-    if (filter == H5Z_FILTER_DEFLATE) expansion = files::most_deflate_ratio;
+    const std::optional<std::int64_t> ratio = prepare_hdf5_filter(filter);
+    if (!ratio) {
+      fail("the array \"", path, "\" needs the HDF5 filter ", filter,
+           ", which netlift does not read; repack the file with gzip or no compression");
+    }
+    expansion = std::max(expansion, *ratio);
   }
   return expansion;
 }

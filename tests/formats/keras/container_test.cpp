@@ -124,7 +124,7 @@ TEST_F(Container, ArraysMustLieInTheFileAndNeedNoPlugin) {
                 H5Pset_chunk(storage, 1, &size);
                 H5Pset_filter(storage, 300, H5Z_FLAG_OPTIONAL, 0, nullptr);
               }),
-              HasSubstr("filter plugin 300"));
+              HasSubstr("HDF5 filter 300"));
 }
 
 TEST_F(Container, AnArrayLargerThanItsFileIsNotAllocated) {

@@ -1,0 +1,49 @@
+#include "files.h"
+#include "formats/keras/hdf5_file.h"
+#include "formats/keras/hdf5_filters.h"
+#include "tensor/fail.h"
+
+namespace netlift::test {
+namespace {
+
+std::string repacked(const std::string& compression) {
+  return content_of(fixture(text("keras-repacked/sequential-", compression, "/model.h5")));
+}
+
+std::optional<std::string> from_lzf(const std::vector<std::uint8_t>& packed, std::size_t room) {
+  std::vector<std::uint8_t> output(room);
+  const std::optional<std::size_t> size = keras::unpack_lzf(packed, output);
+  if (!size) return std::nullopt;
+  return std::string(output.data(), output.data() + *size);
+}
+
+TEST(Compression, ReadsWhatH5pyCompressed) {
+  std::vector<float> squares(3000);
+  for (std::size_t index = 0; index < squares.size(); ++index) {
+    squares[index] = static_cast<float>(index * index % 251);
+  }
+  for (const char* compression : {"gzip", "szip", "lzf"}) {
+    SCOPED_TRACE(compression);
+    const std::string file = repacked(compression);
+    const auto arrays = keras::read_hdf5(std::as_bytes(std::span(file))).arrays;
+    EXPECT_TRUE(std::ranges::equal(arrays.at("squares").values<float>(), squares));
+    EXPECT_EQ(std::ranges::count(arrays.at("zeros").values<float>(), 0.0F), 32768);
+  }
+}
+
+TEST(Compression, AnLzfRepeatMayOverlapItself) {
+  EXPECT_EQ(from_lzf({1, 'a', 'b', 0x20, 1}, 5), "ababa");
+  EXPECT_EQ(from_lzf({0, 'a', 0xe0, 255, 0}, 300), std::string(265, 'a'));
+}
+
+TEST(Compression, DamagedLzfStaysInsideBothBuffers) {
+  EXPECT_EQ(from_lzf({1, 'a'}, 9), std::nullopt);
+  EXPECT_EQ(from_lzf({0, 'a', 0x20}, 9), std::nullopt);
+  EXPECT_EQ(from_lzf({0, 'a', 0xe0, 0}, 99), std::nullopt);
+  EXPECT_EQ(from_lzf({0, 'a', 0x20, 1}, 9), std::nullopt);
+  EXPECT_EQ(from_lzf({1, 'a', 'b'}, 1), std::nullopt);
+  EXPECT_EQ(from_lzf({0, 'a', 0x20, 0}, 3), std::nullopt);
+}
+
+}  // namespace
+}  // namespace netlift::test
