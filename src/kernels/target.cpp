@@ -7,6 +7,7 @@
 #endif
 
 #include "tensor/fail.h"
+#include "tensor/spelling.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/target.cpp"
@@ -82,7 +83,7 @@ void use_instruction_set(const std::string& name) {
   for (const std::int64_t id : usable_ids()) {
     if (name_of(id) == name) return hwy::SetSupportedTargetsForTest(id);
   }
-  fail("this machine has no instruction set \"", name, "\"");
+  fail("this machine has no instruction set \"", name, "\"", suggestion(name, instruction_sets()));
 }
 
 }  // namespace netlift::kernels

@@ -111,7 +111,7 @@ Network read(const files::Path& path, const LoadOptions& given) {
 
   for (int attempt = 0; attempt < most_attempts; ++attempt) {
     Translation translation{*definitions, options, variables};
-    translation.nodes_left = node_budget(*definitions);
+    translation.most_nodes = node_budget(*definitions);
     translation.builder.network().notes = interface.notes;
     const std::size_t known_states = variables.states().size();
     const std::vector<Port> outputs = translate_graph(translation, interface);

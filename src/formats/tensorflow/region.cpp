@@ -92,8 +92,9 @@ class RegionTranslator {
 
   void translate_one(int number) {
     const NodeDef& node = body().nodes[number];
-    if (--translation_.nodes_left < 0) {
-      throw Fatal("the graph's functions and loops expand to too many nodes");
+    if (++translation_.nodes > translation_.most_nodes) {
+      throw Fatal(text("the graph's functions and loops unfold into more than ",
+                       translation_.most_nodes, " nodes, the fixed limit for a file of its size"));
     }
     Items operands;
     for (const Edge input : node.inputs) {

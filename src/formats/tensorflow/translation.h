@@ -27,7 +27,8 @@ struct Translation {
   /// The tensors that the builder knows by name.
   std::unordered_set<std::string> names;
   /// Functions and loops are translated at each use, which a small file could make endless.
-  std::int64_t nodes_left = 0;
+  std::int64_t most_nodes = 0;
+  std::int64_t nodes = 0;
 
   Wire add_input(const std::string& name, DType dtype, const Shape& shape);
   /// Lets the user ask for the item or feed it. Returns what its readers must read.
