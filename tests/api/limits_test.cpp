@@ -52,7 +52,10 @@ TEST(Limits, AreSetByName) {
 TEST(Limits, StopFunctionsThatUnfoldWithoutBound) {
   EXPECT_REFUSED(model_of_text(doubling_calls(50), {.nodes = 2000}),
                  "nodes is past the limit of 2000; raise it with --limit nodes=N");
-  EXPECT_REFUSED(model_of_text(doubling_calls(50), {}), "the fixed limit for a file of its size");
+  // The file holds 103 nodes and 51 arguments.
+  EXPECT_REFUSED(model_of_text(doubling_calls(50)), "more than 107700 nodes");
+  EXPECT_REFUSED(model_of_text(doubling_calls(50), {.nodes = 1'010'000}),
+                 "more than 108700 nodes, the most for a file of its size; raise it with --limit");
   EXPECT_REFUSED(model_of_text(doubling_calls(5), {.nesting = 3}), "--limit nesting=N");
   const Model model = model_of_text(doubling_calls(5), {.nodes = 200});
   EXPECT_TRUE(agrees(Session(model).run(floats({1}, {3}))["y"], floats({1}, {3})));

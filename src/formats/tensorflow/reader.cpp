@@ -5,6 +5,7 @@
 #include "formats/tensorflow/file/decode.h"
 #include "formats/tensorflow/interface.h"
 #include "formats/tensorflow/translation.h"
+#include "tensor/budget.h"
 #include "tensor/fail.h"
 
 namespace netlift::tensorflow {
@@ -26,11 +27,12 @@ LoadOptions with_plain_names(const LoadOptions& given) {
   return options;
 }
 
+// A small file that unfolds without bound is refused in a tenth of the time that the limit takes.
 std::int64_t node_budget(const Definitions& definitions) {
   std::int64_t nodes = std::ssize(definitions.body.nodes);
   for (const auto& [name, function] : definitions.functions)
     nodes += std::ssize(function.body.nodes);
-  return 100'000 + 50 * nodes;
+  return std::max(Budget::most(&Limits::nodes), Limits{}.nodes) / 10 + 50 * nodes;
 }
 
 Items add_inputs(Frame& frame, const Interface& interface) {

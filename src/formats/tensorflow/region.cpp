@@ -94,7 +94,9 @@ class RegionTranslator {
     const NodeDef& node = body().nodes[number];
     if (++translation_.nodes > translation_.most_nodes) {
       throw Fatal(text("the graph's functions and loops unfold into more than ",
-                       translation_.most_nodes, " nodes, the fixed limit for a file of its size"));
+                       translation_.most_nodes,
+                       " nodes, the most for a file of its size; raise it with --limit nodes=N, "
+                       "of which a tenth counts"));
     }
     Items operands;
     for (const Edge input : node.inputs) {
