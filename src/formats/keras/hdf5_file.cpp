@@ -4,6 +4,7 @@
 #include <hdf5_hl.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <mutex>
@@ -158,8 +159,12 @@ std::int64_t expansion_of(hid_t dataset, const std::string& path) {
           "the array \"", path, "\" is kept in another file, which netlift does not open");
   std::int64_t expansion = 1;
   for (int index = 0; index < H5Pget_nfilters(storage); ++index) {
+    std::array<unsigned, 8> settings{};
+    std::size_t count = settings.size();
     const H5Z_filter_t filter =
-        H5Pget_filter2(storage, index, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+        H5Pget_filter2(storage, index, nullptr, &count, settings.data(), 0, nullptr, nullptr);
+    require(are_sound_settings(filter, {settings.data(), std::min(count, settings.size())}),
+            "the compression settings of the array \"", path, "\" are damaged");
     const std::optional<std::int64_t> ratio = prepare_hdf5_filter(filter);
     if (!ratio) {
       fail("the array \"", path, "\" needs the HDF5 filter ", filter,

@@ -16,6 +16,7 @@ constexpr H5Z_filter_t lzf_filter = 32000;
 constexpr std::int64_t most_lzf_ratio = 88;
 // A line of 4,096 equal values, of at most 8 bytes each, takes more than 2 bytes.
 constexpr std::int64_t most_szip_ratio = 16384;
+constexpr unsigned most_szip_blocks_per_line = 128;
 
 // A filter as libhdf5 calls it: swaps the buffer for its result, and returns that size or 0.
 std::size_t undo_lzf(unsigned flags, std::size_t setting_count, const unsigned* settings,
@@ -67,6 +68,17 @@ std::optional<std::int64_t> prepare_hdf5_filter(int filter) {
     H5Zregister(&lzf);
   }
   return can_undo(filter) ? most_ratio_of(filter) : std::nullopt;
+}
+
+bool are_sound_settings(int filter, std::span<const unsigned> settings) {
+  if (filter != H5Z_FILTER_SZIP) return true;
+  if (settings.size() != H5Z_SZIP_TOTAL_NPARMS) return false;
+  const unsigned bits = settings[H5Z_SZIP_PARM_BPP];
+  const unsigned block = settings[H5Z_SZIP_PARM_PPB];
+  const unsigned line = settings[H5Z_SZIP_PARM_PPS];
+  return ((bits > 0 && bits <= 24) || bits == 32 || bits == 64) && block > 0 && block % 2 == 0 &&
+         block <= H5_SZIP_MAX_PIXELS_PER_BLOCK && line >= block &&
+         line <= block * most_szip_blocks_per_line;
 }
 
 // The top three bits of a run's first byte are 0 for plain bytes, or else the length of a repeat.

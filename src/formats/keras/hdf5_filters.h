@@ -11,6 +11,10 @@ namespace netlift::keras {
 /// Nothing for a filter that netlift does not read. The caller holds the library's lock.
 std::optional<std::int64_t> prepare_hdf5_filter(int filter);
 
+/// Whether libhdf5 could have written these settings. Its szip decoder trusts them with the size of
+/// its buffers.
+bool are_sound_settings(int filter, std::span<const unsigned> settings);
+
 /// Returns the count of bytes written, or nothing if `packed` is damaged or does not fit.
 std::optional<std::size_t> unpack_lzf(std::span<const std::uint8_t> packed,
                                       std::span<std::uint8_t> output);

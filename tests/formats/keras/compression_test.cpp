@@ -1,3 +1,6 @@
+#include <array>
+#include <cstring>
+
 #include "files.h"
 #include "formats/keras/hdf5_file.h"
 #include "formats/keras/hdf5_filters.h"
@@ -28,6 +31,23 @@ TEST(Compression, ReadsWhatH5pyCompressed) {
     const auto arrays = keras::read_hdf5(std::as_bytes(std::span(file))).arrays;
     EXPECT_TRUE(std::ranges::equal(arrays.at("squares").values<float>(), squares));
     EXPECT_EQ(std::ranges::count(arrays.at("zeros").values<float>(), 0.0F), 32768);
+  }
+}
+
+TEST(Compression, RefusesSzipSettingsThatWouldOverrunItsDecoder) {
+  // The flags, the values in a block, the bits in a value and the values in a line.
+  using Settings = std::array<std::uint32_t, 4>;
+  for (const Settings& settings : std::vector<Settings>{{169, 8, 32, 0},
+                                                        {169, 8, 32, 1U << 30U},
+                                                        {169, 0, 32, 72},
+                                                        {169, 1, 32, 72},
+                                                        {169, 34, 32, 72},
+                                                        {169, 8, 0, 72},
+                                                        {169, 8, 33, 72}}) {
+    std::string file = repacked("szip");
+    // They follow the filter's name, which is padded to 8 bytes.
+    std::memcpy(&file[file.find("szip") + 8], settings.data(), sizeof(settings));
+    EXPECT_REFUSED(keras::read_hdf5(std::as_bytes(std::span(file))), "compression settings");
   }
 }
 
