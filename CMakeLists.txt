@@ -28,8 +28,26 @@ endif()
 
 include(cmake/rooms.cmake)
 
-# A room may use only the rooms listed before it.
-foreach(room tensor kernels graph ops eval passes formats runtime latency train report data api store)
+# A room may use only rooms that come before it. docs/architecture.md says what each holds.
+set(rooms
+    base tensor graph ops eval compose passes
+    read/common read/protobuf read/hdf5 read/oplist
+    read/keras read/tensorflow read/paddle read/caffe2 read/onnx read/detect
+    write/common write/onnx write/paddle
+    backends/cpu/kernels runtime model
+    tools/convert tools/latency tools/train tools/view api)
+# The core library needs none of the rest, nor their dependencies.
+if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS)
+  list(APPEND rooms io)
+endif()
+if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS OR NETLIFT_BUILD_PYTHON OR NETLIFT_BUILD_SQLITE
+   OR NETLIFT_BUILD_POSTGRES)
+  list(APPEND rooms tools/store/catalog tools/store/scoring)
+endif()
+if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS)
+  list(APPEND rooms tools/store/clients)
+endif()
+foreach(room ${rooms})
   add_subdirectory(src/${room})
 endforeach()
 

@@ -6,14 +6,14 @@
 #include <chrono>
 #include <iostream>
 
-#include "kernels/target.h"
-#include "tensor/allocate.h"
+#include "backends/cpu/kernels/target.h"
+#include "base/allocate.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "limits.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

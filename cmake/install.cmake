@@ -2,8 +2,11 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# These two rooms define all that the headers declare. Of the others it takes what those need.
-add_library(netlift_shared SHARED $<TARGET_OBJECTS:netlift_api> $<TARGET_OBJECTS:netlift_tensor>)
+# These rooms define all that the headers declare. Of the others it takes what those need.
+add_library(netlift_shared SHARED)
+foreach(room base tensor model tools_convert tools_latency tools_train tools_view api)
+  target_sources(netlift_shared PRIVATE $<TARGET_OBJECTS:netlift_${room}>)
+endforeach()
 target_link_libraries(netlift_shared PRIVATE netlift_api)
 target_compile_features(netlift_shared INTERFACE cxx_std_20)
 target_include_directories(netlift_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -14,20 +14,56 @@ function(netlift_configure target)
   endif()
 endfunction()
 
-# netlift_room(<name> [USES <room>...] [LIBRARIES <target>...])
-# Builds every source file under the current folder as the library netlift_<name>.
-function(netlift_room name)
-  cmake_parse_arguments(ROOM "" "" "USES;LIBRARIES" ${ARGN})
+# netlift_uses(<target> <room>...)
+# Links <target> with these rooms, each named by its folder under src/. The build fails if a file
+# under the current folder, or in the target's property NETLIFT_HEADERS, includes a header of any
+# other room.
+function(netlift_uses target)
+  set(allowed "")
+  foreach(room ${ARGN})
+    string(REPLACE / _ used netlift_${room})
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${target} uses ${room}, which is not a room that comes before it")
+    endif()
+    target_link_libraries(${target} PUBLIC ${used})
+    get_property(headers TARGET ${used} PROPERTY NETLIFT_HEADERS)
+    list(APPEND allowed ${PROJECT_SOURCE_DIR}/src/${room} ${headers})
+  endforeach()
+  get_property(headers TARGET ${target} PROPERTY NETLIFT_HEADERS)
+  list(APPEND allowed ${CMAKE_CURRENT_SOURCE_DIR} ${headers})
+
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS *.cpp *.h)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_includes.cmake)
+  set(stamp ${CMAKE_CURRENT_BINARY_DIR}/includes-checked)
+  add_custom_command(OUTPUT ${stamp}
+                     COMMAND ${CMAKE_COMMAND} -D root=${PROJECT_SOURCE_DIR}
+                             -D folder=${CMAKE_CURRENT_SOURCE_DIR} -D "headers=${headers}"
+                             -D "allowed=${allowed}" -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -E touch ${stamp}
+                     DEPENDS ${files} ${headers} ${script}
+                     COMMENT "Checking the includes of ${target}" VERBATIM)
+  target_sources(${target} PRIVATE ${stamp})
+endfunction()
+
+# netlift_room([USES <room>...] [HEADERS <name>...] [LIBRARIES <target>...])
+# Builds every source file under the current folder as one library: src/read/keras gives
+# netlift_read_keras. HEADERS are those of include/netlift that belong to this room.
+function(netlift_room)
+  cmake_parse_arguments(ROOM "" "" "USES;HEADERS;LIBRARIES" ${ARGN})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE / _ name ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(TRANSFORM ROOM_USES PREPEND netlift_)
   add_library(netlift_${name} STATIC ${sources})
   netlift_configure(netlift_${name})
   target_include_directories(netlift_${name} PUBLIC
                              $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(netlift_${name} PUBLIC ${ROOM_USES} PRIVATE ${ROOM_LIBRARIES})
+  list(TRANSFORM ROOM_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/include/netlift/)
+  set_property(TARGET netlift_${name} PROPERTY NETLIFT_HEADERS ${ROOM_HEADERS})
+  netlift_uses(netlift_${name} ${ROOM_USES})
+  target_link_libraries(netlift_${name} PRIVATE ${ROOM_LIBRARIES})
   # Counters alone guide libFuzzer and cost the tests little. The kernels' loops would teach it
   # nothing.
-  if(NETLIFT_BUILD_FUZZER AND NOT name STREQUAL "kernels")
+  if(NETLIFT_BUILD_FUZZER AND NOT name STREQUAL "backends_cpu_kernels")
     target_compile_options(netlift_${name} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endif()
 endfunction()
@@ -38,7 +74,6 @@ function(netlift_plugin target name)
   add_library(${target} MODULE ${ARGN})
   netlift_configure(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/apps)
-  target_link_libraries(${target} PRIVATE netlift_scoring)
   target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
 endfunction()
@@ -49,6 +84,7 @@ function(netlift_tests name)
   cmake_parse_arguments(TESTS "" "" "USES;LIBRARIES" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(TRANSFORM TESTS_USES PREPEND netlift_)
+  list(TRANSFORM TESTS_USES REPLACE / _)
   add_executable(${name}_tests ${sources})
   netlift_configure(${name}_tests)
   # Optimising GoogleTest's macros takes far longer than running them.

@@ -11,7 +11,9 @@ netlift_configure(netlift_python)
 target_include_directories(netlift_python PRIVATE .)
 # Debian's python3-numpy puts the headers of NumPy 1 among Python's own.
 target_include_directories(netlift_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
-target_link_libraries(netlift_python PRIVATE netlift::netlift netlift_catalog Python::NumPy)
+netlift_uses(netlift_python base tensor passes model tools/convert tools/latency tools/train
+                            tools/view api tools/store/catalog)
+target_link_libraries(netlift_python PRIVATE Python::NumPy)
 target_link_options(netlift_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 
 # PYTHONPATH=BUILD/python-package imports the package as it lies in the checkout.

@@ -2,7 +2,8 @@ find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
 # Each folder tests the room of the same name; `support` holds what they share.
-file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt formats/*/CMakeLists.txt)
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt */*/CMakeLists.txt)
+list(FILTER suites EXCLUDE REGEX "/packaging/")
 foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -8,10 +8,10 @@
 #include <map>
 #include <numeric>
 
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 #include "cli/terminal.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <filesystem>
 
-#include "data/load.h"
-#include "data/save.h"
-#include "formats/onnx/reader.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "base/trim.h"
+#include "io/load.h"
+#include "io/save.h"
+#include "read/onnx/reader.h"
 
 namespace netlift::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "data/picture_input.h"
-#include "data/picture_output.h"
-#include "data/table.h"
+#include "io/pictures/input.h"
+#include "io/pictures/output.h"
+#include "io/tables/table.h"
 #include "netlift/model.h"
 
 // The meaning of the words on a command line.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "api/profile.h"
+#include "base/fail.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
+#include "model/profile.h"
 #include "netlift/session.h"
-#include "tensor/fail.h"
 
 namespace netlift::cli {
 namespace {

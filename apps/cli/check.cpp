@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "api/tolerance.h"
 #include "cli/arguments.h"
 #include "cli/comparison.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
+#include "model/tolerance.h"
 #include "netlift/session.h"
 
 namespace netlift::cli {

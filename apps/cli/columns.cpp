@@ -4,14 +4,14 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/blame.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 #include "cli/arguments.h"
 #include "cli/id_names.h"
 #include "cli/terminal.h"
-#include "tensor/blame.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {

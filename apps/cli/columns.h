@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/remembered.h"
-#include "data/table.h"
+#include "io/tables/table.h"
 #include "netlift/model.h"
 
 namespace netlift::cli {

@@ -3,9 +3,9 @@
 #include <limits>
 #include <utility>
 
-#include "data/text_arrays.h"
+#include "base/fail.h"
+#include "io/arrays/text_arrays.h"
 #include "tensor/difference.h"
-#include "tensor/fail.h"
 
 namespace netlift::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "data/table.h"
-#include "data/text_arrays.h"
+#include "io/arrays/text_arrays.h"
+#include "io/tables/table.h"
 #include "netlift/model.h"
 
 namespace netlift::cli {

@@ -4,8 +4,10 @@
 
 #include <limits>
 
-#include "api/convert_destination.h"
 #include "api/trained_model.h"
+#include "base/blame.h"
+#include "base/budget.h"
+#include "base/spelling.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
 #include "cli/json.h"
@@ -14,14 +16,12 @@
 #include "cli/progress.h"
 #include "cli/remembered.h"
 #include "cli/terminal.h"
-#include "data/decoder.h"
-#include "data/load.h"
-#include "data/stack.h"
+#include "io/arrays/stack.h"
+#include "io/decoder.h"
+#include "io/load.h"
 #include "netlift/train.h"
-#include "tensor/blame.h"
-#include "tensor/budget.h"
 #include "tensor/extents.h"
-#include "tensor/spelling.h"
+#include "tools/convert/destination.h"
 
 namespace netlift::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tensor/trim.h"
+#include "base/trim.h"
 
 namespace netlift::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "data/save.h"
-#include "store/catalog/records.h"
-#include "store/catalog/store.h"
-#include "store/clients/connect.h"
+#include "io/save.h"
+#include "tools/store/catalog/records.h"
+#include "tools/store/catalog/store.h"
+#include "tools/store/clients/connect.h"
 
 namespace netlift::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/blame.h"
+#include "base/fail.h"
 #include "cli/picture_feeder.h"
 #include "cli/remembered.h"
 #include "cli/terminal.h"
-#include "tensor/blame.h"
-#include "tensor/fail.h"
 
 namespace netlift::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "data/json.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "io/json/json.h"
 
 namespace netlift::cli {
 

@@ -6,15 +6,15 @@
 #include <cmath>
 #include <set>
 
+#include "base/blame.h"
+#include "base/files/folder_lock.h"
+#include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "data/text_arrays.h"
-#include "formats/files/folder_lock.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
+#include "io/arrays/text_arrays.h"
 
 namespace netlift::cli {
 namespace {

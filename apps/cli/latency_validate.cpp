@@ -5,15 +5,15 @@
 #include <numeric>
 #include <ostream>
 
+#include "base/blame.h"
+#include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/json.h"
 #include "cli/latency.h"
 #include "cli/progress.h"
 #include "cli/scatter_plot.h"
 #include "cli/terminal.h"
-#include "formats/files/whole_file.h"
-#include "latency/measure.h"
-#include "tensor/blame.h"
+#include "tools/latency/measure.h"
 
 namespace netlift::cli {
 namespace {

@@ -8,19 +8,19 @@
 #include <map>
 #include <set>
 
+#include "base/blame.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 #include "cli/arguments.h"
 #include "cli/columns.h"
 #include "cli/id_names.h"
 #include "cli/terminal.h"
-#include "data/load.h"
-#include "data/picture_folder.h"
-#include "data/save.h"
-#include "data/stack.h"
-#include "data/table_numbers.h"
-#include "data/text_arrays.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
+#include "io/arrays/stack.h"
+#include "io/arrays/text_arrays.h"
+#include "io/load.h"
+#include "io/pictures/folder.h"
+#include "io/save.h"
+#include "io/tables/numbers.h"
 
 namespace netlift::cli {
 namespace {

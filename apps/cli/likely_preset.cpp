@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tensor/trim.h"
+#include "base/trim.h"
 
 namespace netlift::cli {
 namespace {

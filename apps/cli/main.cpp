@@ -3,19 +3,19 @@
 #include <array>
 #include <cstdio>
 
+#include "base/fail.h"
+#include "base/files/draft.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 #include "cli/commands.h"
 #include "cli/fit.h"
 #include "cli/latency.h"
 #include "cli/store.h"
 #include "cli/terminal.h"
-#include "data/preprocess.h"
-#include "data/save.h"
-#include "formats/files/draft.h"
+#include "io/pictures/preprocess.h"
+#include "io/save.h"
 #include "netlift/netlift.h"
-#include "store/catalog/address.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
+#include "tools/store/catalog/address.h"
 
 namespace netlift::cli {
 namespace {

@@ -1,11 +1,11 @@
+#include "base/blame.h"
+#include "base/spelling.h"
 #include "cli/examples.h"
 #include "cli/picture_feeder.h"
 #include "cli/terminal.h"
-#include "data/load.h"
-#include "data/picture_folder.h"
-#include "data/stack.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
+#include "io/arrays/stack.h"
+#include "io/load.h"
+#include "io/pictures/folder.h"
 
 namespace netlift::cli {
 namespace {

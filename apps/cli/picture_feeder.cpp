@@ -1,8 +1,8 @@
 #include "cli/picture_feeder.h"
 
+#include "base/blame.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
-#include "tensor/blame.h"
 
 namespace netlift::cli {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <ostream>
 
+#include "base/blame.h"
+#include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/remembered.h"
 #include "cli/terminal.h"
-#include "data/picture_folder.h"
-#include "data/save.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
+#include "io/pictures/folder.h"
+#include "io/save.h"
 
 namespace netlift::cli {
 

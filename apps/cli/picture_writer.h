@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cli/job.h"
-#include "data/picture_output.h"
+#include "io/pictures/output.h"
 
 namespace netlift::cli {
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "api/pixel_scaling.h"
 #include "api/trained_model.h"
+#include "base/fail.h"
+#include "base/trim.h"
 #include "cli/arguments.h"
 #include "cli/likely_preset.h"
 #include "cli/remembered.h"
+#include "model/pixel_scaling.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
-#include "tensor/trim.h"
 
 namespace netlift::cli {
 namespace {

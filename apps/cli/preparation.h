@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "data/picture_input.h"
+#include "io/pictures/input.h"
 #include "netlift/model.h"
 
 namespace netlift::cli {

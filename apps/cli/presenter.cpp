@@ -9,7 +9,7 @@
 #include "cli/json.h"
 #include "cli/remembered.h"
 #include "cli/terminal.h"
-#include "data/labels.h"
+#include "io/labels.h"
 #include "tensor/classes.h"
 #include "tensor/elements.h"
 

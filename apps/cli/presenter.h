@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/job.h"
-#include "data/text_arrays.h"
+#include "io/arrays/text_arrays.h"
 
 namespace netlift::cli {
 

@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "api/description.h"
-#include "data/json.h"
+#include "base/blame.h"
+#include "base/trim.h"
 #include "graph/trained_metadata.h"
-#include "tensor/blame.h"
-#include "tensor/trim.h"
+#include "io/json/json.h"
+#include "model/description.h"
 
 namespace netlift::cli {
 namespace {

@@ -3,18 +3,18 @@
 #include <sstream>
 #include <utility>
 
+#include "base/blame.h"
+#include "base/files/whole_file.h"
 #include "cli/job.h"
 #include "cli/picture_writer.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "data/decoder.h"
-#include "data/json.h"
-#include "data/save.h"
-#include "data/stack.h"
-#include "formats/files/whole_file.h"
+#include "io/arrays/stack.h"
+#include "io/decoder.h"
+#include "io/json/json.h"
+#include "io/save.h"
 #include "netlift/session.h"
-#include "tensor/blame.h"
 
 namespace netlift::cli {
 namespace {

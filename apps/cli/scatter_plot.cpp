@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tensor/printable.h"
+#include "base/printable.h"
 
 namespace netlift::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "cli/source.h"
 
-#include "store/catalog/madlib.h"
-#include "store/catalog/store.h"
-#include "store/clients/connect.h"
-#include "tensor/fail.h"
-#include "tensor/host.h"
+#include "base/fail.h"
+#include "base/host.h"
+#include "tools/store/catalog/madlib.h"
+#include "tools/store/catalog/store.h"
+#include "tools/store/clients/connect.h"
 
 namespace netlift::cli {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "store/catalog/package.h"
+#include "tools/store/catalog/package.h"
 
 namespace netlift::cli {
 

@@ -5,14 +5,14 @@
 #include <map>
 #include <ostream>
 
+#include "base/blame.h"
+#include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "formats/files/whole_file.h"
-#include "store/catalog/store.h"
-#include "store/clients/connect.h"
-#include "tensor/blame.h"
+#include "tools/store/catalog/store.h"
+#include "tools/store/clients/connect.h"
 
 namespace netlift::cli {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "api/rows.h"
+#include "base/fail.h"
 #include "cli/columns.h"
 #include "cli/examples.h"
 #include "cli/terminal.h"
-#include "data/stack.h"
-#include "tensor/fail.h"
+#include "io/arrays/stack.h"
+#include "model/rows.h"
 
 namespace netlift::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/fail.h"
 #include "netlift/options.h"
-#include "tensor/fail.h"
 
 namespace netlift::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/printable.h"
 #include "netlift/layer.h"
-#include "tensor/printable.h"
 
 // Everything that the command prints passes through here, so that no name from a file can move the
 // cursor, change a colour or forge a line on a terminal.

@@ -2,13 +2,13 @@
 
 #include <ostream>
 
-#include "api/profile.h"
+#include "base/blame.h"
+#include "base/files/whole_file.h"
 #include "cli/job.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "data/save.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
+#include "io/save.h"
+#include "model/profile.h"
 
 namespace netlift::cli {
 namespace {

@@ -6,13 +6,14 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 netlift_plugin(netlift_postgres netlift ${sources})
+netlift_uses(netlift_postgres base tensor tools/store/catalog tools/store/scoring)
 target_include_directories(netlift_postgres SYSTEM PRIVATE ${postgres_includedir-server})
 # The server's headers assume both.
 target_compile_options(netlift_postgres PRIVATE -fno-strict-aliasing -fwrapv)
 
 # The scripts hold the store's migrations, as the command runs them. A released script stays as it is:
 # a change is a further netlift--N--M.sql, which fresh databases run too.
-set(catalog ${PROJECT_SOURCE_DIR}/src/store/catalog)
+set(catalog ${PROJECT_SOURCE_DIR}/src/tools/store/catalog)
 foreach(part ${catalog}/postgres_1.sql ${catalog}/postgres_2.sql madlib.sql)
   cmake_path(GET part STEM name)
   file(READ ${part} ${name})

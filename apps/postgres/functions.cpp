@@ -2,7 +2,7 @@
 #include "postgres/call_site.h"
 #include "postgres/policies.h"
 #include "postgres/privileges.h"
-#include "store/catalog/madlib.h"
+#include "tools/store/catalog/madlib.h"
 
 namespace netlift::postgres {
 namespace {

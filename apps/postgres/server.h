@@ -13,14 +13,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/blame.h"
+#include "base/host.h"
 #include "netlift/export.h"
-#include "store/catalog/records.h"
-#include "store/scoring/cache.h"
-#include "store/scoring/json_rows.h"
-#include "store/scoring/madlib_prediction.h"
-#include "store/scoring/numbers.h"
-#include "tensor/blame.h"
-#include "tensor/host.h"
+#include "tools/store/catalog/records.h"
+#include "tools/store/scoring/cache.h"
+#include "tools/store/scoring/json_rows.h"
+#include "tools/store/scoring/madlib_prediction.h"
+#include "tools/store/scoring/numbers.h"
 
 // Before PostgreSQL 16 this is empty, and hidden visibility would hide the functions.
 #define PGDLLEXPORT NETLIFT_API

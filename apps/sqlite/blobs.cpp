@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "tensor/fail.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/trim.h"
 
 namespace netlift::sqlite {
 namespace {

@@ -1,11 +1,11 @@
 // netlift_layers(name), a table-valued function. It reads the stored inspection and no weights.
 #include <new>
 
+#include "base/fail.h"
 #include "sqlite/extension.h"
-#include "store/catalog/records.h"
-#include "store/catalog/store.h"
-#include "store/clients/sqlite_database.h"
-#include "tensor/fail.h"
+#include "tools/store/catalog/records.h"
+#include "tools/store/catalog/store.h"
+#include "tools/store/clients/sqlite_database.h"
 
 namespace netlift::sqlite {
 namespace {

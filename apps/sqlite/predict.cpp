@@ -2,13 +2,13 @@
 #include <memory>
 #include <span>
 
+#include "base/blame.h"
+#include "base/host.h"
 #include "sqlite/blobs.h"
 #include "sqlite/extension.h"
-#include "store/clients/sqlite_database.h"
-#include "store/scoring/cache.h"
-#include "store/scoring/json_rows.h"
-#include "tensor/blame.h"
-#include "tensor/host.h"
+#include "tools/store/clients/sqlite_database.h"
+#include "tools/store/scoring/cache.h"
+#include "tools/store/scoring/json_rows.h"
 
 namespace netlift::sqlite {
 namespace {

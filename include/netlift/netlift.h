@@ -9,8 +9,6 @@
 /// throwing netlift::Error; it never prints, exits or aborts.
 #pragma once
 
-#include <string_view>
-
 #include "netlift/convert.h"
 #include "netlift/custom_layer.h"
 #include "netlift/dtype.h"
@@ -24,11 +22,5 @@
 #include "netlift/session.h"
 #include "netlift/tensor.h"
 #include "netlift/train.h"
+#include "netlift/version.h"
 #include "netlift/view.h"
-
-namespace netlift {
-
-/// The library's version, as "major.minor.patch".
-NETLIFT_API std::string_view version();
-
-}  // namespace netlift

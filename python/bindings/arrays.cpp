@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::python {
 namespace {

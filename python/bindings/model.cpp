@@ -5,10 +5,10 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
-#include "api/rows.h"
+#include "base/fail.h"
 #include "bindings/arrays.h"
 #include "bindings/unlocked.h"
-#include "tensor/fail.h"
+#include "model/rows.h"
 
 namespace netlift::python {
 namespace {

@@ -1,8 +1,8 @@
 #include "bindings/runner.h"
 
+#include "base/fail.h"
 #include "bindings/arrays.h"
 #include "bindings/unlocked.h"
-#include "tensor/fail.h"
 
 namespace netlift::python {
 namespace {

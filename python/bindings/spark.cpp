@@ -1,7 +1,7 @@
 #include <nanobind/stl/vector.h>
 
-#include "api/loaded_model.h"
 #include "bindings/model.h"
+#include "model/loaded_model.h"
 #include "passes/missing.h"
 
 namespace netlift::python {

@@ -1,4 +1,4 @@
-#include "store/catalog/store.h"
+#include "tools/store/catalog/store.h"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -6,8 +6,8 @@
 
 #include "bindings/model.h"
 #include "netlift/error.h"
-#include "store/catalog/address.h"
-#include "store/catalog/records.h"
+#include "tools/store/catalog/address.h"
+#include "tools/store/catalog/records.h"
 
 // netlift/_store.py wraps what these return.
 

@@ -4,11 +4,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/fail.h"
 #include "bindings/arrays.h"
 #include "bindings/model.h"
 #include "bindings/precision.h"
 #include "bindings/unlocked.h"
-#include "tensor/fail.h"
 
 // The arguments are the classes of netlift/_dense.py. netlift/_training.py wraps what these return,
 // and lets one thread at a time use a trainer.

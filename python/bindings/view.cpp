@@ -2,10 +2,10 @@
 
 #include <nanobind/stl/optional.h>
 
-#include "api/profile.h"
 #include "bindings/feature.h"
 #include "bindings/model.h"
 #include "bindings/unlocked.h"
+#include "model/profile.h"
 
 namespace netlift::python {
 namespace {

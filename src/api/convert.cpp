@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "api/convert_check.h"
-#include "api/convert_destination.h"
-#include "api/loaded_model.h"
-#include "api/tolerance.h"
-#include "formats/onnx_writer/writer.h"
-#include "formats/paddle_writer/writer.h"
+#include "base/blame.h"
 #include "graph/rewrite.h"
+#include "model/loaded_model.h"
+#include "model/tolerance.h"
 #include "ops/top_k.h"
-#include "tensor/blame.h"
+#include "tools/convert/check.h"
+#include "tools/convert/destination.h"
+#include "write/onnx/writer.h"
+#include "write/paddle/writer.h"
 
 namespace netlift {
 namespace {

@@ -6,15 +6,15 @@
 #include <ostream>
 #include <variant>
 
-#include "api/loaded_model.h"
-#include "formats/files/whole_file.h"
-#include "kernels/thread_pool.h"
-#include "latency/calibrate.h"
-#include "latency/paddleslim/slim_table.h"
-#include "netlift/netlift.h"
+#include "backends/cpu/kernels/thread_pool.h"
+#include "base/blame.h"
+#include "base/files/whole_file.h"
+#include "model/loaded_model.h"
+#include "netlift/version.h"
 #include "passes/simplify.h"
-#include "tensor/blame.h"
 #include "tensor/free_sizes.h"
+#include "tools/latency/calibrate.h"
+#include "tools/latency/paddleslim/slim_table.h"
 
 namespace netlift {
 namespace {

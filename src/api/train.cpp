@@ -1,13 +1,13 @@
 #include "netlift/train.h"
 
-#include "api/description.h"
-#include "api/loaded_model.h"
 #include "api/trained_model.h"
+#include "base/blame.h"
 #include "graph/trained_metadata.h"
-#include "netlift/netlift.h"
-#include "tensor/blame.h"
-#include "train/fit.h"
-#include "train/graft.h"
+#include "model/description.h"
+#include "model/loaded_model.h"
+#include "netlift/version.h"
+#include "tools/train/fit.h"
+#include "tools/train/graft.h"
 
 namespace netlift {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "netlift/model.h"
-#include "train/graft.h"
+#include "tools/train/graft.h"
 
 // What `fit` adds to the model that a Trainer gives, before it is saved.
 namespace netlift {

@@ -1,11 +1,11 @@
 #include "netlift/view.h"
 
 #include <algorithm>
-#include "api/diagram.h"
-#include "api/loaded_model.h"
-#include "report/page.h"
-#include "report/svg.h"
-#include "tensor/printable.h"
+#include "base/printable.h"
+#include "model/loaded_model.h"
+#include "tools/view/diagram_of.h"
+#include "tools/view/page.h"
+#include "tools/view/svg.h"
 
 namespace netlift {
 namespace {

@@ -1,4 +1,4 @@
-#include "tensor/allocate.h"
+#include "base/allocate.h"
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -6,8 +6,8 @@
 
 #include <new>
 
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/budget.h"
+#include "base/fail.h"
 
 namespace netlift {
 

@@ -1,12 +1,12 @@
-#include "tensor/budget.h"
+#include "base/budget.h"
 
 #include <algorithm>
 #include <limits>
 #include <utility>
 #include <vector>
 
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 
 namespace netlift {
 namespace {

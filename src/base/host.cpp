@@ -1,4 +1,4 @@
-#include "tensor/host.h"
+#include "base/host.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "tensor/printable.h"
+#include "base/printable.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,11 +1,11 @@
-#include "tensor/spelling.h"
+#include "base/spelling.h"
 
 #include <algorithm>
 #include <cctype>
 #include <numeric>
 #include <vector>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift {
 namespace {

@@ -1,4 +1,4 @@
-#include "netlift/netlift.h"
+#include "netlift/version.h"
 
 namespace netlift {
 

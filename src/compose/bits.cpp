@@ -1,10 +1,10 @@
-#include "ops/bits.h"
+#include "compose/bits.h"
 
 #include <cmath>
 
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
+#include "compose/require.h"
 #include "ops/reinterpret.h"
-#include "ops/require.h"
 #include "tensor/elements.h"
 
 namespace netlift::ops {

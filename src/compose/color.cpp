@@ -1,7 +1,7 @@
-#include "ops/color.h"
+#include "compose/color.h"
 
-#include "ops/coordinates.h"
-#include "ops/require.h"
+#include "compose/coordinates.h"
+#include "compose/require.h"
 
 namespace netlift::ops {
 namespace {

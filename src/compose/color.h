@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 // Hue, saturation and value, of float pixels whose three channels are the last axis. A hue is a
 // share of a full turn.

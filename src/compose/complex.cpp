@@ -1,4 +1,4 @@
-#include "ops/complex.h"
+#include "compose/complex.h"
 
 #include <algorithm>
 

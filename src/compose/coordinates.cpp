@@ -1,9 +1,9 @@
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
 
+#include "base/fail.h"
 #include "ops/range.h"
 #include "ops/shape_of.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::ops {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 // Small compositions with which operators compute indices and change layout.
 

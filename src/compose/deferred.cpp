@@ -1,4 +1,4 @@
-#include "eval/deferred.h"
+#include "compose/deferred.h"
 
 #include "eval/evaluate.h"
 #include "ops/rules.h"

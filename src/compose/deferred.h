@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 namespace netlift::ops {
 

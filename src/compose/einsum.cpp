@@ -1,12 +1,12 @@
-#include "ops/einsum.h"
+#include "compose/einsum.h"
 
 #include <algorithm>
 #include <cctype>
 #include <string>
 
+#include "base/fail.h"
 #include "ops/gather.h"
 #include "ops/range.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 namespace netlift {
 

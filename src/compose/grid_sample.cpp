@@ -1,10 +1,10 @@
-#include "ops/grid_sample.h"
+#include "compose/grid_sample.h"
 
 #include <utility>
 
-#include "ops/coordinates.h"
+#include "base/fail.h"
+#include "compose/coordinates.h"
 #include "ops/gather.h"
-#include "tensor/fail.h"
 
 namespace netlift::ops {
 namespace {

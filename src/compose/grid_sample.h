@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 // Reading an image [batch, spatial..., channels] between its pixels, spelled with gathers. It has
 // up to three spatial axes, whose sizes may be free.

@@ -1,9 +1,9 @@
-#include "ops/indexing.h"
+#include "compose/indexing.h"
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "ops/gather.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

@@ -1,7 +1,7 @@
-#include "ops/next_after.h"
+#include "compose/next_after.h"
 
+#include "base/fail.h"
 #include "ops/reinterpret.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

@@ -1,11 +1,11 @@
-#include "ops/patches.h"
+#include "compose/patches.h"
 
 #include <cstdint>
 
-#include "ops/coordinates.h"
+#include "base/fail.h"
+#include "compose/coordinates.h"
+#include "compose/scatter_elements.h"
 #include "ops/gather.h"
-#include "ops/scatter_elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::ops {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "compose/wire.h"
 #include "ops/pool.h"
 #include "ops/window.h"
-#include "ops/wire.h"
 
 // What lies under a sliding window, spelled with gathers and scatters. Images are
 // [batch, spatial..., channels], and their sizes may be free. A window's taps, and the pixels of an

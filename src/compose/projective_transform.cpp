@@ -1,9 +1,9 @@
 // Each step is in float32 and in TensorFlow's order, since the last bit can decide which pixel is
 // the nearest.
 
-#include "ops/projective_transform.h"
+#include "compose/projective_transform.h"
 
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
 #include "ops/gather.h"
 
 namespace netlift::ops {

@@ -1,10 +1,10 @@
-#include "ops/scatter_elements.h"
+#include "compose/scatter_elements.h"
 
 #include <vector>
 
-#include "ops/coordinates.h"
+#include "base/fail.h"
+#include "compose/coordinates.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::ops {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "compose/wire.h"
 #include "ops/gather_nd.h"
-#include "ops/wire.h"
 
 namespace netlift::ops {
 

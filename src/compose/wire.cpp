@@ -1,8 +1,9 @@
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 #include <algorithm>
 #include <numeric>
 
+#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
@@ -16,7 +17,6 @@
 #include "ops/unary.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

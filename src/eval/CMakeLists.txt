@@ -1,1 +1,1 @@
-netlift_room(eval USES ops)
+netlift_room(USES base graph ops)

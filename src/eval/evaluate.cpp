@@ -2,8 +2,9 @@
 
 #include <utility>
 
+#include "base/fail.h"
+#include "eval/control_flow.h"
 #include "graph/infer.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {
@@ -33,12 +34,12 @@ class Frame {
     inputs.reserve(node.inputs.size());
     for (const Value input : node.inputs) inputs.push_back(take(input));
     try {
-      std::vector<Tensor> outputs = run_op(node.op, inputs);
+      std::vector<Tensor> outputs = run_op(node.op, inputs, run_reference);
       for (std::size_t index = 0; index < outputs.size(); ++index) {
         put(node.outputs[index], std::move(outputs[index]));
       }
     } catch (const Error& error) {
-      fail(node, ": ", error.what());
+      fail(node, ": ", error);
     }
   }
 

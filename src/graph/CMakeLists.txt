@@ -1,1 +1,1 @@
-netlift_room(graph USES tensor)
+netlift_room(USES base tensor)

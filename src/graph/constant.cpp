@@ -5,8 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

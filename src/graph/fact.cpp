@@ -1,8 +1,8 @@
 #include "graph/fact.h"
 
+#include "base/fail.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

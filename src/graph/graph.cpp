@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/blame.h"
+#include "base/budget.h"
+#include "base/fail.h"
 #include "graph/infer.h"
-#include "tensor/blame.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {
@@ -143,7 +143,7 @@ std::vector<Fact> infer(const Op& op, Facts inputs) {
   return outputs;
 }
 
-std::vector<Tensor> run_op(const Op& op, Inputs inputs) {
+std::vector<Tensor> run_op(const Op& op, Inputs inputs, Interpreter* interpreter) {
   std::vector<Fact> facts(inputs.size());
   std::vector<const Fact*> present(inputs.size());
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -156,7 +156,7 @@ std::vector<Tensor> run_op(const Op& op, Inputs inputs) {
                           ? Tensor::uninitialized(output.dtype, output.shape.sizes())
                           : Tensor());
   }
-  op.run(inputs, outputs);
+  interpreter == nullptr ? op.run(inputs, outputs) : interpreter(op, inputs, outputs);
   return outputs;
 }
 

@@ -14,8 +14,11 @@ void check_shape(DType dtype, const Shape& shape);
 /// Fails if the inputs do not suit it.
 std::vector<Fact> infer(const Op& op, Facts inputs);
 
+/// What runs an operator that holds graphs, in place of Op::run.
+using Interpreter = void(const Op&, Inputs, Outputs);
+
 /// Checks the inputs, allocates the outputs and runs the operator's reference code.
-std::vector<Tensor> run_op(const Op& op, Inputs inputs);
+std::vector<Tensor> run_op(const Op& op, Inputs inputs, Interpreter* interpreter = nullptr);
 
 /// The recipe of a constant that is one output of an operator on constants.
 struct Folding {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 #include "graph/trained_metadata.h"
-#include "tensor/fail.h"
 #include "tensor/random.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
 
 namespace netlift {
 

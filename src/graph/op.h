@@ -8,6 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "base/fail.h"
 #include "graph/fact.h"
 
 namespace netlift {
@@ -45,11 +46,10 @@ struct Traits {
 /// An operator is a plain struct of attributes with a name, a type rule, a shape rule and
 /// reference code. docs/adding-an-operator.md describes the optional members.
 template <class T>
-concept Operator = requires(const T op, Facts facts, Inputs inputs, Outputs outputs) {
+concept Operator = requires(const T op, Facts facts) {
   { T::name } -> std::convertible_to<std::string_view>;
   { op.dtypes(facts) } -> std::same_as<std::vector<DType>>;
   { op.shapes(facts) } -> std::same_as<std::vector<Shape>>;
-  op.run(inputs, outputs);
 };
 
 /// Any operator, immutable. Copies share it.
@@ -112,7 +112,13 @@ class Op {
       if constexpr (requires { op.subgraphs(); }) return op.subgraphs();
       return {};
     }
-    void run(Inputs inputs, Outputs outputs) const override { op.run(inputs, outputs); }
+    void run(Inputs inputs, Outputs outputs) const override {
+      if constexpr (requires { op.subgraphs(); }) {
+        fail(ErrorKind::internal, T::name, " holds graphs, so only an interpreter can run it");
+      } else {
+        op.run(inputs, outputs);
+      }
+    }
 
     T op;
   };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift {
 namespace {
@@ -72,7 +72,7 @@ class Rewriter {
         map(node.outputs[index], outputs[index]);
       }
     } catch (const Error& error) {
-      fail(node, ": ", error.what());
+      fail(node, ": ", error);
     }
   }
 

@@ -1,10 +1,10 @@
-#include "data/decoder.h"
+#include "io/decoder.h"
 
 #include <array>
 #include <cerrno>
 #include <utility>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::data {
 

@@ -1,7 +1,7 @@
-#include "data/input_file.h"
+#include "io/input_file.h"
 
-#include "formats/files/whole_file.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "base/files/whole_file.h"
 
 namespace netlift::data {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "data/decoder.h"
+#include "io/decoder.h"
 
 namespace netlift::data {
 

@@ -1,12 +1,12 @@
-#include "data/labels.h"
+#include "io/labels.h"
 
 #include <charconv>
 
-#include "data/decoder.h"
-#include "data/json.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
-#include "tensor/trim.h"
+#include "base/blame.h"
+#include "base/files/whole_file.h"
+#include "base/trim.h"
+#include "io/decoder.h"
+#include "io/json/json.h"
 
 namespace netlift::data {
 namespace {

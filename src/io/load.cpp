@@ -1,11 +1,11 @@
-#include "data/load.h"
+#include "io/load.h"
 
-#include "data/input_file.h"
-#include "data/json.h"
-#include "data/npy.h"
-#include "data/npz.h"
-#include "tensor/blame.h"
-#include "tensor/trim.h"
+#include "base/blame.h"
+#include "base/trim.h"
+#include "io/arrays/npy.h"
+#include "io/arrays/npz.h"
+#include "io/input_file.h"
+#include "io/json/json.h"
 
 namespace netlift::data {
 namespace {

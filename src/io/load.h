@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "data/picture.h"
-#include "data/table.h"
+#include "io/pictures/picture.h"
+#include "io/tables/table.h"
 #include "netlift/results.h"
 
 namespace netlift::data {

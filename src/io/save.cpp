@@ -1,13 +1,13 @@
-#include "data/save.h"
+#include "io/save.h"
 
 #include <ostream>
 
-#include "data/npy.h"
-#include "data/npz.h"
-#include "data/text_arrays.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
-#include "tensor/trim.h"
+#include "base/blame.h"
+#include "base/files/whole_file.h"
+#include "base/trim.h"
+#include "io/arrays/npy.h"
+#include "io/arrays/npz.h"
+#include "io/arrays/text_arrays.h"
 
 namespace netlift::data {
 namespace {

@@ -1,8 +1,8 @@
-#include "api/description.h"
+#include "model/description.h"
 
 #include <nlohmann/json.hpp>
 
-#include "api/loaded_model.h"
+#include "model/loaded_model.h"
 
 namespace netlift {
 namespace {

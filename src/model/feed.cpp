@@ -1,12 +1,12 @@
-#include "api/feed.h"
+#include "model/feed.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "base/fail.h"
+#include "base/spelling.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
 
 namespace netlift {
 namespace {

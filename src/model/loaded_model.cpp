@@ -1,10 +1,10 @@
-#include "api/loaded_model.h"
+#include "model/loaded_model.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "api/cost.h"
+#include "model/cost.h"
 #include "ops/unsupported.h"
 #include "passes/simplify.h"
 #include "runtime/engine.h"

@@ -7,11 +7,11 @@
 #include <string>
 #include <utility>
 
-#include "api/model_files.h"
+#include "base/blame.h"
+#include "base/budget.h"
 #include "graph/network.h"
+#include "model/model_files.h"
 #include "netlift/model.h"
-#include "tensor/blame.h"
-#include "tensor/budget.h"
 
 namespace netlift {
 

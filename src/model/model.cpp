@@ -1,11 +1,11 @@
 #include "netlift/model.h"
 
-#include "api/formats.h"
-#include "api/loaded_model.h"
-#include "api/random_input.h"
-#include "api/release.h"
-#include "api/simplified.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "model/loaded_model.h"
+#include "model/random_input.h"
+#include "model/release.h"
+#include "model/simplified.h"
+#include "read/detect/formats.h"
 
 namespace netlift {
 namespace {

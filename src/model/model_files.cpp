@@ -1,8 +1,8 @@
-#include "api/model_files.h"
+#include "model/model_files.h"
 
 #include <algorithm>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift {
 namespace {

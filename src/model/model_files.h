@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "netlift/files.h"
 
 namespace netlift {

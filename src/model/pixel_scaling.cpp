@@ -1,4 +1,4 @@
-#include "api/pixel_scaling.h"
+#include "model/pixel_scaling.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "api/loaded_model.h"
+#include "model/loaded_model.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"

@@ -1,4 +1,4 @@
-#include "api/profile.h"
+#include "model/profile.h"
 
 #include <algorithm>
 

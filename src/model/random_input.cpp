@@ -1,13 +1,13 @@
-#include "api/random_input.h"
+#include "model/random_input.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "api/feed.h"
+#include "base/fail.h"
+#include "model/feed.h"
 #include "ops/cast.h"
 #include "ops/gather.h"
 #include "ops/shape_of.h"
-#include "tensor/fail.h"
 #include "tensor/free_sizes.h"
 #include "tensor/random.h"
 

@@ -1,4 +1,4 @@
-#include "api/release.h"
+#include "model/release.h"
 
 #include <mutex>
 #include <set>

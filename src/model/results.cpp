@@ -1,7 +1,7 @@
 #include "netlift/results.h"
 
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 
 namespace netlift {
 

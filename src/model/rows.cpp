@@ -1,6 +1,6 @@
-#include "api/rows.h"
+#include "model/rows.h"
 
-#include "api/loaded_model.h"
+#include "model/loaded_model.h"
 #include "passes/rows.h"
 
 namespace netlift {

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "api/feed.h"
-#include "api/loaded_model.h"
 #include "eval/evaluate.h"
+#include "model/feed.h"
+#include "model/loaded_model.h"
 #include "runtime/engine.h"
 
 namespace netlift {

@@ -1,10 +1,10 @@
-#include "api/simplified.h"
+#include "model/simplified.h"
 
 #include <map>
 
+#include "base/fail.h"
 #include "graph/rewrite.h"
 #include "passes/simplify.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

@@ -1,10 +1,10 @@
-#include "api/tolerance.h"
+#include "model/tolerance.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "api/loaded_model.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "model/loaded_model.h"
 
 namespace netlift {
 namespace {

@@ -1,5 +1,6 @@
 find_package(Eigen3 CONFIG REQUIRED)
-netlift_room(ops USES graph LIBRARIES Eigen3::Eigen)
+netlift_room(USES base tensor graph
+             LIBRARIES Eigen3::Eigen)
 # Whole networks are checked against this code, which is too slow for that when unoptimised.
 target_compile_options(netlift_ops PRIVATE $<$<CONFIG:Debug>:-O1>)
 

@@ -1,9 +1,6 @@
-#include "eval/control_flow.h"
+#include "ops/control_flow.h"
 
-#include "eval/evaluate.h"
 #include "ops/rules.h"
-#include "tensor/budget.h"
-#include "tensor/host.h"
 
 namespace netlift::ops {
 namespace {
@@ -36,11 +33,6 @@ Shape one_of(const Shape& a, const Shape& b) {
   return dims;
 }
 
-bool holds(const Tensor& condition) {
-  require(condition.size() == 1, "a condition is one value, not ", condition.shape());
-  return condition.bytes()[0] != std::byte{};
-}
-
 }  // namespace
 
 std::vector<DType> If::dtypes(Facts in) const {
@@ -59,12 +51,6 @@ std::vector<Shape> If::shapes(Facts /*in*/) const {
                             else_branch->shape(else_branch->outputs()[index].value)));
   }
   return shapes;
-}
-
-void If::run(Inputs in, Outputs out) const {
-  const std::vector<Tensor> results =
-      evaluate(holds(in[0]) ? *then_branch : *else_branch, in.subspan(1));
-  for (std::size_t index = 0; index < out.size(); ++index) deliver(results[index], out[index]);
 }
 
 std::vector<DType> While::dtypes(Facts in) const {
@@ -86,23 +72,6 @@ std::vector<Shape> While::shapes(Facts /*in*/) const {
     shapes.push_back(body->shape(body->inputs()[index].value).without_symbols());
   }
   return shapes;
-}
-
-void While::run(Inputs in, Outputs out) const {
-  std::vector<Tensor> operands(in.begin(), in.end());
-  while (holds(evaluate(*condition, operands)[0])) {
-    Budget::spend(&Limits::rounds, 1, "the count of the loop's rounds");
-    Host::poll();
-    std::vector<Tensor> next = evaluate(*body, operands);
-    for (std::size_t index = 0; index < next.size(); ++index) {
-      const auto& [input, value] = body->inputs()[index];
-      require(may_equal(next[index].shape(), body->shape(value)),
-              "the loop changes the shape of \"", input, "\" from ", body->shape(value), " to ",
-              next[index].shape());
-      operands[index] = std::move(next[index]);
-    }
-  }
-  for (std::size_t index = 0; index < out.size(); ++index) deliver(operands[index], out[index]);
 }
 
 }  // namespace netlift::ops

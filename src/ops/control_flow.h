@@ -2,7 +2,8 @@
 
 #include "graph/graph.h"
 
-// The operators whose reference code is the interpreter itself.
+// The operators that hold graphs. They have no reference code here, because running a graph is the
+// interpreter's work: see eval/control_flow.h.
 //
 // A subgraph has no states and sees nothing outside itself: whatever it reads is an operand of the
 // node. Its symbols are its own, so it should declare as unknown the sizes that are free outside.
@@ -19,7 +20,6 @@ struct If {
   std::vector<Subgraph> subgraphs() const { return {then_branch, else_branch}; }
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
-  void run(Inputs in, Outputs out) const;
 };
 
 /// (operands...) -> the leading, carried operands, once `condition` no longer holds.
@@ -35,7 +35,6 @@ struct While {
   std::vector<Subgraph> subgraphs() const { return {condition, body}; }
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
-  void run(Inputs in, Outputs out) const;
 };
 
 }  // namespace netlift::ops

@@ -4,16 +4,15 @@
 #include <array>
 #include <memory_resource>
 
-#include "ops/unsupported.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
 #include "tensor/free_sizes.h"
 
 namespace netlift::ops {
 namespace {
 
-constexpr std::string_view custom_code = "the custom layer";
-
 TensorType type_of(const Fact& fact) { return {fact.dtype, public_sizes(fact.shape)}; }
+
+}  // namespace
 
 std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   if (!code.types) return {{in[0].dtype, in[0].shape}};
@@ -27,8 +26,6 @@ std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   require(!outputs.empty(), custom_code, " gives no output");
   return outputs;
 }
-
-}  // namespace
 
 std::vector<DType> Custom::dtypes(Facts /*in*/) const { return output_dtypes; }
 
@@ -64,48 +61,3 @@ void Custom::run(Inputs in, Outputs out) const {
 }
 
 }  // namespace netlift::ops
-
-namespace netlift {
-
-std::optional<CustomLayer> find_custom_layer(const LoadOptions& options, const std::string& name,
-                                             const std::string& type,
-                                             const std::function<std::string()>& settings) {
-  const auto found = options.custom_layers.find(type);
-  if (found == options.custom_layers.end()) return std::nullopt;
-  std::optional<CustomLayer> code = blaming(ops::custom_code, [&] {
-    return found->second({name, type, settings()});
-  });
-  require(!code || code->compute, ops::custom_code, " has no function to compute it");
-  return code;
-}
-
-std::vector<Wire> emit_custom(Graph& graph, const CustomLayer& code,
-                              const std::vector<Wire>& operands, std::size_t count) {
-  std::vector<Value> inputs;
-  for (const Wire operand : operands) {
-    inputs.push_back(operand ? operand.value() : graph.add_constant(Tensor(DType::float32, {0})));
-  }
-  std::vector<const Fact*> facts;
-  for (const Value input : inputs) facts.push_back(&graph.fact(input));
-
-  ops::Custom op{code};
-  const auto is_ranked = [](const Fact* fact) { return fact->shape.is_ranked(); };
-  if (code.types && !std::ranges::all_of(facts, is_ranked)) {
-    op.output_dtypes.assign(std::max<std::size_t>(count, 1), facts[0]->dtype);
-  } else {
-    for (const Fact& output : ops::custom_outputs(code, Facts(facts))) {
-      op.output_dtypes.push_back(output.dtype);
-    }
-  }
-  std::vector<Wire> outputs;
-  for (const Value value : graph.add_node(std::move(op), inputs))
-    outputs.emplace_back(graph, value);
-  while (outputs.size() < count) {
-    const ops::Unsupported missing{text(ops::custom_code, " gives no output ", outputs.size()),
-                                   {{DType::float32, Shape::unranked()}}};
-    outputs.push_back(emit(missing, {outputs[0]}));
-  }
-  return outputs;
-}
-
-}  // namespace netlift

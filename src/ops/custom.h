@@ -1,11 +1,15 @@
 #pragma once
 
-#include <functional>
-
+#include "graph/op.h"
 #include "netlift/options.h"
-#include "ops/wire.h"
 
 namespace netlift::ops {
+
+/// What messages call the caller's code.
+inline constexpr std::string_view custom_code = "the custom layer";
+
+/// What the code says that it gives for these inputs.
+std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in);
 
 /// Runs the caller's own code.
 struct Custom {
@@ -21,17 +25,3 @@ struct Custom {
 };
 
 }  // namespace netlift::ops
-
-namespace netlift {
-
-/// The caller's code for a layer, if it registered some for the type. Only then is `settings` used.
-std::optional<CustomLayer> find_custom_layer(const LoadOptions& options, const std::string& name,
-                                             const std::string& type,
-                                             const std::function<std::string()>& settings);
-
-/// Adds a node that runs `code`, and returns at least the `count` outputs that the file names.
-/// An absent operand becomes a tensor of no elements.
-std::vector<Wire> emit_custom(Graph& graph, const CustomLayer& code,
-                              const std::vector<Wire>& operands, std::size_t count);
-
-}  // namespace netlift

@@ -9,9 +9,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/host.h"
 #include "ops/rules.h"
 #include "tensor/elements.h"
-#include "tensor/host.h"
 
 namespace netlift::ops {
 namespace {

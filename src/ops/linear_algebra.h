@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/wire.h"
+#include "graph/op.h"
 
 // These operators take batches of real matrices, which lie in a float tensor's last two axes.
 //
@@ -62,21 +62,3 @@ struct Solve {
 };
 
 }  // namespace netlift::ops
-
-namespace netlift {
-
-inline Wire determinant(Wire a) {
-  return emit(ops::MatrixFunction{ops::MatrixFunction::Kind::determinant}, {a});
-}
-
-inline Wire matrix_inverse(Wire a) {
-  return emit(ops::MatrixFunction{ops::MatrixFunction::Kind::inverse}, {a});
-}
-
-/// The x for which L Lᵀ x = b, given the lower Cholesky factor L.
-inline Wire cholesky_solve(Wire lower, Wire b) {
-  const Wire half_solved = emit(ops::Solve{ops::Solve::Part::lower}, {lower, b});
-  return emit(ops::Solve{ops::Solve::Part::upper}, {move_axis(lower, -1, -2), half_solved});
-}
-
-}  // namespace netlift

@@ -1,7 +1,7 @@
 #include "ops/list_splice.h"
 
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 #include "tensor/list.h"
 
 namespace netlift::ops {

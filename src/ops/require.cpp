@@ -18,11 +18,4 @@ void Require::run(Inputs in, Outputs out) const {
   deliver(in[0], out[0]);
 }
 
-Wire provided(Wire x, Wire condition, const std::string& otherwise) {
-  const Constant& known = condition.fact().constant;
-  if (!known.has_values()) return emit(Require{otherwise}, {x, condition});
-  require(std::ranges::count(known.tensor().values<bool>(), false) == 0, otherwise);
-  return x;
-}
-
 }  // namespace netlift::ops

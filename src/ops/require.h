@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ops/wire.h"
+#include "graph/op.h"
 
 namespace netlift::ops {
 
@@ -17,9 +17,5 @@ struct Require {
   std::vector<Shape> shapes(Facts in) const;
   void run(Inputs in, Outputs out) const;
 };
-
-/// x, if every element of the condition holds. One that is known already is checked at once, and
-/// otherwise by each run.
-Wire provided(Wire x, Wire condition, const std::string& otherwise);
 
 }  // namespace netlift::ops

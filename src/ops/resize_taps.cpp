@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/budget.h"
 #include "ops/resize.h"
-#include "tensor/budget.h"
 
 namespace netlift::ops {
 namespace {

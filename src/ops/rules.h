@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <span>
 
+#include "base/fail.h"
 #include "graph/op.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 // What the operators' type and shape rules have in common.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/wire.h"
+#include "graph/op.h"
 
 namespace netlift::ops {
 
@@ -30,11 +30,3 @@ struct Special {
 };
 
 }  // namespace netlift::ops
-
-namespace netlift {
-
-inline Wire special(ops::Special::Function function, const std::vector<Wire>& arguments) {
-  return emit(ops::Special{function}, arguments);
-}
-
-}  // namespace netlift

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::ops {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::ops {
 namespace {

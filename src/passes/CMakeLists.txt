@@ -1,1 +1,1 @@
-netlift_room(passes USES eval)
+netlift_room(USES base tensor graph ops compose)

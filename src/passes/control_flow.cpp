@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "eval/control_flow.h"
-#include "eval/deferred.h"
+#include "base/budget.h"
+#include "compose/deferred.h"
 #include "netlift/error.h"
+#include "ops/control_flow.h"
 #include "passes/simplify.h"
-#include "tensor/budget.h"
 
 namespace netlift::passes {
 namespace {

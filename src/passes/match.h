@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "compose/wire.h"
 #include "graph/rewrite.h"
 #include "ops/binary.h"
-#include "ops/wire.h"
 
 // Looking back from a value at the nodes that compute it.
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 // Arithmetic on the orders of transposes.
 namespace netlift::passes {

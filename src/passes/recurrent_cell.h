@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
+#include "compose/wire.h"
 #include "ops/recurrent.h"
-#include "ops/wire.h"
 
 namespace netlift::passes {
 

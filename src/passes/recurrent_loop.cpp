@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "eval/control_flow.h"
+#include "ops/control_flow.h"
 #include "ops/lists.h"
 #include "ops/repeat.h"
 #include "passes/control_flow.h"

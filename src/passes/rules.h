@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compose/wire.h"
 #include "graph/rewrite.h"
-#include "ops/wire.h"
 
 // The rewrites that `simplify` applies. Each returns the value that stands for the node's one
 // output, or no value to keep the node.

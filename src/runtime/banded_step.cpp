@@ -4,9 +4,9 @@
 #include <array>
 #include <cstring>
 
+#include "base/fail.h"
 #include "runtime/memory.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::runtime {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "kernels/target.h"
+#include "backends/cpu/kernels/target.h"
 #include "runtime/step.h"
 
 namespace netlift::runtime {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/allocate.h"
+#include "base/fail.h"
 #include "runtime/plan.h"
 #include "runtime/weight_store.h"
-#include "tensor/allocate.h"
-#include "tensor/fail.h"
 
 namespace netlift::runtime {
 namespace {

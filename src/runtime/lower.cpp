@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/fail.h"
 #include "runtime/bands.h"
-#include "tensor/fail.h"
 
 namespace netlift::runtime {
 
@@ -26,7 +26,7 @@ std::optional<Step> try_rule(LoweringRule* rule, const Lowering& lowering, const
   try {
     return rule(lowering, node);
   } catch (const Error& error) {
-    fail(node, ": ", error.what());
+    fail(node, ": ", error);
   }
 }
 

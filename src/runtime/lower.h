@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "backends/cpu/kernels/target.h"
 #include "graph/graph.h"
-#include "kernels/target.h"
 #include "runtime/lowering.h"
 #include "runtime/step.h"
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "backends/cpu/kernels/target.h"
 #include "graph/graph.h"
-#include "kernels/target.h"
 #include "runtime/step.h"
 
 namespace netlift::runtime {

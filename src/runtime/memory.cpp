@@ -6,9 +6,9 @@
 #include <numeric>
 #include <set>
 
-#include "tensor/allocate.h"
+#include "base/allocate.h"
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::runtime {
 namespace {

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <chrono>
 
+#include "base/fail.h"
+#include "base/host.h"
+#include "eval/control_flow.h"
 #include "graph/infer.h"
 #include "passes/simplify.h"
 #include "runtime/lowering.h"
 #include "runtime/weight_store.h"
-#include "tensor/fail.h"
-#include "tensor/host.h"
 
 namespace netlift::runtime {
 namespace {
@@ -53,7 +54,7 @@ Plan::Plan(const Graph& simplified, std::span<const Tensor> inputs, WeightStore&
       calls_.push_back({.action = step.bind ? step.bind(store) : nullptr,
                         .has_fixed_shapes = has_fixed_shapes(graph_, node)});
     } catch (const Error& error) {
-      fail(node, ": ", error.what());
+      fail(node, ": ", error);
     }
     if (!calls_.back().has_fixed_shapes) unplanned_.resize(graph_.value_count());
   }
@@ -142,7 +143,7 @@ void Plan::run_unplanned(const Node& node, const Call& call) {
       inputs[index] = inputs[index].clone();
     }
   }
-  const std::vector<Tensor> results = run_op(node.op, inputs);
+  const std::vector<Tensor> results = run_op(node.op, inputs, run_reference);
   for (std::size_t index = 0; index < results.size(); ++index) {
     if (Tensor planned = call.outputs[index]) {
       copy_elements(results[index], planned);
@@ -160,12 +161,12 @@ void Plan::run_step(std::size_t index, kernels::ThreadPool& pool) {
       auto* scratch = reinterpret_cast<float*>(arena_ + placement_.scratch_offsets[index]);
       call.action({schedule_.storage, addresses_, scratch, pool});
     } else if (call.has_fixed_shapes) {
-      node.op.run(call.inputs, call.outputs);
+      run_reference(node.op, call.inputs, call.outputs);
     } else {
       run_unplanned(node, call);
     }
   } catch (const Error& error) {
-    fail(node, ": ", error.what());
+    fail(node, ": ", error);
   }
 }
 
@@ -194,7 +195,7 @@ void Plan::finish(std::span<StateBuffers> states, std::span<Tensor> outputs) {
     try {
       read_into(state.next, states[state_numbers_[index]].spare);
     } catch (const Error& error) {
-      fail("the state \"", state.name, "\": ", error.what());
+      fail("the state \"", state.name, "\": ", error);
     }
   }
   // Nothing can fail from here on.

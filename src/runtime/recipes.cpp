@@ -1,9 +1,9 @@
 #include "runtime/recipes.h"
 
+#include "backends/cpu/kernels/chain.h"
+#include "backends/cpu/kernels/half_floats.h"
+#include "backends/cpu/kernels/transpose.h"
 #include "graph/infer.h"
-#include "kernels/chain.h"
-#include "kernels/half_floats.h"
-#include "kernels/transpose.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
 #include "ops/transpose.h"

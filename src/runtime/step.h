@@ -11,11 +11,11 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/cpu/kernels/denormals.h"
+#include "backends/cpu/kernels/packing.h"
+#include "backends/cpu/kernels/thread_pool.h"
+#include "backends/cpu/kernels/windows.h"
 #include "graph/graph.h"
-#include "kernels/denormals.h"
-#include "kernels/packing.h"
-#include "kernels/thread_pool.h"
-#include "kernels/windows.h"
 
 namespace netlift::runtime {
 

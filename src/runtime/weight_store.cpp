@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/half_floats.h"
-#include "kernels/winograd.h"
+#include "backends/cpu/kernels/half_floats.h"
+#include "backends/cpu/kernels/winograd.h"
+#include "base/allocate.h"
 #include "runtime/recipes.h"
-#include "tensor/allocate.h"
 
 namespace netlift::runtime {
 namespace {

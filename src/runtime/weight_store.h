@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
+#include "backends/cpu/kernels/packing.h"
 #include "graph/graph.h"
-#include "kernels/packing.h"
 #include "netlift/options.h"
 #include "tensor/slabs.h"
 

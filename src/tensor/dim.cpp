@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

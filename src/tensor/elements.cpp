@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "base/fail.h"
 #include "netlift/tensor.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

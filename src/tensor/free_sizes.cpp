@@ -1,7 +1,7 @@
 #include "tensor/free_sizes.h"
 
+#include "base/fail.h"
 #include "netlift/options.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 

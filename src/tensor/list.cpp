@@ -1,6 +1,6 @@
 #include "tensor/list.h"
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift {
 

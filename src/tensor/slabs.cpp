@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "tensor/allocate.h"
+#include "base/allocate.h"
 #include "tensor/extents.h"
 
 namespace netlift {

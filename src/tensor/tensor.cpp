@@ -2,11 +2,11 @@
 
 #include <new>
 
-#include "tensor/allocate.h"
-#include "tensor/budget.h"
+#include "base/allocate.h"
+#include "base/budget.h"
+#include "base/fail.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "data/load.h"
+#include "io/load.h"
 
 namespace netlift::test {
 namespace {

@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "api/networks.h"
-#include "eval/deferred.h"
+#include "compose/deferred.h"
+#include "compose/special.h"
 #include "netlift/netlift.h"
 #include "ops/conv.h"
 #include "ops/detections.h"
@@ -14,7 +15,6 @@
 #include "ops/repeat.h"
 #include "ops/require.h"
 #include "ops/softmax.h"
-#include "ops/special.h"
 #include "ops/top_k.h"
 #include "support/scratch.h"
 #include "support/tensors.h"

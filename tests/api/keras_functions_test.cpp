@@ -1,5 +1,5 @@
 // Models that call each function on tensors once, with what Keras computed for every call.
-#include "data/load.h"
+#include "io/load.h"
 #include "netlift/netlift.h"
 #include "support/tensors.h"
 

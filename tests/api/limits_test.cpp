@@ -1,5 +1,5 @@
 #include "api/cases.h"
-#include "formats/tensorflow/graphs.h"
+#include "read/tensorflow/graphs.h"
 
 namespace netlift {
 namespace {

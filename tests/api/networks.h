@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "api/loaded_model.h"
-#include "ops/wire.h"
+#include "compose/wire.h"
+#include "model/loaded_model.h"
 
 namespace netlift::test {
 

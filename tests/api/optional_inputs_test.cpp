@@ -1,11 +1,11 @@
 #include <span>
 #include <string>
 
+#include "base/fail.h"
 #include "netlift/c.h"
 #include "netlift/session.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

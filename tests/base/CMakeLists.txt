@@ -1,1 +1,1 @@
-netlift_tests(files USES files)
+netlift_tests(base USES base read/common)

@@ -1,11 +1,11 @@
-#include "formats/files/child_process.h"
+#include "base/files/child_process.h"
 
 #include <unistd.h>
 
 #include <cstdlib>
 
+#include "base/host.h"
 #include "support/tensors.h"
-#include "tensor/host.h"
 
 namespace netlift::files {
 namespace {

@@ -1,4 +1,5 @@
-#include "formats/files/content.h"
+#include "base/files/content.h"
+#include "read/common/foreign.h"
 
 #include "support/scratch.h"
 #include "support/tensors.h"

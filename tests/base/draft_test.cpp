@@ -1,4 +1,4 @@
-#include "formats/files/draft.h"
+#include "base/files/draft.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <csignal>
 #include <ostream>
 
-#include "formats/files/whole_file.h"
+#include "base/files/whole_file.h"
 #include "netlift/error.h"
 #include "support/scratch.h"
 #include "support/tensors.h"

@@ -1,4 +1,4 @@
-#include "formats/files/folder_lock.h"
+#include "base/files/folder_lock.h"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

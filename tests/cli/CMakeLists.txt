@@ -3,7 +3,7 @@ if(NOT NETLIFT_BUILD_COMMAND)
 endif()
 
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-netlift_tests(cli USES data LIBRARIES nlohmann_json::nlohmann_json)
+netlift_tests(cli USES io LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests netlift_command)
 target_compile_definitions(cli_tests PRIVATE NETLIFT_COMMAND="$<TARGET_FILE:netlift_command>"
                                              NETLIFT_DEMO="${PROJECT_SOURCE_DIR}/examples/demo"

@@ -8,8 +8,8 @@
 
 #include <fstream>
 
+#include "base/fail.h"
 #include "support/scratch.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 

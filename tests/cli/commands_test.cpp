@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.h"
-#include "data/load.h"
-#include "data/save.h"
+#include "io/load.h"
+#include "io/save.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -1,13 +1,13 @@
 #include <filesystem>
 
+#include "base/fail.h"
 #include "cli/command.h"
-#include "data/load.h"
-#include "data/picture.h"
-#include "data/text_arrays.h"
+#include "io/arrays/text_arrays.h"
+#include "io/load.h"
+#include "io/pictures/picture.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "base/fail.h"
 #include "cli/command.h"
-#include "data/picture.h"
-#include "data/save.h"
+#include "io/pictures/picture.h"
+#include "io/save.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

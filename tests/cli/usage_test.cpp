@@ -1,9 +1,9 @@
 #include <sstream>
 
+#include "base/fail.h"
+#include "base/trim.h"
 #include "cli/command.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
-#include "tensor/trim.h"
 
 namespace netlift::test {
 namespace {

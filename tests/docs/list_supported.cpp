@@ -3,11 +3,11 @@
 #include <iostream>
 #include <utility>
 
-#include "formats/caffe2/reader.h"
-#include "formats/keras/reader.h"
-#include "formats/onnx/reader.h"
-#include "formats/paddle/reader.h"
-#include "formats/tensorflow/reader.h"
+#include "read/caffe2/reader.h"
+#include "read/keras/reader.h"
+#include "read/onnx/reader.h"
+#include "read/paddle/reader.h"
+#include "read/tensorflow/reader.h"
 
 namespace {
 

@@ -1,5 +1,5 @@
 #include "fuzz/target.h"
-#include "store/catalog/address.h"
+#include "tools/store/catalog/address.h"
 
 namespace netlift::fuzz {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "api/loaded_model.h"
 #include "fuzz/target.h"
 #include "graph/rewrite.h"
+#include "model/loaded_model.h"
 #include "ops/unsupported.h"
 
 namespace netlift::fuzz {

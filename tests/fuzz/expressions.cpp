@@ -1,7 +1,7 @@
-#include "api/loaded_model.h"
+#include "compose/expression.h"
 #include "fuzz/exercise.h"
 #include "fuzz/target.h"
-#include "ops/expression.h"
+#include "model/loaded_model.h"
 #include "tensor/random.h"
 
 namespace netlift::fuzz {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "data/load.h"
-#include "data/picture_input.h"
+#include "base/budget.h"
 #include "fuzz/target.h"
+#include "io/load.h"
+#include "io/pictures/input.h"
 #include "support/scratch.h"
-#include "tensor/budget.h"
 
 namespace netlift::fuzz {
 namespace {

@@ -7,9 +7,9 @@
 #include <map>
 #include <optional>
 
+#include "base/fail.h"
 #include "fuzz/mutator.h"
 #include "fuzz/target.h"
-#include "tensor/fail.h"
 
 namespace netlift::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <set>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);

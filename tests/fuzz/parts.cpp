@@ -4,7 +4,7 @@
 #include <cctype>
 #include <optional>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::fuzz {
 namespace {

@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "api/cases.h"
-#include "formats/keras/container.h"
+#include "base/fail.h"
+#include "base/host.h"
 #include "fuzz/exercise.h"
 #include "fuzz/target.h"
+#include "read/keras/container.h"
 #include "support/scratch.h"
-#include "tensor/fail.h"
-#include "tensor/host.h"
 
 namespace netlift::fuzz {
 namespace {

@@ -1,8 +1,8 @@
+#include "compose/wire.h"
 #include "eval/evaluate.h"
 #include "graph/network.h"
 #include "graph/rewrite.h"
 #include "ops/unsupported.h"
-#include "ops/wire.h"
 #include "support/tensors.h"
 
 namespace netlift::test {

@@ -1,2 +1,2 @@
-netlift_tests(data USES data)
-target_compile_definitions(data_tests PRIVATE NETLIFT_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
+netlift_tests(io USES io)
+target_compile_definitions(io_tests PRIVATE NETLIFT_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")

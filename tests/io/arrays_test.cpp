@@ -1,11 +1,11 @@
 #include <cmath>
 #include <map>
 
-#include "data/labels.h"
-#include "data/load.h"
-#include "data/npy.h"
-#include "data/npz.h"
-#include "data/save.h"
+#include "io/arrays/npy.h"
+#include "io/arrays/npz.h"
+#include "io/labels.h"
+#include "io/load.h"
+#include "io/save.h"
 #include "netlift/error.h"
 #include "netlift/limits.h"
 #include "support/scratch.h"

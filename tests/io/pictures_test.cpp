@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "data/load.h"
-#include "data/picture_input.h"
+#include "io/load.h"
+#include "io/pictures/input.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -1,6 +1,6 @@
-#include "data/table.h"
+#include "io/tables/table.h"
 
-#include "data/decoder.h"
+#include "io/decoder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -1,6 +1,6 @@
-#include "ops/expression.h"
+#include "compose/expression.h"
 
-#include "ops/einsum.h"
+#include "compose/einsum.h"
 #include "support/tensors.h"
 
 namespace netlift::test {

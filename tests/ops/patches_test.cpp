@@ -1,11 +1,11 @@
-#include "ops/patches.h"
+#include "compose/patches.h"
 
 #include <cmath>
 #include <functional>
 
+#include "compose/grid_sample.h"
+#include "compose/scatter_elements.h"
 #include "eval/evaluate.h"
-#include "ops/grid_sample.h"
-#include "ops/scatter_elements.h"
 #include "support/tensors.h"
 
 namespace netlift::test {

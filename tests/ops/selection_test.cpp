@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/crop_and_resize.h"
 #include "ops/fourier.h"
 #include "ops/gather_nd.h"

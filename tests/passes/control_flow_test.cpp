@@ -1,8 +1,8 @@
-#include "eval/control_flow.h"
+#include "ops/control_flow.h"
 
+#include "compose/wire.h"
 #include "eval/evaluate.h"
 #include "ops/lists.h"
-#include "ops/wire.h"
 #include "passes/simplify.h"
 #include "support/tensors.h"
 #include "tensor/random.h"

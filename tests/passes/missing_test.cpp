@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 #include "support/tensors.h"
 
 namespace netlift {

@@ -1,5 +1,5 @@
+#include "compose/wire.h"
 #include "eval/evaluate.h"
-#include "ops/wire.h"
 #include "passes/simplify.h"
 #include "support/graphs.h"
 #include "support/tensors.h"

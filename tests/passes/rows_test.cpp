@@ -4,13 +4,13 @@
 
 #include <functional>
 
+#include "compose/require.h"
 #include "ops/binary.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/reduce.h"
-#include "ops/require.h"
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/slice.h"

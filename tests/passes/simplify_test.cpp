@@ -3,15 +3,15 @@
 #include <cmath>
 #include <random>
 
+#include "compose/einsum.h"
+#include "compose/expression.h"
+#include "compose/wire.h"
 #include "eval/evaluate.h"
 #include "ops/conv.h"
-#include "ops/einsum.h"
-#include "ops/expression.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/reshape.h"
 #include "ops/softmax.h"
-#include "ops/wire.h"
 #include "support/tensors.h"
 #include "tensor/random.h"
 

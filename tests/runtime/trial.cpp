@@ -3,11 +3,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/allocate.h"
 #include "eval/evaluate.h"
 #include "runtime/plan.h"
 #include "runtime/weight_store.h"
 #include "support/instruction_sets.h"
-#include "tensor/allocate.h"
 #include "tensor/extents.h"
 #include "tensor/random.h"
 

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "kernels/target.h"
-#include "ops/wire.h"
+#include "backends/cpu/kernels/target.h"
+#include "base/fail.h"
+#include "compose/wire.h"
 #include "runtime/engine.h"
 #include "support/allocations.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "kernels/target.h"
+#include "backends/cpu/kernels/target.h"
 
 namespace netlift::test {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "tensor/allocate.h"
+#include "base/allocate.h"
 
 namespace netlift::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/spelling.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
-#include "tensor/spelling.h"
 
 namespace netlift::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
 #include "netlift/c.h"
 #include "netlift/model.h"
-#include "tensor/fail.h"
 
 // What the C functions share.
 

@@ -1,7 +1,7 @@
 #include "netlift/session.h"
 
 #include "api/c/boundary.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
 
 namespace netlift::c {
 
@@ -57,7 +57,7 @@ class Views {
             "its data is not aligned for ", dtype);
     view = fresh;
   } catch (const Error& error) {
-    fail(noun_, " \"", name, "\": ", error.what());
+    fail(noun_, " \"", name, "\": ", error);
   }
 
   const char* noun_;

@@ -1,4 +1,4 @@
-#include "formats/files/child_process.h"
+#include "base/files/child_process.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,8 +10,8 @@
 #include <csignal>
 #include <system_error>
 
-#include "tensor/fail.h"
-#include "tensor/host.h"
+#include "base/fail.h"
+#include "base/host.h"
 
 namespace netlift::files {
 namespace {

@@ -1,13 +1,13 @@
-#include "formats/files/content.h"
+#include "base/files/content.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "base/trim.h"
 
 namespace netlift::files {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 // What a file is when it is not a model, whichever format was expected.
 namespace netlift::files {
@@ -12,10 +12,6 @@ void require_content(const Path& path);
 
 /// If the file does not exist, the end of a message that suggests the nearest name in its folder.
 std::string nearest_file(const std::filesystem::path& path);
-
-/// What a file that no reader takes is, and what to do about it; nothing if that is unknown.
-/// It continues a sentence that starts with "this is".
-std::string describe_foreign(const Path& path);
 
 /// The file that `model` keeps beside itself as `name`; an empty path if there is none.
 /// Fails if the name or a link leads out of the model's folder.

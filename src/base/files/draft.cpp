@@ -1,4 +1,4 @@
-#include "formats/files/draft.h"
+#include "base/files/draft.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::files {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/files/folder_lock.h"
+#include "base/files/folder_lock.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,7 +8,7 @@
 #include <string>
 #include <system_error>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::files {
 

@@ -1,4 +1,4 @@
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -6,7 +6,7 @@
 #include <set>
 #include <system_error>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::files {
 namespace {

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/stamp.h"
+#include "base/files/stamp.h"
 
 namespace netlift::files {
 

@@ -1,7 +1,7 @@
-#include "formats/files/stamp.h"
+#include "base/files/stamp.h"
 
-#include "formats/files/path.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "base/files/path.h"
 
 namespace netlift::files {
 namespace {

@@ -1,14 +1,14 @@
-#include "formats/files/whole_file.h"
+#include "base/files/whole_file.h"
 
 #include <cerrno>
 #include <fstream>
 #include <system_error>
 #include <vector>
 
-#include "formats/files/content.h"
-#include "formats/files/draft.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "base/files/draft.h"
 
 namespace netlift::files {
 namespace {

@@ -1,9 +1,10 @@
-#include "formats/files/zip_archive.h"
+#include "base/files/zip_archive.h"
 
 #include <zip.h>
 
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/allocate.h"
+#include "base/budget.h"
+#include "base/fail.h"
 
 namespace netlift::files {
 namespace {
@@ -49,19 +50,21 @@ std::uint64_t ZipArchive::size_of(const std::string& name) const {
   return entry.size;
 }
 
-Tensor ZipArchive::read(const std::string& name) const {
+FileContent ZipArchive::read(const std::string& name) const {
   const std::uint64_t size = size_of(name);
   Budget::spend(&Limits::file, size, "what the archive unpacks to");
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
       zip_fopen(zip_.get(), name.c_str(), 0), zip_fclose);
   require(file != nullptr, "cannot read the archive's ", name, ": ", zip_strerror(zip_.get()));
-  Tensor content = Tensor::uninitialized(DType::uint8, {static_cast<std::int64_t>(size)});
+  Budget::check(&Limits::tensor, size, "the size of the archive's " + name);
+  const auto length = static_cast<std::int64_t>(size);
+  const std::shared_ptr<std::byte> content = allocate(length);
   // libzip compares the checksum when a read meets the end.
   char past_end = 0;
-  const bool is_whole = zip_fread(file.get(), content.bytes().data(), size) == content.size() &&
+  const bool is_whole = zip_fread(file.get(), content.get(), size) == length &&
                         zip_fread(file.get(), &past_end, 1) == 0;
   require(is_whole, "the archive's ", name, " is damaged: ", zip_file_strerror(file.get()));
-  return content;
+  return {{content.get(), size}, content};
 }
 
 }  // namespace netlift::files

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
-#include "formats/files/path.h"
-#include "netlift/tensor.h"
+#include "base/files/path.h"
+#include "netlift/files.h"
 
 struct zip;
 
@@ -27,7 +30,7 @@ class ZipArchive {
   /// What an entry unpacks to. Fails if the archive could not hold that.
   std::uint64_t size_of(const std::string& name) const;
   /// An entry's bytes, which count against the limit of a file.
-  Tensor read(const std::string& name) const;
+  FileContent read(const std::string& name) const;
 
  private:
   std::unique_ptr<zip, void (*)(zip*)> zip_;

@@ -3,12 +3,12 @@
 #include <map>
 #include <optional>
 
-#include "ops/expression/operand.h"
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "compose/expression/operand.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
 
 namespace netlift::expressions {
 namespace {
@@ -270,7 +270,7 @@ Operand call_function(const std::string& name, const std::vector<Argument>& argu
     const std::optional<double> number = result.fact().scalar();
     return is_number && number ? Operand{*number} : Operand{result};
   } catch (const Error& error) {
-    fail(name, ": ", error.what());
+    fail(name, ": ", error);
   }
 }
 

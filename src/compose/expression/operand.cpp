@@ -1,10 +1,10 @@
-#include "ops/expression/operand.h"
+#include "compose/expression/operand.h"
 
 #include <cmath>
 #include <map>
 
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::expressions {
 namespace {

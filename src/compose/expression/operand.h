@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 namespace netlift::expressions {
 

@@ -6,11 +6,11 @@
 #include <numbers>
 #include <optional>
 
-#include "ops/expression.h"
-#include "ops/expression/operand.h"
-#include "ops/indexing.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "compose/expression.h"
+#include "compose/expression/operand.h"
+#include "compose/indexing.h"
 
 namespace netlift::expressions {
 namespace {
@@ -216,7 +216,7 @@ Wire expression(std::string_view text, const std::vector<Wire>& inputs,
   try {
     return expressions::Parser(text, inputs, weights).whole();
   } catch (const Error& error) {
-    fail("in the expression \"", text, "\": ", error.what());
+    fail("in the expression \"", text, "\": ", error);
   }
 }
 

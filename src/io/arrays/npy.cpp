@@ -1,4 +1,4 @@
-#include "data/npy.h"
+#include "io/arrays/npy.h"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/fail.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 #include "tensor/strided.h"
 
 namespace netlift::data {

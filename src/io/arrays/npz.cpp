@@ -1,4 +1,4 @@
-#include "data/npz.h"
+#include "io/arrays/npz.h"
 
 #include <zip.h>
 
@@ -6,10 +6,10 @@
 #include <deque>
 #include <memory>
 
-#include "data/npy.h"
-#include "formats/files/whole_file.h"
-#include "tensor/blame.h"
-#include "tensor/budget.h"
+#include "base/blame.h"
+#include "base/budget.h"
+#include "base/files/whole_file.h"
+#include "io/arrays/npy.h"
 
 namespace netlift::data {
 namespace {

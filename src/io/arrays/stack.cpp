@@ -1,9 +1,9 @@
-#include "data/stack.h"
+#include "io/arrays/stack.h"
 
 #include <utility>
 
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/budget.h"
+#include "base/fail.h"
 
 namespace netlift::data {
 

@@ -1,4 +1,4 @@
-#include "data/text_arrays.h"
+#include "io/arrays/text_arrays.h"
 
 #include <algorithm>
 #include <array>
@@ -7,10 +7,10 @@
 #include <ostream>
 #include <utility>
 
-#include "data/json.h"
+#include "base/fail.h"
+#include "io/json/json.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::data {
 namespace {

@@ -1,4 +1,4 @@
-#include "data/json.h"
+#include "io/json/json.h"
 
 #include <algorithm>
 #include <charconv>
@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "data/decoder.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "io/decoder.h"
 #include "tensor/elements.h"
 
 namespace netlift::data {

@@ -1,4 +1,4 @@
-#include "data/picture_alpha.h"
+#include "io/pictures/alpha.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "data/picture.h"
+#include "io/pictures/picture.h"
 
 namespace netlift::data {
 

@@ -1,10 +1,10 @@
-#include "data/picture_folder.h"
+#include "io/pictures/folder.h"
 
 #include <algorithm>
 
-#include "data/picture.h"
-#include "formats/files/path.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "base/files/path.h"
+#include "io/pictures/picture.h"
 
 namespace netlift::data {
 

@@ -1,4 +1,4 @@
-#include "data/picture_input.h"
+#include "io/pictures/input.h"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,10 @@
 #include <limits>
 #include <utility>
 
-#include "data/picture_alpha.h"
+#include "base/fail.h"
+#include "io/pictures/alpha.h"
 #include "netlift/options.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::data {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "data/picture.h"
-#include "data/picture_resize.h"
-#include "data/preprocess.h"
+#include "io/pictures/picture.h"
+#include "io/pictures/preprocess.h"
+#include "io/pictures/resize.h"
 #include "netlift/layer.h"
 
 namespace netlift::data {

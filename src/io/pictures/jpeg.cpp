@@ -8,8 +8,8 @@
 #include <array>
 #include <csetjmp>
 
-#include "data/picture.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "io/pictures/picture.h"
 
 namespace netlift::data {
 namespace {

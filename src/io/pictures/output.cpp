@@ -1,11 +1,11 @@
-#include "data/picture_output.h"
+#include "io/pictures/output.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/fail.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::data {
 namespace {

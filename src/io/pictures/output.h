@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "data/picture.h"
+#include "io/pictures/picture.h"
 
 namespace netlift::data {
 

@@ -1,8 +1,8 @@
-#include "data/picture.h"
+#include "io/pictures/picture.h"
 
 #include <utility>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 #include "tensor/strided.h"
 
 namespace netlift::data {

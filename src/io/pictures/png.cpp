@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "data/picture.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "io/pictures/picture.h"
 
 namespace netlift::data {
 namespace {

@@ -1,12 +1,12 @@
-#include "data/preprocess.h"
+#include "io/pictures/preprocess.h"
 
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <sstream>
 
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 
 namespace netlift::data {
 namespace {

@@ -1,4 +1,4 @@
-#include "data/picture_resize.h"
+#include "io/pictures/resize.h"
 
 #include <algorithm>
 #include <cmath>

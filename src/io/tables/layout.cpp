@@ -1,4 +1,4 @@
-#include "data/table_layout.h"
+#include "io/tables/layout.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,10 +7,10 @@
 #include <span>
 #include <sstream>
 
-#include "data/decoder.h"
-#include "data/table_numbers.h"
-#include "data/table_rows.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "io/decoder.h"
+#include "io/tables/numbers.h"
+#include "io/tables/rows.h"
 
 namespace netlift::data {
 namespace {

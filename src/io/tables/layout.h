@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "data/table.h"
+#include "io/tables/table.h"
 
 namespace netlift::data {
 

@@ -1,11 +1,11 @@
-#include "data/table_numbers.h"
+#include "io/tables/numbers.h"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <string>
 
-#include "tensor/trim.h"
+#include "base/trim.h"
 
 namespace netlift::data {
 namespace {

@@ -1,9 +1,9 @@
-#include "data/table_rows.h"
+#include "io/tables/rows.h"
 
 #include <streambuf>
 
-#include "tensor/fail.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/trim.h"
 
 namespace netlift::data {
 namespace {

@@ -1,18 +1,18 @@
-#include "data/table.h"
+#include "io/tables/table.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <span>
 
-#include "data/input_file.h"
-#include "data/json.h"
-#include "data/table_layout.h"
-#include "data/table_numbers.h"
-#include "data/table_rows.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
-#include "tensor/trim.h"
+#include "base/blame.h"
+#include "base/spelling.h"
+#include "base/trim.h"
+#include "io/input_file.h"
+#include "io/json/json.h"
+#include "io/tables/layout.h"
+#include "io/tables/numbers.h"
+#include "io/tables/rows.h"
 
 namespace netlift::data {
 

@@ -1,9 +1,9 @@
-#include "formats/caffe2/inputs.h"
+#include "read/caffe2/inputs.h"
 
 #include <algorithm>
 
-#include "formats/caffe2/ops/table.h"
-#include "tensor/spelling.h"
+#include "base/spelling.h"
+#include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "formats/caffe2/workspace.h"
+#include "read/caffe2/workspace.h"
 
 namespace netlift::caffe2 {
 

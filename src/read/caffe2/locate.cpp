@@ -1,11 +1,11 @@
-#include "formats/caffe2/locate.h"
+#include "read/caffe2/locate.h"
 
 #include <algorithm>
 #include <cctype>
 #include <set>
 
-#include "formats/files/content.h"
-#include "formats/protobuf/peek.h"
+#include "base/files/content.h"
+#include "read/protobuf/peek.h"
 
 namespace netlift::caffe2 {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 // Finding a model's files, none of which has a magic number or a fixed name.
 namespace netlift::caffe2 {

@@ -1,10 +1,10 @@
-#include "formats/caffe2/net.h"
+#include "read/caffe2/net.h"
 
 #include <set>
 
-#include "formats/protobuf/parse.h"
+#include "base/fail.h"
 #include "netlift/caffe2.schema.h"
-#include "tensor/fail.h"
+#include "read/protobuf/parse.h"
 
 namespace netlift::caffe2 {
 namespace {

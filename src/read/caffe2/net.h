@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
-#include "formats/oplist/attributes.h"
+#include "base/files/path.h"
 #include "graph/fact.h"
+#include "read/oplist/attributes.h"
 
 namespace netlift::caffe2 {
 

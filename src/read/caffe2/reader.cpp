@@ -1,14 +1,15 @@
-#include "formats/caffe2/reader.h"
+#include "read/caffe2/reader.h"
 
 #include <algorithm>
 
-#include "formats/caffe2/inputs.h"
-#include "formats/caffe2/locate.h"
-#include "formats/caffe2/ops/table.h"
-#include "formats/files/content.h"
-#include "ops/custom.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
+#include "base/blame.h"
+#include "base/files/content.h"
+#include "base/spelling.h"
+#include "compose/custom.h"
+#include "read/caffe2/inputs.h"
+#include "read/caffe2/locate.h"
+#include "read/caffe2/ops/table.h"
+#include "read/common/foreign.h"
 
 namespace netlift::caffe2 {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "graph/network.h"
 
 namespace netlift::caffe2 {

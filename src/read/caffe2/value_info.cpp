@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "formats/caffe2/net.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/caffe2/net.h"
 
 namespace netlift::caffe2 {
 

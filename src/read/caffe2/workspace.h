@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "formats/caffe2/net.h"
-#include "formats/oplist/listing.h"
+#include "read/caffe2/net.h"
+#include "read/oplist/listing.h"
 
 namespace netlift::caffe2 {
 

@@ -1,21 +1,22 @@
-#include "api/formats.h"
+#include "read/detect/formats.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
 
-#include "api/zipped.h"
-#include "formats/caffe2/reader.h"
-#include "formats/files/content.h"
-#include "formats/files/zip_archive.h"
-#include "formats/keras/reader.h"
-#include "formats/onnx/reader.h"
-#include "formats/paddle/reader.h"
-#include "formats/tensorflow/reader.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "base/files/zip_archive.h"
+#include "base/spelling.h"
+#include "read/caffe2/reader.h"
+#include "read/common/foreign.h"
+#include "read/detect/zipped.h"
+#include "read/keras/reader.h"
+#include "read/onnx/reader.h"
+#include "read/paddle/reader.h"
+#include "read/tensorflow/reader.h"
 
 namespace netlift {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "graph/network.h"
 
 namespace netlift {

@@ -1,10 +1,10 @@
-#include "api/zipped.h"
+#include "read/detect/zipped.h"
 
 #include <algorithm>
 
-#include "formats/files/content.h"
-#include "formats/files/zip_archive.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "base/files/zip_archive.h"
 
 namespace netlift {
 namespace {
@@ -48,14 +48,13 @@ files::Path Unzipped::weights(const files::Path& asked) {
   }
   files::require_content(asked);
   require(asked.is_file(), "a zip's weights must lie inside it or be one file; unpack it");
-  const std::string bytes = asked.read();
-  Tensor content = Tensor::uninitialized(DType::uint8, {std::ssize(bytes)});
-  std::ranges::copy(std::as_bytes(std::span(bytes)), content.bytes().begin());
+  const auto bytes = std::make_shared<const std::string>(asked.read());
+  const FileContent content{std::as_bytes(std::span(*bytes)), bytes};
   return add((top() / asked.filename()).name().lexically_normal().generic_string(), content);
 }
 
-files::Path Unzipped::add(const std::string& name, const Tensor& content) {
-  memory_[name] = contents_.emplace_back(content).bytes();
+files::Path Unzipped::add(const std::string& name, const FileContent& content) {
+  memory_[name] = contents_.emplace_back(content).bytes;
   return {name, memory_};
 }
 

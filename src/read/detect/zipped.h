@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
-#include "netlift/tensor.h"
+#include "base/files/path.h"
+#include "netlift/files.h"
 
 namespace netlift {
 
@@ -20,9 +20,9 @@ class Unzipped {
   files::Path weights(const files::Path& asked);
 
  private:
-  files::Path add(const std::string& name, const Tensor& content);
+  files::Path add(const std::string& name, const FileContent& content);
 
-  std::vector<Tensor> contents_;
+  std::vector<FileContent> contents_;
   files::Memory memory_;
 };
 

@@ -1,8 +1,8 @@
-#include "formats/keras/hdf5_child.h"
+#include "read/hdf5/child.h"
 
-#include "formats/files/child_process.h"
-#include "tensor/fail.h"
-#include "tensor/host.h"
+#include "base/fail.h"
+#include "base/files/child_process.h"
+#include "base/host.h"
 
 // The content comes back through a pipe, so libhdf5 never sees the file in the host's process. A
 // mere trial would not do: whether a stray read crashes depends on what lies around it.

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "formats/keras/hdf5_file.h"
+#include "read/hdf5/file.h"
 
 namespace netlift::keras {
 

@@ -1,4 +1,4 @@
-#include "formats/keras/hdf5_file.h"
+#include "read/hdf5/file.h"
 
 #include <hdf5.h>
 #include <hdf5_hl.h>
@@ -10,11 +10,11 @@
 #include <mutex>
 #include <optional>
 
-#include "formats/keras/hdf5_child.h"
-#include "formats/keras/hdf5_filters.h"
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "read/hdf5/child.h"
+#include "read/hdf5/filters.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 #include "tensor/slabs.h"
 
 namespace netlift::keras {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "netlift/tensor.h"
 
 namespace netlift::keras {

@@ -1,11 +1,11 @@
-#include "formats/keras/hdf5_filters.h"
+#include "read/hdf5/filters.h"
 
 #include <hdf5.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "formats/files/zip_archive.h"
+#include "base/files/zip_archive.h"
 
 namespace netlift::keras {
 namespace {

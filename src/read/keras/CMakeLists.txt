@@ -1,5 +1,4 @@
-find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(keras USES ops files
-             LIBRARIES hdf5::hdf5_hl hdf5::hdf5 nlohmann_json::nlohmann_json)
+netlift_room(USES base tensor graph ops compose read/hdf5
+             LIBRARIES nlohmann_json::nlohmann_json)

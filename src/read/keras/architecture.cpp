@@ -1,14 +1,14 @@
-#include "formats/keras/architecture.h"
+#include "read/keras/architecture.h"
 
 #include <algorithm>
 #include <map>
 
-#include "formats/keras/call_order.h"
-#include "formats/keras/functions/functions.h"
-#include "formats/keras/hdf5_file.h"
-#include "formats/keras/shared_layers.h"
-#include "formats/keras/topology.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/hdf5/file.h"
+#include "read/keras/call_order.h"
+#include "read/keras/functions/functions.h"
+#include "read/keras/shared_layers.h"
+#include "read/keras/topology.h"
 
 namespace netlift::keras {
 namespace {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/keras/dialect.h"
-#include "formats/keras/json.h"
 #include "graph/network.h"
+#include "read/keras/dialect.h"
+#include "read/keras/json.h"
 
 namespace netlift::keras {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <iterator>
 
-#include "formats/keras/functions/functions.h"
-#include "formats/keras/inputs.h"
-#include "formats/keras/translate.h"
+#include "read/keras/functions/functions.h"
+#include "read/keras/inputs.h"
+#include "read/keras/translate.h"
 
 namespace netlift::keras {
 

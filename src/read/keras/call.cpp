@@ -1,13 +1,13 @@
-#include "formats/keras/call.h"
+#include "read/keras/call.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "formats/keras/functions/functions.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/translate.h"
-#include "ops/require.h"
+#include "compose/require.h"
 #include "ops/unsupported.h"
+#include "read/keras/functions/functions.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/translate.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/keras/architecture.h"
-#include "formats/keras/settings.h"
-#include "ops/wire.h"
+#include "compose/wire.h"
+#include "read/keras/architecture.h"
+#include "read/keras/settings.h"
 
 namespace netlift::keras {
 

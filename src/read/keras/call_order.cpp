@@ -1,4 +1,4 @@
-#include "formats/keras/call_order.h"
+#include "read/keras/call_order.h"
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "formats/keras/architecture.h"
+#include "read/keras/architecture.h"
 
 // Two things that a call does in Keras 3 reach the calls after it: MultiHeadAttention takes the
 // masks off its inputs, and from 3.16 a `training` argument stays in force. So the order matters.

@@ -1,8 +1,8 @@
-#include "formats/keras/container.h"
+#include "read/keras/container.h"
 
-#include "formats/files/zip_archive.h"
-#include "formats/keras/json.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "base/files/zip_archive.h"
+#include "read/keras/json.h"
 
 namespace netlift::keras {
 namespace {
@@ -28,8 +28,8 @@ std::string version_in(const std::string& metadata) {
 
 std::string read_json(const files::ZipArchive& archive, const char* name) {
   check_json_size(archive.size_of(name));
-  const Tensor content = archive.read(name);
-  return {reinterpret_cast<const char*>(content.bytes().data()), content.bytes().size()};
+  const FileContent content = archive.read(name);
+  return {reinterpret_cast<const char*>(content.bytes.data()), content.bytes.size()};
 }
 
 Container open_archive(const files::Path& path) {
@@ -40,7 +40,7 @@ Container open_archive(const files::Path& path) {
     container.keras_version = version_in(read_json(archive, metadata_name));
   require(!archive.has("model.weights.npz"),
           "the archive keeps its weights as model.weights.npz; save it with weights_format=\"h5\"");
-  if (archive.has(weights_name)) container.weights = read_hdf5(archive.read(weights_name).bytes());
+  if (archive.has(weights_name)) container.weights = read_hdf5(archive.read(weights_name).bytes);
   return container;
 }
 

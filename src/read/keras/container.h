@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/files/path.h"
-#include "formats/keras/hdf5_file.h"
+#include "base/files/path.h"
+#include "read/hdf5/file.h"
 
 namespace netlift::keras {
 

@@ -1,11 +1,11 @@
-#include "formats/keras/dialect.h"
+#include "read/keras/dialect.h"
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
-#include "formats/keras/settings.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/settings.h"
 
 namespace netlift::keras {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "formats/keras/container.h"
-#include "formats/keras/json.h"
 #include "netlift/options.h"
+#include "read/keras/container.h"
+#include "read/keras/json.h"
 
 namespace netlift::keras {
 

@@ -1,4 +1,4 @@
-#include "formats/keras/inputs.h"
+#include "read/keras/inputs.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/keras/call.h"
+#include "read/keras/call.h"
 
 namespace netlift::keras {
 

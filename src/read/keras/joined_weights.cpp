@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "formats/keras/weights.h"
+#include "base/fail.h"
+#include "read/keras/weights.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::keras {
 namespace {

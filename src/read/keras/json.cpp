@@ -1,10 +1,10 @@
-#include "formats/keras/json.h"
+#include "read/keras/json.h"
 
 #include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 #include "tensor/functions.h"
 
 namespace netlift::keras {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "formats/keras/weights.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/weights.h"
 
 namespace netlift::keras {
 namespace {

@@ -2,8 +2,8 @@
 #include <charconv>
 #include <set>
 
-#include "formats/keras/weights.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/weights.h"
 
 namespace netlift::keras {
 namespace {

@@ -1,8 +1,8 @@
-#include "formats/keras/reader.h"
+#include "read/keras/reader.h"
 
-#include "formats/keras/container.h"
-#include "formats/keras/translate.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/container.h"
+#include "read/keras/translate.h"
 
 namespace netlift::keras {
 namespace {
@@ -13,7 +13,7 @@ Container open_weights(const files::Path& path) {
     require(container.weights.has_value(), "it holds an architecture and no weights");
     return container;
   } catch (const Error& error) {
-    fail("the weights ", path.string(), ": ", error.what());
+    fail("the weights ", path.string(), ": ", error);
   }
 }
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <iterator>
 
-#include "formats/keras/functions/functions.h"
-#include "formats/keras/translate.h"
-#include "ops/custom.h"
-#include "ops/expression.h"
+#include "base/spelling.h"
+#include "compose/custom.h"
+#include "compose/expression.h"
 #include "ops/unsupported.h"
-#include "tensor/spelling.h"
+#include "read/keras/functions/functions.h"
+#include "read/keras/translate.h"
 
 namespace netlift::keras {
 namespace {

@@ -1,8 +1,8 @@
-#include "formats/keras/rescaled.h"
+#include "read/keras/rescaled.h"
 
 #include <nlohmann/json.hpp>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::keras {
 namespace {

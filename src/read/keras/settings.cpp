@@ -1,4 +1,4 @@
-#include "formats/keras/settings.h"
+#include "read/keras/settings.h"
 
 #include <algorithm>
 
@@ -47,7 +47,7 @@ Result converted(std::string_view key, Json value, Result (Json::*convert)() con
   try {
     return (value.*convert)();
   } catch (const Error& error) {
-    fail("the setting \"", key, "\": ", error.what());
+    fail("the setting \"", key, "\": ", error);
   }
 }
 

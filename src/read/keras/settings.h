@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/keras/json.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/json.h"
 
 namespace netlift::keras {
 

@@ -1,4 +1,4 @@
-#include "formats/keras/shared_layers.h"
+#include "read/keras/shared_layers.h"
 
 namespace netlift::keras {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "formats/keras/architecture.h"
+#include "read/keras/architecture.h"
 
 namespace netlift::keras {
 

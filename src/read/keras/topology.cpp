@@ -1,13 +1,13 @@
-#include "formats/keras/topology.h"
+#include "read/keras/topology.h"
 
 #include <algorithm>
 #include <map>
 #include <queue>
 
-#include "formats/keras/call_order.h"
-#include "formats/keras/functions/functions.h"
-#include "formats/keras/layers/signatures.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/keras/call_order.h"
+#include "read/keras/functions/functions.h"
+#include "read/keras/layers/signatures.h"
 
 namespace netlift::keras {
 namespace {

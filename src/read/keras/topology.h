@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "formats/keras/architecture.h"
+#include "read/keras/architecture.h"
 
 namespace netlift::keras {
 

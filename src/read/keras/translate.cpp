@@ -1,11 +1,11 @@
-#include "formats/keras/translate.h"
+#include "read/keras/translate.h"
 
 #include <algorithm>
 
-#include "formats/keras/inputs.h"
-#include "ops/custom.h"
+#include "base/budget.h"
+#include "compose/custom.h"
 #include "ops/unsupported.h"
-#include "tensor/budget.h"
+#include "read/keras/inputs.h"
 
 namespace netlift::keras {
 namespace {

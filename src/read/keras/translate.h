@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "formats/keras/call.h"
-#include "formats/keras/weights.h"
+#include "read/keras/call.h"
+#include "read/keras/weights.h"
 
 namespace netlift::keras {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/keras/weights.h"
+#include "read/keras/weights.h"
 
 namespace netlift::keras {
 namespace {

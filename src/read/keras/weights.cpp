@@ -1,8 +1,8 @@
-#include "formats/keras/weights.h"
+#include "read/keras/weights.h"
 
 #include <algorithm>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::keras {
 namespace {

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "formats/keras/architecture.h"
-#include "formats/keras/hdf5_file.h"
+#include "read/hdf5/file.h"
+#include "read/keras/architecture.h"
 
 namespace netlift::keras {
 

@@ -1,6 +1,6 @@
-#include "formats/onnx/call.h"
+#include "read/onnx/call.h"
 
-#include "formats/onnx/element_types.h"
+#include "read/onnx/element_types.h"
 #include "tensor/elements.h"
 
 namespace netlift::onnx {

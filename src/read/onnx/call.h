@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "formats/onnx/model.h"
-#include "ops/wire.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "compose/wire.h"
+#include "read/onnx/model.h"
 
 namespace netlift::onnx {
 

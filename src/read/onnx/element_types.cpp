@@ -1,9 +1,9 @@
-#include "formats/onnx/element_types.h"
+#include "read/onnx/element_types.h"
 
 #include <algorithm>
 #include <array>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,12 +1,12 @@
-#include "formats/onnx/external_data.h"
+#include "read/onnx/external_data.h"
 
 #include <charconv>
 
-#include "formats/files/content.h"
-#include "formats/protobuf/parse.h"
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "read/protobuf/parse.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,12 +1,12 @@
-#include "formats/onnx/graph_reader.h"
+#include "read/onnx/graph_reader.h"
 
 #include <algorithm>
 
-#include "eval/deferred.h"
-#include "formats/onnx/table.h"
-#include "ops/custom.h"
+#include "base/budget.h"
+#include "compose/custom.h"
+#include "compose/deferred.h"
 #include "ops/unsupported.h"
-#include "tensor/budget.h"
+#include "read/onnx/table.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/onnx/call.h"
 #include "netlift/options.h"
+#include "read/onnx/call.h"
 
 namespace netlift::onnx {
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "graph/fact.h"
 
 // An ONNX file as plain values, so that nothing but its parser needs protobuf.

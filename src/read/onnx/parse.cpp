@@ -2,13 +2,13 @@
 #include <cctype>
 #include <set>
 
-#include "formats/onnx/element_types.h"
-#include "formats/onnx/external_data.h"
-#include "formats/onnx/model.h"
-#include "formats/protobuf/parse.h"
-#include "formats/protobuf/peek.h"
+#include "base/blame.h"
 #include "netlift/onnx.schema.h"
-#include "tensor/blame.h"
+#include "read/onnx/element_types.h"
+#include "read/onnx/external_data.h"
+#include "read/onnx/model.h"
+#include "read/protobuf/parse.h"
+#include "read/protobuf/peek.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 

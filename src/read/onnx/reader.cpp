@@ -1,11 +1,11 @@
-#include "formats/onnx/reader.h"
+#include "read/onnx/reader.h"
 
 #include <algorithm>
 
-#include "formats/onnx/graph_reader.h"
-#include "formats/protobuf/peek.h"
-#include "ops/expression.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "compose/expression.h"
+#include "read/onnx/graph_reader.h"
+#include "read/protobuf/peek.h"
 
 namespace netlift::onnx {
 namespace {

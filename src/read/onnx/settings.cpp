@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "formats/onnx/model.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/onnx/model.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,8 +1,8 @@
-#include "formats/onnx/table.h"
+#include "read/onnx/table.h"
 
 #include <algorithm>
 
-#include "formats/onnx/reader.h"
+#include "read/onnx/reader.h"
 
 namespace netlift::onnx {
 namespace {

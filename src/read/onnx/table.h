@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/onnx/call.h"
+#include "read/onnx/call.h"
 
 namespace netlift::onnx {
 

@@ -1,4 +1,5 @@
 # What PaddlePaddle and Caffe2 share: each saves a list of ops that read and write named variables.
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(oplist USES eval LIBRARIES nlohmann_json::nlohmann_json)
+netlift_room(USES base tensor graph ops compose
+             LIBRARIES nlohmann_json::nlohmann_json)

@@ -1,10 +1,10 @@
-#include "formats/oplist/attributes.h"
+#include "read/oplist/attributes.h"
 
 #include <algorithm>
 
+#include "base/fail.h"
+#include "base/spelling.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
 
 namespace netlift::oplist {
 namespace {

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "formats/oplist/attributes.h"
+#include "read/oplist/attributes.h"
 #include "tensor/elements.h"
 
 namespace netlift::oplist {

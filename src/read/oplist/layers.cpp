@@ -1,9 +1,9 @@
-#include "formats/oplist/layers.h"
+#include "read/oplist/layers.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "eval/deferred.h"
+#include "compose/deferred.h"
 #include "ops/gather.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include "compose/wire.h"
 #include "ops/resize.h"
-#include "ops/wire.h"
 
 // Compositions that both frameworks define alike.
 namespace netlift::oplist {

@@ -1,12 +1,12 @@
-#include "formats/oplist/listing.h"
+#include "read/oplist/listing.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "ops/expression.h"
+#include "base/blame.h"
+#include "base/spelling.h"
+#include "compose/expression.h"
 #include "ops/unsupported.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
 
 namespace netlift::oplist {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "compose/wire.h"
 #include "graph/network.h"
-#include "ops/wire.h"
 
 namespace netlift::oplist {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/oplist/attributes.h"
+#include "read/oplist/attributes.h"
 
 namespace netlift::oplist {
 

@@ -1,4 +1,5 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(paddle USES eval files oplist LIBRARIES nlohmann_json::nlohmann_json)
-netlift_schema(netlift_paddle paddle)
+netlift_room(USES base tensor graph ops compose read/common read/protobuf read/oplist
+             LIBRARIES nlohmann_json::nlohmann_json)
+netlift_schema(netlift_read_paddle paddle)

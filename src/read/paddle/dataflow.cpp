@@ -1,8 +1,8 @@
-#include "formats/paddle/dataflow.h"
+#include "read/paddle/dataflow.h"
 
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

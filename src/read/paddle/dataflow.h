@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/paddle/program.h"
+#include "read/paddle/program.h"
 
 // What can be told about a program's variables before any op is translated.
 namespace netlift::paddle {

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "formats/paddle/ops/table.h"
-#include "formats/paddle/program.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "read/paddle/ops/table.h"
+#include "read/paddle/program.h"
 
 namespace netlift::paddle {
 namespace {

@@ -1,9 +1,10 @@
-#include "formats/paddle/parameters.h"
+#include "read/paddle/parameters.h"
 
 #include <algorithm>
 
-#include "formats/files/content.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "base/files/content.h"
+#include "read/common/foreign.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

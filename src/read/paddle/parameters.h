@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "formats/files/path.h"
-#include "formats/paddle/program.h"
+#include "base/files/path.h"
+#include "read/paddle/program.h"
 
 namespace netlift::paddle {
 

@@ -1,6 +1,6 @@
-#include "formats/paddle/program.h"
+#include "read/paddle/program.h"
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::paddle {
 

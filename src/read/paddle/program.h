@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/files/path.h"
-#include "formats/oplist/attributes.h"
+#include "base/files/path.h"
+#include "read/oplist/attributes.h"
 #include "tensor/shape.h"
 
 // Paddle's two program formats in one form: lists of ops that read and write named variables.

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "formats/paddle/program.h"
-#include "formats/protobuf/parse.h"
+#include "base/budget.h"
+#include "base/fail.h"
 #include "graph/network.h"
 #include "netlift/paddle.schema.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "read/paddle/program.h"
+#include "read/protobuf/parse.h"
 
 namespace netlift::paddle {
 namespace {

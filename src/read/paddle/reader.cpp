@@ -1,14 +1,14 @@
-#include "formats/paddle/reader.h"
+#include "read/paddle/reader.h"
 
 #include <algorithm>
 
-#include "formats/files/content.h"
-#include "formats/paddle/ops/table.h"
-#include "formats/paddle/parameters.h"
-#include "formats/paddle/scope.h"
-#include "formats/protobuf/peek.h"
+#include "base/files/content.h"
+#include "base/spelling.h"
+#include "read/paddle/ops/table.h"
+#include "read/paddle/parameters.h"
+#include "read/paddle/scope.h"
+#include "read/protobuf/peek.h"
 #include "tensor/extents.h"
-#include "tensor/spelling.h"
 
 namespace netlift::paddle {
 namespace {

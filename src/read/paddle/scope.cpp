@@ -1,10 +1,10 @@
-#include "formats/paddle/scope.h"
+#include "read/paddle/scope.h"
 
 #include <algorithm>
 #include <set>
 
-#include "formats/paddle/ops/table.h"
-#include "ops/custom.h"
+#include "compose/custom.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

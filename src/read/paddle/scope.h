@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/oplist/listing.h"
-#include "formats/paddle/dataflow.h"
-#include "formats/paddle/program.h"
+#include "read/oplist/listing.h"
+#include "read/paddle/dataflow.h"
+#include "read/paddle/program.h"
 
 namespace netlift::paddle {
 

@@ -4,7 +4,8 @@ if(NOT Protobuf_FOUND)
   find_package(Protobuf MODULE REQUIRED GLOBAL)
 endif()
 
-netlift_room(protobuf USES files LIBRARIES protobuf::libprotobuf)
+netlift_room(USES base tensor
+             LIBRARIES protobuf::libprotobuf)
 
 # netlift_schema(<target> <name>)
 # Compiles <name>.proto, in the current folder, into <target>, which includes it as
@@ -33,5 +34,5 @@ endfunction()
 function(netlift_uses_schema target owner)
   target_include_directories(${target} SYSTEM PRIVATE
                              $<TARGET_PROPERTY:${owner},NETLIFT_SCHEMA_FOLDER>)
-  target_link_libraries(${target} PRIVATE netlift_protobuf protobuf::libprotobuf)
+  target_link_libraries(${target} PRIVATE netlift_read_protobuf protobuf::libprotobuf)
 endfunction()

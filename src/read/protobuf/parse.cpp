@@ -1,4 +1,4 @@
-#include "formats/protobuf/parse.h"
+#include "read/protobuf/parse.h"
 
 #include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/dynamic_message.h>
@@ -10,10 +10,10 @@
 #include <bit>
 #include <climits>
 
-#include "formats/protobuf/peek.h"
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "read/protobuf/peek.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::protobuf {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "netlift/tensor.h"
 
 // A schema lists only the fields that its reader uses; the others are skipped. It declares text as

@@ -1,4 +1,4 @@
-#include "formats/protobuf/peek.h"
+#include "read/protobuf/peek.h"
 
 #include <google/protobuf/io/coded_stream.h>
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 // A protobuf has no magic number, so a format is told from the fields that its file starts with.
 namespace netlift::protobuf {

@@ -3,9 +3,10 @@ find_path(LevelDB_INCLUDE_DIR leveldb/table.h REQUIRED)
 find_library(LevelDB_LIBRARY leveldb REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(tensorflow USES eval files LIBRARIES ${LevelDB_LIBRARY} nlohmann_json::nlohmann_json)
-target_include_directories(netlift_tensorflow SYSTEM PRIVATE ${LevelDB_INCLUDE_DIR})
-netlift_schema(netlift_tensorflow tensorflow)
+netlift_room(USES base tensor graph ops compose read/protobuf
+             LIBRARIES ${LevelDB_LIBRARY} nlohmann_json::nlohmann_json)
+target_include_directories(netlift_read_tensorflow SYSTEM PRIVATE ${LevelDB_INCLUDE_DIR})
+netlift_schema(netlift_read_tensorflow tensorflow)
 # It reads every byte of every weight.
 set_source_files_properties(file/checksum.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
 set_source_files_properties(file/table.cpp PROPERTIES

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/assertions.h"
+#include "read/tensorflow/assertions.h"
 
 #include <algorithm>
 

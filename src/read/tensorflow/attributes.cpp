@@ -1,9 +1,9 @@
-#include "formats/tensorflow/attributes.h"
+#include "read/tensorflow/attributes.h"
 
 #include <algorithm>
 #include <set>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

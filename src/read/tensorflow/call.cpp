@@ -1,4 +1,4 @@
-#include "formats/tensorflow/call.h"
+#include "read/tensorflow/call.h"
 
 #include <algorithm>
 

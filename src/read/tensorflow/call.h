@@ -4,9 +4,9 @@
 #include <set>
 #include <string_view>
 
-#include "formats/tensorflow/attributes.h"
-#include "formats/tensorflow/translation.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/tensorflow/attributes.h"
+#include "read/tensorflow/translation.h"
 
 namespace netlift::tensorflow {
 

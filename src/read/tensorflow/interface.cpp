@@ -1,11 +1,11 @@
-#include "formats/tensorflow/interface.h"
+#include "read/tensorflow/interface.h"
 
 #include <algorithm>
 
-#include "formats/tensorflow/flow/outputs.h"
-#include "formats/tensorflow/flow/structure.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
+#include "read/tensorflow/flow/outputs.h"
+#include "read/tensorflow/flow/structure.h"
 
 namespace netlift::tensorflow {
 namespace {

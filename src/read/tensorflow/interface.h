@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/tensorflow/file/definitions.h"
 #include "netlift/options.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/item.h"
+#include "read/tensorflow/item.h"
 
 #include "ops/unsupported.h"
 

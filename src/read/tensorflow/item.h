@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "compose/wire.h"
 #include "graph/network.h"
-#include "ops/wire.h"
 
 namespace netlift::tensorflow {
 

@@ -1,12 +1,12 @@
-#include "formats/tensorflow/node.h"
+#include "read/tensorflow/node.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "formats/tensorflow/ops/dilation.h"
-#include "formats/tensorflow/ops/noise.h"
-#include "ops/custom.h"
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "compose/custom.h"
+#include "read/tensorflow/ops/dilation.h"
+#include "read/tensorflow/ops/noise.h"
 
 namespace netlift::tensorflow {
 namespace {

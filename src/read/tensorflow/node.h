@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/tensorflow/call.h"
+#include "read/tensorflow/call.h"
 
 namespace netlift::tensorflow {
 

@@ -1,12 +1,12 @@
-#include "formats/tensorflow/reader.h"
+#include "read/tensorflow/reader.h"
 
 #include <algorithm>
 
-#include "formats/tensorflow/file/decode.h"
-#include "formats/tensorflow/interface.h"
-#include "formats/tensorflow/startup.h"
-#include "formats/tensorflow/translation.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/tensorflow/file/decode.h"
+#include "read/tensorflow/interface.h"
+#include "read/tensorflow/startup.h"
+#include "read/tensorflow/translation.h"
 
 namespace netlift::tensorflow {
 namespace {

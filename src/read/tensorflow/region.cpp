@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "formats/tensorflow/flow/schedule.h"
-#include "formats/tensorflow/node.h"
-#include "formats/tensorflow/translation.h"
-#include "tensor/budget.h"
+#include "base/budget.h"
+#include "read/tensorflow/flow/schedule.h"
+#include "read/tensorflow/node.h"
+#include "read/tensorflow/translation.h"
 
 namespace netlift::tensorflow {
 namespace {

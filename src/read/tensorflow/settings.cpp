@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "formats/tensorflow/attributes.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/tensorflow/attributes.h"
 
 namespace netlift::tensorflow {
 namespace {

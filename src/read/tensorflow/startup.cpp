@@ -1,7 +1,7 @@
-#include "formats/tensorflow/startup.h"
+#include "read/tensorflow/startup.h"
 
-#include "formats/tensorflow/flow/structure.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/tensorflow/flow/structure.h"
 
 namespace netlift::tensorflow {
 namespace {

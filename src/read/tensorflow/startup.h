@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/tensorflow/translation.h"
+#include "read/tensorflow/translation.h"
 
 namespace netlift::tensorflow {
 

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/training_flag.h"
+#include "read/tensorflow/training_flag.h"
 
 #include <algorithm>
 #include <cctype>

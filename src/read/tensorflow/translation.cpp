@@ -1,9 +1,9 @@
-#include "formats/tensorflow/translation.h"
+#include "read/tensorflow/translation.h"
 
 #include <algorithm>
 
-#include "tensor/budget.h"
-#include "tensor/fail.h"
+#include "base/budget.h"
+#include "base/fail.h"
 
 namespace netlift::tensorflow {
 namespace {

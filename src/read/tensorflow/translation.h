@@ -6,12 +6,12 @@
 #include <string>
 #include <unordered_set>
 
-#include "formats/tensorflow/assertions.h"
-#include "formats/tensorflow/file/definitions.h"
-#include "formats/tensorflow/item.h"
-#include "formats/tensorflow/variables.h"
 #include "graph/network.h"
 #include "netlift/error.h"
+#include "read/tensorflow/assertions.h"
+#include "read/tensorflow/file/definitions.h"
+#include "read/tensorflow/item.h"
+#include "read/tensorflow/variables.h"
 
 namespace netlift::tensorflow {
 

@@ -1,9 +1,9 @@
-#include "formats/tensorflow/variables.h"
+#include "read/tensorflow/variables.h"
 
 #include <cmath>
 #include <utility>
 
-#include "formats/tensorflow/translation.h"
+#include "read/tensorflow/translation.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {

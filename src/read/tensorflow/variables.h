@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
-#include "formats/tensorflow/file/saved_variables.h"
+#include "base/files/path.h"
 #include "graph/network.h"
+#include "read/tensorflow/file/saved_variables.h"
 
 namespace netlift::tensorflow {
 

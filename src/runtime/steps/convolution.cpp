@@ -1,4 +1,4 @@
-#include "kernels/convolution.h"
+#include "backends/cpu/kernels/convolution.h"
 
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"

@@ -1,6 +1,6 @@
-#include "kernels/depthwise.h"
+#include "backends/cpu/kernels/depthwise.h"
 
-#include "kernels/transpose.h"
+#include "backends/cpu/kernels/transpose.h"
 #include "ops/conv.h"
 #include "runtime/steps/fusion.h"
 #include "runtime/steps/sliding.h"

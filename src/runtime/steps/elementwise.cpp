@@ -1,8 +1,8 @@
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 #include <algorithm>
 
-#include "kernels/chain.h"
+#include "backends/cpu/kernels/chain.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/unary.h"

@@ -1,6 +1,6 @@
 #include "runtime/steps/fusion.h"
 
-#include "kernels/packing.h"
+#include "backends/cpu/kernels/packing.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "runtime/steps/function_names.h"

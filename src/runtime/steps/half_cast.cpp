@@ -1,4 +1,4 @@
-#include "kernels/half_floats.h"
+#include "backends/cpu/kernels/half_floats.h"
 #include "ops/cast.h"
 #include "runtime/lowering.h"
 #include "tensor/extents.h"

@@ -1,6 +1,6 @@
 #include "ops/normalize.h"
 
-#include "kernels/normalization.h"
+#include "backends/cpu/kernels/normalization.h"
 #include "runtime/steps/axis_runs.h"
 #include "runtime/steps/fusion.h"
 

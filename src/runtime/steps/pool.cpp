@@ -1,6 +1,6 @@
 #include "ops/pool.h"
 
-#include "kernels/pooling.h"
+#include "backends/cpu/kernels/pooling.h"
 #include "runtime/steps/sliding.h"
 
 namespace netlift::runtime {

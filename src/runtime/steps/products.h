@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/product.h"
+#include "backends/cpu/kernels/product.h"
 #include "runtime/lowering.h"
 #include "runtime/steps/fusion.h"
 #include "runtime/weight_store.h"

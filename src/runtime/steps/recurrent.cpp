@@ -1,6 +1,6 @@
 #include "ops/recurrent.h"
 
-#include "kernels/recurrence.h"
+#include "backends/cpu/kernels/recurrence.h"
 #include "runtime/steps/products.h"
 #include "runtime/steps/sliding.h"
 

@@ -1,6 +1,6 @@
 #include "ops/reduce.h"
 
-#include "kernels/along_axis.h"
+#include "backends/cpu/kernels/along_axis.h"
 #include "runtime/steps/axis_runs.h"
 
 namespace netlift::runtime {

@@ -1,6 +1,6 @@
 #include "ops/resize.h"
 
-#include "kernels/resampling.h"
+#include "backends/cpu/kernels/resampling.h"
 #include "runtime/lowering.h"
 
 namespace netlift::runtime {

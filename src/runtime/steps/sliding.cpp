@@ -1,6 +1,6 @@
 #include "runtime/steps/sliding.h"
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::runtime {
 

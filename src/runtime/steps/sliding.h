@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "kernels/windows.h"
+#include "backends/cpu/kernels/windows.h"
 #include "ops/window.h"
 #include "runtime/lowering.h"
 

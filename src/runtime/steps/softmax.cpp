@@ -1,6 +1,6 @@
 #include "ops/softmax.h"
 
-#include "kernels/along_axis.h"
+#include "backends/cpu/kernels/along_axis.h"
 #include "runtime/lowering.h"
 
 namespace netlift::runtime {

@@ -1,6 +1,6 @@
 #include "ops/transpose.h"
 
-#include "kernels/transpose.h"
+#include "backends/cpu/kernels/transpose.h"
 #include "runtime/lowering.h"
 
 namespace netlift::runtime {

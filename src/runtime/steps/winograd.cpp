@@ -1,11 +1,11 @@
-#include "kernels/winograd.h"
+#include "backends/cpu/kernels/winograd.h"
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "ops/conv.h"
 #include "runtime/steps/products.h"
 #include "runtime/steps/sliding.h"
-#include "tensor/fail.h"
 
 namespace netlift::runtime {
 namespace {

@@ -1,21 +1,21 @@
-#include "api/convert_check.h"
+#include "tools/convert/check.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
 
-#include "api/convert_samples.h"
-#include "api/feed.h"
-#include "api/loaded_model.h"
-#include "formats/writing/layout.h"
+#include "base/blame.h"
+#include "base/fail.h"
 #include "graph/infer.h"
 #include "graph/rewrite.h"
+#include "model/feed.h"
+#include "model/loaded_model.h"
 #include "ops/transpose.h"
-#include "tensor/blame.h"
 #include "tensor/difference.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
+#include "tools/convert/samples.h"
+#include "write/common/layout.h"
 
 namespace netlift {
 namespace {

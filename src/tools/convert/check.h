@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "formats/writing/interface.h"
 #include "netlift/convert.h"
 #include "netlift/session.h"
+#include "write/common/interface.h"
 
 namespace netlift {
 

@@ -1,4 +1,4 @@
-#include "api/convert_destination.h"
+#include "tools/convert/destination.h"
 
 #include <algorithm>
 #include <fstream>
@@ -6,11 +6,11 @@
 #include <set>
 #include <sstream>
 
-#include "formats/files/folder_lock.h"
-#include "formats/files/whole_file.h"
-#include "formats/onnx_writer/writer.h"
-#include "formats/writing/output_file.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "base/files/folder_lock.h"
+#include "base/files/whole_file.h"
+#include "write/common/output_file.h"
+#include "write/onnx/writer.h"
 
 namespace netlift {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "formats/files/draft.h"
+#include "base/files/draft.h"
 #include "netlift/convert.h"
 
 namespace netlift {

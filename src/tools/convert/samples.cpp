@@ -1,16 +1,16 @@
-#include "api/convert_samples.h"
+#include "tools/convert/samples.h"
 
 #include <algorithm>
 #include <array>
 #include <map>
 
-#include "api/feed.h"
-#include "api/random_input.h"
-#include "eval/control_flow.h"
+#include "base/fail.h"
 #include "graph/infer.h"
+#include "model/feed.h"
+#include "model/random_input.h"
+#include "ops/control_flow.h"
 #include "ops/gather.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 #include "tensor/random.h"
 
 namespace netlift {

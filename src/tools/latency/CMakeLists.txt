@@ -1,3 +1,5 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(latency USES runtime LIBRARIES nlohmann_json::nlohmann_json)
+netlift_room(USES base tensor graph ops compose passes backends/cpu/kernels runtime model
+             HEADERS latency.h
+             LIBRARIES nlohmann_json::nlohmann_json)

@@ -1,13 +1,13 @@
-#include "latency/calibrate.h"
+#include "tools/latency/calibrate.h"
 
 #include <chrono>
 #include <cmath>
 #include <fstream>
 
-#include "kernels/thread_pool.h"
-#include "latency/networks.h"
-#include "latency/words.h"
-#include "ops/wire.h"
+#include "backends/cpu/kernels/thread_pool.h"
+#include "compose/wire.h"
+#include "tools/latency/networks.h"
+#include "tools/latency/words.h"
 
 namespace netlift::latency {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "latency/measure.h"
-#include "latency/table.h"
+#include "tools/latency/measure.h"
+#include "tools/latency/table.h"
 
 namespace netlift::latency {
 

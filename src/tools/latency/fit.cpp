@@ -1,4 +1,4 @@
-#include "latency/fit.h"
+#include "tools/latency/fit.h"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "latency/work.h"
+#include "tools/latency/work.h"
 
 namespace netlift::latency {
 

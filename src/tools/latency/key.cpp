@@ -1,14 +1,14 @@
-#include "latency/key.h"
+#include "tools/latency/key.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "latency/words.h"
+#include "base/fail.h"
 #include "passes/simplify.h"
 #include "runtime/placement.h"
 #include "runtime/weight_store.h"
-#include "tensor/fail.h"
+#include "tools/latency/words.h"
 
 namespace netlift::latency {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/cpu/kernels/target.h"
 #include "graph/graph.h"
-#include "kernels/target.h"
 #include "netlift/options.h"
 
 namespace netlift::latency {

@@ -1,13 +1,13 @@
-#include "latency/measure.h"
+#include "tools/latency/measure.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <numeric>
 
-#include "latency/stand_in_weights.h"
 #include "runtime/engine.h"
 #include "tensor/random.h"
+#include "tools/latency/stand_in_weights.h"
 
 namespace netlift::latency {
 namespace {

@@ -1,9 +1,9 @@
-#include "latency/networks.h"
+#include "tools/latency/networks.h"
 
 #include <cmath>
 #include <random>
 
-#include "latency/stand_in_weights.h"
+#include "compose/wire.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/gather.h"
@@ -14,8 +14,8 @@
 #include "ops/resize.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
-#include "ops/wire.h"
 #include "tensor/extents.h"
+#include "tools/latency/stand_in_weights.h"
 
 namespace netlift::latency {
 namespace {

@@ -1,4 +1,4 @@
-#include "latency/stand_in_weights.h"
+#include "tools/latency/stand_in_weights.h"
 
 #include <algorithm>
 #include <cmath>

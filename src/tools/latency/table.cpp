@@ -1,12 +1,12 @@
-#include "latency/table.h"
+#include "tools/latency/table.h"
 
 #include <array>
 #include <charconv>
 
-#include "kernels/packing.h"
-#include "kernels/thread_pool.h"
-#include "latency/words.h"
-#include "tensor/fail.h"
+#include "backends/cpu/kernels/packing.h"
+#include "backends/cpu/kernels/thread_pool.h"
+#include "base/fail.h"
+#include "tools/latency/words.h"
 
 namespace netlift::latency {
 namespace {

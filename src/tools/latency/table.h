@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "latency/fit.h"
+#include "tools/latency/fit.h"
 
 namespace netlift::latency {
 

@@ -1,10 +1,10 @@
-#include "latency/words.h"
+#include "tools/latency/words.h"
 
 #include <charconv>
 #include <cmath>
 
-#include "tensor/fail.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/trim.h"
 
 namespace netlift::latency {
 namespace {
@@ -46,7 +46,7 @@ void for_each_line(std::string_view content, const std::function<void(std::strin
     try {
       if (!trimmed(line).empty()) read(trimmed(line));
     } catch (const Error& error) {
-      fail("line ", number, ": ", error.what());
+      fail("line ", number, ": ", error);
     }
   }
 }

@@ -1,12 +1,12 @@
-#include "latency/work.h"
+#include "tools/latency/work.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/product.h"
-#include "kernels/recurrence.h"
-#include "latency/words.h"
-#include "tensor/fail.h"
+#include "backends/cpu/kernels/product.h"
+#include "backends/cpu/kernels/recurrence.h"
+#include "base/fail.h"
+#include "tools/latency/words.h"
 
 namespace netlift::latency {
 namespace {

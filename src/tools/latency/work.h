@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "latency/key.h"
+#include "tools/latency/key.h"
 
 namespace netlift::latency {
 

@@ -1,1 +1,2 @@
-netlift_room(train USES kernels ops)
+netlift_room(USES base tensor graph ops compose backends/cpu/kernels model
+             HEADERS dense.h train.h train_options.h)

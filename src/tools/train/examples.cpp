@@ -1,4 +1,4 @@
-#include "train/examples.h"
+#include "tools/train/examples.h"
 
 #include <cmath>
 #include <numeric>

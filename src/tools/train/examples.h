@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "netlift/tensor.h"
-#include "train/geometry.h"
+#include "tools/train/geometry.h"
 
 namespace netlift::train {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "train/stack.h"
+#include "tools/train/stack.h"
 
 // What a Trainer does with whole sets of examples.
 

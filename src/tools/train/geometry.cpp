@@ -1,11 +1,11 @@
-#include "train/geometry.h"
+#include "tools/train/geometry.h"
 
 #include <algorithm>
 #include <array>
 
+#include "base/spelling.h"
 #include "netlift/options.h"
 #include "tensor/extents.h"
-#include "tensor/spelling.h"
 
 namespace netlift::train {
 namespace {

@@ -1,15 +1,15 @@
-#include "train/graft.h"
+#include "tools/train/graft.h"
 
 #include <functional>
 #include <set>
 
+#include "base/spelling.h"
+#include "compose/wire.h"
 #include "graph/rewrite.h"
 #include "ops/conv.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/softmax.h"
-#include "ops/wire.h"
-#include "tensor/spelling.h"
 
 namespace netlift::train {
 namespace {

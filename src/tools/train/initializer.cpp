@@ -1,12 +1,12 @@
-#include "train/initializer.h"
+#include "tools/train/initializer.h"
 
 #include <cmath>
 #include <numbers>
 
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 #include "tensor/random.h"
-#include "train/random.h"
+#include "tools/train/random.h"
 
 namespace netlift::train {
 namespace {

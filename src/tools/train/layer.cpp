@@ -1,12 +1,12 @@
-#include "train/layer.h"
+#include "tools/train/layer.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "kernels/along_axis.h"
-#include "kernels/elementwise.h"
-#include "tensor/blame.h"
-#include "train/initializer.h"
+#include "backends/cpu/kernels/along_axis.h"
+#include "backends/cpu/kernels/elementwise.h"
+#include "base/blame.h"
+#include "tools/train/initializer.h"
 
 namespace netlift::train {
 namespace {

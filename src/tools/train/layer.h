@@ -4,9 +4,9 @@
 #include <span>
 
 #include "netlift/dense.h"
-#include "train/geometry.h"
-#include "train/parameter.h"
-#include "train/random.h"
+#include "tools/train/geometry.h"
+#include "tools/train/parameter.h"
+#include "tools/train/random.h"
 
 namespace netlift::train {
 

@@ -1,7 +1,7 @@
-#include "train/loss.h"
+#include "tools/train/loss.h"
 
-#include "kernels/along_axis.h"
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/along_axis.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 namespace netlift::train {
 namespace {

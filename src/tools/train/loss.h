@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "train/workspace.h"
+#include "tools/train/workspace.h"
 
 // Each loss is a mean over the rows of a batch, and writes its gradient.
 

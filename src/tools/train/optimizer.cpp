@@ -1,8 +1,8 @@
-#include "train/optimizer.h"
+#include "tools/train/optimizer.h"
 
 #include <cmath>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::train {
 namespace {

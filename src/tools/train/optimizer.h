@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/learning.h"
+#include "backends/cpu/kernels/learning.h"
 #include "netlift/dense.h"
 
 namespace netlift::train {

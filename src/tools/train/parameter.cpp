@@ -1,9 +1,9 @@
-#include "train/parameter.h"
+#include "tools/train/parameter.h"
 
 #include <numeric>
 
-#include "kernels/elementwise.h"
-#include "train/optimizer.h"
+#include "backends/cpu/kernels/elementwise.h"
+#include "tools/train/optimizer.h"
 
 namespace netlift::train {
 namespace {

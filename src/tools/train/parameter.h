@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "kernels/learning.h"
+#include "backends/cpu/kernels/learning.h"
 #include "netlift/dense.h"
-#include "train/workspace.h"
+#include "tools/train/workspace.h"
 
 namespace netlift::train {
 

@@ -1,4 +1,4 @@
-#include "train/sampling.h"
+#include "tools/train/sampling.h"
 
 #include <cmath>
 #include <unordered_map>

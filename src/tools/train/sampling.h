@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "netlift/dense.h"
-#include "train/random.h"
-#include "train/workspace.h"
+#include "tools/train/random.h"
+#include "tools/train/workspace.h"
 
 namespace netlift::train {
 

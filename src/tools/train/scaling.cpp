@@ -1,9 +1,9 @@
-#include "train/scaling.h"
+#include "tools/train/scaling.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 namespace netlift::train {
 

@@ -1,10 +1,10 @@
-#include "train/stack.h"
+#include "tools/train/stack.h"
 
 #include <cmath>
 
-#include "kernels/denormals.h"
+#include "backends/cpu/kernels/denormals.h"
+#include "base/blame.h"
 #include "netlift/options.h"
-#include "tensor/blame.h"
 
 namespace netlift::train {
 namespace {

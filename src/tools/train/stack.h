@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "netlift/train_options.h"
-#include "train/examples.h"
-#include "train/layer.h"
-#include "train/loss.h"
-#include "train/sampling.h"
-#include "train/scaling.h"
+#include "tools/train/examples.h"
+#include "tools/train/layer.h"
+#include "tools/train/loss.h"
+#include "tools/train/sampling.h"
+#include "tools/train/scaling.h"
 
 namespace netlift::train {
 

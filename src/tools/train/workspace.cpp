@@ -1,7 +1,7 @@
-#include "train/workspace.h"
+#include "tools/train/workspace.h"
 
-#include "kernels/transpose.h"
-#include "tensor/allocate.h"
+#include "backends/cpu/kernels/transpose.h"
+#include "base/allocate.h"
 
 namespace netlift::train {
 

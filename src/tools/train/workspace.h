@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "kernels/product.h"
+#include "backends/cpu/kernels/product.h"
 
 namespace netlift::train {
 

@@ -8,7 +8,7 @@
 
 #include "netlift/layer.h"
 #include "netlift/view.h"
-#include "report/statistics.h"
+#include "tools/view/statistics.h"
 
 namespace netlift::report {
 

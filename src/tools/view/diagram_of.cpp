@@ -1,12 +1,12 @@
-#include "api/diagram.h"
+#include "tools/view/diagram_of.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "api/loaded_model.h"
+#include "base/fail.h"
+#include "model/loaded_model.h"
 #include "ops/unsupported.h"
-#include "tensor/fail.h"
 
 namespace netlift {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "netlift/view.h"
-#include "report/diagram.h"
+#include "tools/view/diagram.h"
 
 namespace netlift {
 

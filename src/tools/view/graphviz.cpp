@@ -1,6 +1,6 @@
 // Graphviz is run rather than linked: its library is not thread-safe, exits on some errors and
 // loads plugins from where it was installed, and only those who draw a graph should need it.
-#include "report/graphviz.h"
+#include "tools/view/graphviz.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -15,7 +15,7 @@
 #include <system_error>
 #include <thread>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::report {
 namespace {

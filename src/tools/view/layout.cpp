@@ -1,12 +1,12 @@
-#include "report/layout.h"
+#include "tools/view/layout.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <sstream>
 
-#include "report/graphviz.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "tools/view/graphviz.h"
 
 namespace netlift::report {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "report/diagram.h"
+#include "tools/view/diagram.h"
 
 namespace netlift::report {
 

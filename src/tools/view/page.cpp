@@ -1,12 +1,12 @@
-#include "report/page.h"
+#include "tools/view/page.h"
 
 #include <nlohmann/json.hpp>
 
+#include "base/fail.h"
+#include "base/printable.h"
 #include "page_template.h"
-#include "report/palette.h"
-#include "report/svg.h"
-#include "tensor/fail.h"
-#include "tensor/printable.h"
+#include "tools/view/palette.h"
+#include "tools/view/svg.h"
 
 namespace netlift::report {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/diagram.h"
+#include "tools/view/diagram.h"
 
 namespace netlift::report {
 

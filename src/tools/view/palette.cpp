@@ -1,11 +1,11 @@
-#include "report/palette.h"
+#include "tools/view/palette.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "tensor/fail.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/trim.h"
 
 namespace netlift::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/statistics.h"
+#include "tools/view/statistics.h"
 
 #include <algorithm>
 #include <cmath>

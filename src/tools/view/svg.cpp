@@ -1,13 +1,13 @@
-#include "report/svg.h"
+#include "tools/view/svg.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "report/layout.h"
-#include "report/palette.h"
-#include "tensor/fail.h"
-#include "tensor/printable.h"
+#include "base/fail.h"
+#include "base/printable.h"
+#include "tools/view/layout.h"
+#include "tools/view/palette.h"
 
 namespace netlift::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "report/diagram.h"
+#include "tools/view/diagram.h"
 
 namespace netlift::report {
 

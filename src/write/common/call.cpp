@@ -1,13 +1,13 @@
-#include "formats/writing/call.h"
+#include "write/common/call.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
+#include "compose/complex.h"
 #include "graph/rewrite.h"
-#include "ops/complex.h"
-#include "tensor/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

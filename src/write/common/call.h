@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "formats/writing/program.h"
+#include "compose/wire.h"
 #include "netlift/options.h"
-#include "ops/wire.h"
 #include "passes/match.h"
 #include "tensor/extents.h"
+#include "write/common/program.h"
 
 namespace netlift::writing {
 

@@ -1,9 +1,9 @@
-#include "formats/writing/complex.h"
+#include "write/common/complex.h"
 
 #include <algorithm>
 
+#include "compose/complex.h"
 #include "ops/cast.h"
-#include "ops/complex.h"
 #include "ops/fourier.h"
 #include "ops/matmul.h"
 #include "ops/shape_of.h"

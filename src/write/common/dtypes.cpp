@@ -2,14 +2,14 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/writing/call.h"
-#include "formats/writing/layout.h"
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/top_k.h"
 #include "ops/unary.h"
-#include "tensor/fail.h"
+#include "write/common/call.h"
+#include "write/common/decompositions/decompositions.h"
+#include "write/common/layout.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,10 +1,9 @@
-#include "formats/writing/interface.h"
+#include "write/common/interface.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "formats/writing/complex.h"
-#include "formats/writing/layout.h"
+#include "base/fail.h"
 #include "graph/rewrite.h"
 #include "ops/concat.h"
 #include "ops/conv.h"
@@ -18,7 +17,8 @@
 #include "ops/transpose.h"
 #include "passes/match.h"
 #include "passes/simplify.h"
-#include "tensor/fail.h"
+#include "write/common/complex.h"
+#include "write/common/layout.h"
 
 namespace netlift::writing {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/writing/program.h"
+#include "write/common/program.h"
 
 namespace netlift::writing {
 

@@ -1,11 +1,11 @@
-#include "formats/writing/layout.h"
+#include "write/common/layout.h"
 
 #include <algorithm>
 #include <map>
 
-#include "eval/control_flow.h"
 #include "graph/infer.h"
 #include "ops/concat.h"
+#include "ops/control_flow.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/matmul.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::writing {
 

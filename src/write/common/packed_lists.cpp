@@ -1,13 +1,13 @@
-#include "formats/writing/packed_lists.h"
+#include "write/common/packed_lists.h"
 
 #include <algorithm>
 #include <map>
 
-#include "eval/control_flow.h"
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
+#include "ops/control_flow.h"
 #include "ops/list_splice.h"
 #include "ops/lists.h"
-#include "tensor/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,11 +1,11 @@
-#include "formats/writing/program.h"
+#include "write/common/program.h"
 
 #include <algorithm>
 #include <set>
 #include <string_view>
 
+#include "base/fail.h"
 #include "graph/network.h"
-#include "tensor/fail.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,3 +1,3 @@
-netlift_room(onnx_writer USES writing onnx)
-netlift_uses_schema(netlift_onnx_writer netlift_onnx)
-target_compile_definitions(netlift_onnx_writer PRIVATE NETLIFT_VERSION="${PROJECT_VERSION}")
+netlift_room(USES base tensor graph ops compose read/onnx write/common)
+netlift_uses_schema(netlift_write_onnx netlift_read_onnx)
+target_compile_definitions(netlift_write_onnx PRIVATE NETLIFT_VERSION="${PROJECT_VERSION}")

@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/onnx/element_types.h"
-#include "formats/onnx_writer/target.h"
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
 #include "ops/unary.h"
-#include "tensor/fail.h"
+#include "read/onnx/element_types.h"
+#include "write/common/decompositions/decompositions.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

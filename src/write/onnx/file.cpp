@@ -3,12 +3,12 @@
 #include <optional>
 #include <set>
 
-#include "formats/onnx/element_types.h"
-#include "formats/onnx_writer/writer.h"
-#include "formats/writing/output_file.h"
+#include "base/fail.h"
 #include "graph/network.h"
 #include "netlift/onnx.pb.h"
-#include "tensor/fail.h"
+#include "read/onnx/element_types.h"
+#include "write/common/output_file.h"
+#include "write/onnx/writer.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "formats/onnx_writer/target.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "formats/onnx_writer/target.h"
+#include "base/fail.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
@@ -9,7 +9,7 @@
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/transpose.h"
-#include "tensor/fail.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

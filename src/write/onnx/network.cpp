@@ -1,8 +1,7 @@
 // Products, windows, normalisation and resizing.
 #include <algorithm>
 
-#include "formats/onnx_writer/target.h"
-#include "formats/writing/layout.h"
+#include "base/fail.h"
 #include "ops/conv.h"
 #include "ops/linear_algebra.h"
 #include "ops/matmul.h"
@@ -10,7 +9,8 @@
 #include "ops/pool.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
-#include "tensor/fail.h"
+#include "write/common/layout.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

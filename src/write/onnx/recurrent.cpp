@@ -1,8 +1,8 @@
-#include "formats/writing/spellings/recurrent.h"
+#include "write/common/decompositions/recurrent.h"
 
 #include <algorithm>
 
-#include "formats/onnx_writer/target.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "formats/onnx_writer/target.h"
+#include "base/fail.h"
+#include "compose/complex.h"
 #include "ops/cast.h"
-#include "ops/complex.h"
 #include "ops/fourier.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
@@ -12,7 +12,7 @@
 #include "ops/suppress.h"
 #include "ops/top_k.h"
 #include "ops/unique.h"
-#include "tensor/fail.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

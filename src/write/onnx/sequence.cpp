@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <set>
 
-#include "eval/control_flow.h"
-#include "formats/onnx/element_types.h"
-#include "formats/onnx_writer/target.h"
+#include "base/fail.h"
+#include "ops/control_flow.h"
 #include "ops/list_splice.h"
 #include "ops/lists.h"
-#include "tensor/fail.h"
+#include "read/onnx/element_types.h"
+#include "write/onnx/target.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -1,8 +1,6 @@
-#include "formats/onnx_writer/target.h"
+#include "write/onnx/target.h"
 
-#include "formats/onnx/element_types.h"
-#include "formats/onnx_writer/writer.h"
-#include "formats/writing/layout.h"
+#include "base/fail.h"
 #include "ops/binary.h"
 #include "ops/gather_nd.h"
 #include "ops/matmul.h"
@@ -11,7 +9,9 @@
 #include "ops/shape_of.h"
 #include "ops/unary.h"
 #include "ops/unique.h"
-#include "tensor/fail.h"
+#include "read/onnx/element_types.h"
+#include "write/common/layout.h"
+#include "write/onnx/writer.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/writing/call.h"
-#include "formats/writing/spellings/spellings.h"
+#include "write/common/call.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::onnx_writer {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/writing/program.h"
 #include "netlift/options.h"
+#include "write/common/program.h"
 
 namespace netlift::onnx_writer {
 

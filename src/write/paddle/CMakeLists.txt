@@ -1,2 +1,2 @@
-netlift_room(paddle_writer USES writing paddle)
-netlift_uses_schema(netlift_paddle_writer netlift_paddle)
+netlift_room(USES base tensor graph ops passes read/paddle write/common)
+netlift_uses_schema(netlift_write_paddle netlift_read_paddle)

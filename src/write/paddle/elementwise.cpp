@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/paddle_writer/target.h"
+#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
 #include "ops/shape_of.h"
 #include "ops/special.h"
 #include "ops/unary.h"
-#include "tensor/fail.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/paddle/program.h"
-#include "formats/paddle_writer/target.h"
-#include "formats/paddle_writer/writer.h"
-#include "formats/writing/output_file.h"
 #include "graph/network.h"
 #include "netlift/paddle.pb.h"
+#include "read/paddle/program.h"
+#include "write/common/output_file.h"
+#include "write/paddle/target.h"
+#include "write/paddle/writer.h"
 
 namespace netlift::paddle_writer {
 namespace {

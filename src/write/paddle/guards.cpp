@@ -13,9 +13,9 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/paddle/program.h"
-#include "formats/paddle_writer/target.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/paddle/program.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/paddle_writer/target.h"
+#include "base/fail.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
@@ -10,7 +10,7 @@
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/transpose.h"
-#include "tensor/fail.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,13 +1,13 @@
 // Products, windows, normalisation and resizing.
 #include <algorithm>
 
-#include "formats/paddle_writer/target.h"
-#include "formats/writing/layout.h"
+#include "base/fail.h"
 #include "ops/conv.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
-#include "tensor/fail.h"
+#include "write/common/layout.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

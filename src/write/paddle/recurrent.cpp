@@ -1,6 +1,6 @@
-#include "formats/writing/spellings/recurrent.h"
+#include "write/common/decompositions/recurrent.h"
 
-#include "formats/paddle_writer/target.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

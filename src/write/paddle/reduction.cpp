@@ -1,9 +1,9 @@
 // Operators that take in a whole axis: sums, orderings and selections.
-#include "formats/paddle_writer/target.h"
 #include "ops/detections.h"
 #include "ops/non_zero.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,10 +1,10 @@
 // The pooling of boxes, as the second stage of a detector has it.
-#include "formats/paddle_writer/target.h"
+#include "base/fail.h"
 #include "ops/gather_nd.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
 #include "ops/top_k.h"
-#include "tensor/fail.h"
+#include "write/paddle/target.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,16 +1,16 @@
-#include "formats/paddle_writer/target.h"
+#include "write/paddle/target.h"
 
 #include <algorithm>
 
-#include "formats/paddle/program.h"
-#include "formats/paddle_writer/writer.h"
-#include "formats/writing/layout.h"
-#include "formats/writing/packed_lists.h"
+#include "base/fail.h"
 #include "graph/rewrite.h"
 #include "ops/binary.h"
 #include "ops/unary.h"
 #include "passes/simplify.h"
-#include "tensor/fail.h"
+#include "read/paddle/program.h"
+#include "write/common/layout.h"
+#include "write/common/packed_lists.h"
+#include "write/paddle/writer.h"
 
 namespace netlift::paddle_writer {
 namespace {

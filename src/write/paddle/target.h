@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "formats/writing/call.h"
-#include "formats/writing/spellings/spellings.h"
+#include "write/common/call.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::paddle_writer {
 

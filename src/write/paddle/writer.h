@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/writing/program.h"
 #include "netlift/options.h"
+#include "write/common/program.h"
 
 namespace netlift::paddle_writer {
 

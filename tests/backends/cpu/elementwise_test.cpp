@@ -1,10 +1,10 @@
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 #include <cmath>
 #include <limits>
 
+#include "backends/cpu/kernels/denormals.h"
 #include "graph/infer.h"
-#include "kernels/denormals.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/unary.h"

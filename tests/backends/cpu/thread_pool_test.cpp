@@ -1,4 +1,4 @@
-#include "kernels/thread_pool.h"
+#include "backends/cpu/kernels/thread_pool.h"
 
 #include <sched.h>
 

@@ -1,1 +1,1 @@
-netlift_tests(caffe2 USES caffe2 passes)
+netlift_tests(caffe2 USES read/caffe2 passes)

@@ -1,8 +1,9 @@
 // The ops' answers are compared with Caffe2's own in tests/api, on the fixtures.
-#include "formats/caffe2/reader.h"
+#include "read/caffe2/reader.h"
 
 #include <cmath>
 
+#include "base/fail.h"
 #include "eval/evaluate.h"
 #include "ops/matmul.h"
 #include "ops/unsupported.h"
@@ -10,7 +11,6 @@
 #include "support/graphs.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift::caffe2 {
 namespace {

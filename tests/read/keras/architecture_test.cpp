@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include "base/fail.h"
 #include "files.h"
 #include "ops/unsupported.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

@@ -1,6 +1,6 @@
+#include "base/fail.h"
 #include "files.h"
 #include "ops/unsupported.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

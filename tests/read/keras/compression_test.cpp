@@ -1,10 +1,10 @@
 #include <array>
 #include <cstring>
 
+#include "base/fail.h"
 #include "files.h"
-#include "formats/keras/hdf5_file.h"
-#include "formats/keras/hdf5_filters.h"
-#include "tensor/fail.h"
+#include "read/hdf5/file.h"
+#include "read/hdf5/filters.h"
 
 namespace netlift::test {
 namespace {

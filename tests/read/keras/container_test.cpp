@@ -1,5 +1,5 @@
+#include "base/fail.h"
 #include "files.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

@@ -1,6 +1,6 @@
+#include "base/fail.h"
 #include "files.h"
 #include "ops/unsupported.h"
-#include "tensor/fail.h"
 
 // What a release or a backend computes is tested by the fixtures that it saved. These tests are of
 // how netlift learns which one it was.

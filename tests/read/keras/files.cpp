@@ -2,9 +2,9 @@
 
 #include <hdf5_hl.h>
 
+#include "base/fail.h"
 #include "eval/evaluate.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "formats/keras/reader.h"
+#include "read/keras/reader.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -1,8 +1,8 @@
 // What the fixtures of tests/api/keras_functions_test.cpp cannot show: other releases, and
 // refusals.
+#include "base/fail.h"
 #include "files.h"
 #include "ops/unsupported.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

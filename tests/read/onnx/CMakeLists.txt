@@ -1,1 +1,1 @@
-netlift_tests(onnx USES onnx passes)
+netlift_tests(onnx USES read/onnx passes)

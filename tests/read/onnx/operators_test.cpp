@@ -1,7 +1,7 @@
 // Operators that ONNX Runtime cannot run yet, against the examples and formulas of the standard.
 
-#include "formats/onnx/element_types.h"
-#include "formats/onnx/text_models.h"
+#include "read/onnx/element_types.h"
+#include "read/onnx/text_models.h"
 
 namespace netlift::test {
 namespace {

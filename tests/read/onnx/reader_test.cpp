@@ -1,17 +1,17 @@
-#include "formats/onnx/reader.h"
+#include "read/onnx/reader.h"
 
 #include <algorithm>
 
-#include "eval/deferred.h"
+#include "base/budget.h"
+#include "base/fail.h"
+#include "compose/deferred.h"
 #include "eval/evaluate.h"
-#include "formats/onnx/text_models.h"
 #include "ops/transpose.h"
 #include "ops/unsupported.h"
 #include "passes/simplify.h"
+#include "read/onnx/text_models.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/budget.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 namespace {

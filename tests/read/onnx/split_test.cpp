@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "eval/deferred.h"
-#include "formats/onnx/text_models.h"
+#include "compose/deferred.h"
+#include "read/onnx/text_models.h"
 
 namespace netlift::test {
 namespace {

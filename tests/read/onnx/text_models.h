@@ -5,12 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/fail.h"
 #include "eval/evaluate.h"
-#include "formats/onnx/reader.h"
 #include "ops/unsupported.h"
+#include "read/onnx/reader.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift::test {
 

@@ -1,1 +1,1 @@
-netlift_tests(paddle USES paddle passes)
+netlift_tests(paddle USES read/paddle passes)

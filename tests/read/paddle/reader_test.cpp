@@ -1,17 +1,17 @@
 // The ops' answers are compared with Paddle's own in tests/api, on the fixtures, and in
 // tests/frameworks.
-#include "formats/paddle/reader.h"
+#include "read/paddle/reader.h"
 
 #include <cfloat>
 #include <cmath>
 
+#include "base/fail.h"
 #include "eval/evaluate.h"
 #include "ops/unsupported.h"
 #include "passes/simplify.h"
 #include "support/graphs.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 namespace netlift::paddle {
 namespace {

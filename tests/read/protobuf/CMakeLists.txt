@@ -1,2 +1,2 @@
-netlift_tests(protobuf USES protobuf)
+netlift_tests(protobuf USES read/protobuf)
 netlift_schema(protobuf_tests sample)

@@ -1,9 +1,9 @@
-#include "formats/protobuf/parse.h"
+#include "read/protobuf/parse.h"
 
 #include <fstream>
 
-#include "formats/protobuf/peek.h"
 #include "netlift/sample.schema.h"
+#include "read/protobuf/peek.h"
 #include "support/tensors.h"
 
 namespace netlift::protobuf {

@@ -1,1 +1,1 @@
-netlift_tests(tensorflow USES tensorflow passes)
+netlift_tests(tensorflow USES read/tensorflow passes)

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/graphs.h"
+#include "read/tensorflow/graphs.h"
 
 namespace netlift::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "formats/tensorflow/graphs.h"
 #include "ops/conv.h"
 #include "passes/simplify.h"
+#include "read/tensorflow/graphs.h"
 
 namespace netlift::test {
 namespace {

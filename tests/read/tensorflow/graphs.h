@@ -3,12 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.h"
 #include "eval/evaluate.h"
-#include "formats/tensorflow/reader.h"
 #include "ops/unsupported.h"
+#include "read/tensorflow/reader.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
 
 // GraphDefs in the text encoding.
 namespace netlift::test {

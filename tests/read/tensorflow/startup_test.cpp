@@ -1,5 +1,5 @@
 // What decides the values that variables start with.
-#include "formats/tensorflow/graphs.h"
+#include "read/tensorflow/graphs.h"
 
 namespace netlift::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/tensorflow/graphs.h"
 #include "passes/rows.h"
 #include "passes/simplify.h"
+#include "read/tensorflow/graphs.h"
 
 namespace netlift::test {
 namespace {

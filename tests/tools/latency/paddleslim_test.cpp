@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "api/networks.h"
-#include "latency/paddleslim/operation.h"
 #include "tables.h"
+#include "tools/latency/paddleslim/operation.h"
 
 namespace netlift::test {
 namespace {

@@ -2,12 +2,12 @@
 #include <random>
 
 #include "api/networks.h"
-#include "latency/calibrate.h"
-#include "latency/networks.h"
+#include "base/fail.h"
 #include "ops/non_zero.h"
 #include "ops/unsupported.h"
 #include "tables.h"
-#include "tensor/fail.h"
+#include "tools/latency/calibrate.h"
+#include "tools/latency/networks.h"
 
 namespace netlift::test {
 namespace {

@@ -1,1 +1,1 @@
-netlift_tests(store USES scoring clients data)
+netlift_tests(store USES tools/store/scoring tools/store/clients io)

@@ -1,4 +1,4 @@
-#include "store/catalog/address.h"
+#include "tools/store/catalog/address.h"
 
 #include "netlift/error.h"
 #include "support/tensors.h"

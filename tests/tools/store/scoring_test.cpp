@@ -1,14 +1,14 @@
 // tests/sql has the tests that need a server or an extension. These also run under the sanitizers.
-#include "data/load.h"
-#include "store/catalog/records.h"
-#include "store/clients/connect.h"
-#include "store/scoring/cache.h"
-#include "store/scoring/json_rows.h"
-#include "store/scoring/madlib_prediction.h"
+#include "base/fail.h"
+#include "base/host.h"
+#include "io/load.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
-#include "tensor/fail.h"
-#include "tensor/host.h"
+#include "tools/store/catalog/records.h"
+#include "tools/store/clients/connect.h"
+#include "tools/store/scoring/cache.h"
+#include "tools/store/scoring/json_rows.h"
+#include "tools/store/scoring/madlib_prediction.h"
 
 namespace netlift::store {
 namespace {

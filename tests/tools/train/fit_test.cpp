@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "api/loaded_model.h"
-#include "ops/expression.h"
+#include "compose/expression.h"
+#include "model/loaded_model.h"
 #include "support/scratch.h"
 #include "tensor/elements.h"
 #include "tensor/random.h"
-#include "train/values.h"
+#include "tools/train/values.h"
 
 namespace netlift::test {
 namespace {

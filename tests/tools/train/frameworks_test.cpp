@@ -3,11 +3,11 @@
 #include <map>
 #include <sstream>
 
-#include "data/load.h"
+#include "io/load.h"
 #include "support/instruction_sets.h"
 #include "tensor/elements.h"
-#include "train/stack.h"
-#include "train/values.h"
+#include "tools/train/stack.h"
+#include "tools/train/values.h"
 
 namespace netlift::test {
 namespace {

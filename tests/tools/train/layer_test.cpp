@@ -4,8 +4,8 @@
 #include "support/instruction_sets.h"
 #include "support/scratch.h"
 #include "tensor/random.h"
-#include "train/sampling.h"
-#include "train/values.h"
+#include "tools/train/sampling.h"
+#include "tools/train/values.h"
 
 namespace netlift::test {
 namespace {

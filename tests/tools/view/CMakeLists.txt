@@ -1,1 +1,1 @@
-netlift_tests(report USES api)
+netlift_tests(view USES api)

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "api/diagram.h"
-#include "report/layout.h"
 #include "support/tensors.h"
+#include "tools/view/diagram_of.h"
+#include "tools/view/layout.h"
 
 namespace netlift::report {
 namespace {

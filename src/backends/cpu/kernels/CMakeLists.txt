@@ -1,23 +1,24 @@
 find_package(hwy 1.0.3 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
-netlift_room(kernels USES tensor LIBRARIES hwy::hwy Threads::Threads)
+netlift_room(USES base tensor
+             LIBRARIES hwy::hwy Threads::Threads)
 
 # Each target is one more compilation of every kernel, and the others would be no faster.
 set(targets "HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR")
 if(hwy_VERSION VERSION_GREATER_EQUAL 1.0.4)
   string(APPEND targets "|HWY_NEON_WITHOUT_AES")
 endif()
-target_compile_definitions(netlift_kernels PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
+target_compile_definitions(netlift_backends_cpu_kernels PRIVATE "HWY_DISABLED_TARGETS=(~(${targets}))")
 
 # Unoptimised, every vector operation is a call and the tests take minutes.
-target_compile_options(netlift_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O2>)
+target_compile_options(netlift_backends_cpu_kernels PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O2>)
 
 # AddressSanitizer checks each access. With UBSan's checks of the same pointers, Clang takes five
 # times as long over a kernel.
 if(NETLIFT_BUILD_FUZZER)
-  target_compile_options(netlift_kernels PRIVATE -fno-sanitize-address-use-after-scope
+  target_compile_options(netlift_backends_cpu_kernels PRIVATE -fno-sanitize-address-use-after-scope
                          -fno-sanitize=null,alignment,vptr,function,pointer-overflow)
 endif()
 
 # Highway includes each file once more for every target.
-set_target_properties(netlift_kernels PROPERTIES UNITY_BUILD OFF)
+set_target_properties(netlift_backends_cpu_kernels PROPERTIES UNITY_BUILD OFF)

@@ -1,11 +1,11 @@
-#include "kernels/along_axis.h"
+#include "backends/cpu/kernels/along_axis.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/along_axis.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/along_axis.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fold-inl.h"
-#include "kernels/math-inl.h"
+#include "backends/cpu/kernels/fold-inl.h"
+#include "backends/cpu/kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/range.h"
+#include "backends/cpu/kernels/range.h"
 #include "tensor/extents.h"
 
 // Kernels that work along the middle axis of [outer, length, inner]. If inner is 1 a vector runs

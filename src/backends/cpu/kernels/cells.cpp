@@ -1,11 +1,11 @@
-#include "kernels/cells.h"
+#include "backends/cpu/kernels/cells.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/cells.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/cells.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.h"
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/math-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 // Each cell takes two loops, since a processor cannot overlap the rounds of one as long as both.
 

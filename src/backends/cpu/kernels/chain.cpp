@@ -1,9 +1,9 @@
-#include "kernels/chain.h"
+#include "backends/cpu/kernels/chain.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 namespace netlift::kernels {
 

@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
-#include "kernels/plane_walk.h"
-#include "kernels/range.h"
+#include "backends/cpu/kernels/plane_walk.h"
+#include "backends/cpu/kernels/range.h"
 #include "tensor/functions.h"
 
 namespace netlift::kernels {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/product.h"
-#include "kernels/windows.h"
+#include "backends/cpu/kernels/product.h"
+#include "backends/cpu/kernels/windows.h"
 
 namespace netlift::kernels {
 

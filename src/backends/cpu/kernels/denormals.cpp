@@ -1,4 +1,4 @@
-#include "kernels/denormals.h"
+#include "backends/cpu/kernels/denormals.h"
 
 #include <cstdint>
 

@@ -1,15 +1,15 @@
-#include "kernels/depthwise.h"
+#include "backends/cpu/kernels/depthwise.h"
 
 #include <algorithm>
 
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 #include "tensor/extents.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/depthwise.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/depthwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -1,10 +1,10 @@
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/elementwise.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/elementwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.h"
+#include "backends/cpu/kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -1,10 +1,10 @@
-#include "kernels/half_floats.h"
+#include "backends/cpu/kernels/half_floats.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/half_floats.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/half_floats.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -1,10 +1,10 @@
-#include "kernels/learning.h"
+#include "backends/cpu/kernels/learning.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/learning.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/learning.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/math-inl.h"
+#include "backends/cpu/kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -1,12 +1,12 @@
-#include "kernels/normalization.h"
+#include "backends/cpu/kernels/normalization.h"
 
 #include <numeric>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/normalization.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/normalization.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/fold-inl.h"
+#include "backends/cpu/kernels/fold-inl.h"
 
 // The variance takes a pass of its own after the mean: the mean of the squares would cancel.
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/thread_pool.h"
+#include "backends/cpu/kernels/thread_pool.h"
 
 namespace netlift::kernels {
 

@@ -1,4 +1,4 @@
-#include "kernels/packing.h"
+#include "backends/cpu/kernels/packing.h"
 
 #include <algorithm>
 #include <cstring>

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/range.h"
+#include "backends/cpu/kernels/range.h"
 #include "netlift/dtype.h"
 #include "tensor/extents.h"
 

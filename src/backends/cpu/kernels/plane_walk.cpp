@@ -1,4 +1,4 @@
-#include "kernels/plane_walk.h"
+#include "backends/cpu/kernels/plane_walk.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "kernels/pooling.h"
+#include "backends/cpu/kernels/pooling.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/pooling.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/pooling.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

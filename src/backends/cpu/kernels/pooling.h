@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernels/windows.h"
+#include "backends/cpu/kernels/windows.h"
 
 namespace netlift::kernels {
 

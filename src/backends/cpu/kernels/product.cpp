@@ -1,4 +1,4 @@
-#include "kernels/product.h"
+#include "backends/cpu/kernels/product.h"
 
 #include <algorithm>
 #include <cstdlib>

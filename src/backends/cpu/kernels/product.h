@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/packing.h"
-#include "kernels/range.h"
-#include "kernels/target.h"
-#include "kernels/thread_pool.h"
+#include "backends/cpu/kernels/packing.h"
+#include "backends/cpu/kernels/range.h"
+#include "backends/cpu/kernels/target.h"
+#include "backends/cpu/kernels/thread_pool.h"
 #include "tensor/functions.h"
 
 namespace netlift::kernels {

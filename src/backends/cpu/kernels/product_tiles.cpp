@@ -5,14 +5,14 @@
 #include <span>
 #include <utility>
 
-#include "kernels/elementwise.h"
-#include "kernels/product.h"
+#include "backends/cpu/kernels/elementwise.h"
+#include "backends/cpu/kernels/product.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/product_tiles.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/product_tiles.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

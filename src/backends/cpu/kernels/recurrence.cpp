@@ -1,9 +1,9 @@
-#include "kernels/recurrence.h"
+#include "backends/cpu/kernels/recurrence.h"
 
 #include <algorithm>
 
-#include "kernels/cells.h"
-#include "kernels/elementwise.h"
+#include "backends/cpu/kernels/cells.h"
+#include "backends/cpu/kernels/elementwise.h"
 
 namespace netlift::kernels {
 namespace {

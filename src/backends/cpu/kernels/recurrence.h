@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/convolution.h"
+#include "backends/cpu/kernels/convolution.h"
 
 namespace netlift::kernels {
 

@@ -1,10 +1,10 @@
-#include "kernels/resampling.h"
+#include "backends/cpu/kernels/resampling.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/resampling.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/resampling.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

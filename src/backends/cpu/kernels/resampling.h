@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/range.h"
+#include "backends/cpu/kernels/range.h"
 #include "tensor/extents.h"
 
 namespace netlift::kernels {

@@ -1,4 +1,4 @@
-#include "kernels/target.h"
+#include "backends/cpu/kernels/target.h"
 
 #include <cstdlib>
 
@@ -6,14 +6,14 @@
 #include <unistd.h>
 #endif
 
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/target.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/target.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "kernels/thread_pool.h"
+#include "backends/cpu/kernels/thread_pool.h"
 
 #include <hwy/cache_control.h>
 
@@ -18,8 +18,8 @@
 #include <tuple>
 #include <vector>
 
-#include "kernels/denormals.h"
-#include "tensor/fail.h"
+#include "backends/cpu/kernels/denormals.h"
+#include "base/fail.h"
 
 namespace netlift::kernels {
 namespace {

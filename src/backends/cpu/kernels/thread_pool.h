@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "kernels/range.h"
+#include "backends/cpu/kernels/range.h"
 
 namespace netlift::kernels {
 

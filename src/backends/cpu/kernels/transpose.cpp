@@ -1,12 +1,12 @@
-#include "kernels/transpose.h"
+#include "backends/cpu/kernels/transpose.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/transpose.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/transpose.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

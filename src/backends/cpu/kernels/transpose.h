@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
-#include "kernels/plane_walk.h"
-#include "kernels/thread_pool.h"
+#include "backends/cpu/kernels/plane_walk.h"
+#include "backends/cpu/kernels/thread_pool.h"
 
 namespace netlift::kernels {
 

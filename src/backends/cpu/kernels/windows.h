@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/range.h"
+#include "backends/cpu/kernels/range.h"
 #include "tensor/extents.h"
 #include "tensor/sweep.h"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "kernels/product.h"
-#include "kernels/windows.h"
+#include "backends/cpu/kernels/product.h"
+#include "backends/cpu/kernels/windows.h"
 
 namespace netlift::kernels {
 

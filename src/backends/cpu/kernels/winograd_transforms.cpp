@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "kernels/elementwise.h"
-#include "kernels/winograd.h"
+#include "backends/cpu/kernels/elementwise.h"
+#include "backends/cpu/kernels/winograd.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/winograd_transforms.cpp"
+#define HWY_TARGET_INCLUDE "backends/cpu/kernels/winograd_transforms.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/vector-inl.h"
+#include "backends/cpu/kernels/vector-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

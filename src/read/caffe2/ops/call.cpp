@@ -1,4 +1,4 @@
-#include "formats/caffe2/ops/call.h"
+#include "read/caffe2/ops/call.h"
 
 #include <algorithm>
 

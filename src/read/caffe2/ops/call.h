@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "formats/caffe2/workspace.h"
-#include "formats/oplist/layers.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/caffe2/workspace.h"
+#include "read/oplist/layers.h"
 
 namespace netlift::caffe2 {
 

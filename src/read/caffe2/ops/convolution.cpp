@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "formats/caffe2/ops/table.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
+#include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "formats/caffe2/ops/table.h"
 #include "ops/require.h"
+#include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
 namespace {

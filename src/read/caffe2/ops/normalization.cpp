@@ -1,6 +1,6 @@
-#include "formats/caffe2/ops/table.h"
 #include "ops/normalize.h"
 #include "ops/softmax.h"
+#include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
 namespace {

@@ -1,7 +1,7 @@
 
 
-#include "formats/caffe2/ops/table.h"
 #include "ops/gather.h"
+#include "read/caffe2/ops/table.h"
 #include "tensor/elements.h"
 
 namespace netlift::caffe2 {

@@ -1,4 +1,4 @@
-#include "formats/caffe2/ops/table.h"
+#include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
 

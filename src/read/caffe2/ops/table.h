@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/caffe2/ops/call.h"
-#include "formats/oplist/table.h"
+#include "read/caffe2/ops/call.h"
+#include "read/oplist/table.h"
 
 namespace netlift::caffe2 {
 

@@ -1,9 +1,9 @@
 // Activations as functions, and attention.
 
-#include "formats/keras/layers/activation.h"
+#include "read/keras/layers/activation.h"
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/softmax.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

@@ -1,9 +1,9 @@
-#include "formats/keras/functions/arguments.h"
+#include "read/keras/functions/arguments.h"
 
 #include <algorithm>
 
-#include "formats/keras/functions/promotion.h"
-#include "tensor/trim.h"
+#include "base/trim.h"
+#include "read/keras/functions/promotion.h"
 
 namespace netlift::keras::functions {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/keras/call.h"
-#include "formats/keras/functions/formulas.h"
+#include "read/keras/call.h"
+#include "read/keras/functions/formulas.h"
 
 namespace netlift::keras::functions {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/next_after.h"
-#include "ops/special.h"
+#include "compose/next_after.h"
+#include "compose/special.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

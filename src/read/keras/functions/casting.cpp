@@ -1,7 +1,7 @@
 // Functions that change only a tensor's dtype, or nothing at all.
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/bits.h"
+#include "compose/bits.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

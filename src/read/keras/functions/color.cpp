@@ -1,8 +1,8 @@
 // Colour spaces, and changes to the values of pixels.
 
-#include "ops/color.h"
+#include "compose/color.h"
 
-#include "formats/keras/functions/arguments.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

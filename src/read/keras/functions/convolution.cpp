@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "formats/keras/functions/arguments.h"
-#include "formats/keras/layers/adaptive_pooling.h"
+#include "compose/patches.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
-#include "ops/patches.h"
 #include "ops/pool.h"
+#include "read/keras/functions/arguments.h"
+#include "read/keras/layers/adaptive_pooling.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/range.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/elements.h"
 
 namespace netlift::keras::functions {

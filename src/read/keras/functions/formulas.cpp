@@ -1,4 +1,4 @@
-#include "formats/keras/functions/formulas.h"
+#include "read/keras/functions/formulas.h"
 
 #include <algorithm>
 #include <bit>

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "formats/keras/layers/arithmetic.h"
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
 #include "ops/gather_nd.h"
 #include "ops/require.h"
+#include "read/keras/layers/arithmetic.h"
 
 // The vocabulary in which the functions on tensors are composed.
 

@@ -1,9 +1,9 @@
-#include "formats/keras/functions/functions.h"
+#include "read/keras/functions/functions.h"
 
 #include <algorithm>
 
-#include "formats/keras/functions/arguments.h"
-#include "formats/keras/reader.h"
+#include "read/keras/functions/arguments.h"
+#include "read/keras/reader.h"
 
 namespace netlift::keras {
 namespace functions {

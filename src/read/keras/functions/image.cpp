@@ -1,13 +1,13 @@
 // Resizing, padding, cropping, filtering and comparing images.
 
-#include "formats/keras/layers/image.h"
+#include "read/keras/layers/image.h"
 
 #include <array>
 #include <cmath>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/conv.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -1,12 +1,12 @@
 // Functions that pick elements by their positions.
 
-#include "ops/indexing.h"
+#include "compose/indexing.h"
 
 #include <algorithm>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/keras/functions/arguments.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -1,12 +1,12 @@
 // Determinants, inverses, factorisations and linear systems.
 
-#include "ops/linear_algebra.h"
+#include "compose/linear_algebra.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/unsupported.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

@@ -1,9 +1,9 @@
 // Comparisons, logic on truths and bits, and choices by a condition.
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/bits.h"
-#include "ops/complex.h"
+#include "compose/bits.h"
+#include "compose/complex.h"
 #include "ops/non_zero.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

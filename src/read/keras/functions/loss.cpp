@@ -1,9 +1,9 @@
 // Cross-entropies, and connectionist temporal classification (CTC).
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/activate.h"
 #include "ops/ctc_loss.h"
 #include "ops/softmax.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/linear_algebra.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/complex.h"
-#include "ops/einsum.h"
+#include "compose/complex.h"
+#include "compose/einsum.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

@@ -1,4 +1,4 @@
-#include "formats/keras/functions/promotion.h"
+#include "read/keras/functions/promotion.h"
 
 #include <utility>
 

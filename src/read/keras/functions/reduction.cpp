@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/keras/functions/arguments.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

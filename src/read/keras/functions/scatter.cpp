@@ -1,7 +1,7 @@
 // Functions that write elements to given positions, or collect them by segment.
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/unique.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

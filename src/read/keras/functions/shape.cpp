@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/repeat.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

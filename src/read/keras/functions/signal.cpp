@@ -1,14 +1,14 @@
 // Fourier transforms, and the frames of a signal that they are taken of.
 
-#include "formats/keras/functions/signal.h"
+#include "read/keras/functions/signal.h"
 
 #include <bit>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/complex.h"
-#include "ops/fourier.h"
-#include "ops/patches.h"
+#include "compose/complex.h"
+#include "compose/fourier.h"
+#include "compose/patches.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

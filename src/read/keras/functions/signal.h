@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 namespace netlift::keras::functions {
 

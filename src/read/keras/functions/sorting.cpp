@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/fourier.h"
+#include "compose/fourier.h"
+#include "compose/unique.h"
 #include "ops/top_k.h"
-#include "ops/unique.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

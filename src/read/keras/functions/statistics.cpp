@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/keras/functions/arguments.h"
 #include "ops/conv.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

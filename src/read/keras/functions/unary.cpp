@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
-#include "ops/complex.h"
-#include "ops/special.h"
+#include "compose/complex.h"
+#include "compose/special.h"
+#include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
 namespace {

@@ -3,10 +3,10 @@
 #include <limits>
 #include <numbers>
 
-#include "formats/keras/functions/arguments.h"
+#include "compose/projective_transform.h"
 #include "ops/crop_and_resize.h"
 #include "ops/linear_algebra.h"
-#include "ops/projective_transform.h"
+#include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {

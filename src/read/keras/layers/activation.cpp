@@ -1,12 +1,12 @@
-#include "formats/keras/layers/activation.h"
+#include "read/keras/layers/activation.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {

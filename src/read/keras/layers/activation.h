@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "formats/keras/call.h"
+#include "read/keras/call.h"
 
 namespace netlift::keras {
 

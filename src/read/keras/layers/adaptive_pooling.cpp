@@ -1,4 +1,4 @@
-#include "formats/keras/layers/adaptive_pooling.h"
+#include "read/keras/layers/adaptive_pooling.h"
 
 namespace netlift::keras {
 

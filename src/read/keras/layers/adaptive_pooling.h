@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/keras/call.h"
-#include "formats/keras/layers/arithmetic.h"
+#include "read/keras/call.h"
+#include "read/keras/layers/arithmetic.h"
 
 namespace netlift::keras {
 

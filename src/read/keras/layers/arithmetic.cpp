@@ -1,4 +1,4 @@
-#include "formats/keras/layers/arithmetic.h"
+#include "read/keras/layers/arithmetic.h"
 
 #include <algorithm>
 

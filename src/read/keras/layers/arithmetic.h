@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "formats/keras/dialect.h"
-#include "ops/wire.h"
+#include "compose/wire.h"
+#include "read/keras/dialect.h"
 
 // Small formulas that several layers and functions share.
 

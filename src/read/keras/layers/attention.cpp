@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/keras/layers/activation.h"
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
+#include "read/keras/layers/activation.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {

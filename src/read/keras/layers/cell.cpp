@@ -1,10 +1,10 @@
-#include "formats/keras/layers/cell.h"
+#include "read/keras/layers/cell.h"
 
 #include <functional>
 
-#include "formats/keras/layers/activation.h"
-#include "formats/keras/layers/layers.h"
 #include "ops/conv.h"
+#include "read/keras/layers/activation.h"
+#include "read/keras/layers/layers.h"
 
 namespace netlift::keras {
 namespace {

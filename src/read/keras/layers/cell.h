@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/keras/layers/spatial.h"
 #include "ops/recurrent.h"
+#include "read/keras/layers/spatial.h"
 
 namespace netlift::keras {
 

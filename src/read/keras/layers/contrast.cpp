@@ -1,10 +1,10 @@
 // The layers that raise a picture's contrast, at inference too.
 
-#include "formats/keras/functions/formulas.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
+#include "compose/scatter_elements.h"
 #include "ops/gather.h"
-#include "ops/scatter_elements.h"
+#include "read/keras/functions/formulas.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {

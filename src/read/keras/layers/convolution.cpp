@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "formats/keras/layers/activation.h"
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
+#include "read/keras/layers/activation.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 
 namespace netlift::keras {
 namespace {

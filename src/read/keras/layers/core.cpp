@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "formats/keras/layers/activation.h"
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
-#include "ops/einsum.h"
+#include "compose/einsum.h"
 #include "ops/gather.h"
+#include "read/keras/layers/activation.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
 
 namespace netlift::keras {
 namespace {

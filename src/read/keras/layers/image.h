@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "formats/keras/call.h"
 #include "ops/resize.h"
+#include "read/keras/call.h"
 
 namespace netlift::keras {
 

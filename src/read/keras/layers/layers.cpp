@@ -1,8 +1,8 @@
-#include "formats/keras/layers/layers.h"
+#include "read/keras/layers/layers.h"
 
 #include <algorithm>
 
-#include "formats/keras/reader.h"
+#include "read/keras/reader.h"
 
 namespace netlift::keras {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/keras/call.h"
+#include "read/keras/call.h"
 
 namespace netlift::keras {
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 
-#include "formats/keras/layers/activation.h"
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
 #include "ops/gather.h"
+#include "read/keras/layers/activation.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
 
 // A convolution whose kernel differs at every position. Keras stores it in one of three ways.

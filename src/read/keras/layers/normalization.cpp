@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
 #include "ops/normalize.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {

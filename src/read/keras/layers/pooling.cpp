@@ -1,9 +1,9 @@
-#include "formats/keras/functions/formulas.h"
-#include "formats/keras/layers/adaptive_pooling.h"
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
 #include "ops/pool.h"
+#include "read/keras/functions/formulas.h"
+#include "read/keras/layers/adaptive_pooling.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 
 namespace netlift::keras {
 namespace {

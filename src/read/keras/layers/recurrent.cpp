@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <deque>
 
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/cell.h"
-#include "formats/keras/layers/layers.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/cell.h"
+#include "read/keras/layers/layers.h"
 
 namespace netlift::keras {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {

@@ -1,4 +1,4 @@
-#include "formats/keras/layers/signatures.h"
+#include "read/keras/layers/signatures.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/keras/architecture.h"
+#include "read/keras/architecture.h"
 
 namespace netlift::keras {
 

@@ -1,4 +1,4 @@
-#include "formats/keras/layers/spatial.h"
+#include "read/keras/layers/spatial.h"
 
 namespace netlift::keras {
 

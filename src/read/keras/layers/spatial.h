@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "formats/keras/call.h"
 #include "ops/window.h"
+#include "read/keras/call.h"
 
 namespace netlift::keras {
 

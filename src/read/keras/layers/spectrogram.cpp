@@ -2,12 +2,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/keras/functions/formulas.h"
-#include "formats/keras/functions/signal.h"
-#include "formats/keras/layers/layers.h"
-#include "formats/keras/layers/spatial.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/conv.h"
+#include "read/keras/functions/formulas.h"
+#include "read/keras/functions/signal.h"
+#include "read/keras/layers/layers.h"
+#include "read/keras/layers/spatial.h"
 
 namespace netlift::keras {
 namespace {

@@ -1,5 +1,5 @@
-#include "formats/keras/layers/arithmetic.h"
-#include "formats/keras/layers/layers.h"
+#include "read/keras/layers/arithmetic.h"
+#include "read/keras/layers/layers.h"
 
 namespace netlift::keras {
 namespace {

@@ -1,9 +1,9 @@
 #include <cfloat>
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,10 +1,10 @@
 #include <array>
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/loop.h"
 #include "ops/gather.h"
 #include "ops/softmax.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/loop.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/onnx/operators/common.h"
+#include "read/onnx/operators/common.h"
 
 #include <algorithm>
 

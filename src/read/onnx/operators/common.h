@@ -1,9 +1,9 @@
 #pragma once
 
-#include "formats/onnx/table.h"
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
 #include "ops/reduce.h"
 #include "ops/window.h"
+#include "read/onnx/table.h"
 
 // What several families of operators share.
 namespace netlift::onnx {

@@ -1,11 +1,11 @@
-#include "eval/control_flow.h"
+#include "ops/control_flow.h"
 
 #include <algorithm>
 
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/loop.h"
 #include "ops/gather.h"
 #include "ops/lists.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/loop.h"
 
 namespace netlift::onnx {
 namespace {

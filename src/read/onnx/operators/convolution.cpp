@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/onnx/operators/common.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

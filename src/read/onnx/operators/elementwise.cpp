@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
 #include "ops/reinterpret.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,6 +1,6 @@
-#include "formats/onnx/operators/common.h"
 #include "ops/range.h"
 #include "ops/shape_of.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

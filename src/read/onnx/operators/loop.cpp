@@ -1,9 +1,9 @@
-#include "formats/onnx/operators/loop.h"
+#include "read/onnx/operators/loop.h"
 
-#include "eval/control_flow.h"
-#include "formats/onnx/operators/common.h"
 #include "graph/rewrite.h"
+#include "ops/control_flow.h"
 #include "ops/lists.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/onnx/call.h"
+#include "read/onnx/call.h"
 
 namespace netlift::onnx {
 

@@ -1,6 +1,6 @@
-#include "formats/onnx/operators/common.h"
 #include "ops/gather.h"
 #include "ops/softmax.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

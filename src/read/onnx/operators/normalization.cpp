@@ -1,6 +1,6 @@
-#include "formats/onnx/operators/common.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,11 +1,11 @@
-#include "formats/onnx/operators/parts.h"
+#include "read/onnx/operators/parts.h"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "formats/onnx/operators/common.h"
-#include "ops/require.h"
+#include "compose/require.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ops/wire.h"
+#include "compose/wire.h"
 
 namespace netlift::onnx {
 

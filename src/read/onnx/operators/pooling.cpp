@@ -1,7 +1,7 @@
-#include "formats/onnx/operators/common.h"
+#include "compose/patches.h"
 #include "ops/conv.h"
-#include "ops/patches.h"
 #include "ops/pool.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
-#include "formats/onnx/operators/common.h"
-#include "ops/einsum.h"
+#include "compose/einsum.h"
+#include "compose/linear_algebra.h"
 #include "ops/gather.h"
-#include "ops/linear_algebra.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

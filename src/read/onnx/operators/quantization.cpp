@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
 #include "ops/gather.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <variant>
 
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/stepwise_recurrence.h"
-#include "tensor/trim.h"
+#include "base/trim.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/stepwise_recurrence.h"
 
 namespace netlift::onnx {
 namespace {

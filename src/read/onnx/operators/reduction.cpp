@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
 #include "ops/top_k.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/parts.h"
 #include "ops/repeat.h"
 #include "ops/reshape.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/parts.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

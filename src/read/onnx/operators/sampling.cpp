@@ -1,7 +1,7 @@
-#include "formats/onnx/operators/common.h"
-#include "ops/grid_sample.h"
+#include "compose/grid_sample.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
-#include "formats/onnx/operators/common.h"
+#include "compose/patches.h"
+#include "compose/scatter_elements.h"
 #include "ops/gather_nd.h"
-#include "ops/patches.h"
-#include "ops/scatter_elements.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

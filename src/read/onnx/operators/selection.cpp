@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "formats/onnx/operators/common.h"
+#include "compose/unique.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
 #include "ops/suppress.h"
-#include "ops/unique.h"
+#include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/parts.h"
 #include "ops/list_splice.h"
 #include "ops/lists.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/parts.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/onnx/operators/common.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/fourier.h"
 #include "ops/gather.h"
+#include "read/onnx/operators/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

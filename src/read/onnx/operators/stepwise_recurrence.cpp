@@ -1,8 +1,8 @@
-#include "formats/onnx/operators/stepwise_recurrence.h"
+#include "read/onnx/operators/stepwise_recurrence.h"
 
-#include "formats/onnx/operators/common.h"
-#include "formats/onnx/operators/loop.h"
 #include "ops/gather.h"
+#include "read/onnx/operators/common.h"
+#include "read/onnx/operators/loop.h"
 
 namespace netlift::onnx {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "compose/wire.h"
 #include "ops/recurrent.h"
-#include "ops/wire.h"
 
 namespace netlift::onnx {
 

@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "formats/paddle/ops/table.h"
-#include "ops/complex.h"
-#include "ops/next_after.h"
+#include "compose/complex.h"
+#include "compose/next_after.h"
+#include "compose/special.h"
 #include "ops/reinterpret.h"
-#include "ops/special.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

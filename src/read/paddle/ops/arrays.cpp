@@ -1,8 +1,8 @@
-#include "formats/paddle/ops/arrays.h"
+#include "read/paddle/ops/arrays.h"
 
-#include "formats/paddle/ops/table.h"
 #include "ops/list_splice.h"
 #include "ops/lists.h"
+#include "read/paddle/ops/table.h"
 
 // Tensor arrays, which are what Paddle makes of a Python list that a loop changes.
 namespace netlift::paddle {

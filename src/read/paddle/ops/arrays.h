@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/paddle/ops/call.h"
+#include "read/paddle/ops/call.h"
 
 namespace netlift::paddle {
 

@@ -1,4 +1,4 @@
-#include "formats/paddle/ops/call.h"
+#include "read/paddle/ops/call.h"
 
 #include <algorithm>
 #include <cctype>

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "formats/oplist/attributes.h"
-#include "formats/oplist/layers.h"
-#include "formats/paddle/scope.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/oplist/attributes.h"
+#include "read/oplist/layers.h"
+#include "read/paddle/scope.h"
 
 namespace netlift::paddle {
 

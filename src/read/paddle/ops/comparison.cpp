@@ -1,9 +1,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "formats/paddle/ops/table.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/reinterpret.h"
+#include "read/paddle/ops/table.h"
 
 // Comparisons, logic and bits.
 namespace netlift::paddle {

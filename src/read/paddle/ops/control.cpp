@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "eval/control_flow.h"
-#include "formats/paddle/ops/table.h"
+#include "ops/control_flow.h"
 #include "ops/lists.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

@@ -1,10 +1,10 @@
-#include "formats/paddle/ops/convolution.h"
+#include "read/paddle/ops/convolution.h"
 
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <span>
 
-#include "formats/paddle/ops/call.h"
 #include "ops/window.h"
+#include "read/paddle/ops/call.h"
 
 namespace netlift::paddle {
 

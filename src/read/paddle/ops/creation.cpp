@@ -1,8 +1,8 @@
 #include <charconv>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/gather.h"
 #include "ops/range.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 

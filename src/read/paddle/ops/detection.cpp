@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/detections.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

@@ -1,11 +1,11 @@
-#include "formats/paddle/ops/formulas.h"
+#include "read/paddle/ops/formulas.h"
 
 #include <cmath>
 
-#include "formats/oplist/layers.h"
-#include "ops/complex.h"
+#include "base/fail.h"
+#include "compose/complex.h"
 #include "ops/require.h"
-#include "tensor/fail.h"
+#include "read/oplist/layers.h"
 
 namespace netlift::paddle {
 

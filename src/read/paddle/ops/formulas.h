@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
+#include "compose/wire.h"
 #include "ops/gather_nd.h"
-#include "ops/wire.h"
 
 // Short spellings that the families of ops share.
 namespace netlift::paddle {

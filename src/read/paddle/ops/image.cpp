@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/resize.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

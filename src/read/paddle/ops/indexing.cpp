@@ -1,12 +1,12 @@
-#include "formats/paddle/ops/indexing.h"
+#include "read/paddle/ops/indexing.h"
 
 #include <algorithm>
 
-#include "formats/paddle/ops/arrays.h"
-#include "formats/paddle/ops/table.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
+#include "read/paddle/ops/arrays.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

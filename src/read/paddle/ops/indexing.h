@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "formats/paddle/ops/call.h"
+#include "read/paddle/ops/call.h"
 
 namespace netlift::paddle {
 

@@ -1,10 +1,10 @@
-#include "ops/linear_algebra.h"
+#include "compose/linear_algebra.h"
 
 #include <cfloat>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/gather.h"
 #include "ops/require.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

@@ -2,10 +2,10 @@
 #include <bit>
 #include <cmath>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/ctc_loss.h"
 #include "ops/gather.h"
 #include "ops/softmax.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

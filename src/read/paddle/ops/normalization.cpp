@@ -1,5 +1,5 @@
-#include "formats/paddle/ops/table.h"
 #include "ops/normalize.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

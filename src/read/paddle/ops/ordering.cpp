@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/paddle/ops/table.h"
+#include "compose/unique.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
 #include "ops/require.h"
 #include "ops/top_k.h"
-#include "ops/unique.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 // Ops that sort, search or count.

@@ -2,11 +2,11 @@
 #include <cfloat>
 #include <cmath>
 
-#include "formats/paddle/ops/convolution.h"
-#include "formats/paddle/ops/table.h"
+#include "compose/patches.h"
 #include "ops/gather.h"
-#include "ops/patches.h"
 #include "ops/pool.h"
+#include "read/paddle/ops/convolution.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
-#include "ops/einsum.h"
-#include "ops/linear_algebra.h"
+#include "compose/einsum.h"
+#include "compose/linear_algebra.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

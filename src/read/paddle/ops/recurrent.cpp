@@ -1,7 +1,7 @@
 #include "ops/recurrent.h"
 
-#include "formats/paddle/ops/table.h"
 #include "ops/viterbi.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/paddle/ops/table.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

@@ -2,7 +2,6 @@
 #include <array>
 #include <cmath>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/detections.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
@@ -10,6 +9,7 @@
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
 #include "ops/top_k.h"
+#include "read/paddle/ops/table.h"
 
 // The steps of a two-stage detector: proposing regions, and pooling the features in them.
 namespace netlift::paddle {

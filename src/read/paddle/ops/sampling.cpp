@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "formats/paddle/ops/convolution.h"
-#include "formats/paddle/ops/table.h"
+#include "compose/grid_sample.h"
+#include "compose/patches.h"
 #include "ops/conv.h"
-#include "ops/grid_sample.h"
-#include "ops/patches.h"
+#include "read/paddle/ops/convolution.h"
+#include "read/paddle/ops/table.h"
 
 // Ops that read an image at points or in patches.
 namespace netlift::paddle {

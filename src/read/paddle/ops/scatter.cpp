@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "formats/paddle/ops/indexing.h"
-#include "formats/paddle/ops/table.h"
+#include "compose/scatter_elements.h"
 #include "ops/non_zero.h"
-#include "ops/scatter_elements.h"
+#include "read/paddle/ops/indexing.h"
+#include "read/paddle/ops/table.h"
 
 // Ops that write to a part of a tensor.
 namespace netlift::paddle {

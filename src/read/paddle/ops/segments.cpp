@@ -1,8 +1,8 @@
 #include <string>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/gather.h"
 #include "ops/require.h"
+#include "read/paddle/ops/table.h"
 
 // Ops that reduce the rows which share an id: segments, and the messages of graph networks.
 namespace netlift::paddle {

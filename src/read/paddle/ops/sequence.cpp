@@ -1,8 +1,8 @@
-#include "formats/paddle/ops/table.h"
 #include "ops/conv.h"
 #include "ops/recurrent.h"
 #include "ops/softmax.h"
 #include "ops/viterbi.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 // Fluid's ops on LoD tensors, whose rows are the steps of sequences laid end to end. netlift takes

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "formats/paddle/ops/table.h"
 #include "ops/repeat.h"
+#include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {

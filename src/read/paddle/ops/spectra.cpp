@@ -1,9 +1,9 @@
 #include <numbers>
 
-#include "formats/paddle/ops/table.h"
-#include "ops/complex.h"
-#include "ops/fourier.h"
+#include "compose/complex.h"
+#include "compose/fourier.h"
 #include "ops/gather.h"
+#include "read/paddle/ops/table.h"
 
 // Complex numbers, Fourier transforms, and the frames of a signal.
 namespace netlift::paddle {

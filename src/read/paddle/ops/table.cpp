@@ -1,4 +1,4 @@
-#include "formats/paddle/ops/table.h"
+#include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 

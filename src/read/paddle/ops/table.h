@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/oplist/table.h"
-#include "formats/paddle/ops/call.h"
-#include "formats/paddle/ops/formulas.h"
+#include "read/oplist/table.h"
+#include "read/paddle/ops/call.h"
+#include "read/paddle/ops/formulas.h"
 
 namespace netlift::paddle {
 

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/file/checkpoint.h"
+#include "read/tensorflow/file/checkpoint.h"
 
 #include <google/protobuf/io/coded_stream.h>
 
@@ -7,12 +7,12 @@
 #include <climits>
 #include <utility>
 
-#include "formats/files/content.h"
-#include "formats/tensorflow/file/checksum.h"
-#include "formats/tensorflow/file/table.h"
-#include "formats/tensorflow/file/tensors.h"
+#include "base/blame.h"
+#include "base/files/content.h"
 #include "netlift/tensorflow.pb.h"
-#include "tensor/blame.h"
+#include "read/tensorflow/file/checksum.h"
+#include "read/tensorflow/file/table.h"
+#include "read/tensorflow/file/tensors.h"
 #include "tensor/strided.h"
 
 namespace netlift::tensorflow {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 #include "netlift/tensor.h"
 
 namespace netlift::tensorflow {

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/file/checksum.h"
+#include "read/tensorflow/file/checksum.h"
 
 #include <array>
 #include <bit>

@@ -1,15 +1,15 @@
-#include "formats/tensorflow/file/decode.h"
+#include "read/tensorflow/file/decode.h"
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
-#include "formats/protobuf/parse.h"
-#include "formats/tensorflow/file/graph_def.h"
-#include "formats/tensorflow/file/tensors.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 #include "netlift/tensorflow.schema.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "read/protobuf/parse.h"
+#include "read/tensorflow/file/graph_def.h"
+#include "read/tensorflow/file/tensors.h"
 
 namespace netlift::tensorflow {
 namespace {

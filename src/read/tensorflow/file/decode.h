@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "formats/tensorflow/file/definitions.h"
-#include "formats/tensorflow/file/locate.h"
+#include "read/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/locate.h"
 
 namespace netlift::tensorflow {
 

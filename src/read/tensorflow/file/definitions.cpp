@@ -1,4 +1,4 @@
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 #include <algorithm>
 #include <charconv>

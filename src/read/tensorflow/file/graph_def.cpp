@@ -1,11 +1,11 @@
-#include "formats/tensorflow/file/graph_def.h"
+#include "read/tensorflow/file/graph_def.h"
 
 #include <algorithm>
 
-#include "formats/tensorflow/file/ports.h"
-#include "formats/tensorflow/file/tensors.h"
+#include "base/fail.h"
 #include "netlift/tensorflow.pb.h"
-#include "tensor/fail.h"
+#include "read/tensorflow/file/ports.h"
+#include "read/tensorflow/file/tensors.h"
 
 namespace netlift::tensorflow {
 namespace {

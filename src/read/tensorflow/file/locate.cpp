@@ -1,14 +1,14 @@
-#include "formats/tensorflow/file/locate.h"
+#include "read/tensorflow/file/locate.h"
 
 #include <algorithm>
 #include <cctype>
 
-#include "formats/files/content.h"
-#include "formats/protobuf/peek.h"
-#include "formats/tensorflow/file/checkpoint.h"
-#include "formats/tensorflow/file/training_folder.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "base/spelling.h"
+#include "read/protobuf/peek.h"
+#include "read/tensorflow/file/checkpoint.h"
+#include "read/tensorflow/file/training_folder.h"
 
 namespace netlift::tensorflow {
 namespace {

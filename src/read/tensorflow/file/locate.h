@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 namespace netlift::tensorflow {
 

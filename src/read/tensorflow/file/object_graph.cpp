@@ -1,10 +1,10 @@
-#include "formats/tensorflow/file/object_graph.h"
+#include "read/tensorflow/file/object_graph.h"
 
 #include <algorithm>
 #include <deque>
 
+#include "base/fail.h"
 #include "netlift/tensorflow.pb.h"
-#include "tensor/fail.h"
 
 namespace netlift::tensorflow {
 namespace {

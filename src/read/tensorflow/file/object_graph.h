@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "formats/tensorflow/file/checkpoint.h"
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/checkpoint.h"
+#include "read/tensorflow/file/definitions.h"
 
 // TensorFlow 2 stores the Python objects of a model as a graph whose edges are attribute names,
 // both in a SavedModel and in a checkpoint. `tf.saved_model.load` restores a variable from the

@@ -1,4 +1,4 @@
-#include "formats/tensorflow/file/ports.h"
+#include "read/tensorflow/file/ports.h"
 
 #include <algorithm>
 

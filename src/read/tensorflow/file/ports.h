@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

@@ -1,8 +1,8 @@
-#include "formats/tensorflow/file/saved_variables.h"
+#include "read/tensorflow/file/saved_variables.h"
 
 #include <sstream>
 
-#include "formats/tensorflow/file/object_graph.h"
+#include "read/tensorflow/file/object_graph.h"
 #include "tensor/strided.h"
 
 namespace netlift::tensorflow {

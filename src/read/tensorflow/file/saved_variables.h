@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "formats/tensorflow/file/checkpoint.h"
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/checkpoint.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

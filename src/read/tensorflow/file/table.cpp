@@ -1,5 +1,5 @@
 // LevelDB is built without RTTI, so a file that derives from its classes must be too.
-#include "formats/tensorflow/file/table.h"
+#include "read/tensorflow/file/table.h"
 
 #include <leveldb/env.h>
 #include <leveldb/options.h>
@@ -7,7 +7,7 @@
 
 #include <memory>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,11 +1,11 @@
-#include "formats/tensorflow/file/tensors.h"
+#include "read/tensorflow/file/tensors.h"
 
 #include <algorithm>
 
-#include "formats/protobuf/parse.h"
+#include "base/fail.h"
 #include "netlift/tensorflow.pb.h"
+#include "read/protobuf/parse.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
 
 namespace netlift::tensorflow {
 namespace {

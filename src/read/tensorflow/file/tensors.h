@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

@@ -1,13 +1,13 @@
-#include "formats/tensorflow/file/training_folder.h"
+#include "read/tensorflow/file/training_folder.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "formats/files/content.h"
-#include "formats/protobuf/peek.h"
+#include "base/fail.h"
+#include "base/files/content.h"
+#include "base/spelling.h"
 #include "netlift/tensorflow.schema.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "read/protobuf/peek.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/files/path.h"
+#include "base/files/path.h"
 
 // A folder into which a Saver has written checkpoints. Each has an index, and may have a `.meta`
 // file with the graph. A file named `checkpoint` says which one was written last.

@@ -3,8 +3,8 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "formats/tensorflow/flow/schedule.h"
-#include "formats/tensorflow/flow/structure.h"
+#include "read/tensorflow/flow/schedule.h"
+#include "read/tensorflow/flow/structure.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/tensorflow/flow/schedule.h"
-#include "formats/tensorflow/flow/structure.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "read/tensorflow/flow/schedule.h"
+#include "read/tensorflow/flow/structure.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,10 +1,10 @@
-#include "formats/tensorflow/flow/outputs.h"
+#include "read/tensorflow/flow/outputs.h"
 
 #include <algorithm>
 #include <bitset>
 
-#include "formats/tensorflow/file/ports.h"
-#include "formats/tensorflow/flow/schedule.h"
+#include "read/tensorflow/file/ports.h"
+#include "read/tensorflow/flow/schedule.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

@@ -1,8 +1,8 @@
-#include "formats/tensorflow/flow/schedule.h"
+#include "read/tensorflow/flow/schedule.h"
 
 #include <unordered_map>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::tensorflow {
 

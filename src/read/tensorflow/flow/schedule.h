@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/tensorflow/file/definitions.h"
+#include "read/tensorflow/file/definitions.h"
 
 // TensorFlow 1 spells control flow in dataflow nodes. These functions add the If or While node that
 // such nodes stand for, and turn the nodes through which its results leave into identities.

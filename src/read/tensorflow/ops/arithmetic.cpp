@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/complex.h"
-#include "ops/einsum.h"
+#include "compose/complex.h"
+#include "compose/einsum.h"
 #include "ops/matmul.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

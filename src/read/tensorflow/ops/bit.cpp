@@ -1,8 +1,8 @@
 // Ops on the bits of elements.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/bits.h"
+#include "compose/bits.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 

@@ -1,9 +1,9 @@
 // Ops on the colours of pixels, whose three channels are the last axis.
 
-#include "ops/color.h"
+#include "compose/color.h"
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 

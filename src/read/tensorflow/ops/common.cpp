@@ -1,10 +1,10 @@
-#include "formats/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/common.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "eval/control_flow.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
+#include "ops/control_flow.h"
 #include "ops/gather.h"
 #include "ops/range.h"
 #include "ops/repeat.h"

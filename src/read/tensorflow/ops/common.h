@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "formats/tensorflow/call.h"
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
 #include "ops/require.h"
+#include "read/tensorflow/call.h"
 
 // What the translations of several ops share.
 namespace netlift::tensorflow {

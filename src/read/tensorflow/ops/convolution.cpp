@@ -1,11 +1,11 @@
 // Convolutions.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/layout.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/resize.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/layout.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

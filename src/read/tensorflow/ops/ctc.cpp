@@ -1,10 +1,10 @@
 // Decoding the scores of a network that was trained with connectionist temporal classification.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
 #include "ops/top_k.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,9 +1,9 @@
 // Ops on the diagonals of matrices. The main diagonal has the number 0, and those above it count
 // up.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/coordinates.h"
+#include "compose/coordinates.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

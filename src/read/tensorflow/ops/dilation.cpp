@@ -1,11 +1,11 @@
-#include "formats/tensorflow/ops/dilation.h"
+#include "read/tensorflow/ops/dilation.h"
 
 #include <algorithm>
 
-#include "formats/tensorflow/ops/common.h"
 #include "ops/conv.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
+#include "read/tensorflow/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {

@@ -1,10 +1,10 @@
 // The ops that run functions: calls, branches and loops.
 
-#include "formats/tensorflow/flow/schedule.h"
-#include "formats/tensorflow/flow/structure.h"
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/subgraph.h"
-#include "formats/tensorflow/ops/tables.h"
+#include "read/tensorflow/flow/schedule.h"
+#include "read/tensorflow/flow/structure.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/subgraph.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -3,14 +3,14 @@
 #include <array>
 #include <cmath>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/layout.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/crop_and_resize.h"
 #include "ops/gather_nd.h"
 #include "ops/resize.h"
 #include "ops/suppress.h"
 #include "ops/top_k.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/layout.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,6 +1,6 @@
-#include "formats/tensorflow/ops/layout.h"
+#include "read/tensorflow/ops/layout.h"
 
-#include "formats/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/common.h"
 
 namespace netlift::tensorflow {
 

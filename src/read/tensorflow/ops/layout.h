@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/tensorflow/call.h"
 #include "ops/window.h"
+#include "read/tensorflow/call.h"
 
 namespace netlift::tensorflow {
 

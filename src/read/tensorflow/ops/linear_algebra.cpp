@@ -1,9 +1,9 @@
 // Determinants, inverses, factorisations and linear systems.
 
-#include "ops/linear_algebra.h"
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/complex.h"
+#include "compose/linear_algebra.h"
+#include "compose/complex.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

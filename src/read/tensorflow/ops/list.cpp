@@ -1,11 +1,11 @@
 // TensorList, and the TensorArray of TensorFlow 1. An array's handle says nothing here: its `flow`,
 // which orders the ops on it, carries the list.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/cast.h"
 #include "ops/lists.h"
 #include "ops/range.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

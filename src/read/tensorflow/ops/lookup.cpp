@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/scatter.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
 #include "ops/unique.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/scatter.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/scatter.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/indexing.h"
+#include "compose/indexing.h"
 #include "ops/repeat.h"
 #include "ops/top_k.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/scatter.h"
+#include "read/tensorflow/ops/tables.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {

@@ -1,9 +1,9 @@
-#include "formats/tensorflow/ops/noise.h"
+#include "read/tensorflow/ops/noise.h"
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
+#include "compose/require.h"
 #include "ops/repeat.h"
-#include "ops/require.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,8 +1,8 @@
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/layout.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/normalize.h"
 #include "ops/repeat.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/layout.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/layout.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/patches.h"
+#include "compose/patches.h"
 #include "ops/pool.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/layout.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,9 +1,9 @@
 // The fused cells of TensorFlow 1.
 
 #include "ops/recurrent.h"
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/lists.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

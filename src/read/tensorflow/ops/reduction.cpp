@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/range.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {

@@ -1,10 +1,10 @@
 // Ops that write at indices, into a copy of a tensor or into a variable.
 
-#include "formats/tensorflow/ops/scatter.h"
+#include "read/tensorflow/ops/scatter.h"
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/repeat.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

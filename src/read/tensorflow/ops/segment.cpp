@@ -1,10 +1,10 @@
 // Ops that gather rows or values into numbered groups.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/scatter.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/complex.h"
+#include "compose/complex.h"
 #include "ops/repeat.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/scatter.h"
+#include "read/tensorflow/ops/tables.h"
 #include "tensor/elements.h"
 
 namespace netlift::tensorflow {

@@ -1,11 +1,11 @@
 // Ops that read a shape, make a tensor from one, or change one.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
 #include "ops/non_zero.h"
 #include "ops/range.h"
 #include "ops/repeat.h"
 #include "ops/reshape.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/complex.h"
-#include "ops/fourier.h"
+#include "compose/complex.h"
+#include "compose/fourier.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

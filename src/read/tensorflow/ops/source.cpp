@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "formats/tensorflow/training_flag.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/training_flag.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,8 +1,8 @@
 // Special functions.
 
-#include "ops/special.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/next_after.h"
+#include "compose/special.h"
+#include "compose/next_after.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,10 +1,10 @@
-#include "formats/tensorflow/ops/subgraph.h"
+#include "read/tensorflow/ops/subgraph.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "eval/control_flow.h"
-#include "formats/tensorflow/ops/common.h"
+#include "ops/control_flow.h"
+#include "read/tensorflow/ops/common.h"
 
 namespace netlift::tensorflow {
 namespace {

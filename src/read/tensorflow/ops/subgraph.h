@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "formats/tensorflow/call.h"
+#include "read/tensorflow/call.h"
 
 namespace netlift::tensorflow {
 

@@ -1,8 +1,8 @@
-#include "formats/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/tables.h"
 
 #include <algorithm>
 
-#include "formats/tensorflow/reader.h"
+#include "read/tensorflow/reader.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/tensorflow/call.h"
+#include "read/tensorflow/call.h"
 
 // Each of these is defined in the file of its name.
 namespace netlift::tensorflow {

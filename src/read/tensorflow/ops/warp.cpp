@@ -1,8 +1,8 @@
 // Ops that read an image at positions which they compute.
 
-#include "formats/tensorflow/ops/common.h"
-#include "formats/tensorflow/ops/tables.h"
-#include "ops/projective_transform.h"
+#include "compose/projective_transform.h"
+#include "read/tensorflow/ops/common.h"
+#include "read/tensorflow/ops/tables.h"
 
 namespace netlift::tensorflow {
 namespace {

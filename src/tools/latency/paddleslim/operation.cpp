@@ -1,13 +1,13 @@
-#include "latency/paddleslim/operation.h"
+#include "tools/latency/paddleslim/operation.h"
 
 #include <algorithm>
 
-#include "latency/stand_in_weights.h"
+#include "base/fail.h"
+#include "compose/wire.h"
 #include "ops/conv.h"
 #include "ops/pool.h"
 #include "ops/softmax.h"
-#include "ops/wire.h"
-#include "tensor/fail.h"
+#include "tools/latency/stand_in_weights.h"
 
 namespace netlift::latency::paddleslim {
 namespace {

@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "latency/paddleslim/operation.h"
 #include "tensor/extents.h"
 #include "tensor/free_sizes.h"
+#include "tools/latency/paddleslim/operation.h"
 
 namespace netlift::latency::paddleslim {
 namespace {

@@ -1,10 +1,10 @@
-#include "latency/paddleslim/slim_table.h"
+#include "tools/latency/paddleslim/slim_table.h"
 
 #include <algorithm>
 
-#include "latency/words.h"
-#include "tensor/fail.h"
-#include "tensor/trim.h"
+#include "base/fail.h"
+#include "base/trim.h"
+#include "tools/latency/words.h"
 
 namespace netlift::latency::paddleslim {
 namespace {

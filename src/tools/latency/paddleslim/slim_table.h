@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "latency/paddleslim/operation.h"
+#include "tools/latency/paddleslim/operation.h"
 
 namespace netlift::latency::paddleslim {
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "latency/paddleslim/operation.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/conv.h"
@@ -15,6 +14,7 @@
 #include "passes/simplify.h"
 #include "tensor/extents.h"
 #include "tensor/free_sizes.h"
+#include "tools/latency/paddleslim/operation.h"
 
 namespace netlift::latency::paddleslim {
 namespace {

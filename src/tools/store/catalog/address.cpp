@@ -1,9 +1,9 @@
-#include "store/catalog/address.h"
+#include "tools/store/catalog/address.h"
 
 #include <filesystem>
 #include <regex>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::store {
 namespace {

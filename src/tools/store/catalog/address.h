@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/catalog/database.h"
+#include "tools/store/catalog/database.h"
 
 // What users write after --db. It may hold a password, so no refusal here repeats it.
 namespace netlift::store {

@@ -1,11 +1,11 @@
-#include "store/catalog/madlib.h"
+#include "tools/store/catalog/madlib.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-#include "formats/keras/rescaled.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "read/keras/rescaled.h"
 
 namespace netlift::store {
 

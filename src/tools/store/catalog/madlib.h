@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "store/catalog/database.h"
-#include "store/catalog/package.h"
+#include "tools/store/catalog/database.h"
+#include "tools/store/catalog/package.h"
 
 namespace netlift::store {
 

@@ -1,12 +1,12 @@
-#include "store/catalog/package.h"
+#include "tools/store/catalog/package.h"
 
 #include <openssl/evp.h>
 
 #include <array>
 
-#include "api/loaded_model.h"
-#include "formats/files/path.h"
-#include "tensor/blame.h"
+#include "base/blame.h"
+#include "base/files/path.h"
+#include "model/loaded_model.h"
 
 namespace netlift::store {
 namespace {

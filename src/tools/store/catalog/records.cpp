@@ -1,9 +1,9 @@
-#include "store/catalog/records.h"
+#include "tools/store/catalog/records.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tensor/blame.h"
+#include "base/blame.h"
 
 namespace netlift::store {
 namespace {

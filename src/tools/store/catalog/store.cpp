@@ -1,14 +1,14 @@
-#include "store/catalog/store.h"
+#include "tools/store/catalog/store.h"
 
 #include <algorithm>
 #include <charconv>
 #include <optional>
 
-#include "api/model_files.h"
-#include "store/catalog/migrations.h"
-#include "store/catalog/records.h"
-#include "tensor/blame.h"
-#include "tensor/spelling.h"
+#include "base/blame.h"
+#include "base/spelling.h"
+#include "model/model_files.h"
+#include "tools/store/catalog/migrations.h"
+#include "tools/store/catalog/records.h"
 
 namespace netlift::store {
 namespace {

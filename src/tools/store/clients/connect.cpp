@@ -1,8 +1,8 @@
-#include "store/clients/connect.h"
+#include "tools/store/clients/connect.h"
 
-#include "store/catalog/address.h"
-#include "store/clients/postgres_database.h"
-#include "store/clients/sqlite_database.h"
+#include "tools/store/catalog/address.h"
+#include "tools/store/clients/postgres_database.h"
+#include "tools/store/clients/sqlite_database.h"
 
 namespace netlift::store {
 

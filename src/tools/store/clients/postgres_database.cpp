@@ -1,11 +1,11 @@
-#include "store/clients/postgres_database.h"
+#include "tools/store/clients/postgres_database.h"
 
 #include <libpq-fe.h>
 
 #include <array>
 
-#include "store/catalog/address.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "tools/store/catalog/address.h"
 
 namespace netlift::store {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "store/catalog/database.h"
+#include "tools/store/catalog/database.h"
 
 namespace netlift::store {
 

@@ -1,10 +1,10 @@
-#include "store/clients/sqlite_database.h"
+#include "tools/store/clients/sqlite_database.h"
 
 #include <sqlite3ext.h>
 
 #include <utility>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 SQLITE_EXTENSION_INIT3
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "store/catalog/database.h"
+#include "tools/store/catalog/database.h"
 
 struct sqlite3;
 

@@ -1,3 +1,4 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(scoring USES catalog LIBRARIES nlohmann_json::nlohmann_json)
+netlift_room(USES base tensor model tools/store/catalog
+             LIBRARIES nlohmann_json::nlohmann_json)

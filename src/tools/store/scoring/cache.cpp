@@ -1,9 +1,9 @@
-#include "store/scoring/cache.h"
+#include "tools/store/scoring/cache.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "tensor/fail.h"
+#include "base/fail.h"
 
 namespace netlift::store {
 

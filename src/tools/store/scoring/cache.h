@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 
-#include "store/catalog/store.h"
-#include "store/scoring/scorer.h"
+#include "tools/store/catalog/store.h"
+#include "tools/store/scoring/scorer.h"
 
 namespace netlift::store {
 

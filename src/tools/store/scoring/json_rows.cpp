@@ -1,4 +1,4 @@
-#include "store/scoring/json_rows.h"
+#include "tools/store/scoring/json_rows.h"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "store/scoring/numbers.h"
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
+#include "tools/store/scoring/numbers.h"
 
 namespace netlift::store {
 namespace {

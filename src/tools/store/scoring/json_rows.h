@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "store/scoring/scorer.h"
+#include "tools/store/scoring/scorer.h"
 
 namespace netlift::store {
 

@@ -1,10 +1,10 @@
-#include "store/scoring/madlib_prediction.h"
+#include "tools/store/scoring/madlib_prediction.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/fail.h"
 #include "tensor/classes.h"
-#include "tensor/fail.h"
 
 namespace netlift::store {
 namespace {

@@ -1,4 +1,4 @@
-#include "store/scoring/numbers.h"
+#include "tools/store/scoring/numbers.h"
 
 #include <algorithm>
 #include <utility>

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/fail.h"
 #include "netlift/model.h"
-#include "tensor/fail.h"
 
 // An id must reach an integer input with every digit, and a double holds only 53 bits of it.
 namespace netlift::store {

@@ -1,14 +1,14 @@
-#include "store/scoring/scorer.h"
+#include "tools/store/scoring/scorer.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "store/scoring/numbers.h"
+#include "base/fail.h"
+#include "base/spelling.h"
 #include "tensor/classes.h"
 #include "tensor/extents.h"
-#include "tensor/fail.h"
-#include "tensor/spelling.h"
+#include "tools/store/scoring/numbers.h"
 
 namespace netlift::store {
 namespace {

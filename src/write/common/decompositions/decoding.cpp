@@ -1,7 +1,7 @@
-#include "formats/writing/spellings/spellings.h"
 #include "ops/gather.h"
 #include "ops/top_k.h"
 #include "ops/viterbi.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,18 +1,18 @@
-#include "formats/writing/spellings/spellings.h"
+#include "write/common/decompositions/decompositions.h"
 
 #include <algorithm>
 
-#include "eval/control_flow.h"
-#include "eval/deferred.h"
+#include "base/fail.h"
+#include "compose/deferred.h"
 #include "graph/rewrite.h"
 #include "ops/cast.h"
+#include "ops/control_flow.h"
 #include "ops/gather.h"
 #include "ops/reinterpret.h"
 #include "ops/repeat.h"
 #include "ops/require.h"
 #include "ops/reshape.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
 
 namespace netlift::writing {
 namespace {
@@ -88,7 +88,7 @@ Wires spell_deferred(Call& call, const ops::Deferred& op) {
   try {
     return spliced(graph, op.graph_for(Facts(facts), graph.origin()), call.inputs());
   } catch (const Error& error) {
-    fail(error.what(), "; try --shape");
+    fail(error, "; try --shape");
   }
 }
 

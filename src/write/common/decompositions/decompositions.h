@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "formats/writing/call.h"
+#include "compose/coordinates.h"
 #include "ops/conv_transpose.h"
-#include "ops/coordinates.h"
 #include "ops/pool.h"
 #include "ops/resize.h"
+#include "write/common/call.h"
 
 // Operators in terms of other operators, for a target that lacks them.
 namespace netlift::writing {

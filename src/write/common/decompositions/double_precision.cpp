@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/writing/spellings/spellings.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

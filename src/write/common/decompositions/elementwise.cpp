@@ -1,12 +1,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/reinterpret.h"
 #include "ops/unary.h"
-#include "tensor/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

@@ -2,10 +2,10 @@
 // reference code does.
 #include "ops/linear_algebra.h"
 
-#include "formats/writing/spellings/spellings.h"
+#include "base/fail.h"
 #include "ops/require.h"
 #include "ops/top_k.h"
-#include "tensor/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "formats/writing/spellings/spellings.h"
 #include "ops/cast.h"
 #include "ops/gather.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
 #include "passes/orders.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

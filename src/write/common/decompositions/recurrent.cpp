@@ -1,13 +1,13 @@
-#include "formats/writing/spellings/recurrent.h"
+#include "write/common/decompositions/recurrent.h"
 
 #include <algorithm>
 
-#include "formats/writing/layout.h"
-#include "formats/writing/spellings/spellings.h"
 #include "ops/conv.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/top_k.h"
+#include "write/common/decompositions/decompositions.h"
+#include "write/common/layout.h"
 
 namespace netlift::writing {
 namespace {

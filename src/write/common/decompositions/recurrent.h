@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/writing/call.h"
 #include "ops/recurrent.h"
+#include "write/common/call.h"
 
 namespace netlift::writing {
 

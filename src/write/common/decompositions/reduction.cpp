@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "formats/writing/spellings/spellings.h"
-#include "ops/complex.h"
+#include "base/fail.h"
+#include "compose/complex.h"
 #include "ops/fourier.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
@@ -12,7 +12,7 @@
 #include "ops/top_k.h"
 #include "ops/unique.h"
 #include "tensor/elements.h"
-#include "tensor/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

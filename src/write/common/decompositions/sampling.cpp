@@ -3,9 +3,9 @@
 #include <numbers>
 #include <tuple>
 
-#include "formats/writing/layout.h"
-#include "formats/writing/spellings/spellings.h"
 #include "ops/crop_and_resize.h"
+#include "write/common/decompositions/decompositions.h"
+#include "write/common/layout.h"
 
 namespace netlift::writing {
 namespace {

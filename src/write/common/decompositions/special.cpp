@@ -5,8 +5,8 @@
 #include <functional>
 #include <numbers>
 
-#include "formats/writing/spellings/spellings.h"
-#include "tensor/fail.h"
+#include "base/fail.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

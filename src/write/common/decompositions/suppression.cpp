@@ -2,13 +2,13 @@
 #include <algorithm>
 #include <array>
 
-#include "formats/writing/spellings/spellings.h"
 #include "ops/detections.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
 #include "ops/non_zero.h"
 #include "ops/suppress.h"
 #include "ops/top_k.h"
+#include "write/common/decompositions/decompositions.h"
 
 namespace netlift::writing {
 namespace {

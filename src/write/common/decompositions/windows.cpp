@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "formats/writing/layout.h"
-#include "formats/writing/spellings/spellings.h"
+#include "compose/patches.h"
 #include "ops/conv.h"
-#include "ops/patches.h"
 #include "ops/pool.h"
 #include "tensor/extents.h"
+#include "write/common/decompositions/decompositions.h"
+#include "write/common/layout.h"
 
 namespace netlift::writing {
 namespace {

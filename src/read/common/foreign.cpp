@@ -1,8 +1,9 @@
+#include "read/common/foreign.h"
+
 #include <algorithm>
 #include <array>
 
-#include "formats/files/content.h"
-#include "formats/files/zip_archive.h"
+#include "base/files/zip_archive.h"
 
 namespace netlift::files {
 namespace {

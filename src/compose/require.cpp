@@ -1,0 +1,16 @@
+#include "compose/require.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace netlift::ops {
+
+Wire provided(Wire x, Wire condition, const std::string& otherwise) {
+  const Constant& known = condition.fact().constant;
+  if (!known.has_values()) return emit(Require{otherwise}, {x, condition});
+  require(std::ranges::count(known.tensor().values<bool>(), false) == 0, otherwise);
+  return x;
+}
+
+}  // namespace netlift::ops

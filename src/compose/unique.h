@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compose/wire.h"
+#include "ops/unique.h"
+
+namespace netlift::ops {
+
+/// The distinct slices of a tensor along an axis. All but `values` are int64 lists.
+struct UniqueSlices {
+  Wire values;
+  /// Where each first occurs.
+  Wire first_indices;
+  /// The index among them of each of the tensor's slices.
+  Wire inverse;
+  Wire counts;
+};
+
+/// They come in lexicographic order if `sorted`, and else in the order in which they first occur.
+/// The sizes of x's other axes must be fixed.
+UniqueSlices unique_slices(Wire x, std::int64_t axis, bool sorted);
+
+}  // namespace netlift::ops
