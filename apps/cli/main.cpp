@@ -9,6 +9,7 @@
 #include "base/trim.h"
 #include "cli/commands.h"
 #include "cli/fit.h"
+#include "cli/flags.h"
 #include "cli/latency.h"
 #include "cli/store.h"
 #include "cli/terminal.h"
@@ -541,6 +542,7 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   using namespace netlift::cli;
+  netlift::OptionSpelling::set_default(spell_as_flag);
   netlift::files::remove_drafts_on_signals();
   try {
     const Status status = CommandLine().execute(argc, argv);

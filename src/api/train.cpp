@@ -5,6 +5,7 @@
 #include "graph/trained_metadata.h"
 #include "model/description.h"
 #include "model/loaded_model.h"
+#include "netlift/session.h"
 #include "netlift/version.h"
 #include "tools/train/fit.h"
 #include "tools/train/graft.h"

@@ -1,1 +1,1 @@
-netlift_tests(graph USES eval)
+netlift_tests(graph USES compose)

@@ -1,1 +1,1 @@
-netlift_tests(ops USES eval)
+netlift_tests(ops USES compose)

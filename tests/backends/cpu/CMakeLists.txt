@@ -1,1 +1,1 @@
-netlift_tests(kernels USES backends/cpu/kernels ops)
+netlift_tests(kernels USES backends/cpu/kernels compose)

@@ -1,2 +1,2 @@
 find_package(HDF5 REQUIRED COMPONENTS C HL)
-netlift_tests(keras USES read/keras eval LIBRARIES hdf5::hdf5_hl hdf5::hdf5)
+netlift_tests(keras USES read/keras compose LIBRARIES hdf5::hdf5_hl hdf5::hdf5)

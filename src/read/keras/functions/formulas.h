@@ -5,7 +5,7 @@
 
 #include "compose/coordinates.h"
 #include "ops/gather_nd.h"
-#include "ops/require.h"
+#include "compose/require.h"
 #include "read/keras/layers/arithmetic.h"
 
 // The vocabulary in which the functions on tensors are composed.

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "compose/coordinates.h"
-#include "ops/require.h"
+#include "compose/require.h"
 #include "read/tensorflow/call.h"
 
 // What the translations of several ops share.

@@ -1,4 +1,4 @@
-#include "compose/complex.h"
+#include "ops/complex.h"
 
 #include <algorithm>
 
