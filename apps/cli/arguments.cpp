@@ -116,8 +116,8 @@ std::vector<std::string_view> split_at_commas(std::string_view list) {
   return items;
 }
 
-data::TableOptions table_options_of(const TableRequest& request) {
-  data::TableOptions options{.encoding = request.encoding};
+io::TableOptions table_options_of(const TableRequest& request) {
+  io::TableOptions options{.encoding = request.encoding};
   if (!request.header.empty()) options.has_header = request.header == "yes";
   if (!request.decimal.empty()) options.decimal_mark = request.decimal == "comma" ? ',' : '.';
   const std::string& word = request.separator;
@@ -128,11 +128,11 @@ data::TableOptions table_options_of(const TableRequest& request) {
   return options;
 }
 
-std::optional<data::PixelRange> pixel_range_of(const std::string& list) {
+std::optional<io::PixelRange> pixel_range_of(const std::string& list) {
   if (list.empty()) return std::nullopt;
   const std::vector<double> ends = parse_fractions("--range", list);
   require(ends.size() == 2 && ends[0] != ends[1], "--range takes black and white, such as 0,1");
-  return data::PixelRange{ends[0], ends[1]};
+  return io::PixelRange{ends[0], ends[1]};
 }
 
 LoadOptions load_options_of(const Request& request) {
@@ -162,27 +162,27 @@ LoadOptions load_options_of(const Request& request) {
   return options;
 }
 
-data::Preprocessing preprocessing_of(const PictureRequest& request) {
-  if (!request.preset.empty()) return data::preset_named(request.preset);
-  data::Preprocessing preprocessing{.is_bgr = request.is_bgr};
+io::Preprocessing preprocessing_of(const PictureRequest& request) {
+  if (!request.preset.empty()) return io::preset_named(request.preset);
+  io::Preprocessing preprocessing{.is_bgr = request.is_bgr};
   if (!request.mean.empty()) preprocessing.mean = parse_fractions("--mean", request.mean);
   if (!request.scale.empty()) preprocessing.scale = parse_fractions("--scale", request.scale);
   return preprocessing;
 }
 
-data::Resampling resampling_of(const PictureRequest& request) {
-  if (request.resampling.empty()) return data::Resampling::bilinear;
-  const auto& names = data::resampling_names;
+io::Resampling resampling_of(const PictureRequest& request) {
+  if (request.resampling.empty()) return io::Resampling::bilinear;
+  const auto& names = io::resampling_names;
   const auto* found = std::ranges::find(names, request.resampling);
   require(found != names.end(), "there is no --resize filter named \"", request.resampling, "\"",
           suggestion(request.resampling, std::vector<std::string>(names.begin(), names.end())));
-  return static_cast<data::Resampling>(found - names.begin());
+  return static_cast<io::Resampling>(found - names.begin());
 }
 
-data::Background background_of(const PictureRequest& request) {
-  if (request.background == "white") return data::Background::white;
-  if (request.background == "black") return data::Background::black;
-  return request.background == "none" ? data::Background::none : data::Background::unsaid;
+io::Background background_of(const PictureRequest& request) {
+  if (request.background == "white") return io::Background::white;
+  if (request.background == "black") return io::Background::black;
+  return request.background == "none" ? io::Background::none : io::Background::unsaid;
 }
 
 void require_options_apply(const Request& request, bool has_pictures, bool has_table) {
@@ -214,10 +214,10 @@ std::vector<Given> read_given(const std::vector<std::string>& words, const Model
       given.push_back({name, file, Given::Folder{}});
       continue;
     }
-    const data::Content content = data::load(file, table_options_of(request.table));
+    const io::Content content = io::load(file, table_options_of(request.table));
     if (const auto* tensor = std::get_if<Tensor>(&content)) {
       given.push_back({name, file, *tensor});
-    } else if (const auto* picture = std::get_if<data::Picture>(&content)) {
+    } else if (const auto* picture = std::get_if<io::Picture>(&content)) {
       given.push_back({name, file, *picture});
     } else if (const auto* table = std::get_if<Given::Table>(&content)) {
       given.push_back({name, file, *table});
@@ -264,7 +264,7 @@ void require_not_read(const std::string& target, const Request& request,
       also_read};
   for (const std::string& word : request.inputs) {
     const std::string& file = sources.emplace_back(split_name_from_file(word).value);
-    if (data::extension_of(target) != ".png" || !fs::is_directory(file)) continue;
+    if (io::extension_of(target) != ".png" || !fs::is_directory(file)) continue;
     const fs::path way = fs::relative(target, file);
     require(!fs::exists(target) || way.empty() || *way.begin() == "..", target,
             ": this command reads the folder's pictures, so it will not write over them");
@@ -277,7 +277,7 @@ void require_not_read(const std::string& target, const Request& request,
 }
 
 void require_free_for_onnx(const std::string& target) {
-  require(data::extension_of(target) == ".onnx" || !fs::is_regular_file(target) ||
+  require(io::extension_of(target) == ".onnx" || !fs::is_regular_file(target) ||
               fs::is_empty(target) || onnx::recognizes(target),
           target, " exists, and the model would replace it; give -o a name that ends in .onnx");
 }

@@ -24,25 +24,25 @@ Assignment split_name(const std::string& word);
 std::vector<std::string_view> split_at_commas(std::string_view list);
 
 LoadOptions load_options_of(const Request& request);
-data::TableOptions table_options_of(const TableRequest& request);
-std::optional<data::PixelRange> pixel_range_of(const std::string& list);
+io::TableOptions table_options_of(const TableRequest& request);
+std::optional<io::PixelRange> pixel_range_of(const std::string& list);
 
-data::Preprocessing preprocessing_of(const PictureRequest& request);
-data::Resampling resampling_of(const PictureRequest& request);
-data::Background background_of(const PictureRequest& request);
+io::Preprocessing preprocessing_of(const PictureRequest& request);
+io::Resampling resampling_of(const PictureRequest& request);
+io::Background background_of(const PictureRequest& request);
 
 /// Fails if an option is for a kind of input that was not given, as it would have no effect.
 void require_options_apply(const Request& request, bool has_pictures, bool has_table);
 
 /// What a file that was named as `[NAME=]FILE` holds.
 struct Given {
-  using Table = std::shared_ptr<data::TableReader>;
+  using Table = std::shared_ptr<io::TableReader>;
   struct Folder {};
 
   /// Empty if its place among the others says what it is for.
   std::string name;
   std::string file;
-  std::variant<Tensor, data::Picture, Table, Folder> content;
+  std::variant<Tensor, io::Picture, Table, Folder> content;
 };
 
 /// An input, an output or an inner tensor; null if the model has none of this name.

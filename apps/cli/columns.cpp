@@ -43,11 +43,11 @@ std::optional<ColumnFeed> feed_from(const TensorInfo& input, const Columns& colu
   return example || shape.size() > 1 ? example : as(Form::input, 0);
 }
 
-std::string names_of(const data::TableReader& table, const Columns& columns) {
+std::string names_of(const io::TableReader& table, const Columns& columns) {
   return quoted_list(names_at(table, columns));
 }
 
-ColumnFeed required_feed(const data::TableReader& table, const TensorInfo& input,
+ColumnFeed required_feed(const io::TableReader& table, const TensorInfo& input,
                          const Columns& columns) {
   if (std::optional<ColumnFeed> feed = feed_from(input, columns)) return *std::move(feed);
   require(!columns.empty(), table.name(), ": no column holds numbers; see --separator");
@@ -57,7 +57,7 @@ ColumnFeed required_feed(const data::TableReader& table, const TensorInfo& input
 }
 
 // From "a,b,c..f".
-Columns listed_columns(const data::TableReader& table, std::string_view list) {
+Columns listed_columns(const io::TableReader& table, std::string_view list) {
   const auto is_name = [&](std::string_view word) {
     return std::ranges::count(table.names(), word) > 0;
   };
@@ -74,7 +74,7 @@ Columns listed_columns(const data::TableReader& table, std::string_view list) {
 }
 
 // What --columns gives for an input; nothing if it does not name it.
-Columns asked_columns(const data::TableReader& table, const TensorInfo& input,
+Columns asked_columns(const io::TableReader& table, const TensorInfo& input,
                       const std::vector<std::string>& words) {
   Columns columns;
   for (const std::string& word : words) {
@@ -86,7 +86,7 @@ Columns asked_columns(const data::TableReader& table, const TensorInfo& input,
 }
 
 // The ids and the text among the columns that feed nothing.
-Columns spare_ids(const data::TableReader& table, const Columns& used) {
+Columns spare_ids(const io::TableReader& table, const Columns& used) {
   Columns ids;
   for (std::size_t column = 0; column < table.names().size(); ++column) {
     const bool is_id = is_id_name(table.names()[column]) || !table.is_numeric(column);
@@ -96,7 +96,7 @@ Columns spare_ids(const data::TableReader& table, const Columns& used) {
 }
 
 // Without it, each later column would take the place of the one before.
-void refuse_blank_among(const data::TableReader& table, const Columns& used, const Columns& texts) {
+void refuse_blank_among(const io::TableReader& table, const Columns& used, const Columns& texts) {
   for (const std::size_t column : texts) {
     require(!table.is_blank(column) || used.empty() || column > used.back(), table.name(),
             ": the column \"", table.names()[column],
@@ -106,8 +106,7 @@ void refuse_blank_among(const data::TableReader& table, const Columns& used, con
 
 // Every column but the ids or, if those are too many, every column of numbers. What is left out
 // is carried through, unless ids were asked for.
-void choose_the_rest(ColumnChoice& choice, const data::TableReader& table,
-                     const TensorInfo& input) {
+void choose_the_rest(ColumnChoice& choice, const io::TableReader& table, const TensorInfo& input) {
   Columns used;
   Columns ids;
   for (std::size_t column = 0; column < table.names().size(); ++column) {
@@ -140,14 +139,14 @@ void choose_the_rest(ColumnChoice& choice, const data::TableReader& table,
   if (choice.ids.empty()) choice.ids = left_out;
 }
 
-bool has_column_named(const data::TableReader& table, const std::string& name) {
+bool has_column_named(const io::TableReader& table, const std::string& name) {
   const auto matches = [&](const std::string& one) { return lower_case(one) == lower_case(name); };
   return table.has_header() && std::ranges::any_of(table.names(), matches);
 }
 
 }  // namespace
 
-Columns columns_in(const data::TableReader& table, const std::vector<std::string>& lists) {
+Columns columns_in(const io::TableReader& table, const std::vector<std::string>& lists) {
   Columns columns;
   for (const std::string& list : lists) {
     std::ranges::copy(listed_columns(table, list), std::back_inserter(columns));
@@ -155,7 +154,7 @@ Columns columns_in(const data::TableReader& table, const std::vector<std::string
   return columns;
 }
 
-Columns trained_columns(const data::TableReader& table, const TrainedColumns& trained,
+Columns trained_columns(const io::TableReader& table, const TrainedColumns& trained,
                         const Columns& ids) {
   Columns columns;
   if (table.has_header() && !trained.names.empty()) {
@@ -180,14 +179,14 @@ Columns trained_columns(const data::TableReader& table, const TrainedColumns& tr
   return {};
 }
 
-std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns) {
+std::vector<std::string> names_at(const io::TableReader& table, const Columns& columns) {
   std::vector<std::string> names;
   for (const std::size_t column : columns) names.push_back(table.names()[column]);
   return names;
 }
 
-void read_cells(const data::TableReader& table, const Columns& columns, Tensor& row) {
-  const auto fill = [&]<class Wide>(Wide (data::TableReader::*read)(std::size_t) const) {
+void read_cells(const io::TableReader& table, const Columns& columns, Tensor& row) {
+  const auto fill = [&]<class Wide>(Wide (io::TableReader::*read)(std::size_t) const) {
     const Writer<Wide> target(row);
     const Reader<double> written(row);
     for (std::int64_t index = 0; index < row.size(); ++index) {
@@ -200,13 +199,13 @@ void read_cells(const data::TableReader& table, const Columns& columns, Tensor& 
     }
   };
   if (is_float(row.dtype()) || row.dtype() == DType::complex64) {
-    fill(&data::TableReader::number);
+    fill(&io::TableReader::number);
   } else {
-    fill(&data::TableReader::integer);
+    fill(&io::TableReader::integer);
   }
 }
 
-ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
+ColumnChoice choose_columns(const io::TableReader& table, const std::vector<TensorInfo>& inputs,
                             const Model& model, const TableRequest& request) {
   for (const std::string& word : request.columns) {
     const std::string name = split_name(word).name;

@@ -33,20 +33,20 @@ struct ColumnChoice {
 };
 
 /// The columns in lists such as "a,b,c..f".
-Columns columns_in(const data::TableReader& table, const std::vector<std::string>& lists);
+Columns columns_in(const io::TableReader& table, const std::vector<std::string>& lists);
 
 /// The columns that `fit` gave to a model: by their names, or else by their places in a table that
 /// is as wide as its own was and has no id there. Nothing if neither applies.
-Columns trained_columns(const data::TableReader& table, const TrainedColumns& trained,
+Columns trained_columns(const io::TableReader& table, const TrainedColumns& trained,
                         const Columns& ids);
 
-std::vector<std::string> names_at(const data::TableReader& table, const Columns& columns);
+std::vector<std::string> names_at(const io::TableReader& table, const Columns& columns);
 
 /// Fills `row` from the table's current row. Fails at a cell that its dtype cannot hold.
-void read_cells(const data::TableReader& table, const Columns& columns, Tensor& row);
+void read_cells(const io::TableReader& table, const Columns& columns, Tensor& row);
 
 /// Which columns feed which of `inputs`: as asked, or else as the names and sizes leave no doubt.
-ColumnChoice choose_columns(const data::TableReader& table, const std::vector<TensorInfo>& inputs,
+ColumnChoice choose_columns(const io::TableReader& table, const std::vector<TensorInfo>& inputs,
                             const Model& model, const TableRequest& request);
 
 }  // namespace netlift::cli

@@ -19,7 +19,7 @@ namespace netlift::cli {
 struct Batch {
   std::vector<NamedTensor> inputs;
   /// A row for each example, of what tells it from the others.
-  data::TextColumns ids;
+  io::TextColumns ids;
   /// Where they are in their file, for an error's sake.
   std::string place;
 };
@@ -43,7 +43,7 @@ class Examples {
 };
 
 /// Feeds `inputs` from a table's columns. A note says which, if they were not all asked for.
-std::unique_ptr<Examples> examples_in(std::shared_ptr<data::TableReader> table,
+std::unique_ptr<Examples> examples_in(std::shared_ptr<io::TableReader> table,
                                       const std::vector<TensorInfo>& inputs, const Model& model,
                                       const TableRequest& request);
 

@@ -70,8 +70,8 @@ Optimizer optimizer_asked(const FitRequest& asked, bool has_base) {
 // They are saved as JSON, in which other bytes would be lost.
 void require_utf8(const std::vector<std::string>& names, const std::string& source) {
   for (const std::string& name : names) {
-    require(data::is_utf8(name), source, ": the name \"", name, "\" is not UTF-8",
-            std::filesystem::is_directory(source) ? "" : data::encoding_advice);
+    require(io::is_utf8(name), source, ": the name \"", name, "\" is not UTF-8",
+            std::filesystem::is_directory(source) ? "" : io::encoding_advice);
   }
 }
 
@@ -163,7 +163,7 @@ class Fitter {
     const ConvertOptions options = saving_options();
     // The optimiser's state goes with the trainer, which leaves room for writing the file.
     Model model = with_limits(Trainer(std::move(trainer_)).model(), load_options_.limits);
-    if (scaling_ != data::Preprocessing()) model = with_scaling_in_graph(model, scaling_, layout_);
+    if (scaling_ != io::Preprocessing()) model = with_scaling_in_graph(model, scaling_, layout_);
     const Conversion saved = netlift::convert(model, asked_.save, options);
     request_.json ? print_json(history, model) : print(history, model, saved);
   }
@@ -216,9 +216,9 @@ class Fitter {
   Features features_of_pictures() {
     PictureFeeder feeder(trainer_.frozen(), input(), request_.pictures);
     std::optional<Progress> progress;
-    data::Stack features;
+    io::Stack features;
     for (std::int64_t done = 0; const std::string& file : lessons_.pictures) {
-      const auto picture = std::get<data::Picture>(data::load(file));
+      const auto picture = std::get<io::Picture>(io::load(file));
       const Tensor scaled = feeder.tensor_of(picture, file);
       if (done == 0) keep_preparation(feeder, picture);
       blaming(file, [&] { features.add(trainer_.features(scaled).values); });
@@ -230,12 +230,12 @@ class Fitter {
   }
 
   // The saved model takes pixels as they are, whoever feeds it, and scales them itself.
-  void keep_preparation(const PictureFeeder& feeder, const data::Picture& picture) {
+  void keep_preparation(const PictureFeeder& feeder, const io::Picture& picture) {
     const Preparation& preparation = feeder.preparation();
     scaling_ = preparation.scaling;
-    layout_ = data::picture_layout(picture, input());
+    layout_ = io::picture_layout(picture, input());
     sample_ = feeder.unscaled(picture);
-    metadata_ = remembering(preparation.steps, scaling_ == data::Preprocessing()
+    metadata_ = remembering(preparation.steps, scaling_ == io::Preprocessing()
                                                    ? preparation.scaling_in_graph
                                                    : description_of(scaling_));
   }
@@ -296,8 +296,8 @@ class Fitter {
   Tensor sample_;
   std::map<std::string, std::string> metadata_;
   // What was done to the values of pictures, and how the input holds them.
-  data::Preprocessing scaling_;
-  data::PictureLayout layout_{};
+  io::Preprocessing scaling_;
+  io::PictureLayout layout_{};
 };
 
 }  // namespace

@@ -104,7 +104,7 @@ void save_weights(const Model& model, const std::string& path) {
       arrays.push_back({name, weight.values()});
     }
   }
-  data::save(path, arrays);
+  io::save(path, arrays);
   print_note(text("Wrote ", arrays.size(), " weights to ", path));
 }
 

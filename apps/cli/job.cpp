@@ -31,7 +31,7 @@ std::unique_ptr<Examples> examples_of(const Given& given, const std::vector<Tens
 }
 
 bool gives_pictures(const Given& given) {
-  return std::holds_alternative<data::Picture>(given.content) ||
+  return std::holds_alternative<io::Picture>(given.content) ||
          std::holds_alternative<Given::Folder>(given.content);
 }
 
@@ -122,8 +122,8 @@ void require_known_preparations(const Job& job, const std::vector<Given>& given,
 // Arrays are always fed as they are, which is easily forgotten beside a model that has its own way
 // with pictures.
 void note_stored_scaling(const Model& model) {
-  const data::Preprocessing stored = preprocessing_of(with_remembered_steps({}, model));
-  if (stored == data::Preprocessing()) return;
+  const io::Preprocessing stored = preprocessing_of(with_remembered_steps({}, model));
+  if (stored == io::Preprocessing()) return;
   print_note(text(model.name(), ": note: it expects pixels to be scaled (", description_of(stored),
                   "), which is done for pictures but not for arrays or tables"));
 }
@@ -146,7 +146,7 @@ Tensor tensor_of(const Given& given, const Model& model, const Request& request)
   if (const auto* tensor = std::get_if<Tensor>(&given.content)) return *tensor;
   const TensorInfo* known = find_tensor(model, given.name);
   const TensorInfo wanted = known != nullptr ? *known : TensorInfo{given.name};
-  if (const auto* picture = std::get_if<data::Picture>(&given.content)) {
+  if (const auto* picture = std::get_if<io::Picture>(&given.content)) {
     return PictureFeeder(model, wanted, request.pictures).tensor_of(*picture, given.file);
   }
   return examples_of(given, {wanted}, model, request)->whole().inputs[0].tensor;
@@ -177,7 +177,7 @@ Job prepare_to_stream(const Request& request) {
   } else {
     add_inputs(job, given, request);
     for (const Given& one : given) {
-      if (!std::holds_alternative<data::Picture>(one.content)) continue;
+      if (!std::holds_alternative<io::Picture>(one.content)) continue;
       job.picture_names.push_back(std::filesystem::path(one.file).filename());
     }
   }

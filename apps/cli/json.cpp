@@ -7,7 +7,7 @@ namespace netlift::cli {
 Json Json::object(const Members& members) {
   std::string body;
   for (const auto& [key, value] : members) {
-    body += text(body.empty() ? "" : ", ", data::json_string(key), ": ", value.text_);
+    body += text(body.empty() ? "" : ", ", io::json_string(key), ": ", value.text_);
   }
   return verbatim(text('{', body, '}'));
 }

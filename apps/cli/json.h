@@ -20,7 +20,7 @@ class Json {
 
   /// null.
   Json() = default;
-  Json(const std::string& value) : text_(data::json_string(value)) {}
+  Json(const std::string& value) : text_(io::json_string(value)) {}
   Json(std::same_as<bool> auto value) : text_(value ? "true" : "false") {}
   Json(std::signed_integral auto value) : text_(text(value)) {}
   Json(double value) : text_(std::isfinite(value) ? text(value) : "null") {}

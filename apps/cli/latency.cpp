@@ -102,7 +102,7 @@ void print_ranking_as_csv(const std::vector<Prediction>& predictions) {
   print_line("model,predicted_ms,low_ms,high_ms,measured,estimated,unknown,without_key");
   for (const Prediction& each : predictions) {
     const Latency& latency = each.latency;
-    print_line(text(data::csv_cell(each.path), ",", latency_text(latency.milliseconds), ",",
+    print_line(text(io::csv_cell(each.path), ",", latency_text(latency.milliseconds), ",",
                     latency_text(latency.low), ",",
                     std::isinf(latency.high) ? "" : latency_text(latency.high), ",",
                     each.count(Source::measured), ",", each.count(Source::estimated), ",",

@@ -28,7 +28,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 // Nothing unless each column can be found again by its name.
-Words own_names(const data::TableReader& table, const Columns& columns) {
+Words own_names(const io::TableReader& table, const Columns& columns) {
   std::map<std::string_view, int> uses;
   for (const std::string& name : table.names()) ++uses[name];
   const Words names = names_at(table, columns);
@@ -36,13 +36,13 @@ Words own_names(const data::TableReader& table, const Columns& columns) {
   return table.has_header() && std::ranges::all_of(names, is_own) ? names : Words();
 }
 
-TrainedColumns to_remember(const data::TableReader& table, const Columns& columns) {
+TrainedColumns to_remember(const io::TableReader& table, const Columns& columns) {
   TrainedColumns trained{own_names(table, columns), {}, text(table.names().size())};
   for (const std::size_t column : columns) trained.numbers.push_back(text(column + 1));
   return trained;
 }
 
-Columns target_columns(const data::TableReader& table, const Words& lists) {
+Columns target_columns(const io::TableReader& table, const Words& lists) {
   if (!lists.empty()) return columns_in(table, lists);
   require(!is_id_name(table.names().back()), table.name(), ": the last column, \"",
           table.names().back(), "\", looks like an id; say what to predict with --target");
@@ -51,7 +51,7 @@ Columns target_columns(const data::TableReader& table, const Words& lists) {
   return {table.names().size() - 1};
 }
 
-Columns input_columns(const data::TableReader& table, const Columns& targets,
+Columns input_columns(const io::TableReader& table, const Columns& targets,
                       const TableRequest& request, const TrainedColumns& known) {
   const auto is_among = [](const Columns& columns, std::size_t column) {
     return std::ranges::count(columns, column) > 0;
@@ -81,7 +81,7 @@ Columns input_columns(const data::TableReader& table, const Columns& targets,
   return inputs;
 }
 
-double float_in(const data::TableReader& table, std::size_t column) {
+double float_in(const io::TableReader& table, std::size_t column) {
   const double value = table.number(column);
   if (std::abs(value) > std::numeric_limits<float>::max()) {
     table.refuse(column, text(value, " is too large for float32"));
@@ -90,7 +90,7 @@ double float_in(const data::TableReader& table, std::size_t column) {
 }
 
 // Most cells of the column are numbers, so any other may be a mistake or may be a class.
-double target_in(const data::TableReader& table, std::size_t column, bool may_be_class) try {
+double target_in(const io::TableReader& table, std::size_t column, bool may_be_class) try {
   return float_in(table, column);
 } catch (const Error& error) {
   if (!may_be_class) throw;
@@ -98,16 +98,15 @@ double target_in(const data::TableReader& table, std::size_t column, bool may_be
 }
 
 bool is_finite_number(const std::string& cell) {
-  return std::isfinite(
-      data::parse_cell(cell, '.').value_or(data::parse_cell(cell, ',').value_or(NAN)));
+  return std::isfinite(io::parse_cell(cell, '.').value_or(io::parse_cell(cell, ',').value_or(NAN)));
 }
 
 // "NA" may be North America, and "?" a character to recognise, but only if the user says so.
-std::string class_in(const data::TableReader& table, std::size_t column, bool are_classes_asked) {
+std::string class_in(const io::TableReader& table, std::size_t column, bool are_classes_asked) {
   const std::string& cell = table.cell(column);
   if (cell.empty()) table.refuse(column, "the target is missing");
   // A dash is a common class, beside "+".
-  if (!are_classes_asked && cell != "-" && (data::is_missing(cell) || lower_case(cell) == "nan")) {
+  if (!are_classes_asked && cell != "-" && (io::is_missing(cell) || lower_case(cell) == "nan")) {
     table.refuse(column, text("\"", cell,
                               "\" looks like a missing target; delete such rows, or say "
                               "--loss cross-entropy if it is a class"));
@@ -115,14 +114,14 @@ std::string class_in(const data::TableReader& table, std::size_t column, bool ar
   return cell;
 }
 
-Lessons lessons_in(data::TableReader& table, const FitRequest& asked, const TableRequest& request,
+Lessons lessons_in(io::TableReader& table, const FitRequest& asked, const TableRequest& request,
                    const BaseInput& base) {
   const Columns targets = target_columns(table, asked.targets);
   const Columns inputs = input_columns(table, targets, request, base.columns);
   const bool may_be_classes = targets.size() == 1 && asked.loss != Loss::squared_error;
   bool has_words = may_be_classes && !table.is_numeric(targets[0]);
   Tensor row(base.dtype, {1, std::ssize(inputs)});
-  data::Stack features;
+  io::Stack features;
   std::vector<double> numbers;
   Words words;
   std::int64_t rows = 0;
@@ -158,7 +157,7 @@ Lessons lessons_in(const Tensor& inputs, const Tensor& targets, std::optional<Lo
   Words spellings;
   for (std::int64_t index = 0;
        is_integer(targets.dtype()) && table.shape()[1] == 1 && index < count; ++index) {
-    spellings.push_back(data::element_text(targets, index));
+    spellings.push_back(io::element_text(targets, index));
   }
   return {.inputs = inputs.rank() == 1 ? inputs.reshaped({count, 1}) : inputs,
           .answers = answers_in(table, loss, {}, spellings)};
@@ -170,7 +169,7 @@ Lessons lessons_in(const Tensor& array, const FitRequest& asked) {
   std::int64_t number = 0;
   const auto parsed = std::from_chars(target.data(), target.data() + target.size(), number);
   if (parsed.ptr != target.data() + target.size()) {
-    const data::Content content = data::load(target);
+    const io::Content content = io::load(target);
     require(std::holds_alternative<Tensor>(content), target, " is not one array, as a .npy is");
     return lessons_in(array, std::get<Tensor>(content), asked.loss);
   }
@@ -217,7 +216,7 @@ bool is_part_of_data_set(const std::string& name, const std::set<std::string>& f
 }
 
 // The folders within a class that hold its pictures; "" stands for the class's own.
-std::set<std::string> inner_folders(const data::PictureFolder& listing) {
+std::set<std::string> inner_folders(const io::PictureFolder& listing) {
   std::set<std::string> folders;
   for (const std::string& path : listing.pictures) {
     folders.insert(path.find('/') == path.npos ? "" : path.substr(0, path.find('/')));
@@ -228,7 +227,7 @@ std::set<std::string> inner_folders(const data::PictureFolder& listing) {
 bool is_named_as_picture(const std::string& file) {
   constexpr std::array kinds{".avif", ".bmp", ".gif", ".heic", ".jpeg", ".jpg",
                              ".pgm",  ".png", ".ppm", ".tif",  ".tiff", ".webp"};
-  return std::ranges::count(kinds, data::extension_of(file)) > 0;
+  return std::ranges::count(kinds, io::extension_of(file)) > 0;
 }
 
 Words visible_names_in(const std::filesystem::path& folder) {
@@ -251,8 +250,8 @@ Lessons lessons_in_folder(const FitRequest& asked) {
   for (const std::string& name :
        blaming(asked.data, [&] { return visible_names_in(asked.data); })) {
     const std::filesystem::path folder = std::filesystem::path(asked.data) / name;
-    const data::PictureFolder listing =
-        std::filesystem::is_directory(folder) ? data::list_pictures(folder) : data::PictureFolder();
+    const io::PictureFolder listing =
+        std::filesystem::is_directory(folder) ? io::list_pictures(folder) : io::PictureFolder();
     if (listing.pictures.empty()) {
       require(std::ranges::none_of(listing.others, is_named_as_picture), folder.string(),
               ": none of its pictures is a PNG or JPEG, so the model would lack this class");
@@ -289,9 +288,9 @@ Lessons read_lessons(const FitRequest& asked, const Request& request, const Base
     require_options_apply(request, true, false);
     return lessons_in_folder(asked);
   }
-  const data::Content content = data::load(asked.data, table_options_of(request.table));
+  const io::Content content = io::load(asked.data, table_options_of(request.table));
   const auto* reader = std::get_if<Given::Table>(&content);
-  require_options_apply(request, std::holds_alternative<data::Picture>(content), reader != nullptr);
+  require_options_apply(request, std::holds_alternative<io::Picture>(content), reader != nullptr);
   if (reader != nullptr) return lessons_in(**reader, asked, request.table, base);
   return blaming(asked.data, [&] {
     require(asked.targets.size() <= 1, "arrays take one --target");

@@ -105,7 +105,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string&
 std::string preset_help() {
   std::string help = "How the model's pictures were scaled in training. One of:";
   std::size_t count = 0;
-  for (const std::string& name : data::preset_names()) {
+  for (const std::string& name : io::preset_names()) {
     help += (count++ % 5 == 0 ? "\n  " : " ") + name;
   }
   return help;
@@ -191,7 +191,7 @@ std::string words_of(const CLI::App& command) {
 std::string_view advice_on(const Request& request) {
   const auto names_a_file = [](const std::string& name) {
     constexpr std::array kinds{".csv", ".html", ".json", ".npy", ".npz", ".onnx", ".png", ".svg"};
-    return std::ranges::count(kinds, data::extension_of(name)) > 0;
+    return std::ranges::count(kinds, io::extension_of(name)) > 0;
   };
   return std::ranges::any_of(request.outputs, names_a_file)
              ? "\n--output names a tensor, and -o the file to write"

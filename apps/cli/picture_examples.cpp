@@ -14,7 +14,7 @@ class PictureExamples : public Examples {
  public:
   PictureExamples(std::filesystem::path folder, PictureFeeder feeder)
       : folder_(std::move(folder)), feeder_(std::move(feeder)) {
-    data::PictureFolder listing = data::list_pictures(folder_);
+    io::PictureFolder listing = io::list_pictures(folder_);
     require(!listing.pictures.empty(), folder_.string(), ": the folder holds no PNG or JPEG");
     if (!listing.others.empty()) {
       print_note(text(folder_.string(),
@@ -26,11 +26,11 @@ class PictureExamples : public Examples {
   std::optional<Batch> next(std::int64_t count) override {
     if (done_ == names_.size()) return std::nullopt;
     Batch batch{.ids = {{"file"}}};
-    data::Stack stack;
+    io::Stack stack;
     for (; count > 0 && done_ < names_.size(); --count, ++done_) {
       batch.place = (folder_ / names_[done_]).string();
       const Tensor tensor =
-          feeder_.tensor_of(std::get<data::Picture>(data::load(batch.place)), batch.place);
+          feeder_.tensor_of(std::get<io::Picture>(io::load(batch.place)), batch.place);
       blaming(batch.place, [&] { stack.add(tensor); });
       batch.ids.rows.push_back({names_[done_]});
     }

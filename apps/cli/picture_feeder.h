@@ -14,16 +14,16 @@ class PictureFeeder {
       : model_(model), input_(std::move(input)), typed_(std::move(typed)) {}
 
   /// What was done to the first picture goes to standard error.
-  Tensor tensor_of(const data::Picture& picture, const std::string& file);
+  Tensor tensor_of(const io::Picture& picture, const std::string& file);
   /// The same tensor with its pixels as they are.
-  Tensor unscaled(const data::Picture& picture) const;
+  Tensor unscaled(const io::Picture& picture) const;
 
   const TensorInfo& input() const { return input_; }
   /// It is found at the first picture.
   const Preparation& preparation() const { return preparation_; }
 
  private:
-  data::PictureInput fitted(const data::Picture& picture, const data::Preprocessing& scaling) const;
+  io::PictureInput fitted(const io::Picture& picture, const io::Preprocessing& scaling) const;
 
   Model model_;
   TensorInfo input_;

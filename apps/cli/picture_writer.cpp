@@ -14,7 +14,7 @@
 namespace netlift::cli {
 
 bool PictureWriter::is_asked_by(const std::string& target) {
-  return target.ends_with('/') || data::extension_of(target) == ".png";
+  return target.ends_with('/') || io::extension_of(target) == ".png";
 }
 
 PictureWriter::PictureWriter(const Job& job, const Request& request, const RunOptions& options)
@@ -22,7 +22,7 @@ PictureWriter::PictureWriter(const Job& job, const Request& request, const RunOp
       target_(options.save),
       is_bgr_(job.has_pictures &&
               preprocessing_of(with_remembered_steps(request.pictures, job.model)).is_bgr),
-      names_(data::png_names(job.picture_names)),
+      names_(io::png_names(job.picture_names)),
       is_from_folder_(job.examples && job.has_pictures),
       is_range_given_(!options.pixel_range.empty()),
       range_(pixel_range_of(options.pixel_range)) {
@@ -40,29 +40,29 @@ PictureWriter::PictureWriter(const Job& job, const Request& request, const RunOp
 
 void PictureWriter::write(const Tensor& output, const std::string& source) {
   const std::int64_t count =
-      blaming(target_.string(), [&] { return data::picture_count(output.shape()); });
+      blaming(target_.string(), [&] { return io::picture_count(output.shape()); });
   const bool is_folder = !target_.has_filename();
   require(is_folder || (count == 1 && written_ == 0 && !is_from_folder_), target_.string(),
           ": several pictures need a folder; end its name with a slash");
-  const data::PixelRange range =
+  const io::PixelRange range =
       blaming(source.empty() ? target_.string() : source, [&] { return range_for(output); });
   for (std::int64_t index = 0; index < count; ++index, ++written_) {
     const std::filesystem::path path = is_folder ? path_for(source, index, count) : target_;
     require_not_read(path.string(), request_);
     blaming(path.string(), [&] {
-      const std::string content = data::png_of(data::picture_from(output, index, range, is_bgr_));
+      const std::string content = io::png_of(io::picture_from(output, index, range, is_bgr_));
       if (is_folder) std::filesystem::create_directories(path.parent_path());
       files::replace_file(path, [&](std::ostream& out) { out << content; });
     });
   }
 }
 
-data::PixelRange PictureWriter::range_for(const Tensor& output) {
+io::PixelRange PictureWriter::range_for(const Tensor& output) {
   if (range_) {
-    if (!is_range_given_) data::require_within(output, *range_);
+    if (!is_range_given_) io::require_within(output, *range_);
     return *range_;
   }
-  const data::PixelRange range = range_.emplace(data::range_of(output));
+  const io::PixelRange range = range_.emplace(io::range_of(output));
   print_note(text(target_.string(), ": ", range.black, " taken as black and ", range.white,
                   " as white", is_bgr_ ? ", with blue first" : "", " (see --range)"));
   return range;

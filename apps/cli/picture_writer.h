@@ -23,7 +23,7 @@ class PictureWriter {
   void write(const Tensor& output, const std::string& source = {});
 
  private:
-  data::PixelRange range_for(const Tensor& output);
+  io::PixelRange range_for(const Tensor& output);
   std::filesystem::path path_for(const std::string& source, std::int64_t index,
                                  std::int64_t count) const;
 
@@ -35,7 +35,7 @@ class PictureWriter {
   bool is_from_folder_;
   bool is_range_given_;
   // The first output settles it for all, so that they can be compared.
-  std::optional<data::PixelRange> range_;
+  std::optional<io::PixelRange> range_;
   std::int64_t written_ = 0;
 };
 

@@ -38,11 +38,11 @@ std::string scaling_advice(const Model& model, const TensorInfo& input, PixelSca
   }
   const LikelyPreset preset = likely_preset(model, input);
   return text("Judging by ", preset.evidence, ", try --preprocess ", preset.name, ", which is ",
-              description_of(data::preset_named(preset.name)));
+              description_of(io::preset_named(preset.name)));
 }
 
 // The graph would cut off or wrap what a session refuses.
-void require_whole_results(const data::Preprocessing& scaling, const TensorInfo& input) {
+void require_whole_results(const io::Preprocessing& scaling, const TensorInfo& input) {
   for (std::size_t channel = 0; channel < std::max(scaling.mean.size(), scaling.scale.size());
        ++channel) {
     for (const double pixel : {0, 1, 255}) {
@@ -50,7 +50,7 @@ void require_whole_results(const data::Preprocessing& scaling, const TensorInfo&
                            scaling.scale[channel % scaling.scale.size()];
       const Tensor held = filled(DType::float64, {}, value).cast(input.dtype);
       require(Reader<double>(held)[0] == value, "input \"", input.name, "\" is ", input.dtype,
-              ", which cannot hold ", data::formula_of(scaling), " for a pixel of ", pixel);
+              ", which cannot hold ", io::formula_of(scaling), " for a pixel of ", pixel);
     }
   }
 }
@@ -65,7 +65,7 @@ Preparation preparation_for(const Model& model, const TensorInfo& input,
   found.scaling = preprocessing_of(found.steps);
   if (!found.scaling_in_graph.empty()) {
     // Saying again what it was trained with is natural, and must not apply that twice.
-    require(found.scaling == data::Preprocessing() ||
+    require(found.scaling == io::Preprocessing() ||
                 description_of(found.scaling) == found.scaling_in_graph,
             model.name(), ": the model scales pictures itself, as it was trained (",
             found.scaling_in_graph, "); leave out --preprocess, --mean, --scale and --bgr");
@@ -87,12 +87,12 @@ Preparation preparation_for(const Model& model, const TensorInfo& input,
        "--preprocess none leaves pixels at 0..255.");
 }
 
-std::string description_of(const data::Preprocessing& scaling) {
-  return text(scaling.is_bgr ? "RGB to BGR, " : "", data::formula_of(scaling));
+std::string description_of(const io::Preprocessing& scaling) {
+  return text(scaling.is_bgr ? "RGB to BGR, " : "", io::formula_of(scaling));
 }
 
-Model with_scaling_in_graph(const Model& model, const data::Preprocessing& scaling,
-                            const data::PictureLayout& layout) {
+Model with_scaling_in_graph(const Model& model, const io::Preprocessing& scaling,
+                            const io::PictureLayout& layout) {
   if (const TensorInfo& input = model.inputs()[0]; !is_float(input.dtype)) {
     require_whole_results(scaling, input);
   }

@@ -13,7 +13,7 @@ struct Preparation {
   /// What was typed or, where nothing was, what is stored with the model.
   PictureRequest steps;
   /// What is done to the pixels before the model gets them.
-  data::Preprocessing scaling;
+  io::Preprocessing scaling;
   /// In words, the scaling that `fit` put into the graph; empty if none.
   std::string scaling_in_graph;
   /// True if the model is known to scale pixels of 0 to 255 itself.
@@ -26,11 +26,11 @@ Preparation preparation_for(const Model& model, const TensorInfo& input,
                             const PictureRequest& typed);
 
 /// As "RGB to BGR, x - 128".
-std::string description_of(const data::Preprocessing& scaling);
+std::string description_of(const io::Preprocessing& scaling);
 
 /// The model with `scaling` as its first step, so that it takes pixels as they are. `layout` is how
 /// its one input holds a picture.
-Model with_scaling_in_graph(const Model& model, const data::Preprocessing& scaling,
-                            const data::PictureLayout& layout);
+Model with_scaling_in_graph(const Model& model, const io::Preprocessing& scaling,
+                            const io::PictureLayout& layout);
 
 }  // namespace netlift::cli

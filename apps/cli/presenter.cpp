@@ -85,7 +85,7 @@ void print_values(const Tensor& tensor) {
     for (std::int64_t column = 0; column < std::min(columns, most_columns_shown); ++column) {
       const std::int64_t index = row * columns + column;
       line += is_float(tensor.dtype()) ? fmt::format(" {:>11.6g}", values[index])
-                                       : fmt::format(" {:>6}", data::element_text(tensor, index));
+                                       : fmt::format(" {:>6}", io::element_text(tensor, index));
     }
     if (columns > most_columns_shown) line += text("  ... ", columns - most_columns_shown, " more");
     print_line(line);
@@ -123,7 +123,7 @@ std::string likely_labels(const Shown& shown, std::int64_t row) {
   return list;
 }
 
-Json ids_json(const data::TextColumns& ids) {
+Json ids_json(const io::TextColumns& ids) {
   Json::Members columns;
   for (std::size_t column = 0; column < ids.names.size(); ++column) {
     columns.emplace_back(ids.names[column],
@@ -139,7 +139,7 @@ Presenter::Presenter(const Job& job, const RunOptions& options)
       has_pictures_(job.has_pictures),
       is_multi_label_(is_multi_label(job.model) && job.options.outputs.empty()) {
   if (!options.labels.empty()) {
-    labels_ = data::load_labels(options.labels, options.labels_encoding);
+    labels_ = io::load_labels(options.labels, options.labels_encoding);
   } else if (job.options.outputs.empty()) {
     // An inner tensor may be as wide as the classes by chance.
     labels_ = remembered_labels(job.model);
@@ -159,14 +159,14 @@ void Presenter::print(const std::vector<Shown>& shown) const {
   for (const Shown& one : shown) print_output(one, options_.top.value_or(default_top));
 }
 
-void Presenter::print_json(Arrays outputs, const data::TextColumns& ids) const {
+void Presenter::print_json(Arrays outputs, const io::TextColumns& ids) const {
   Json::Members classes;
   for (const Shown& one : shown(outputs)) {
     if (!one.scores) continue;
     classes.emplace_back(one.output.name, classes_json(one, options_.top.value_or(default_top)));
   }
   std::ostringstream stream;
-  data::write_json(stream, outputs);
+  io::write_json(stream, outputs);
   std::string values = std::move(stream).str();
   std::erase(values, '\n');
   Json::Members members{{"outputs", Json::verbatim(values)}, {"top", Json::object(classes)}};
@@ -174,12 +174,12 @@ void Presenter::print_json(Arrays outputs, const data::TextColumns& ids) const {
   Json::object(members).print();
 }
 
-data::CsvOptions Presenter::csv_options() const {
+io::CsvOptions Presenter::csv_options() const {
   // No column of the best class tells which score is whose.
   return {options_.has_exact_text, is_multi_label_ ? labels_ : std::vector<std::string>()};
 }
 
-void Presenter::add_labels(Arrays outputs, data::TextColumns& texts) const {
+void Presenter::add_labels(Arrays outputs, io::TextColumns& texts) const {
   for (const Shown& one : shown(outputs)) {
     const bool is_asked = !one.labels.empty() || (one.scores && options_.top);
     if (!is_asked || score_rows(one) != std::ssize(texts.rows)) continue;

@@ -27,13 +27,13 @@ class Presenter {
   /// Fails if labels were asked for and suit no output.
   std::vector<Shown> shown(Arrays outputs) const;
   void print(const std::vector<Shown>& shown) const;
-  void print_json(Arrays outputs, const data::TextColumns& ids) const;
+  void print_json(Arrays outputs, const io::TextColumns& ids) const;
 
   /// Adds columns of each row's best classes, if there are labels or --top was given.
-  void add_labels(Arrays outputs, data::TextColumns& texts) const;
+  void add_labels(Arrays outputs, io::TextColumns& texts) const;
 
   /// How a CSV of the outputs is written.
-  data::CsvOptions csv_options() const;
+  io::CsvOptions csv_options() const;
 
  private:
   const RunOptions& options_;

@@ -35,7 +35,7 @@ std::string entry_of(const Model& model, const char* key) {
 std::vector<std::string> list_entry_of(const Model& model, const char* key) {
   const std::string json = entry_of(model, key);
   if (json.empty()) return {};
-  return blaming(text(model.name(), ": ", key), [&] { return data::parse_json_labels(json); });
+  return blaming(text(model.name(), ": ", key), [&] { return io::parse_json_labels(json); });
 }
 
 // ONNX's standard says that these keys and their values are in any letter case.

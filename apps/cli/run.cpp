@@ -22,7 +22,7 @@ namespace {
 // The outputs for some examples. Where there are ids, every output has a row for each.
 struct Answer {
   std::vector<NamedTensor> outputs;
-  data::TextColumns ids;
+  io::TextColumns ids;
 };
 
 Answer answer_for(Batch batch, const Results& results) {
@@ -50,18 +50,18 @@ void check_run_options(const Request& request, const RunOptions& options) {
 }
 
 // JSON would turn each such byte into U+FFFD, and different ids into one.
-void require_utf8_ids(const data::TextColumns& ids, const std::string& place, bool are_file_names) {
+void require_utf8_ids(const io::TextColumns& ids, const std::string& place, bool are_file_names) {
   const auto check = [&](const std::vector<std::string>& words) {
     for (const std::string& word : words) {
-      require(data::is_utf8(word), place, ": \"", word, "\" is not UTF-8, which JSON needs",
-              are_file_names ? "; rename the file, or write a .csv" : data::encoding_advice);
+      require(io::is_utf8(word), place, ": \"", word, "\" is not UTF-8, which JSON needs",
+              are_file_names ? "; rename the file, or write a .csv" : io::encoding_advice);
     }
   };
   check(ids.names);
   std::ranges::for_each(ids.rows, check);
 }
 
-void note_guarded_cells(const data::CsvWriter& writer) {
+void note_guarded_cells(const io::CsvWriter& writer) {
   if (writer.guarded_count() == 0) return;
   print_note(text("note: a ' was put before \"", writer.first_guarded(),
                   "\" and any text like it (", counted(writer.guarded_count(), "cell"),
@@ -83,7 +83,7 @@ class Runner {
     if (PictureWriter::is_asked_by(target)) {
       write_pictures();
     } else {
-      if (!target.empty()) data::check_can_save(target, job_.model.outputs().size());
+      if (!target.empty()) io::check_can_save(target, job_.model.outputs().size());
       const bool streams = job_.examples && !request_.json;
       if (streams && target.empty()) return job_.has_pictures ? print_each() : print_csv();
       if (streams && writes_csv()) {
@@ -98,7 +98,7 @@ class Runner {
  private:
   using Taker = std::function<void(Answer)>;
 
-  bool writes_csv() const { return data::extension_of(options_.save) == ".csv"; }
+  bool writes_csv() const { return io::extension_of(options_.save) == ".csv"; }
 
   void for_each_answer(const Taker& take) {
     if (!job_.examples) {
@@ -124,7 +124,7 @@ class Runner {
 
   Answer gathered() {
     Answer all;
-    std::vector<data::Stack> stacks(job_.model.outputs().size());
+    std::vector<io::Stack> stacks(job_.model.outputs().size());
     for_each_answer([&](Answer answer) {
       all.outputs = std::move(answer.outputs);
       if (!job_.examples) return;
@@ -149,7 +149,7 @@ class Runner {
     if (writes_csv()) {
       write_csv([&](const Taker& take) { take(answer); });
     } else if (!options_.save.empty()) {
-      data::save(options_.save, answer.outputs);
+      io::save(options_.save, answer.outputs);
     }
     if (request_.json) {
       presenter_.print_json(answer.outputs, answer.ids);
@@ -158,14 +158,14 @@ class Runner {
     }
   }
 
-  void add_rows(data::CsvWriter& writer, Answer& answer) const {
+  void add_rows(io::CsvWriter& writer, Answer& answer) const {
     presenter_.add_labels(answer.outputs, answer.ids);
     writer.write(answer.outputs, answer.ids);
   }
 
   void write_csv(const std::function<void(const Taker&)>& give_answers) const {
     files::replace_file(options_.save, [&](std::ostream& out) {
-      data::CsvWriter writer(out, presenter_.csv_options());
+      io::CsvWriter writer(out, presenter_.csv_options());
       give_answers([&](Answer answer) { add_rows(writer, answer); });
       note_guarded_cells(writer);
     });
@@ -173,7 +173,7 @@ class Runner {
 
   void print_csv() {
     std::ostringstream lines;
-    data::CsvWriter writer(lines, presenter_.csv_options());
+    io::CsvWriter writer(lines, presenter_.csv_options());
     for_each_answer([&](Answer answer) {
       lines = {};
       add_rows(writer, answer);

@@ -21,7 +21,7 @@ Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
 }
 
 // The scores no longer line up with the sheet that they may be pasted into.
-void note_empty_rows(const data::TableReader& table) {
+void note_empty_rows(const io::TableReader& table) {
   if (table.empty_rows() == 0) return;
   print_note(text(table.name(), ": passed over ", counted(table.empty_rows(), "empty row"),
                   " between the others"));
@@ -29,7 +29,7 @@ void note_empty_rows(const data::TableReader& table) {
 
 class TableExamples : public Examples {
  public:
-  TableExamples(std::shared_ptr<data::TableReader> table, ColumnChoice choice)
+  TableExamples(std::shared_ptr<io::TableReader> table, ColumnChoice choice)
       : table_(std::move(table)), choice_(std::move(choice)) {
     for (const ColumnFeed& feed : choice_.feeds) {
       std::vector<std::int64_t> shape = feed.row_shape;
@@ -40,7 +40,7 @@ class TableExamples : public Examples {
 
   std::optional<Batch> next(std::int64_t count) override {
     Batch batch;
-    std::vector<data::Stack> stacks(rows_.size());
+    std::vector<io::Stack> stacks(rows_.size());
     std::int64_t first_row = 0;
     while (std::ssize(batch.ids.rows) < count && !is_at_end_) {
       is_at_end_ = !table_->next();
@@ -88,7 +88,7 @@ class TableExamples : public Examples {
   double progress() const override { return table_->progress(); }
 
  private:
-  std::shared_ptr<data::TableReader> table_;
+  std::shared_ptr<io::TableReader> table_;
   ColumnChoice choice_;
   // The current row, as each input takes it.
   std::vector<Tensor> rows_;
@@ -97,7 +97,7 @@ class TableExamples : public Examples {
 
 }  // namespace
 
-std::unique_ptr<Examples> examples_in(std::shared_ptr<data::TableReader> table,
+std::unique_ptr<Examples> examples_in(std::shared_ptr<io::TableReader> table,
                                       const std::vector<TensorInfo>& inputs, const Model& model,
                                       const TableRequest& request) {
   ColumnChoice choice = choose_columns(*table, inputs, model, request);

@@ -14,7 +14,7 @@ namespace netlift::cli {
 namespace {
 
 ViewOptions view_options_of(const ViewRequest& asked) {
-  const std::string kind = data::extension_of(asked.save);
+  const std::string kind = io::extension_of(asked.save);
   require(kind == ".html" || kind == ".htm" || kind == ".svg", asked.save,
           ": the name must end in .html or .svg, which says what to write");
   ViewOptions options{kind == ".svg" ? ViewFormat::svg : ViewFormat::html, asked.simplified};

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 Decoder::Decoder(std::string encoding)
     : encoding_(std::move(encoding)), converter_(iconv_open("UTF-8", encoding_.c_str())) {
@@ -39,4 +39,4 @@ std::string Decoder::decode(std::string_view block, bool is_last) {
   return decoded;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// How a message about text that is not UTF-8 ends.
 inline constexpr std::string_view encoding_advice =
@@ -32,4 +32,4 @@ class Decoder {
   std::uint64_t done_ = 0;
 };
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "base/files/whole_file.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 InputFile::InputFile(const std::filesystem::path& path)
     : name_(path.string()), file_(files::open_file(path)) {
@@ -54,4 +54,4 @@ InputFile::int_type InputFile::underflow() {
   return unread().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

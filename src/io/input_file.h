@@ -10,7 +10,7 @@
 
 #include "io/decoder.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// A file or a pipe, whose start can be looked at before it is read: a pipe cannot rewind.
 /// A byte-order mark is passed over.
@@ -52,4 +52,4 @@ class InputFile : public std::streambuf {
   std::string decoded_;
 };
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -8,7 +8,7 @@
 #include "io/decoder.h"
 #include "io/json/json.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 constexpr std::uint64_t most_label_bytes = 64 << 20;
@@ -64,4 +64,4 @@ std::vector<std::string> load_labels(const std::filesystem::path& path,
   });
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

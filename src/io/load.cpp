@@ -7,7 +7,7 @@
 #include "io/input_file.h"
 #include "io/json/json.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 // A header may start with a bracket too: "[time],[m]".
@@ -67,4 +67,4 @@ Content load(const std::filesystem::path& path, const TableOptions& options) {
   return content ? *content : std::make_shared<TableReader>(std::move(file), options);
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -9,7 +9,7 @@
 #include "io/tables/table.h"
 #include "netlift/results.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// One array, named arrays, a picture, or a table whose rows are still to be read.
 using Content =
@@ -19,4 +19,4 @@ using Content =
 /// An error starts with the path.
 Content load(const std::filesystem::path& path, const TableOptions& options = {});
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -9,7 +9,7 @@
 #include "io/arrays/npz.h"
 #include "io/arrays/text_arrays.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 namespace fs = std::filesystem;
@@ -50,4 +50,4 @@ void save(const fs::path& path, std::span<const NamedTensor> arrays) {
   });
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

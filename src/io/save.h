@@ -5,7 +5,7 @@
 
 #include "netlift/results.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
@@ -17,4 +17,4 @@ void check_can_save(const std::filesystem::path& path, std::size_t array_count);
 /// is unless the new one is complete. An error starts with the path.
 void save(const std::filesystem::path& path, std::span<const NamedTensor> arrays);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

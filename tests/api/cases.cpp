@@ -23,7 +23,7 @@ Call read_call(const fs::path& folder, const Json& call) {
     std::vector<NamedTensor> tensors;
     for (const auto& item : call.at(key).items()) {
       tensors.push_back(
-          {item.key(), std::get<Tensor>(data::load(folder / item.value().get<std::string>()))});
+          {item.key(), std::get<Tensor>(io::load(folder / item.value().get<std::string>()))});
     }
     return tensors;
   };

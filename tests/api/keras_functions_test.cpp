@@ -11,7 +11,7 @@ class KerasFunctions : public ::testing::TestWithParam<std::string> {
   static void expect_the_answers_of_keras(const SessionOptions& options) {
     const std::string stem = NETLIFT_FIXTURES "/keras-functions/" + GetParam();
     const auto arrays = [&](const char* suffix) {
-      return std::get<std::vector<NamedTensor>>(data::load(stem + suffix));
+      return std::get<std::vector<NamedTensor>>(io::load(stem + suffix));
     };
     Session session(Model::load(stem + ".keras"), options);
     const Results results = session.run(arrays("-inputs.npz"));

@@ -30,13 +30,13 @@ Json json_of(Words words, int status = 0) {
   return Json::parse(output_of(words, status));
 }
 
-Tensor array_in(const std::string& path) { return std::get<Tensor>(data::load(path)); }
-Arrays arrays_in(const std::string& path) { return std::get<Arrays>(data::load(path)); }
+Tensor array_in(const std::string& path) { return std::get<Tensor>(io::load(path)); }
+Arrays arrays_in(const std::string& path) { return std::get<Arrays>(io::load(path)); }
 
 class Command : public ::testing::Test {
  protected:
   std::string saved(std::string_view name, const Arrays& arrays) const {
-    data::save(scratch_ / name, arrays);
+    io::save(scratch_ / name, arrays);
     return scratch_ / name;
   }
 
@@ -90,7 +90,7 @@ TEST_F(Command, NamesALabelCountThatDoesNotMatch) {
 }
 
 TEST_F(Command, AppliesAndShowsThePreprocessing) {
-  const Tensor pixels = std::get<data::Picture>(data::load(seven)).pixels;
+  const Tensor pixels = std::get<io::Picture>(io::load(seven)).pixels;
   Tensor expected = pixels.cast(DType::float32).reshaped({1, 8, 8, 1});
   for (float& value : expected.values<float>()) value = (value - 5) / 4 / 255;
   EXPECT_TRUE(

@@ -23,9 +23,9 @@ class ManyExamples : public ::testing::Test {
     return write_model(scratch_ / "model.json", shape, layer, settings);
   }
   std::string table(std::string_view content) const { return scratch_.write("in.csv", content); }
-  static Tensor array(const std::string& path) { return std::get<Tensor>(data::load(path)); }
+  static Tensor array(const std::string& path) { return std::get<Tensor>(io::load(path)); }
   static Tensor pixels(const std::string& path) {
-    return std::get<data::Picture>(data::load(path)).pixels;
+    return std::get<io::Picture>(io::load(path)).pixels;
   }
 
   const Scratch scratch_;
@@ -34,8 +34,8 @@ class ManyExamples : public ::testing::Test {
 TEST_F(ManyExamples, OneTableFeedsSeveralInputsAndGivesKerassAnswers) {
   const std::string folder = NETLIFT_FIXTURES "/keras/k3-activation-layers/";
   std::ostringstream content;
-  data::CsvWriter(content).write(std::vector<NamedTensor>{{"b", array(folder + "in_1.npy")},
-                                                          {"a", array(folder + "in_0.npy")}});
+  io::CsvWriter(content).write(std::vector<NamedTensor>{{"b", array(folder + "in_1.npy")},
+                                                        {"a", array(folder + "in_0.npy")}});
   output_of({"check", folder + "model.keras", "-i", table(content.str()), "--columns",
              "input_layer=a_0..A_4", "--columns", "input_layer_1=1..120", "--expect",
              "re_lu=" + folder + "out_0.npy"});
@@ -201,7 +201,7 @@ TEST_F(ManyExamples, ClassifiesAFolderOfPictures) {
 TEST_F(ManyExamples, WritesPicturesAsTheyWereRead) {
   const Tensor colours = counting({4, 5, 3}).cast(DType::uint8);
   std::filesystem::create_directory(scratch_ / "in");
-  const std::string input = scratch_.write("in/a.png", data::png_of({colours}));
+  const std::string input = scratch_.write("in/a.png", io::png_of({colours}));
   const std::string same =
       model("[null, null, null, 3]", "Activation", R"("activation": "linear")");
   for (const std::string preset : {"none", "unit", "tf"}) {
@@ -219,7 +219,7 @@ TEST_F(ManyExamples, NamesEachPictureAfterItsOwnSource) {
   const auto grey = [](double level) { return filled(DType::uint8, {2, 2, 1}, level); };
   std::filesystem::create_directory(scratch_ / "in");
   for (double level = 50; const char* name : {"a.jpg", "a.png", "b.jpg"}) {
-    scratch_.write(text("in/", name), data::png_of({grey(level += 50)}));
+    scratch_.write(text("in/", name), io::png_of({grey(level += 50)}));
   }
   const Outcome outcome = run_command({"run", model("[null, 2, 2, 1]"), "-i", scratch_ / "in",
                                        "--preprocess", "none", "-o", scratch_ / "out/"});
@@ -234,9 +234,9 @@ TEST_F(ManyExamples, NamesEachPictureAfterItsOwnSource) {
 
 TEST_F(ManyExamples, AsksForTheRangeOfPicturesThatItWouldSpoil) {
   std::filesystem::create_directory(scratch_ / "in");
-  scratch_.write("in/a.png", data::png_of({filled(DType::uint8, {2, 2, 1}, 1)}));
+  scratch_.write("in/a.png", io::png_of({filled(DType::uint8, {2, 2, 1}, 1)}));
   const std::string bright =
-      scratch_.write("in/b.png", data::png_of({filled(DType::uint8, {2, 2, 1}, 200)}));
+      scratch_.write("in/b.png", io::png_of({filled(DType::uint8, {2, 2, 1}, 200)}));
   const std::string same = model("[null, 2, 2, 1]");
   EXPECT_THAT(
       refusal({"run", same, "-i", scratch_ / "in", "--scale", "1", "-o", scratch_ / "out/"}),

@@ -63,7 +63,7 @@ class FitCommand : public ::testing::Test {
       pixels.values<std::uint8_t>()[8 * row + column] = 150 + random_() % 100;
     }
     std::filesystem::create_directories((scratch_.folder() / name).parent_path());
-    return scratch_.write(name, data::png_of({pixels}));
+    return scratch_.write(name, io::png_of({pixels}));
   }
 
   std::string write_strokes(int count) {
@@ -76,7 +76,7 @@ class FitCommand : public ::testing::Test {
   }
 
   std::string write_array(const std::string& name, const Tensor& array) const {
-    data::save(scratch_ / name, std::array{NamedTensor{"array", array}});
+    io::save(scratch_ / name, std::array{NamedTensor{"array", array}});
     return scratch_ / name;
   }
 
@@ -258,10 +258,10 @@ TEST_F(FitCommand, RemembersHowItResizedAndScalesArraysAsItDoesPictures) {
   fitted({digits_, "--data", write_strokes(2), "--epochs", "1", "--output", "pool", "--scale",
           "0.5", "--resize", "nearest", "--precision", "fp16"});
   const std::string picture = write_stroke("flat", "new.png");
-  const Tensor pixels = data::parse_png(content_of(picture)).pixels;
+  const Tensor pixels = io::parse_png(content_of(picture)).pixels;
   EXPECT_EQ(ran(picture), ran(write_array("pixels.npy", pixels)));
   const std::string large =
-      scratch_.write("large.png", data::png_of({Tensor(DType::uint8, {9, 9, 1})}));
+      scratch_.write("large.png", io::png_of({Tensor(DType::uint8, {9, 9, 1})}));
   EXPECT_THAT(run_command({"run", model_, "--input", large}).err, HasSubstr("(nearest)"));
 }
 

@@ -35,7 +35,7 @@ class Preparation : public ::testing::Test {
   Tensor output(const std::string& model, const std::string& input,
                 const Words& options = {}) const {
     output_of(joined({"run", model, "-i", input, "-o", scratch_ / "out.npy"}, options));
-    return std::get<Tensor>(data::load(scratch_ / "out.npy"));
+    return std::get<Tensor>(io::load(scratch_ / "out.npy"));
   }
 
   // The picture's own values as an array, as Python or C++ would give them.
@@ -51,7 +51,7 @@ class Preparation : public ::testing::Test {
       for (int at = 0; at < 12; ++at)
         pixels.values<std::uint8_t>()[at] = std::array{level, 90, 240 - level}[at % 3];
       std::filesystem::create_directories(scratch_ / text("pictures/", kind));
-      scratch_.write(text("pictures/", kind, "/0.png"), data::png_of({pixels}));
+      scratch_.write(text("pictures/", kind, "/0.png"), io::png_of({pixels}));
     }
     return {"fit",      base, "--data", scratch_ / "pictures", "--validation", "0",
             "--epochs", "5",  "-o",     scratch_ / name};
@@ -193,7 +193,7 @@ TEST_F(Preparation, TheRefusalSuggestsTheLikelyPreset) {
 
 TEST_F(Preparation, FitPutsItIntoTheGraphWhateverTheLayout) {
   const std::string classes = scratch_ / "classes.npy";
-  data::save(classes, std::array{NamedTensor{"", integers({2}, {0, 1})}});
+  io::save(classes, std::array{NamedTensor{"", integers({2}, {0, 1})}});
   const Words uneven{"--bgr", "--mean", "100", "--scale", "1,2,3"};
   for (const auto& [shape, options] :
        std::vector<std::pair<std::string, Words>>{{"[null, 2, 2, 3]", {"--preprocess", "caffe"}},
@@ -231,7 +231,7 @@ TEST_F(Preparation, IsNeverAppliedTwice) {
 
 TEST_F(Preparation, FilesOfTheFirstFormatKeepTheirMeaning) {
   for (const char* name : {"scaled", "plain"}) {
-    const Tensor expected = std::get<Tensor>(data::load(text(old_, name, ".npy")));
+    const Tensor expected = std::get<Tensor>(io::load(text(old_, name, ".npy")));
     EXPECT_TRUE(agrees(output(text(old_, name, ".onnx"), red_), expected)) << name;
     output_of({"convert", text(old_, name, ".onnx"), "--to", "paddle", "-o", scratch_ / name});
     EXPECT_TRUE(agrees(output(scratch_ / name, red_), expected)) << name;

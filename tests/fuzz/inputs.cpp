@@ -24,7 +24,7 @@ std::vector<Input> input_seeds() {
   return seeds;
 }
 
-void read_rows(data::TableReader& table) {
+void read_rows(io::TableReader& table) {
   while (table.next()) {
     for (std::size_t column = 0; column < table.names().size(); ++column) {
       attempt([&] { table.number(column); });
@@ -36,13 +36,13 @@ void read_rows(data::TableReader& table) {
 void run_input(const Input& input) {
   static const test::Scratch scratch;
   const Budget budget(small_limits);
-  const data::Content content = data::load(scratch.write("input", input.content));
-  if (const auto* table = std::get_if<std::shared_ptr<data::TableReader>>(&content)) {
+  const io::Content content = io::load(scratch.write("input", input.content));
+  if (const auto* table = std::get_if<std::shared_ptr<io::TableReader>>(&content)) {
     read_rows(**table);
-  } else if (const auto* picture = std::get_if<data::Picture>(&content)) {
+  } else if (const auto* picture = std::get_if<io::Picture>(&content)) {
     const TensorInfo wanted{"x", DType::float32, std::vector<std::int64_t>{1, 5, 4, 3}};
-    const auto filter = static_cast<data::Resampling>(input.content.size() % 4);
-    data::fit_picture(*picture, wanted, {}, filter);
+    const auto filter = static_cast<io::Resampling>(input.content.size() % 4);
+    io::fit_picture(*picture, wanted, {}, filter);
   }
 }
 

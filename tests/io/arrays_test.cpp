@@ -11,7 +11,7 @@
 #include "support/scratch.h"
 #include "support/tensors.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using namespace test;
@@ -257,4 +257,4 @@ TEST(Labels, RefusesWhatWouldMisnameAClass) {
 }
 
 }  // namespace
-}  // namespace netlift::data
+}  // namespace netlift::io

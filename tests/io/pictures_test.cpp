@@ -5,7 +5,7 @@
 #include "support/scratch.h"
 #include "support/tensors.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using namespace test;
@@ -160,4 +160,4 @@ TEST(Picture, IgnoresDamagedExif) {
 }
 
 }  // namespace
-}  // namespace netlift::data
+}  // namespace netlift::io

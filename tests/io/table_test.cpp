@@ -4,7 +4,7 @@
 #include "support/scratch.h"
 #include "support/tensors.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using ::testing::ElementsAre;
@@ -215,4 +215,4 @@ TEST(Table, ReadsAcrossItsBlocks) {
 }
 
 }  // namespace
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -11,7 +11,7 @@
 #include "tensor/extents.h"
 #include "tensor/strided.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -171,4 +171,4 @@ NpyParts npy_parts(const Tensor& tensor) {
           elements};
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

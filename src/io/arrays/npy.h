@@ -5,7 +5,7 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// True if the content starts as NumPy's .npy format does.
 bool is_npy(std::string_view content);
@@ -23,4 +23,4 @@ struct NpyParts {
 /// NumPy has no bfloat16, so that is widened to float32.
 NpyParts npy_parts(const Tensor& tensor);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -11,7 +11,7 @@
 #include "base/files/whole_file.h"
 #include "io/arrays/npy.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 constexpr std::string_view suffix = ".npy";
@@ -122,4 +122,4 @@ void write_npz(const std::filesystem::path& path, std::span<const NamedTensor> a
   });
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -7,7 +7,7 @@
 
 #include "netlift/results.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// True if the content starts as a zip archive does.
 bool is_npz(std::string_view content);
@@ -18,4 +18,4 @@ std::vector<NamedTensor> parse_npz(std::string_view content);
 /// Writes a .npz archive, which takes the place of `path` only once it is complete.
 void write_npz(const std::filesystem::path& path, std::span<const NamedTensor> arrays);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -5,7 +5,7 @@
 #include "base/budget.h"
 #include "base/fail.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 void Stack::add(const Tensor& part) {
   if (shape_.empty()) {
@@ -27,4 +27,4 @@ Tensor Stack::take() {
   return whole;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

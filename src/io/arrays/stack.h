@@ -4,7 +4,7 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// Joins tensors along their first axis, as they come.
 class Stack {
@@ -20,4 +20,4 @@ class Stack {
   std::vector<std::byte> bytes_;
 };
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -12,7 +12,7 @@
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 std::string float_text(double value) {
@@ -158,4 +158,4 @@ void write_json(std::ostream& out, std::span<const NamedTensor> arrays) {
   out << "}\n";
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

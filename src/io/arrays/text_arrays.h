@@ -8,7 +8,7 @@
 
 #include "netlift/results.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// One element in the shortest digits that read back as it. A bool is 0 or 1.
 std::string element_text(const Tensor& tensor, std::int64_t index);
@@ -59,4 +59,4 @@ class CsvWriter {
 /// One object of nested lists. A complex number is a pair; NaN and infinity are null.
 void write_json(std::ostream& out, std::span<const NamedTensor> arrays);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

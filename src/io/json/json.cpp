@@ -12,7 +12,7 @@
 #include "io/decoder.h"
 #include "tensor/elements.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using Json = nlohmann::json;
@@ -166,4 +166,4 @@ std::vector<std::string> parse_json_labels(std::string_view content) {
   return labels;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -7,7 +7,7 @@
 #include "netlift/results.h"
 
 // The JSON library is slow to compile, so this room keeps all its uses in one file.
-namespace netlift::data {
+namespace netlift::io {
 
 /// True if JSON can hold this text.
 bool is_utf8(std::string_view text);
@@ -26,4 +26,4 @@ std::vector<NamedTensor> parse_json_arrays(std::string_view content);
 /// True if the content is a well-formed JSON list or object.
 bool is_json_collection(std::string_view content);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -6,7 +6,7 @@
 
 #include "tensor/elements.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 double white_of(const Picture& picture) {
@@ -88,4 +88,4 @@ bool is_drawn_in_alpha(const Picture& picture, const Tensor& colours) {
   return lost > 0.99 * visible || (lost > visible / 2 && plain_ground > visible / 2);
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -2,7 +2,7 @@
 
 #include "io/pictures/picture.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// True if any pixel is not opaque.
 bool has_transparency(const Picture& picture);
@@ -14,4 +14,4 @@ Picture blended(const Picture& picture, bool is_over_white);
 /// `colours`, which are its pixels without alpha. Drawing programs save black ink in this way.
 bool is_drawn_in_alpha(const Picture& picture, const Tensor& colours);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

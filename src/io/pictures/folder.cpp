@@ -6,7 +6,7 @@
 #include "base/files/path.h"
 #include "io/pictures/picture.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 PictureFolder list_pictures(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
@@ -46,4 +46,4 @@ std::map<std::string, std::string> png_names(const std::vector<std::string>& sou
   return names;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// The files in a folder and below it, by sorted relative path. Hidden ones are left out.
 struct PictureFolder {
@@ -21,4 +21,4 @@ PictureFolder list_pictures(const std::filesystem::path& folder);
 /// becomes "a.jpg.png".
 std::map<std::string, std::string> png_names(const std::vector<std::string>& sources);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -11,7 +11,7 @@
 #include "netlift/options.h"
 #include "tensor/elements.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using Sizes = std::vector<std::int64_t>;
@@ -185,4 +185,4 @@ PictureInput fit_picture(const Picture& picture, const TensorInfo& input,
   return {is_float(input.dtype) ? values.cast(input.dtype) : values, std::move(steps)};
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -9,7 +9,7 @@
 #include "io/pictures/resize.h"
 #include "netlift/layer.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// What shows through where a picture is transparent.
 enum class Background : std::uint8_t {
@@ -42,4 +42,4 @@ PictureInput fit_picture(const Picture& picture, const TensorInfo& input,
                          const Preprocessing& preprocessing, Resampling resampling,
                          Background background = Background::unsaid);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -11,7 +11,7 @@
 #include "base/fail.h"
 #include "io/pictures/picture.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 // Encoders write about ten. Each costs a pass over the picture, however few bytes it takes.
@@ -122,4 +122,4 @@ bool is_jpeg(std::string_view content) { return content.starts_with("\xFF\xD8\xF
 
 Picture parse_jpeg(std::string_view content) { return JpegDecoder().decode(content); }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

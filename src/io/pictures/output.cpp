@@ -7,7 +7,7 @@
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 struct Planes {
@@ -100,4 +100,4 @@ Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range,
   return {pixels};
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

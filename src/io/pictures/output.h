@@ -4,7 +4,7 @@
 
 #include "io/pictures/picture.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// The values that stand for black and for white.
 struct PixelRange {
@@ -24,4 +24,4 @@ std::int64_t picture_count(const std::vector<std::int64_t>& shape);
 /// One of an output's pictures in 8 bits, with values past the range clipped.
 Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range, bool is_bgr);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "tensor/strided.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 constexpr std::size_t orientation_tag = 0x0112;
@@ -63,4 +63,4 @@ Picture upright(const Tensor& pixels, std::string_view exif) {
   return {turned, true};
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -5,7 +5,7 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// The most pixels in a picture, which is checked before it is decoded.
 inline constexpr std::int64_t most_pixels = std::int64_t{1} << 27;
@@ -36,4 +36,4 @@ void check_picture_size(std::int64_t height, std::int64_t width);
 /// The pixels turned as EXIF data (a TIFF header and directory) asks. Damaged data asks nothing.
 Picture upright(const Tensor& pixels, std::string_view exif);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "io/pictures/picture.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 class PngDecoder {
@@ -105,4 +105,4 @@ std::string png_of(const Picture& picture) {
   return content;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

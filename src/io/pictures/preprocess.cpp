@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/spelling.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 enum class Mode : std::uint8_t { none, unit, tf, caffe, torch };
@@ -117,4 +117,4 @@ std::string formula_of(const Preprocessing& preprocessing) {
   return text(shifted, " / ", list_of(divisors));
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

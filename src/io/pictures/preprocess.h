@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// What turns pixels from 0 to 255 into a model's values: (pixel - mean) * scale.
 struct Preprocessing {
@@ -26,4 +26,4 @@ Preprocessing preset_named(std::string_view name);
 /// The arithmetic, as "(x - 127.5) / 127.5".
 std::string formula_of(const Preprocessing& preprocessing);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

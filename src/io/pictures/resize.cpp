@@ -8,7 +8,7 @@
 
 #include "tensor/extents.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 // One new sample is the weighted sum of the old ones from `first` on.
@@ -129,4 +129,4 @@ Tensor resized(const Tensor& pixels, std::int64_t height, std::int64_t width,
              : resized_as<std::uint8_t>(pixels, height, width, resampling);
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -6,7 +6,7 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// Pillow's filters of these names.
 enum class Resampling : std::uint8_t { nearest, bilinear, bicubic, lanczos };
@@ -18,4 +18,4 @@ inline constexpr std::array<std::string_view, 4> resampling_names{"nearest", "bi
 Tensor resized(const Tensor& pixels, std::int64_t height, std::int64_t width,
                Resampling resampling);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

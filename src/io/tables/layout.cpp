@@ -12,7 +12,7 @@
 #include "io/tables/numbers.h"
 #include "io/tables/rows.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 using Rows = std::span<const Row>;
@@ -288,4 +288,4 @@ TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions&
   return layout;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -7,7 +7,7 @@
 
 #include "io/tables/table.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// How a table is written.
 struct TableLayout {
@@ -29,4 +29,4 @@ struct TableLayout {
 /// Fails where two readings are likely and would give different answers.
 TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions& options);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -7,7 +7,7 @@
 
 #include "base/trim.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
@@ -98,4 +98,4 @@ bool is_formatted_number(std::string_view cell) {
   return false;
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// The value of a cell in a table whose decimal mark is '.' or ','. The other one, or a space, may
 /// stand between thousands. "true" and "false" are 1 and 0, and "nan" and "inf" are themselves.
@@ -22,4 +22,4 @@ bool is_missing(std::string_view cell);
 /// True for a number with a percent or currency sign, or in an accountant's brackets.
 bool is_formatted_number(std::string_view cell);
 
-}  // namespace netlift::data
+}  // namespace netlift::io

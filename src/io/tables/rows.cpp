@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "base/trim.h"
 
-namespace netlift::data {
+namespace netlift::io {
 namespace {
 
 constexpr int end_of_text = std::streambuf::traits_type::eof();
@@ -63,4 +63,4 @@ void RowSplitter::read_quoted(std::string& cell) {
   }
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace netlift::data {
+namespace netlift::io {
 
 /// The most bytes and cells in one row of a table.
 inline constexpr std::int64_t most_row_bytes = 64 << 20;
@@ -41,4 +41,4 @@ class RowSplitter {
   std::int64_t last_quoted_blank_ = 0;
 };
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -14,7 +14,7 @@
 #include "io/tables/numbers.h"
 #include "io/tables/rows.h"
 
-namespace netlift::data {
+namespace netlift::io {
 
 namespace {
 
@@ -196,4 +196,4 @@ void TableReader::refuse(std::size_t column, std::string_view cause) const {
        advice_unless_utf8({&cell(column), 1}));
 }
 
-}  // namespace netlift::data
+}  // namespace netlift::io

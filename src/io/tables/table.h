@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace netlift::data {
+namespace netlift::io {
 
 class InputFile;
 
@@ -75,4 +75,4 @@ class TableReader {
   std::unique_ptr<Parts> parts_;
 };
 
-}  // namespace netlift::data
+}  // namespace netlift::io

@@ -18,7 +18,7 @@ using ::testing::ElementsAre;
 
 std::string fixture(const std::string& name) { return NETLIFT_FIXTURES "/" + name; }
 
-Tensor array_in(const std::string& name) { return std::get<Tensor>(data::load(fixture(name))); }
+Tensor array_in(const std::string& name) { return std::get<Tensor>(io::load(fixture(name))); }
 
 LoadedPackage madlib_package(const std::string& name) {
   return read_package(fixture("madlib/" + name + "/model_arch.json"),

@@ -19,7 +19,7 @@ constexpr double framework_tolerance = 2e-6;
 
 Arrays recorded(const std::string& name) {
   Arrays arrays;
-  const data::Content content = data::load(NETLIFT_FIXTURES "/training/" + name);
+  const io::Content content = io::load(NETLIFT_FIXTURES "/training/" + name);
   for (const auto& [key, tensor] : std::get<std::vector<NamedTensor>>(content))
     arrays[key] = tensor;
   return arrays;
