@@ -4,7 +4,6 @@
 
 #include <limits>
 
-#include "api/trained_model.h"
 #include "base/blame.h"
 #include "base/budget.h"
 #include "base/spelling.h"
@@ -19,9 +18,10 @@
 #include "io/arrays/stack.h"
 #include "io/decoder.h"
 #include "io/load.h"
+#include "model/derived_model.h"
+#include "netlift/convert.h"
 #include "netlift/train.h"
 #include "tensor/extents.h"
-#include "tools/convert/destination.h"
 
 namespace netlift::cli {
 namespace {
@@ -45,7 +45,7 @@ void check_fit_request(const Request& request, const FitRequest& asked) {
   for (const std::string& target : asked.targets) require_not_read(asked.save, request, target);
   require_free_for_onnx(asked.save);
   // It fails now, rather than after the training, if nothing can be written there.
-  const ConversionDestination trial(asked.save, TargetFormat::onnx, {});
+  check_destination(asked.save);
 }
 
 std::optional<Model> base_asked(const Request& request, const LoadOptions& options) {

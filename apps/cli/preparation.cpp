@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "api/trained_model.h"
 #include "base/fail.h"
 #include "base/trim.h"
 #include "cli/arguments.h"
 #include "cli/likely_preset.h"
 #include "cli/remembered.h"
+#include "model/derived_model.h"
 #include "model/pixel_scaling.h"
 #include "tensor/elements.h"
 
@@ -96,7 +96,7 @@ Model with_scaling_in_graph(const Model& model, const io::Preprocessing& scaling
   if (const TensorInfo& input = model.inputs()[0]; !is_float(input.dtype)) {
     require_whole_results(scaling, input);
   }
-  train::InputScaling steps{.axis = layout.is_channels_first ? -3 : -1};
+  InputScaling steps{.axis = layout.is_channels_first ? -3 : -1};
   // In a flat input, the channels come round once for each pixel.
   const std::int64_t length = layout.shape.end()[steps.axis];
   const auto along_axis = [&](const std::vector<double>& numbers) {

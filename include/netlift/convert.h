@@ -85,4 +85,9 @@ struct Conversion {
 NETLIFT_API Conversion convert(const Model& model, const std::filesystem::path& path,
                                const ConvertOptions& options = {});
 
+/// Throws the Error that `convert` would if a model of this format cannot be written to `path`.
+/// Call it before long work, such as training, whose result is to be saved there.
+NETLIFT_API void check_destination(const std::filesystem::path& path,
+                                   TargetFormat format = TargetFormat::onnx);
+
 }  // namespace netlift

@@ -1,6 +1,5 @@
 #include "netlift/train.h"
 
-#include "api/trained_model.h"
 #include "base/blame.h"
 #include "graph/trained_metadata.h"
 #include "model/description.h"
@@ -168,21 +167,6 @@ Model Trainer::model(Precision precision) const {
   }
   return ModelAccess::model_of(base.name, std::move(network),
                                precision == Precision::as_saved ? base.precision() : precision);
-}
-
-Model with_scaled_input(const Model& model, const train::InputScaling& scaling) {
-  const LoadedModel& loaded = ModelAccess::loaded(model);
-  return loaded.within_limits([&] {
-    return ModelAccess::model_of(loaded.name, train::with_scaled_input(loaded.network, scaling),
-                                 loaded.precision());
-  });
-}
-
-Model with_limits(const Model& model, const Limits& limits) {
-  const LoadedModel& loaded = ModelAccess::loaded(model);
-  Network network = loaded.network;
-  network.limits = limits;
-  return ModelAccess::model_of(loaded.name, std::move(network), loaded.precision());
 }
 
 }  // namespace netlift

@@ -146,4 +146,8 @@ ConversionDestination::Paths ConversionDestination::publish_paddle(const Paths& 
   return places;
 }
 
+void check_destination(const fs::path& path, TargetFormat format) {
+  const ConversionDestination trial(path, format, {});
+}
+
 }  // namespace netlift

@@ -1,13 +1,12 @@
 #include "tools/train/graft.h"
 
-#include <functional>
 #include <set>
 
 #include "base/spelling.h"
 #include "compose/wire.h"
 #include "graph/rewrite.h"
+#include "model/subnetwork.h"
 #include "ops/conv.h"
-#include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/softmax.h"
 
@@ -24,55 +23,6 @@ std::vector<Port> named_tensors(const Network& network) {
   }
   ports.insert(ports.end(), network.graph.inputs().begin(), network.graph.inputs().end());
   return ports;
-}
-
-std::vector<bool> needed_for(const Graph& graph, Value last) {
-  std::vector<bool> is_needed(graph.value_count());
-  is_needed[last.index] = true;
-  for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](Value v) { return is_needed[v.index]; })) continue;
-    for (const Value input : node->inputs) {
-      if (input) is_needed[input.index] = true;
-    }
-  }
-  return is_needed;
-}
-
-// Adds to a graph what stands for an input of this name, dtype and shape.
-using InputMaker = std::function<Value(Graph&, const std::string&, DType, const Shape&)>;
-
-// Copies what `last` needs into a network that has no output yet, and returns the copy of `last`.
-Value copy_up_to(const Network& source, Value last, Network& copy,
-                 const InputMaker& make_input = &Graph::add_input) {
-  const std::vector<bool> is_needed = needed_for(source.graph, last);
-  for (const State& state : source.graph.states()) {
-    require(!is_needed[state.current.index], "the tensor depends on the state \"", state.name,
-            "\", so one example would change the next");
-  }
-  // As outputs, the layers' tensors can be found again in the copy.
-  Graph marked = source.graph;
-  for (SourceLayer layer : source.layers) {
-    std::erase_if(layer.outputs, [&](const Port& port) { return !is_needed[port.value.index]; });
-    for (const auto& [name, value] : layer.outputs) marked.add_output(name, value);
-    if (!layer.outputs.empty()) copy.layers.push_back(std::move(layer));
-  }
-  marked.add_output({}, last);
-
-  std::vector<Value> inputs;
-  copy.unneeded_inputs = source.unneeded_inputs;
-  copy.limits = source.limits;
-  for (const auto& [name, value] : marked.inputs()) {
-    inputs.push_back(make_input(copy.graph, name, marked.dtype(value), marked.shape(value)));
-    if (!is_needed[value.index]) copy.unneeded_inputs.push_back(name);
-  }
-  const std::vector<Value> found = splice(copy.graph, marked, inputs);
-  copy.graph.drop_inputs(
-      [&](const Port& input) { return std::ranges::count(copy.unneeded_inputs, input.name) > 0; });
-  auto next = found.begin() + std::ssize(source.graph.outputs());
-  for (SourceLayer& layer : copy.layers) {
-    for (Port& port : layer.outputs) port.value = *next++;
-  }
-  return found.back();
 }
 
 std::string settings_of(const DenseLayer& layer) {
@@ -122,23 +72,6 @@ Wire add_sums(const DenseLayer& layer, Wire x, SourceLayer& source) {
 
 Wire columns_like(Wire x, const std::vector<float>& values) {
   return x.constant(Tensor::copy_of<float>({std::ssize(values)}, values));
-}
-
-// `axis` counts from the back, so that the numbers broadcast.
-Wire numbers_along(Wire x, int axis, const std::vector<float>& values) {
-  Sizes shape(values.size() > 1 ? -axis : 0, 1);
-  if (!shape.empty()) shape[0] = std::ssize(values);
-  return x.constant(Tensor::copy_of<float>(shape, values).cast(x.dtype()));
-}
-
-Wire scaled_as(const InputScaling& scaling, Wire x) {
-  if (!scaling.order.empty()) {
-    x = emit(ops::Gather{x.rank() + scaling.axis}, {x, x.integers(scaling.order)});
-  }
-  if (x.dtype() != DType::float64) x = cast(x, DType::float32);
-  if (scaling.mean != std::vector{0.0F}) x = x - numbers_along(x, scaling.axis, scaling.mean);
-  if (scaling.scale != std::vector{1.0F}) x = x * numbers_along(x, scaling.axis, scaling.scale);
-  return x;
 }
 
 // Whether a tensor has more than one vector for each example, as a picture's features have.
@@ -193,7 +126,7 @@ Network cut_at(const Network& network, const std::string& tensor) {
     if (name != tensor) continue;
     Network cut{.format = network.format, .saved_with = network.saved_with};
     cut.metadata = network.metadata;
-    cut.graph.add_output(name, copy_up_to(network, value, cut));
+    cut.graph.add_output(name, copy_subnetwork(network, value, cut));
     return cut;
   }
   fail("there is no tensor named \"", tensor, "\"", suggestion(tensor, names));
@@ -232,7 +165,7 @@ void name_layers(std::vector<Dense>& layers, const Network& frozen) {
 Network graft(const Network& frozen, const Stack& stack) {
   Network network{.format = own_format};
   Port last = frozen.graph.outputs()[0];
-  Wire x(network.graph, copy_up_to(frozen, last.value, network));
+  Wire x(network.graph, copy_subnetwork(frozen, last.value, network));
   for (const DenseLayer& layer : stack.layers()) {
     const Geometry& geometry = layer.geometry();
     const auto origin =
@@ -259,33 +192,6 @@ Network graft(const Network& frozen, const Stack& stack) {
   }
   network.graph.add_output(last.name, last.value);
   return network;
-}
-
-Network with_scaled_input(const Network& network, const InputScaling& scaling) {
-  Network scaled{.format = network.format, .saved_with = network.saved_with};
-  scaled.metadata = network.metadata;
-  SourceLayer step{
-      std::make_shared<const Origin>(Origin{"layer", input_scaling_name, "Rescaling"})};
-  const auto make_input = [&](Graph& graph, const std::string& name, DType dtype,
-                              const Shape& shape) {
-    const bool holds_pixels = is_float(dtype) || dtype == DType::uint16;
-    const Wire pixels(graph, graph.add_input(name, holds_pixels ? dtype : DType::uint8, shape));
-    graph.set_origin(step.origin);
-    step.inputs = {name};
-    step.outputs = {{step.origin->name, cast(scaled_as(scaling, pixels), dtype).value()}};
-    return step.outputs[0].value;
-  };
-  const Port& output = network.graph.outputs()[0];
-  scaled.graph.add_output(output.name, copy_up_to(network, output.value, scaled, make_input));
-  // Keras lists its input as a layer, whose tensor must go on meaning the input.
-  const Port& input = scaled.graph.inputs()[0];
-  for (SourceLayer& layer : scaled.layers) {
-    for (Port& port : layer.outputs) {
-      if (port.name == input.name) port.value = input.value;
-    }
-  }
-  scaled.layers.insert(scaled.layers.begin(), std::move(step));
-  return scaled;
 }
 
 }  // namespace netlift::train

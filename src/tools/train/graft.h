@@ -26,22 +26,4 @@ void name_layers(std::vector<Dense>& layers, const Network& frozen);
 /// The stack as it is now, on top of the only output of `frozen`.
 Network graft(const Network& frozen, const Stack& stack);
 
-/// The name of the layer that `with_scaled_input` adds, and of its result.
-inline constexpr const char* input_scaling_name = "netlift_preprocess";
-
-/// (x - mean) * scale, after the places along one axis are put in another order.
-struct InputScaling {
-  /// Counted from the back.
-  int axis = -1;
-  /// Empty to leave them as they are.
-  std::vector<std::int64_t> order;
-  /// One number, or one for each place along the axis.
-  std::vector<float> mean;
-  std::vector<float> scale;
-};
-
-/// A network of one input and one output, with this arithmetic before all else. An input of
-/// integers becomes uint8, unless it is uint16, and its former dtype must hold the results.
-Network with_scaled_input(const Network& network, const InputScaling& scaling);
-
 }  // namespace netlift::train
