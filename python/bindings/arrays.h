@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bindings/feature.h"
+#include "bindings/submodule.h"
 #include "netlift/tensor.h"
 
 // The only user of NumPy's C API, which is several times quicker than the buffer protocol.

@@ -7,9 +7,9 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "bindings/model.h"
 #include "bindings/precision.h"
-#include "bindings/unlocked.h"
 
 namespace netlift::python {
 namespace {

@@ -5,10 +5,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "bindings/feature.h"
+#include "bindings/gil.h"
 #include "bindings/model.h"
 #include "bindings/precision.h"
-#include "bindings/unlocked.h"
+#include "bindings/submodule.h"
 
 // netlift/_latency.py has checked the words, and wraps what these return.
 

@@ -5,9 +5,9 @@
 
 #include <system_error>
 
+#include "bindings/gil.h"
 #include "bindings/model.h"
 #include "bindings/precision.h"
-#include "bindings/unlocked.h"
 
 namespace netlift::python {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "bindings/arrays.h"
-#include "bindings/unlocked.h"
+#include "bindings/gil.h"
 #include "model/rows.h"
 
 namespace netlift::python {

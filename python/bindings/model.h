@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "bindings/runner.h"
+#include "bindings/session.h"
 #include "netlift/model.h"
 
 namespace netlift::python {

@@ -1,6 +1,6 @@
 #include "bindings/arrays.h"
-#include "bindings/feature.h"
-#include "bindings/unlocked.h"
+#include "bindings/gil.h"
+#include "bindings/submodule.h"
 #include "netlift/netlift.h"
 
 namespace netlift::python {

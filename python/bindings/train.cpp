@@ -6,9 +6,9 @@
 
 #include "base/fail.h"
 #include "bindings/arrays.h"
+#include "bindings/gil.h"
 #include "bindings/model.h"
 #include "bindings/precision.h"
-#include "bindings/unlocked.h"
 
 // The arguments are the classes of netlift/_dense.py. netlift/_training.py wraps what these return,
 // and lets one thread at a time use a trainer.

@@ -2,9 +2,9 @@
 
 #include <nanobind/stl/optional.h>
 
-#include "bindings/feature.h"
+#include "bindings/gil.h"
 #include "bindings/model.h"
-#include "bindings/unlocked.h"
+#include "bindings/submodule.h"
 #include "model/profile.h"
 
 namespace netlift::python {

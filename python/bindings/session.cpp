@@ -1,8 +1,8 @@
-#include "bindings/runner.h"
+#include "bindings/session.h"
 
 #include "base/fail.h"
 #include "bindings/arrays.h"
-#include "bindings/unlocked.h"
+#include "bindings/gil.h"
 
 namespace netlift::python {
 namespace {

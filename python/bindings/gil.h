@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bindings/feature.h"
+#include "bindings/submodule.h"
 #include "netlift/error.h"
 
 namespace netlift::python {

@@ -1,4 +1,4 @@
-#include "bindings/unlocked.h"
+#include "bindings/gil.h"
 
 #ifndef _WIN32
 #include <pthread.h>
