@@ -53,6 +53,12 @@ function(netlift_room)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR})
   string(REPLACE / _ name ${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  # A subfolder with a CMakeLists.txt, such as src/io/json, is a room of its own.
+  file(GLOB inner_rooms RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(inner ${inner_rooms})
+    cmake_path(GET inner PARENT_PATH inner)
+    list(FILTER sources EXCLUDE REGEX "/src/${folder}/${inner}/")
+  endforeach()
   add_library(netlift_${name} STATIC ${sources})
   netlift_configure(netlift_${name})
   target_include_directories(netlift_${name} PUBLIC

@@ -6,7 +6,8 @@ add_executable(netlift_command ${sources})
 netlift_configure(netlift_command)
 target_include_directories(netlift_command PRIVATE ${PROJECT_SOURCE_DIR}/apps)
 netlift_uses(netlift_command base tensor graph read/onnx model tools/convert tools/latency
-                             tools/train tools/view api io tools/store/catalog tools/store/clients)
+                             tools/train tools/view api io/json io tools/store/catalog
+                             tools/store/clients)
 target_link_libraries(netlift_command PRIVATE CLI11::CLI11 fmt::fmt)
 set_target_properties(netlift_command PROPERTIES
                       OUTPUT_NAME netlift RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "model/profile.h"
 #include "netlift/session.h"
 
@@ -84,7 +84,7 @@ void print_json(const Timing& timing, const Job& job, bool has_layers) {
                         {"random_weights", timing.has_random_weights},
                         {"inputs", Json::list(job.inputs, input_json)}};
   if (has_layers) members.emplace_back("layers", Json::list(timing.layers, layer_json));
-  Json::object(members).print();
+  print_report(Json::object(members));
 }
 
 std::string time_text(double milliseconds) {

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "cli/arguments.h"
 #include "cli/comparison.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "model/tolerance.h"
 #include "netlift/session.h"
 
@@ -103,11 +104,11 @@ Status check(const Request& request, const CheckOptions& options) {
   const Finding* first_wrong = found == findings.end() ? nullptr : &*found;
 
   if (request.json) {
-    Json::object({{"agrees", first_wrong == nullptr},
-                  {"tolerance", tolerance},
-                  {"first_divergence", first_wrong == nullptr ? Json() : first_wrong->name},
-                  {"tensors", Json::list(findings, finding_json)}})
-        .print();
+    print_report(
+        Json::object({{"agrees", first_wrong == nullptr},
+                      {"tolerance", tolerance},
+                      {"first_divergence", first_wrong == nullptr ? Json() : first_wrong->name},
+                      {"tensors", Json::list(findings, finding_json)}}));
   } else {
     print_findings(findings);
     print_line(verdict(job.model, first_wrong, has_inner_tensors, tolerance));

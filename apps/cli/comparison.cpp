@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "io/arrays/text_arrays.h"
 #include "tensor/difference.h"
+#include "tensor/element_text.h"
 
 namespace netlift::cli {
 namespace {
@@ -36,8 +36,8 @@ Comparison compare(const Tensor& actual, const Tensor& expected, double toleranc
   const auto [largest_error, share, worst, is_exact] = found;
   if (largest_error == 0) return {};
   return {largest_error, share, found.is_within(tolerance),
-          text("at ", position_of(worst, actual.shape()), ": ", io::element_text(actual, worst),
-               ", expected ", io::element_text(expected, worst))};
+          text("at ", position_of(worst, actual.shape()), ": ", element_text(actual, worst),
+               ", expected ", element_text(expected, worst))};
 }
 
 }  // namespace netlift::cli

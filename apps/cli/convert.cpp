@@ -4,11 +4,12 @@
 #include <filesystem>
 #include <functional>
 
+#include "base/fail.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 
 namespace netlift::cli {
 namespace {
@@ -108,7 +109,7 @@ Status convert(const Request& request, const ConvertRequest& asked) {
   const Conversion done = netlift::convert(job.model, asked.save, options);
   for (const std::string& note : done.notes) print_note(text(job.model.name(), ": note: ", note));
   if (request.json) {
-    conversion_json(done, options.to).print();
+    print_report(conversion_json(done, options.to));
   } else {
     print_conversion(done, asked.save, !job.inputs.empty());
   }

@@ -9,7 +9,6 @@
 #include "base/spelling.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/lessons.h"
 #include "cli/picture_feeder.h"
 #include "cli/progress.h"
@@ -17,6 +16,8 @@
 #include "cli/terminal.h"
 #include "io/arrays/stack.h"
 #include "io/decoder.h"
+#include "io/json/reader.h"
+#include "io/json/writer.h"
 #include "io/load.h"
 #include "model/derived_model.h"
 #include "netlift/convert.h"
@@ -276,14 +277,13 @@ class Fitter {
       return Json::object({{"training", metrics_json(epoch.training)},
                            {"validation", metrics_json(epoch.validation)}});
     };
-    Json::object({{"file", asked_.save},
-                  {"examples", examples()},
-                  {"held_out", history.held_out},
-                  {"labels", lessons_.answers.labels},
-                  {"columns", lessons_.columns.names},
-                  {"parameters", model.parameters()},
-                  {"epochs", Json::list(history.epochs, epoch_json)}})
-        .print();
+    print_report(Json::object({{"file", asked_.save},
+                               {"examples", examples()},
+                               {"held_out", history.held_out},
+                               {"labels", lessons_.answers.labels},
+                               {"columns", lessons_.columns.names},
+                               {"parameters", model.parameters()},
+                               {"epochs", Json::list(history.epochs, epoch_json)}}));
   }
 
   const Request& request_;

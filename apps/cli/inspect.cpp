@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/fail.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "io/save.h"
 #include "tools/store/catalog/records.h"
 #include "tools/store/catalog/store.h"
@@ -125,7 +126,7 @@ void inspect_stored(const Request& request) {
   for (const std::string& note : inspection.notes) {
     print_note(text(entry.reference(), ": note: ", note));
   }
-  request.json ? Json::verbatim(json).print() : print_summary(entry.reference(), inspection);
+  request.json ? print_report(Json::verbatim(json)) : print_summary(entry.reference(), inspection);
 }
 
 }  // namespace
@@ -145,7 +146,7 @@ Status inspect(const Request& request, const InspectOptions& options) {
   print_notes(model);
   if (!options.save_weights.empty()) save_weights(model, options.save_weights);
   if (request.json) {
-    Json::verbatim(model.json()).print();
+    print_report(Json::verbatim(model.json()));
   } else {
     const std::optional<std::int64_t> before = std::ssize(original.layers());
     print_summary(model.name(), Inspection::of(model), options.simplified ? before : std::nullopt);

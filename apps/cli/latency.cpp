@@ -11,10 +11,10 @@
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "io/arrays/text_arrays.h"
+#include "io/json/writer.h"
 
 namespace netlift::cli {
 namespace {
@@ -151,7 +151,7 @@ Status latency_keys(const Request& request, const LatencyRequest& options) {
     kernel.key.empty() ? without_key.push_back(kernel.layer) : keys.push_back(kernel.key);
   }
   if (request.json) {
-    Json::object({{"keys", keys}, {"without_key", without_key}}).print();
+    print_report(Json::object({{"keys", keys}, {"without_key", without_key}}));
     return Status::done;
   }
   for (const std::string& key : keys) print_line(key);
@@ -209,11 +209,10 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
   const auto entries = static_cast<std::int64_t>(table->size());
   const auto added = static_cast<std::int64_t>(table->size() - known);
   if (request.json) {
-    Json::object({{"table", options.table},
-                  {"description", table->description()},
-                  {"entries", entries},
-                  {"from_models", added}})
-        .print();
+    print_report(Json::object({{"table", options.table},
+                               {"description", table->description()},
+                               {"entries", entries},
+                               {"from_models", added}}));
   } else {
     print_line(
         text(options.table, ": ", with_commas(entries), " entries for ", table->description(),
@@ -248,9 +247,8 @@ Status latency_predict(const Request& request, const LatencyRequest& options) {
 
   const bool is_single = options.models.size() == 1 && !options.budget;
   if (request.json) {
-    (is_single ? json_of(predictions[0])
-               : Json::object({{"models", Json::list(predictions, json_of)}}))
-        .print();
+    print_report(is_single ? json_of(predictions[0])
+                           : Json::object({{"models", Json::list(predictions, json_of)}}));
   } else if (options.csv) {
     print_ranking_as_csv(predictions);
   } else if (is_single) {

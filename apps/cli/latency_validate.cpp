@@ -8,11 +8,11 @@
 #include "base/blame.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
-#include "cli/json.h"
 #include "cli/latency.h"
 #include "cli/progress.h"
 #include "cli/scatter_plot.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "tools/latency/measure.h"
 
 namespace netlift::cli {
@@ -135,11 +135,10 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
                            {"predicted_ms", point.predicted},
                            {"measured_ms", point.measured}});
     };
-    Json::object({{"models", Json::list(points, model_json)},
-                  {"prediction", prediction.json()},
-                  {"multiply_adds", baseline.json()},
-                  {"repeat", repeat.json()}})
-        .print();
+    print_report(Json::object({{"models", Json::list(points, model_json)},
+                               {"prediction", prediction.json()},
+                               {"multiply_adds", baseline.json()},
+                               {"repeat", repeat.json()}}));
     return Status::done;
   }
   Table each{{"Model"},

@@ -21,6 +21,7 @@
 #include "io/pictures/folder.h"
 #include "io/save.h"
 #include "io/tables/numbers.h"
+#include "tensor/element_text.h"
 
 namespace netlift::cli {
 namespace {
@@ -157,7 +158,7 @@ Lessons lessons_in(const Tensor& inputs, const Tensor& targets, std::optional<Lo
   Words spellings;
   for (std::int64_t index = 0;
        is_integer(targets.dtype()) && table.shape()[1] == 1 && index < count; ++index) {
-    spellings.push_back(io::element_text(targets, index));
+    spellings.push_back(element_text(targets, index));
   }
   return {.inputs = inputs.rank() == 1 ? inputs.reshaped({count, 1}) : inputs,
           .answers = answers_in(table, loss, {}, spellings)};

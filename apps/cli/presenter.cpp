@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
-#include "cli/json.h"
+#include "base/fail.h"
 #include "cli/remembered.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "io/labels.h"
 #include "tensor/classes.h"
+#include "tensor/element_text.h"
 #include "tensor/elements.h"
 
 namespace netlift::cli {
@@ -85,7 +86,7 @@ void print_values(const Tensor& tensor) {
     for (std::int64_t column = 0; column < std::min(columns, most_columns_shown); ++column) {
       const std::int64_t index = row * columns + column;
       line += is_float(tensor.dtype()) ? fmt::format(" {:>11.6g}", values[index])
-                                       : fmt::format(" {:>6}", io::element_text(tensor, index));
+                                       : fmt::format(" {:>6}", element_text(tensor, index));
     }
     if (columns > most_columns_shown) line += text("  ... ", columns - most_columns_shown, " more");
     print_line(line);
@@ -165,13 +166,9 @@ void Presenter::print_json(Arrays outputs, const io::TextColumns& ids) const {
     if (!one.scores) continue;
     classes.emplace_back(one.output.name, classes_json(one, options_.top.value_or(default_top)));
   }
-  std::ostringstream stream;
-  io::write_json(stream, outputs);
-  std::string values = std::move(stream).str();
-  std::erase(values, '\n');
-  Json::Members members{{"outputs", Json::verbatim(values)}, {"top", Json::object(classes)}};
+  Json::Members members{{"outputs", Json::tensors(outputs)}, {"top", Json::object(classes)}};
   if (!ids.names.empty()) members.emplace_back("ids", ids_json(ids));
-  Json::object(members).print();
+  print_report(Json::object(members));
 }
 
 io::CsvOptions Presenter::csv_options() const {

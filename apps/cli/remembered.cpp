@@ -5,7 +5,7 @@
 #include "base/blame.h"
 #include "base/trim.h"
 #include "graph/trained_metadata.h"
-#include "io/json/json.h"
+#include "io/json/reader.h"
 #include "model/description.h"
 
 namespace netlift::cli {

@@ -12,7 +12,7 @@
 #include "cli/terminal.h"
 #include "io/arrays/stack.h"
 #include "io/decoder.h"
-#include "io/json/json.h"
+#include "io/json/reader.h"
 #include "io/save.h"
 #include "netlift/session.h"
 

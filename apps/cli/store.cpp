@@ -9,8 +9,8 @@
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "tools/store/catalog/store.h"
 #include "tools/store/clients/connect.h"
 
@@ -78,7 +78,7 @@ Status store_add(const Request& request, const StoreRequest& options) {
   const auto database = store::connect(request.database.place, true);
   const store::Entry entry = store::Store(*database).add(name, options.description, loaded);
   if (request.json) {
-    entry_json(entry).print();
+    print_report(entry_json(entry));
   } else {
     print_line(text("Added ", entry.reference(), ": ", entry.format, " format, ",
                     counted(entry.parameters, "parameter"), ", ", with_commas(entry.bytes),
@@ -99,7 +99,7 @@ Status store_list(const Request& request, const StoreRequest& options) {
   const std::vector<store::Entry> entries =
       options.name.empty() ? models.list() : models.versions(options.name);
   if (request.json) {
-    Json::object({{"models", Json::list(entries, entry_json)}}).print();
+    print_report(Json::object({{"models", Json::list(entries, entry_json)}}));
     return Status::done;
   }
   Table table{{"Id", Table::right},
@@ -141,7 +141,7 @@ Status store_get(const Request& request, const StoreRequest& options) {
     });
   }
   if (request.json) {
-    Json::object({{"model", entry_json(entry)}, {"files", written}}).print();
+    print_report(Json::object({{"model", entry_json(entry)}, {"files", written}}));
   } else {
     for (const std::string& path : written) print_line("Wrote " + path);
   }
@@ -152,7 +152,7 @@ Status store_remove(const Request& request, const StoreRequest& options) {
   const auto database = store::connect(request.database.place);
   const std::vector<store::Entry> removed = store::Store(*database).remove(options.name);
   if (request.json) {
-    Json::object({{"removed", Json::list(removed, entry_json)}}).print();
+    print_report(Json::object({{"removed", Json::list(removed, entry_json)}}));
   } else {
     for (const store::Entry& entry : removed) print_line("Removed " + entry.reference());
   }

@@ -31,6 +31,8 @@ void print_data(std::string_view lines) {
   }
 }
 
+void print_report(const Json& json) { std::puts(json.str().c_str()); }
+
 void print_note(std::string_view line) { fmt::print(stderr, "{}\n", printable(line)); }
 
 void print_refusal(std::string_view message) {

@@ -7,16 +7,21 @@
 #include <vector>
 
 #include "base/printable.h"
+#include "io/json/writer.h"
 #include "netlift/layer.h"
 
 // Everything that the command prints passes through here, so that no name from a file can move the
 // cursor, change a colour or forge a line on a terminal.
 namespace netlift::cli {
 
+using io::Json;
+
 /// One line on standard output.
 void print_line(std::string_view line = {});
 /// Whole lines of data on standard output. A file or a pipe gets the bytes as they are.
 void print_data(std::string_view lines);
+/// One JSON value on standard output. It is ASCII, so it needs no filtering.
+void print_report(const Json& json);
 /// One line on standard error.
 void print_note(std::string_view line);
 /// An error's message, which may have several lines, on standard error.

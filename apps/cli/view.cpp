@@ -5,8 +5,8 @@
 #include "base/blame.h"
 #include "base/files/whole_file.h"
 #include "cli/job.h"
-#include "cli/json.h"
 #include "cli/terminal.h"
+#include "io/json/writer.h"
 #include "io/save.h"
 #include "model/profile.h"
 
@@ -46,7 +46,7 @@ Status view(const Request& request, ViewRequest asked) {
   blaming(asked.save,
           [&] { files::replace_file(asked.save, [&](std::ostream& out) { out << content; }); });
   print_note(text("Wrote ", asked.save));
-  if (request.json) Json::object({{"file", asked.save}}).print();
+  if (request.json) print_report(Json::object({{"file", asked.save}}));
   return Status::done;
 }
 

@@ -6,7 +6,7 @@
 #include "base/files/whole_file.h"
 #include "base/trim.h"
 #include "io/decoder.h"
-#include "io/json/json.h"
+#include "io/json/reader.h"
 
 namespace netlift::io {
 namespace {

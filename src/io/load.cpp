@@ -4,8 +4,9 @@
 #include "base/trim.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
+#include "io/decoder.h"
 #include "io/input_file.h"
-#include "io/json/json.h"
+#include "io/json/reader.h"
 
 namespace netlift::io {
 namespace {
@@ -49,7 +50,10 @@ std::optional<Content> load_unless_table(InputFile& file, const std::string& enc
   file.decode_from(encoding);
   start = file.unread();
   if (starts_as_json(start)) {
-    const std::vector<NamedTensor> arrays = parse_json_arrays(file.read_rest());
+    const std::string content = file.read_rest();
+    require(content.find('\0') == content.npos && is_utf8(content), "this is not UTF-8",
+            encoding_advice);
+    const std::vector<NamedTensor> arrays = parse_json_arrays(content);
     return arrays[0].name.empty() ? Content(arrays[0].tensor) : Content(arrays);
   }
   require(starts_as_text(start), "this is ", foreign_kind(start));

@@ -8,6 +8,7 @@
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
 #include "io/arrays/text_arrays.h"
+#include "io/json/writer.h"
 
 namespace netlift::io {
 namespace {
@@ -45,7 +46,7 @@ void save(const fs::path& path, std::span<const NamedTensor> arrays) {
     files::replace_file(path, [&](std::ostream& out) {
       if (kind == ".npy") write_npy(out, arrays[0].tensor);
       if (kind == ".csv") CsvWriter(out).write(arrays);
-      if (kind == ".json") write_json(out, arrays);
+      if (kind == ".json") out << Json::tensors(arrays, JsonStyle::multiline).str() << '\n';
     });
   });
 }

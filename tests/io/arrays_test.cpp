@@ -45,7 +45,7 @@ TEST(JsonArrays, KeepTheirShapeAndExactValues) {
   EXPECT_REFUSED(read("[[1, 2], [3]]"), "the item at [1] is not a list of 2");
   EXPECT_REFUSED(read(R"({"a": [1, null]})"), "array \"a\": the item at [1] is a JSON null");
   EXPECT_REFUSED(read("[1, 2"), "not valid JSON");
-  EXPECT_REFUSED(read(std::string(100'000, '[') + std::string(100'000, ']')), "at most 12 axes");
+  EXPECT_REFUSED(read(std::string(100'000, '[') + std::string(100'000, ']')), "more than 12 axes");
 }
 
 TEST(Npy, ReadsEveryVersion) {

@@ -1,56 +1,17 @@
 #include "io/arrays/text_arrays.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <ostream>
 #include <utility>
 
 #include "base/fail.h"
-#include "io/json/json.h"
-#include "tensor/elements.h"
+#include "tensor/element_text.h"
 #include "tensor/extents.h"
 
 namespace netlift::io {
 namespace {
 
-std::string float_text(double value) {
-  std::array<char, 32> digits{};
-  return {
-      digits.data(),
-      std::to_chars(digits.data(), digits.data() + digits.size(), static_cast<float>(value)).ptr};
-}
-
-// A complex tensor as floats, with a last axis of 2. The result shares the elements.
-Tensor as_real(Tensor tensor) {
-  if (tensor.dtype() != DType::complex64) return tensor;
-  std::vector<std::int64_t> shape = tensor.shape();
-  shape.push_back(2);
-  return Tensor::view(DType::float32, shape, tensor.bytes().data(),
-                      std::make_shared<Tensor>(tensor));
-}
-
 std::int64_t rows_of(const Tensor& tensor) { return tensor.rank() == 0 ? 1 : tensor.shape()[0]; }
-
-void write_nested(std::ostream& out, const Tensor& tensor, int axis, std::int64_t& next) {
-  if (axis < tensor.rank()) {
-    out << '[';
-    for (std::int64_t index = 0; index < tensor.shape()[axis]; ++index) {
-      if (index > 0) out << ", ";
-      write_nested(out, tensor, axis + 1, next);
-    }
-    out << ']';
-    return;
-  }
-  const double value = Reader<double>(tensor)[next];
-  if (tensor.dtype() == DType::boolean) {
-    out << (value != 0 ? "true" : "false");
-  } else {
-    out << (std::isfinite(value) ? element_text(tensor, next) : "null");
-  }
-  ++next;
-}
 
 bool looks_like_formula(const std::string& cell) {
   const std::size_t first = cell.find_first_not_of(" \t\r\n");
@@ -72,17 +33,6 @@ std::string quoted_if_needed(const std::string& cell) {
 
 std::string csv_cell(const std::string& cell) {
   return quoted_if_needed(looks_like_formula(cell) ? "'" + cell : cell);
-}
-
-std::string element_text(const Tensor& tensor, std::int64_t index) {
-  const DType dtype = tensor.dtype();
-  if (dtype == DType::float64) return text(Reader<double>(tensor)[index]);
-  if (is_float(dtype)) return float_text(Reader<double>(tensor)[index]);
-  if (dtype == DType::uint64) return text(Reader<std::uint64_t>(tensor)[index]);
-  if (dtype != DType::complex64) return text(Reader<std::int64_t>(tensor)[index]);
-  const Complex value = Reader<Complex>(tensor)[index];
-  return text(float_text(value.real()), std::signbit(value.imag()) ? "" : "+",
-              float_text(value.imag()), "j");
 }
 
 std::string CsvWriter::cell_of(const std::string& content) {
@@ -145,17 +95,6 @@ void CsvWriter::write(std::span<const NamedTensor> arrays, const TextColumns& te
     }
     end_row();
   }
-}
-
-void write_json(std::ostream& out, std::span<const NamedTensor> arrays) {
-  std::string_view separator;
-  out << '{';
-  for (const auto& [name, tensor] : arrays) {
-    out << std::exchange(separator, ",\n ") << json_string(name) << ": ";
-    std::int64_t next = 0;
-    write_nested(out, as_real(tensor), 0, next);
-  }
-  out << "}\n";
 }
 
 }  // namespace netlift::io

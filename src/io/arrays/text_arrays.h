@@ -10,9 +10,6 @@
 
 namespace netlift::io {
 
-/// One element in the shortest digits that read back as it. A bool is 0 or 1.
-std::string element_text(const Tensor& tensor, std::int64_t index);
-
 /// Text as one cell, quoted where it must be. It cannot become a spreadsheet's formula.
 std::string csv_cell(const std::string& cell);
 
@@ -55,8 +52,5 @@ class CsvWriter {
   // Of each array, once the header is written.
   std::vector<std::int64_t> widths_;
 };
-
-/// One object of nested lists. A complex number is a pair; NaN and infinity are null.
-void write_json(std::ostream& out, std::span<const NamedTensor> arrays);
 
 }  // namespace netlift::io

@@ -9,7 +9,7 @@
 #include "base/spelling.h"
 #include "base/trim.h"
 #include "io/input_file.h"
-#include "io/json/json.h"
+#include "io/json/reader.h"
 #include "io/tables/layout.h"
 #include "io/tables/numbers.h"
 #include "io/tables/rows.h"

@@ -1,4 +1,4 @@
-#include "io/json/json.h"
+#include "io/json/reader.h"
 
 #include <algorithm>
 #include <charconv>
@@ -8,24 +8,24 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/blame.h"
-#include "io/decoder.h"
+#include "base/fail.h"
 #include "tensor/elements.h"
 
 namespace netlift::io {
 namespace {
 
-using Json = nlohmann::json;
+using JsonNode = nlohmann::json;
 
-std::string label_in(const Json& entry, const std::string& key) {
+std::string label_in(const JsonNode& entry, const std::string& key) {
   // Keras's imagenet_class_index.json has a WordNet id before each name.
-  const Json& label = entry.is_array() && !entry.empty() ? entry.back() : entry;
+  const JsonNode& label = entry.is_array() && !entry.empty() ? entry.back() : entry;
   if (label.is_number()) return label.dump();
   require(label.is_string(), "class ", key, " has a JSON ", label.type_name(), " for a name");
   return label.get<std::string>();
 }
 
-std::pair<std::uint64_t, std::string> class_in(const std::string& key, const Json& entry) {
+// The index and name of the class that one member of an object stands for.
+std::pair<std::uint64_t, std::string> class_in(const std::string& key, const JsonNode& entry) {
   if (entry.is_number_unsigned()) return {entry.get<std::uint64_t>(), key};
   std::uint64_t index = 0;
   const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), index);
@@ -34,30 +34,33 @@ std::pair<std::uint64_t, std::string> class_in(const std::string& key, const Jso
   return {index, label_in(entry, key)};
 }
 
-Json parsed(std::string_view content, std::string_view subject) {
+JsonNode parsed(std::string_view content, std::string_view subject) {
   try {
-    return Json::parse(content);
-  } catch (const Json::exception& error) {
-    require(content.find('\0') == content.npos && is_utf8(content), subject, " not UTF-8",
-            encoding_advice);
-    const std::string_view cause = error.what();  // It starts with the library's own code.
+    return JsonNode::parse(content);
+  } catch (const JsonNode::exception& error) {
+    // The message starts with a code of nlohmann's, such as "[json.exception.parse_error.101]".
+    const std::string_view cause = error.what();
     fail(subject, " not valid JSON:", cause.substr(cause.find(']') + 1));
   }
 }
 
-// Lists the numbers under `item`, which stands at `place` in an array of `shape`.
-void collect(const Json& item, const std::vector<std::int64_t>& shape,
-             std::vector<std::int64_t>& place, std::vector<const Json*>& numbers) {
+// Appends the numbers under `item` to `numbers`, and checks that they fill `shape`. `place` holds
+// the indices that lead to `item`.
+void collect(const JsonNode& item, const std::vector<std::int64_t>& shape,
+             std::vector<std::int64_t>& place, std::vector<const JsonNode*>& numbers) {
   if (place.size() == shape.size()) {
-    require(item.is_number() || item.is_boolean(), "the item at ", place, " is a JSON ",
-            item.type_name(), ", not a number");
+    if (!item.is_number() && !item.is_boolean()) {
+      fail(place.empty() ? "this" : text("the item at ", place), " is a JSON ", item.type_name(),
+           " where a number should be");
+    }
     numbers.push_back(&item);
     return;
   }
-  require(item.is_array() && std::ssize(item) == shape[place.size()], "the item at ", place,
-          " is not a list of ", shape[place.size()], ", as the first one is");
+  require(item.is_array() && std::ssize(item) == shape[place.size()],
+          "the inner lists differ in length: the item at ", place, " is not a list of ",
+          shape[place.size()], ", as the first one is");
   place.push_back(0);
-  for (const Json& inner : item) {
+  for (const JsonNode& inner : item) {
     collect(inner, shape, place, numbers);
     ++place.back();
   }
@@ -66,7 +69,7 @@ void collect(const Json& item, const std::vector<std::int64_t>& shape,
 
 // A number that is written as "1.0" is whole too, unless it is so large that it may be rounded.
 template <class Integer>
-bool fits_integer(const Json* item) {
+bool fits_integer(const JsonNode* item) {
   if (item->is_number_unsigned()) return std::in_range<Integer>(item->get<std::uint64_t>());
   if (item->is_number_integer()) return std::in_range<Integer>(item->get<std::int64_t>());
   if (item->is_boolean()) return true;
@@ -75,12 +78,13 @@ bool fits_integer(const Json* item) {
          value >= std::numeric_limits<Integer>::min();
 }
 
-DType dtype_holding(const std::vector<const Json*>& numbers) {
-  if (std::ranges::all_of(numbers, &Json::is_boolean)) return DType::boolean;
-  const auto is_past_float64 = [](const Json* item) {
+DType dtype_holding(const std::vector<const JsonNode*>& numbers) {
+  if (std::ranges::all_of(numbers, &JsonNode::is_boolean)) return DType::boolean;
+  // Floats make the array float64, unless that would round an integer beside them.
+  const auto is_past_float64 = [](const JsonNode* item) {
     return item->is_number_integer() && std::abs(item->get<double>()) >= 0x1p53;
   };
-  if (std::ranges::any_of(numbers, &Json::is_number_float) &&
+  if (std::ranges::any_of(numbers, &JsonNode::is_number_float) &&
       std::ranges::none_of(numbers, is_past_float64)) {
     return DType::float64;
   }
@@ -89,22 +93,25 @@ DType dtype_holding(const std::vector<const Json*>& numbers) {
 }
 
 template <class Wide>
-void write_numbers(const std::vector<const Json*>& numbers, Tensor& array) {
+void write_numbers(const std::vector<const JsonNode*>& numbers, Tensor& array) {
   const Writer<Wide> target(array);
-  for (std::int64_t index = 0; const Json* item : numbers) {
+  for (std::int64_t index = 0; const JsonNode* item : numbers) {
     target.set(index++, item->is_boolean() ? item->get<bool>() : item->get<Wide>());
   }
 }
 
-Tensor array_of(const Json& root) {
+Tensor array_of(const JsonNode& root) {
+  // The first item at each depth gives the shape. Bounding the rank also bounds collect's
+  // recursion.
   std::vector<std::int64_t> shape;
-  for (const Json* item = &root; item->is_array(); item = &item->front()) {
-    require(shape.size() < Tensor::max_rank, "an array has at most ", Tensor::max_rank, " axes");
+  for (const JsonNode* item = &root; item->is_array(); item = &item->front()) {
+    require(shape.size() < Tensor::max_rank, "the array has more than ", Tensor::max_rank, " axes");
     shape.push_back(std::ssize(*item));
     if (item->empty()) break;
   }
   std::vector<std::int64_t> place;
-  std::vector<const Json*> numbers;
+  std::vector<const JsonNode*> numbers;
+  numbers.reserve(root.size());
   collect(root, shape, place, numbers);
 
   Tensor array = Tensor::uninitialized(dtype_holding(numbers), shape);
@@ -116,42 +123,57 @@ Tensor array_of(const Json& root) {
   return array;
 }
 
+NamedTensor named_array_of(const std::string& name, const JsonNode& value) {
+  require(!name.empty(), "an array's name is empty");
+  try {
+    return {name, array_of(value)};
+  } catch (const Error& error) {
+    fail("array \"", name, "\": ", error);
+  }
+}
+
 }  // namespace
 
 std::vector<NamedTensor> parse_json_arrays(std::string_view content) {
-  const Json root = parsed(content, "this is");
+  const JsonNode root = parsed(content, "this is");
   if (!root.is_object()) return {{"", array_of(root)}};
   require(!root.empty(), "the JSON object holds no arrays");
   std::vector<NamedTensor> arrays;
+  for (const auto& item : root.items()) arrays.push_back(named_array_of(item.key(), item.value()));
+  return arrays;
+}
+
+std::optional<std::vector<NamedTensor>> parse_json_row(
+    std::string_view content, const std::function<bool(std::string_view name)>& is_ignored) {
+  const JsonNode root = parsed(content, "the input is");
+  if (root.is_null()) return std::nullopt;
+  if (!root.is_object()) return std::vector<NamedTensor>{{"", array_of(root)}};
+  std::vector<NamedTensor> arrays;
   for (const auto& item : root.items()) {
-    require(!item.key().empty(), "an array's name is empty");
-    arrays.push_back({item.key(), blaming(text("array \"", item.key(), "\""),
-                                          [&] { return array_of(item.value()); })});
+    if (is_ignored(item.key())) continue;
+    if (item.value().is_null()) return std::nullopt;
+    arrays.push_back(named_array_of(item.key(), item.value()));
   }
   return arrays;
 }
 
 bool is_utf8(std::string_view text) try {
-  return !Json(text).dump().empty();
-} catch (const Json::type_error&) {
+  return !JsonNode(text).dump().empty();
+} catch (const JsonNode::type_error&) {
   return false;
 }
 
-std::string json_string(std::string_view text) {
-  return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
-}
-
 bool is_json_collection(std::string_view content) {
-  return Json::parse(content, nullptr, false).is_structured();
+  return JsonNode::parse(content, nullptr, false).is_structured();
 }
 
 std::vector<std::string> parse_json_labels(std::string_view content) {
-  const Json root = parsed(content, "the labels are");
+  const JsonNode root = parsed(content, "the labels are");
   require(root.is_structured(), "the labels are a JSON ", root.type_name(),
           ", not a list or object");
   std::vector<std::string> labels;
   if (root.is_array()) {
-    for (const Json& entry : root) labels.push_back(label_in(entry, text(labels.size())));
+    for (const JsonNode& entry : root) labels.push_back(label_in(entry, text(labels.size())));
     return labels;
   }
   std::map<std::uint64_t, std::string> by_index;

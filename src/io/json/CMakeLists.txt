@@ -1,0 +1,4 @@
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+netlift_room(USES base tensor
+             LIBRARIES nlohmann_json::nlohmann_json)
