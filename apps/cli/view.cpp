@@ -9,6 +9,7 @@
 #include "io/json/writer.h"
 #include "io/save.h"
 #include "model/profile.h"
+#include "netlift/latency.h"
 
 namespace netlift::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "netlift/latency.h"
+#include "netlift/latency_prediction.h"
 #include "netlift/model.h"
 #include "netlift/session.h"
 

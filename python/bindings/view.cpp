@@ -6,6 +6,7 @@
 #include "bindings/model.h"
 #include "bindings/submodule.h"
 #include "model/profile.h"
+#include "netlift/latency.h"
 
 namespace netlift::python {
 namespace {
