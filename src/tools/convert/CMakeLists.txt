@@ -1,2 +1,2 @@
-netlift_room(USES base tensor graph ops write/common write/onnx model
+netlift_room(USES base tensor graph ops write/common write/onnx write/paddle model
              HEADERS convert.h)

@@ -4,7 +4,7 @@
 
 #include "netlift/convert.h"
 #include "netlift/session.h"
-#include "write/common/interface.h"
+#include "write/common/export_graph.h"
 
 namespace netlift {
 

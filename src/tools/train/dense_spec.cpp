@@ -1,4 +1,4 @@
-#include "tools/train/geometry.h"
+#include "tools/train/dense_spec.h"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "netlift/tensor.h"
-#include "tools/train/geometry.h"
+#include "tools/train/dense_spec.h"
 
 namespace netlift::train {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tools/train/stack.h"
+#include "tools/train/mlp.h"
 
 // What a Trainer does with whole sets of examples.
 

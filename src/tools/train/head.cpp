@@ -1,4 +1,4 @@
-#include "tools/train/graft.h"
+#include "tools/train/head.h"
 
 #include <set>
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/network.h"
-#include "tools/train/stack.h"
+#include "tools/train/mlp.h"
 
 // The two parts of a trained model as networks: what is frozen, and what is put on top.
 

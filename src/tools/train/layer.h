@@ -4,7 +4,7 @@
 #include <span>
 
 #include "netlift/dense.h"
-#include "tools/train/geometry.h"
+#include "tools/train/dense_spec.h"
 #include "tools/train/parameter.h"
 #include "tools/train/random.h"
 

@@ -1,4 +1,4 @@
-#include "tools/train/stack.h"
+#include "tools/train/mlp.h"
 
 #include <cmath>
 

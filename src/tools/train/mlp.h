@@ -9,7 +9,7 @@
 #include "tools/train/layer.h"
 #include "tools/train/loss.h"
 #include "tools/train/sampling.h"
-#include "tools/train/scaling.h"
+#include "tools/train/standardization.h"
 
 namespace netlift::train {
 

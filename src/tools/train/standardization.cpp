@@ -1,4 +1,4 @@
-#include "tools/train/scaling.h"
+#include "tools/train/standardization.h"
 
 #include <cmath>
 #include <numeric>

@@ -7,7 +7,7 @@
 #include "netlift/session.h"
 #include "netlift/version.h"
 #include "tools/train/fit.h"
-#include "tools/train/graft.h"
+#include "tools/train/head.h"
 
 namespace netlift {
 namespace {

@@ -1,6 +1,6 @@
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(USES base tensor ops model tools/latency
+netlift_room(USES base tensor ops model
              HEADERS view.h
              LIBRARIES nlohmann_json::nlohmann_json)
 

@@ -7,9 +7,9 @@
 #include "ops/binary.h"
 #include "ops/top_k.h"
 #include "ops/unary.h"
-#include "write/common/call.h"
 #include "write/common/decompositions/decompositions.h"
 #include "write/common/layout.h"
+#include "write/common/node_writer.h"
 
 namespace netlift::writing {
 namespace {

@@ -1,4 +1,4 @@
-#include "write/common/interface.h"
+#include "write/common/export_graph.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "write/common/call.h"
+#include "write/common/node_writer.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 #include "base/fail.h"
 #include "ops/binary.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "write/common/call.h"
 #include "write/common/decompositions/decompositions.h"
+#include "write/common/node_writer.h"
 
 namespace netlift::onnx_writer {
 

@@ -8,7 +8,7 @@
 #include "ops/unary.h"
 #include "read/onnx/element_types.h"
 #include "write/common/decompositions/decompositions.h"
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

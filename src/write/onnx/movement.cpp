@@ -9,7 +9,7 @@
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/transpose.h"
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -10,7 +10,7 @@
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
 #include "write/common/layout.h"
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

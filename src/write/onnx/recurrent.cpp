@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

@@ -12,7 +12,7 @@
 #include "ops/suppress.h"
 #include "ops/top_k.h"
 #include "ops/unique.h"
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

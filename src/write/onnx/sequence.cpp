@@ -7,7 +7,7 @@
 #include "ops/list_splice.h"
 #include "ops/lists.h"
 #include "read/onnx/element_types.h"
-#include "write/onnx/target.h"
+#include "write/onnx/dialect.h"
 
 namespace netlift::onnx_writer {
 namespace {

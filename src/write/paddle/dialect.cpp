@@ -1,4 +1,4 @@
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "write/common/call.h"
 #include "write/common/decompositions/decompositions.h"
+#include "write/common/node_writer.h"
 
 namespace netlift::paddle_writer {
 

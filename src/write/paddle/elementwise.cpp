@@ -8,7 +8,7 @@
 #include "ops/shape_of.h"
 #include "ops/special.h"
 #include "ops/unary.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -15,7 +15,7 @@
 
 #include "base/fail.h"
 #include "read/paddle/program.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -10,7 +10,7 @@
 #include "ops/reshape.h"
 #include "ops/shape_of.h"
 #include "ops/transpose.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -7,7 +7,7 @@
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "write/common/layout.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -1,6 +1,6 @@
 #include "write/common/decompositions/recurrent.h"
 
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

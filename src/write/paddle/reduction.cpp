@@ -3,7 +3,7 @@
 #include "ops/non_zero.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -4,7 +4,7 @@
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
 #include "ops/top_k.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 
 namespace netlift::paddle_writer {
 namespace {

@@ -5,7 +5,7 @@
 #include "netlift/paddle.pb.h"
 #include "read/paddle/program.h"
 #include "write/common/output_file.h"
-#include "write/paddle/target.h"
+#include "write/paddle/dialect.h"
 #include "write/paddle/writer.h"
 
 namespace netlift::paddle_writer {

@@ -6,7 +6,7 @@
 #include "io/load.h"
 #include "support/instruction_sets.h"
 #include "tensor/elements.h"
-#include "tools/train/stack.h"
+#include "tools/train/mlp.h"
 #include "tools/train/values.h"
 
 namespace netlift::test {

@@ -6,7 +6,7 @@
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
 #include "ops/resize.h"
-#include "write/common/call.h"
+#include "write/common/node_writer.h"
 
 // Operators in terms of other operators, for a target that lacks them.
 namespace netlift::writing {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/recurrent.h"
-#include "write/common/call.h"
+#include "write/common/node_writer.h"
 
 namespace netlift::writing {
 
