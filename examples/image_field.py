@@ -4,8 +4,8 @@
     image_field.py fit photo.jpg field/
     image_field.py render field/field.onnx field/nif_metadata.txt photo.png
 
-A field is a small dense network that takes a place in one image to the colour there. Its metadata says how places are
-encoded and colours decoded. A field with `log_tone_map` holds linear radiance, which has no upper bound; any other
+A field is a small dense network that maps a position in one image to the colour there. Its metadata says how positions
+are encoded and colours decoded. A field with `log_tone_map` holds linear radiance, which has no upper bound; any other
 holds a picture's values from 0 to 255. A .npy image is radiance as [height, width, 3], red first. Other images need
 Pillow, and are taken to have a gamma of 2.2.
 """
@@ -28,7 +28,7 @@ GAMMA = 2.2
 PIXELS_AT_ONCE = 1 << 16
 
 
-def places(height: int, width: int) -> Floats:
+def pixel_positions(height: int, width: int) -> Floats:
     """(u, v) for each pixel: its row / height and its column / width, with no half-pixel offset."""
     return np.asarray(np.indices((height, width)).reshape(2, -1).T / (height, width))
 
@@ -43,7 +43,7 @@ def encode(uv: Floats, metadata: Metadata) -> Floats:
 
 
 def colours_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
-    """Blue, green and red at each place."""
+    """Blue, green and red at each position."""
     (outputs,) = model.run(encode(uv, metadata)).values()
     coding = metadata["encode_params"]
     values: Floats = outputs.astype(np.float32) * np.float32(coding["max"]) + np.array(coding["mean"], np.float32)
@@ -52,7 +52,7 @@ def colours_at(model: netlift.Model, metadata: Metadata, uv: Floats) -> Floats:
 
 def render(model: netlift.Model, metadata: Metadata, size: tuple[int, int] | None = None) -> Floats:
     height, width = size or metadata["original_image_shape"][:2]
-    uv = places(height, width)
+    uv = pixel_positions(height, width)
     parts = [colours_at(model, metadata, uv[at : at + PIXELS_AT_ONCE]) for at in range(0, len(uv), PIXELS_AT_ONCE)]
     return np.concatenate(parts).reshape(height, width, 3)[..., ::-1]
 
@@ -68,7 +68,7 @@ def fit(image: Floats, is_radiance: bool, epochs: int, layers: int, size: int) -
     metadata: Metadata = {
         "name": "field",
         "original_image_shape": [height, width, 3],
-        # The last octave turns by one or two radians a pixel. A higher one would be noise between the pixels.
+        # The highest frequency advances by one or two radians a pixel. Any higher one would alias.
         "embedding_dimension": max(height, width).bit_length(),
         "embedding_sigma": 2.0,
         "encode_params": {
@@ -79,7 +79,7 @@ def fit(image: Floats, is_radiance: bool, epochs: int, layers: int, size: int) -
             "mean": mean.tolist(),
         },
     }
-    inputs = encode(places(height, width), metadata)
+    inputs = encode(pixel_positions(height, width), metadata)
     hidden = netlift.Dense(size, "relu", weight=netlift.Parameter(netlift.ScaledUniform(6)))
     trainer = netlift.Trainer(inputs.shape[1], [*[hidden] * layers, netlift.Dense(3, name="bgr")])
 
@@ -119,7 +119,7 @@ def write_image(path: Path, image: Floats, is_radiance: bool) -> None:
     Image.fromarray(pixels.clip(0, 255).round().astype(np.uint8)).save(path)
 
 
-def parsed(arguments: list[str] | None) -> argparse.Namespace:
+def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     rendering = commands.add_parser("render", help="draw a field")
@@ -136,17 +136,17 @@ def parsed(arguments: list[str] | None) -> argparse.Namespace:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    asked = parsed(arguments)
-    if asked.command == "render":
-        metadata = json.loads(asked.metadata.read_bytes())
-        image = render(netlift.load(asked.model), metadata, asked.size)
-        write_image(asked.image, image, metadata["encode_params"]["log_tone_map"])
+    options = parse_arguments(arguments)
+    if options.command == "render":
+        metadata = json.loads(options.metadata.read_bytes())
+        image = render(netlift.load(options.model), metadata, options.size)
+        write_image(options.image, image, metadata["encode_params"]["log_tone_map"])
         return
-    image = read_image(asked.image)
-    asked.folder.mkdir(parents=True, exist_ok=True)
-    model, metadata = fit(image, holds_radiance(asked.image), asked.epochs, asked.layer_count, asked.layer_size)
-    netlift.convert(model, asked.folder / "field.onnx")
-    (asked.folder / "nif_metadata.txt").write_text(json.dumps(metadata, indent=2) + "\n")
+    image = read_image(options.image)
+    options.folder.mkdir(parents=True, exist_ok=True)
+    model, metadata = fit(image, holds_radiance(options.image), options.epochs, options.layer_count, options.layer_size)
+    netlift.convert(model, options.folder / "field.onnx")
+    (options.folder / "nif_metadata.txt").write_text(json.dumps(metadata, indent=2) + "\n")
 
 
 if __name__ == "__main__":

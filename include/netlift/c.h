@@ -1,7 +1,7 @@
 /* netlift for C, and for any language that can call C.
  *
- * A function that can fail returns NULL on success and else an error, which the caller frees. It
- * then leaves any handle that it was to make NULL. Every `free` accepts NULL.
+ * A function that can fail returns NULL on success and else an error, which the caller frees. A
+ * failed function sets the handle that it would have made to NULL. Every `free` accepts NULL.
  *
  * Any number of threads may use one model. A session belongs to one thread at a time.
  */
@@ -40,9 +40,26 @@ enum {
   NETLIFT_BOOL = 14
 };
 
-/* A dense array in row-major order. It owns nothing. */
+/* What went wrong, as netlift_error_kind gives it. */
+enum {
+  NETLIFT_OK = 0,
+  /* The file is damaged, contradicts itself, lacks a part, or is no model. */
+  NETLIFT_ERROR_BAD_MODEL = 1,
+  /* The model is sound, but netlift cannot give its framework's answer for it. */
+  NETLIFT_ERROR_UNSUPPORTED = 2,
+  /* The caller's data, option or argument does not suit the model or the call. */
+  NETLIFT_ERROR_BAD_INPUT = 3,
+  /* The work is past one of the limits, or memory ran out. */
+  NETLIFT_ERROR_LIMIT = 4,
+  /* A file could not be found, read or written. */
+  NETLIFT_ERROR_IO = 5,
+  /* A fault in netlift itself. */
+  NETLIFT_ERROR_INTERNAL = 6
+};
+
+/* A dense array in row-major order. It owns neither its shape nor its data. */
 typedef struct netlift_tensor {
-  /* Tensors go by position. The caller may leave the name NULL; if not, it is checked. */
+  /* Tensors are matched by position, so the caller may leave this NULL. If not, it is checked. */
   const char* name;
   int32_t dtype;
   int32_t rank;
@@ -62,9 +79,11 @@ NETLIFT_API const char* netlift_version(void);
 
 /* The cause, in the file's own terms. It lives as long as the error. */
 NETLIFT_API const char* netlift_error_message(const netlift_error* error);
+/* One of the NETLIFT_ERROR_ constants, or NETLIFT_OK for NULL. */
+NETLIFT_API int32_t netlift_error_kind(const netlift_error* error);
 NETLIFT_API void netlift_error_free(netlift_error* error);
 
-/* Options for loading, with the meanings of the command's. Each setter copies what it is given. */
+/* Options for loading; docs/commands.md describes each. A setter copies its arguments. */
 NETLIFT_API netlift_error* netlift_options_new(netlift_options** options);
 NETLIFT_API netlift_error* netlift_options_set_weights(netlift_options* options, const char* path);
 NETLIFT_API netlift_error* netlift_options_set_signature(netlift_options* options, const char* key);
@@ -96,11 +115,11 @@ NETLIFT_API netlift_error* netlift_model_from_files(const netlift_file* files, s
                                                     const char* name,
                                                     const netlift_options* options,
                                                     netlift_model** model);
-/* Its sessions stay valid. */
+/* The model's sessions stay valid. */
 NETLIFT_API void netlift_model_free(netlift_model* model);
 
-/* What a run takes and gives, in order and without data. A free size is -1, as is an unknown rank.
- * These lists live as long as the model. */
+/* The model's inputs and outputs, in order and without data. A free size is -1, as is an unknown
+ * rank. These lists live as long as the model. */
 NETLIFT_API const netlift_tensor* netlift_model_inputs(const netlift_model* model, size_t* count);
 NETLIFT_API const netlift_tensor* netlift_model_outputs(const netlift_model* model, size_t* count);
 /* What `netlift inspect --json` prints. It lives as long as the model. */

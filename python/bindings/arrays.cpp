@@ -5,13 +5,11 @@
 
 #include <array>
 
-#include "base/fail.h"
-
 namespace netlift::python {
 namespace {
 
-// Copying this much takes about as long as making the objects that would share it.
-constexpr std::size_t most_copied_bytes = 16 << 10;
+// Smaller outputs are copied: that is quicker than making the objects that would share them.
+constexpr std::size_t max_copied_bytes = 16 << 10;
 
 struct NumpyType {
   DType dtype;
@@ -35,12 +33,14 @@ int type_number(DType dtype) {
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
+// Takes ownership of a new reference from the C API, or raises the exception that null stands for.
 template <class Object>
 nb::object owned(Object* object) {
   if (object == nullptr) throw nb::python_error();
   return nb::steal(reinterpret_cast<PyObject*>(object));
 }
 
+// An aligned array in C order and the machine's byte order.
 nb::object dense_array(nb::handle value, PyArray_Descr* dtype = nullptr) {
   try {
     constexpr int flags = NPY_ARRAY_IN_ARRAY | NPY_ARRAY_NOTSWAPPED | NPY_ARRAY_FORCECAST;
@@ -51,8 +51,8 @@ nb::object dense_array(nb::handle value, PyArray_Descr* dtype = nullptr) {
   }
 }
 
-// By kind and size, since two of NumPy's numbers may mean one type.
-DType dtype_in(nb::handle array) {
+// Matches by kind and size, since two type numbers, such as long and long long, may mean one type.
+DType dtype_of(nb::handle array) {
   const char kind = PyArray_DESCR(as_array(array))->kind;
   const auto size = static_cast<std::size_t>(PyArray_ITEMSIZE(as_array(array)));
   for (const NumpyType& type : numpy_types) {
@@ -70,7 +70,7 @@ void import_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
 }
 
-HeldArray hold_array(nb::handle value) {
+BorrowedArray borrow_array(nb::handle value) {
   const bool is_ready = PyArray_Check(value.ptr()) && PyArray_ISCARRAY_RO(as_array(value));
   nb::object array = is_ready ? nb::borrow(value) : dense_array(value);
   if (PyArray_TYPE(as_array(array)) == NPY_COMPLEX128) {
@@ -78,11 +78,26 @@ HeldArray hold_array(nb::handle value) {
   }
   PyArrayObject* dense = as_array(array);
   const npy_intp* sizes = PyArray_DIMS(dense);
-  const DType dtype = dtype_in(array);
+  const DType dtype = dtype_of(array);
   try {
     return {array, Tensor::view(dtype, {sizes, sizes + PyArray_NDIM(dense)}, PyArray_DATA(dense))};
   } catch (const Error& error) {
-    fail("is too large: ", error.what());
+    fail("is too large: ", error);
+  }
+}
+
+BorrowedInputs::BorrowedInputs(const Model& model, nb::handle mapping) {
+  const nb::handle dict_type(reinterpret_cast<PyObject*>(&PyDict_Type));
+  const auto by_name = nb::borrow<nb::dict>(nb::isinstance<nb::dict>(mapping) ? nb::borrow(mapping)
+                                                                              : dict_type(mapping));
+  for (const auto [key, value] : by_name) {
+    const char* name = nb::isinstance<nb::str>(key) ? nb::borrow<nb::str>(key).c_str() : nullptr;
+    if (name == nullptr) {
+      fail(model.name(), ": an input's name must be a str, not ", nb::repr(key).c_str());
+    }
+    auto [array, tensor] = borrow_input(model, name, value);
+    arrays.push_back(std::move(array));
+    tensors.push_back({name, std::move(tensor)});
   }
 }
 
@@ -90,12 +105,13 @@ int array_rank(nb::handle value) {
   return PyArray_Check(value.ptr()) ? PyArray_NDIM(as_array(value)) : -1;
 }
 
-nb::object array_of(const Tensor& tensor) {
+nb::object to_numpy(const Tensor& tensor) {
+  if (!tensor) return nb::none();
   Tensor source = tensor.dtype() == DType::bfloat16 ? tensor.cast(DType::float32) : tensor;
   std::array<npy_intp, Tensor::max_rank> sizes{};
   std::ranges::copy(source.shape(), sizes.begin());
   const int type = type_number(source.dtype());
-  if (source.bytes().size() <= most_copied_bytes) {
+  if (source.bytes().size() <= max_copied_bytes) {
     nb::object array = owned(PyArray_SimpleNew(source.rank(), sizes.data(), type));
     std::ranges::copy(source.bytes(), static_cast<std::byte*>(PyArray_DATA(as_array(array))));
     return array;

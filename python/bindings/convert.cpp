@@ -9,40 +9,35 @@
 #include "bindings/arrays.h"
 #include "bindings/gil.h"
 #include "bindings/model.h"
-#include "bindings/precision.h"
+#include "bindings/objects.h"
 
 namespace netlift::python {
 namespace {
 
-// The fields of a Conversion in netlift/_converting.py.
-nb::dict fields_of(const Conversion& done) {
-  nb::list inputs;
-  nb::list outputs;
+// The keyword arguments of a Conversion in netlift/_converting.py.
+nb::dict conversion_fields(const Conversion& done) {
   nb::list states;
+  for (const auto& [input, output, initial] : done.states) {
+    states.append(nb::make_tuple(to_python(input), to_python(output), to_numpy(initial)));
+  }
   nb::dict errors;
-  nb::list notes;
-  for (const TensorInfo& input : done.inputs) inputs.append(object_of(input));
-  for (const TensorInfo& output : done.outputs) outputs.append(object_of(output));
-  for (const auto& [input, output, initial] : done.states)
-    states.append(
-        nb::make_tuple(str_of(input), str_of(output), initial ? array_of(initial) : nb::none()));
-  for (const Conversion::Check& check : done.checks)
-    errors[str_of(check.output)] = check.relative_error;
-  for (const std::string& note : done.notes) notes.append(str_of(note));
+  for (const Conversion::Check& check : done.checks) {
+    errors[to_python(check.output)] = check.relative_error;
+  }
   nb::dict fields;
   fields["files"] = done.files;
   fields["bytes"] = done.bytes;
   fields["nodes"] = done.nodes;
-  fields["inputs"] = inputs;
-  fields["outputs"] = outputs;
+  fields["inputs"] = to_python(done.inputs);
+  fields["outputs"] = to_python(done.outputs);
   fields["states"] = states;
   fields["errors"] = errors;
   fields["tolerance"] = done.tolerance;
-  fields["notes"] = notes;
+  fields["notes"] = to_python(done.notes);
   return fields;
 }
 
-// netlift/_converting.py has checked `to`.
+// netlift/_converting.py has checked that `to` is "onnx" or "paddle".
 nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
                      const std::string& to, nb::handle precision, bool channels_first,
                      const nb::dict& inputs, std::optional<double> tolerance,
@@ -56,14 +51,10 @@ nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
                          .external_data = external_data,
                          .metadata = std::move(metadata)};
   options.precision = precision_from(precision);
-  std::vector<nb::object> arrays;
-  for (const auto [key, value] : inputs) {
-    const auto name = nb::cast<std::string>(key);
-    auto [array, tensor] = hold_input(self.model, name, value);
-    arrays.push_back(std::move(array));
-    options.inputs.push_back({name, std::move(tensor)});
-  }
-  return fields_of(unlocked("ConversionError", [&] { return convert(self.model, path, options); }));
+  const BorrowedInputs borrowed(self.model, inputs);
+  options.inputs = borrowed.tensors;
+  return conversion_fields(
+      without_gil("ConversionError", [&] { return convert(self.model, path, options); }));
 }
 
 void bind_convert(nb::module_& module) {
@@ -71,7 +62,7 @@ void bind_convert(nb::module_& module) {
              nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
 }
 
-const Feature convert_feature("convert", bind_convert);
+const Submodule convert_submodule("convert", bind_convert);
 
 }  // namespace
 }  // namespace netlift::python

@@ -1,5 +1,6 @@
 #include "bindings/gil.h"
 
+#include <Python.h>
 #ifndef _WIN32
 #include <pthread.h>
 #endif
@@ -11,14 +12,23 @@
 namespace netlift::python {
 namespace {
 
-// It rises only under the GIL, which a forking thread holds, and falls without it.
-std::atomic<int> open_scopes = 0;
+// It rises only under the GIL. A forking thread holds the GIL, so the count cannot rise while that
+// thread waits for it to reach 0.
+std::atomic<int> threads_in_library = 0;
+thread_local PyThreadState* saved_state = nullptr;
 
-// Python before 3.14 ends a daemon thread that wants the GIL after shutdown by unwinding its stack,
-// which aborts the process at the first frame that may not throw. Later ones park it, as this does.
-void take_gil(PyThreadState* thread) noexcept {
+void release_gil() {
+  ++threads_in_library;
+  saved_state = PyEval_SaveThread();
+}
+
+// If a daemon thread asks for the GIL after shutdown, Python before 3.14 ends it by unwinding its
+// stack, which aborts the process at the first noexcept frame. Later versions put the thread to
+// sleep for ever, and so does this.
+void acquire_gil() noexcept {
+  --threads_in_library;
   try {
-    PyEval_RestoreThread(thread);
+    PyEval_RestoreThread(saved_state);
   } catch (...) {
     for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
   }
@@ -26,20 +36,23 @@ void take_gil(PyThreadState* thread) noexcept {
 
 }  // namespace
 
-Unlocked::Unlocked() {
-  ++open_scopes;
-  thread_ = PyEval_SaveThread();
+GilReleased::GilReleased() { release_gil(); }
+
+GilReleased::~GilReleased() { acquire_gil(); }
+
+GilReacquired::GilReacquired() {
+  acquire_gil();
+  if (PyErr_CheckSignals() == 0) return;
+  release_gil();
+  throw ExceptionIsSet();
 }
 
-Unlocked::~Unlocked() {
-  --open_scopes;
-  take_gil(thread_);
-}
+GilReacquired::~GilReacquired() { release_gil(); }
 
 void make_forks_wait() {
 #ifndef _WIN32
   const auto wait = [] {
-    while (open_scopes > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+    while (threads_in_library > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   };
   pthread_atfork(wait, nullptr, nullptr);
 #endif

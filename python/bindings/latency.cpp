@@ -7,10 +7,9 @@
 
 #include "bindings/gil.h"
 #include "bindings/model.h"
-#include "bindings/precision.h"
-#include "bindings/submodule.h"
+#include "bindings/objects.h"
 
-// netlift/_latency.py has checked the words, and wraps what these return.
+// netlift/_latency.py has checked the arguments, and wraps the results in its own classes.
 
 namespace netlift::python {
 namespace {
@@ -26,48 +25,30 @@ nb::list kernel_fields(const std::vector<KernelLatency>& kernels) {
   constexpr std::array sources{"measured", "estimated", "unknown"};
   nb::list fields;
   for (const auto& [layer, key, source, milliseconds] : kernels) {
-    fields.append(nb::make_tuple(str_of(layer), str_of(key), sources.at(static_cast<int>(source)),
-                                 milliseconds));
+    fields.append(nb::make_tuple(to_python(layer), to_python(key),
+                                 sources.at(static_cast<int>(source)), milliseconds));
   }
   return fields;
 }
 
-// Lets Ctrl-C through.
-void check_signals(double /*share*/) {
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 nb::tuple predict_fields(const LatencyTable& table, const PythonModel& self) {
-  const Latency latency = unlocked(latency_error, [&] { return table.predict(self.model); });
-  nb::list notes;
-  for (const std::string& note : latency.notes) notes.append(str_of(note));
+  const Latency latency = without_gil(latency_error, [&] { return table.predict(self.model); });
   return nb::make_tuple(latency.milliseconds, latency.low, latency.high,
-                        kernel_fields(latency.kernels), latency.ops_without_key, notes);
-}
-
-// A fork is not made to wait for these: they need the GIL now and then.
-template <class Action>
-LatencyTable measuring(const Action& action) {
-  try {
-    const nb::gil_scoped_release released;
-    return action();
-  } catch (const Error& error) {
-    raise(latency_error, error.what());
-  }
+                        kernel_fields(latency.kernels), latency.ops_without_key,
+                        to_python(latency.notes));
 }
 
 LatencyTable calibrate_table(const std::string& style, int threads, nb::handle precision,
                              double seconds) {
   const CalibrationOptions options{style_named(style), threads, precision_from(precision), seconds,
-                                   check_signals};
-  return measuring([&] { return LatencyTable::calibrate(options); });
+                                   allow_interrupt};
+  return without_gil(latency_error, [&] { return LatencyTable::calibrate(options); });
 }
 
 LatencyTable add_models(const LatencyTable& table, const nb::list& given) {
   std::vector<Model> models;
   for (const nb::handle model : given) models.push_back(nb::cast<const PythonModel&>(model).model);
-  return measuring([&] { return table.with_kernels_of(models, check_signals); });
+  return without_gil(latency_error, [&] { return table.with_kernels_of(models, allow_interrupt); });
 }
 
 void bind_latency(nb::module_& module) {
@@ -77,25 +58,25 @@ void bind_latency(nb::module_& module) {
       .def("with_kernels_of", add_models)
       .def("measure",
            [](const LatencyTable& table, const PythonModel& self, double seconds) {
-             return unlocked(latency_error, [&] { return table.measure(self.model, seconds); });
+             return without_gil(latency_error, [&] { return table.measure(self.model, seconds); });
            })
       .def("save", [](const LatencyTable& table,
-                      const Path& path) { unlocked(latency_error, [&] { table.save(path); }); })
-      .def("description", [](const LatencyTable& table) { return str_of(table.description()); })
+                      const Path& path) { without_gil(latency_error, [&] { table.save(path); }); })
+      .def("description", [](const LatencyTable& table) { return to_python(table.description()); })
       .def("threads", &LatencyTable::threads)
       .def("size", &LatencyTable::size);
   module.def("load_table", [](const Path& path) {
-    return unlocked(latency_error, [&] { return LatencyTable::load(path); });
+    return without_gil(latency_error, [&] { return LatencyTable::load(path); });
   });
   module.def("calibrate", calibrate_table, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("keys", [](const PythonModel& self, const std::string& style) {
-    return kernel_fields(unlocked(latency_error, [&] {
+    return kernel_fields(without_gil(latency_error, [&] {
       return latency_keys(self.model, style_named(style), self.options.threads);
     }));
   });
 }
 
-const Feature latency_feature("latency", bind_latency);
+const Submodule latency_submodule("latency", bind_latency);
 
 }  // namespace
 }  // namespace netlift::python

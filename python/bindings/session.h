@@ -3,19 +3,17 @@
 #include <mutex>
 #include <vector>
 
-#include "bindings/arrays.h"
+#include "bindings/submodule.h"
 #include "netlift/session.h"
 
 namespace netlift::python {
 
-/// `hold_array` for one of a model's inputs, which raises an InputError that names it.
-HeldArray hold_input(const Model& model, std::string_view name, nb::handle value);
-
-/// A session that takes and gives Python's objects. Calls from several threads take turns.
-class Runner {
+/// Python's `netlift.Session`, which takes and gives Python objects. A Session belongs to one
+/// thread at a time, so calls from several threads wait for a mutex.
+class PythonSession {
  public:
-  /// A forgetful one starts every run from the model's initial state.
-  Runner(const Model& model, const SessionOptions& options, bool is_forgetful);
+  /// With `resets_each_run`, no state is carried from run to run, as `Model.run` promises.
+  PythonSession(const Model& model, const SessionOptions& options, bool resets_each_run);
 
   /// Takes one array, a sequence of them in the model's order, or a mapping from names.
   nb::dict run(nb::handle inputs);
@@ -23,13 +21,13 @@ class Runner {
 
  private:
   nb::dict run_in_order(nb::handle inputs);
-  nb::dict run_by_name(nb::handle inputs);
   template <class Inputs>
   nb::dict compute(const Inputs& inputs);
 
   Session session_;
   const Model& model_ = session_.model();
-  bool resets_;
+  bool resets_each_run_;
+  /// Made once, since a small model's run takes little longer than making its keys would.
   std::vector<nb::str> output_names_;
   std::mutex mutex_;
 };

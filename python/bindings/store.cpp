@@ -4,18 +4,20 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "bindings/errors.h"
 #include "bindings/model.h"
-#include "netlift/error.h"
+#include "bindings/objects.h"
 #include "tools/store/catalog/address.h"
 #include "tools/store/catalog/records.h"
 
-// netlift/_store.py wraps what these return.
+// netlift/_store.py wraps the results in its own classes.
 
 namespace netlift::python {
 namespace {
 
-// A Connection of netlift/_databases.py. Python's own drivers are used, since a second copy of
-// SQLite in one process would undo the first's file locks.
+// Runs the store's SQL on a Connection of netlift/_databases.py. Python's own drivers are used
+// because a second copy of SQLite in the process would break the first one's file locks: POSIX
+// drops all of a process's locks on a file when any of its descriptors for that file is closed.
 class PythonDatabase : public store::Database {
  public:
   explicit PythonDatabase(nb::handle connection) : connection_(connection) {}
@@ -33,7 +35,7 @@ class PythonDatabase : public store::Database {
                                   std::initializer_list<store::Parameter> parameters) override {
     nb::list values;
     for (const store::Parameter& parameter : parameters) {
-      values.append(std::visit([](auto value) { return object_for(value); }, parameter));
+      values.append(std::visit([](auto value) { return parameter_object(value); }, parameter));
     }
     std::vector<store::Row> rows;
     for (const nb::handle fields : connection_.attr("execute")(sql, values)) {
@@ -50,9 +52,9 @@ class PythonDatabase : public store::Database {
   }
 
  private:
-  static nb::object object_for(std::int64_t number) { return nb::int_(number); }
-  static nb::object object_for(std::string_view words) { return str_of(words); }
-  static nb::object object_for(std::span<const std::byte> bytes) {
+  static nb::object parameter_object(std::int64_t number) { return nb::int_(number); }
+  static nb::object parameter_object(std::string_view words) { return to_python(words); }
+  static nb::object parameter_object(std::span<const std::byte> bytes) {
     return nb::bytes(bytes.data(), bytes.size());
   }
 
@@ -60,30 +62,21 @@ class PythonDatabase : public store::Database {
 };
 
 template <class Action>
-auto raising_store_error(const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    raise("StoreError", error.what());
-  }
-}
-
-template <class Action>
 auto with_store(nb::handle connection, const Action& action) {
   PythonDatabase database(connection);
   store::Store models(database);
-  return raising_store_error([&] { return action(models); });
+  return raising("StoreError", [&] { return action(models); });
 }
 
 bool is_postgres_address(const nb::bytes& address) {
-  return raising_store_error([&] {
+  return raising("StoreError", [&] {
     return store::dialect_of({address.c_str(), address.size()}) == store::Dialect::postgres;
   });
 }
 
-// There are none if libpq could not parse the address.
+// `settings` is None if libpq could not parse the address.
 void check_settings(const std::optional<std::map<std::string, std::string>>& settings) {
-  raising_store_error([&] {
+  raising("StoreError", [&] {
     if (!settings) store::refuse_postgres_address();
     for (const auto& [key, value] : *settings) store::check_postgres_setting(key, value);
   });
@@ -102,7 +95,7 @@ nb::list entry_fields(const std::vector<store::Entry>& entries) {
 
 nb::list add_to_store(nb::handle connection, const std::string& name,
                       const std::string& description, const PythonModel& self, nb::handle files) {
-  store::Package package{files_in(files), options_in(self.origin)};
+  store::Package package{files_from(files), load_options_from(self.origin.attr("options"))};
   return with_store(connection, [&](store::Store& models) {
     store::add_unread_files(package, self.model);
     return entry_fields({models.add(name, description, {package, self.model})});
@@ -129,7 +122,7 @@ void bind_store(nb::module_& module) {
   module.def("fetch", [](nb::handle connection, const std::string& reference) {
     store::Package package =
         with_store(connection, [&](Store& models) { return models.fetch(models.find(reference)); });
-    return nb::make_tuple(object_of(std::move(package.files)),
+    return nb::make_tuple(to_python(std::move(package.files)),
                           store::options_json(package.options));
   });
   module.def("remove", [](nb::handle connection, const std::string& reference) {
@@ -138,7 +131,7 @@ void bind_store(nb::module_& module) {
   });
 }
 
-const Feature store_feature("store", bind_store);
+const Submodule store_submodule("store", bind_store);
 
 }  // namespace
 }  // namespace netlift::python

@@ -2,28 +2,21 @@
 
 #include <nanobind/nanobind.h>
 
-#include <string_view>
-
 namespace netlift::python {
 
 namespace nb = nanobind;
 
-/// Makes the module `netlift._native.NAME`, whose stub is netlift/_native/NAME.pyi. A binding file
-/// defines one of these, and is named nowhere else:
+/// Registers the module `netlift._native.NAME`, whose type stub is netlift/_native/NAME.pyi.
+/// Each binding file defines one, so adding a file needs no edit to a central list:
 ///
-///     const Feature model_feature("model", bind_model);
-struct Feature {
-  Feature(const char* name, void (*bind)(nb::module_& module)) noexcept;
+///     const Submodule model_submodule("model", bind_model);
+struct Submodule {
+  Submodule(const char* name, void (*bind)(nb::module_& module)) noexcept;
 
   const char* name;
   void (*bind)(nb::module_& module);
-  const Feature* next;
+  /// The submodules form a linked list, since building one cannot throw before `main`.
+  const Submodule* next;
 };
-
-/// Text from a model's file as a str. A byte that is not UTF-8 becomes U+FFFD.
-nb::str str_of(std::string_view text);
-
-/// Raises the class of netlift/_errors.py that has this name.
-[[noreturn]] void raise(const char* error_class, std::string_view message);
 
 }  // namespace netlift::python

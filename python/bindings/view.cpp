@@ -4,19 +4,19 @@
 
 #include "bindings/gil.h"
 #include "bindings/model.h"
-#include "bindings/submodule.h"
+#include "bindings/objects.h"
 #include "model/profile.h"
 #include "netlift/latency.h"
 
 namespace netlift::python {
 namespace {
 
-// netlift/_viewing.py has checked the words. `color` is a ViewColor.
-nb::str drawing_of(const PythonModel& self, bool is_svg, bool simplified, std::optional<int> color,
-                   bool measure, const LatencyTable* table) {
+// netlift/_viewing.py has checked the arguments. `color` is the number of a ViewColor.
+nb::str draw(const PythonModel& self, bool is_svg, bool simplified, std::optional<int> color,
+             bool measure, const LatencyTable* table) {
   ViewOptions options{is_svg ? ViewFormat::svg : ViewFormat::html, simplified};
   if (color) options.color = static_cast<ViewColor>(*color);
-  return str_of(unlocked("Error", [&] {
+  return to_python(without_gil("Error", [&] {
     if (measure) options.measured = measure_layers(self.model, self.options);
     if (table != nullptr) options.predicted = table->predict(self.model);
     return view(self.model, options);
@@ -24,11 +24,11 @@ nb::str drawing_of(const PythonModel& self, bool is_svg, bool simplified, std::o
 }
 
 void bind_view(nb::module_& module) {
-  module.def("draw", drawing_of, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+  module.def("draw", draw, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg().none());
 }
 
-const Feature view_feature("view", bind_view);
+const Submodule view_submodule("view", bind_view);
 
 }  // namespace
 }  // namespace netlift::python

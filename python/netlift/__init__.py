@@ -4,7 +4,7 @@ model = netlift.load("digits.keras")
 scores = model.run(pictures)["digit"]
 """
 
-from netlift import _native, _pickling  # noqa: F401 (it makes methods pickle)
+from netlift import _native, _pickling  # noqa: F401 (importing _pickling lets bound methods pickle)
 from netlift._converting import Conversion, convert
 from netlift._dense import (
     SGD,
@@ -20,10 +20,14 @@ from netlift._dense import (
     Uniform,
 )
 from netlift._errors import (
+    BadModelError,
     ConversionError,
     Error,
     InputError,
+    InternalError,
+    IoError,
     LatencyError,
+    LimitError,
     LoadError,
     ModelNotFoundError,
     ModelWarning,
@@ -46,6 +50,7 @@ __all__ = [
     "SGD",
     "Adagrad",
     "Adam",
+    "BadModelError",
     "Clip",
     "Conversion",
     "ConversionError",
@@ -56,11 +61,14 @@ __all__ = [
     "Features",
     "History",
     "InputError",
+    "InternalError",
+    "IoError",
     "KernelLatency",
     "Latency",
     "LatencyError",
     "LatencyTable",
     "Layer",
+    "LimitError",
     "LoadError",
     "Metrics",
     "Model",

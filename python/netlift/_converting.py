@@ -60,9 +60,9 @@ def convert(
         to: The format. It may be left out if `path` ends in .onnx.
         precision: How kernels and tables are stored; by default, as the model was loaded.
         channels_first: Take and give images as NCHW.
-        inputs: Arrays for the check, by name, or that of the only input. The rest are seeded.
-        tolerance: Of the check; 1e-4 of an output's largest value by default, or 1e-2 with fp16.
-        opset: ONNX's, from 11 to 23; by default 17, or 18 if the model needs it.
+        inputs: Arrays for the check, by name, or that of the only input. Any others get random values.
+        tolerance: The error that the check allows; 1e-4 of an output's largest value by default, or 1e-2 with fp16.
+        opset: The ONNX operator set, from 11 to 23; by default 17, or 18 if the model needs it.
         external_data: Put ONNX's weights in a file beside `path`, as is done anyway above 2 GB.
         metadata: Text to store with an ONNX model.
     """

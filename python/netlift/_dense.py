@@ -1,4 +1,4 @@
-"""What a dense layer is, and how it learns. The binding reads these classes by their names and fields."""
+"""Dense layers and their training options. bindings/train.cpp reads these classes by their names and fields."""
 
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
@@ -53,7 +53,7 @@ Optimizer = Adam | SGD | Adagrad
 
 @dataclass(frozen=True)
 class Clip:
-    """Bounds for a copy that the forward pass uses. Stored values outside them get no gradient from the data."""
+    """The forward pass uses a copy of the values, clipped to these bounds. A clipped value gets no data gradient."""
 
     minimum: float | None = None
     maximum: float | None = None
@@ -61,7 +61,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Parameter:
-    """How a layer's weight, or its bias, starts and learns.
+    """How a layer's weight, or its bias, is initialised, regularised and updated.
 
     Attributes:
         initializer: Seeded random values, one number for every element, or an array of the stored shape.
@@ -84,7 +84,10 @@ class Parameter:
 
 @dataclass(frozen=True)
 class SampledSoftmax:
-    """Trains on the true classes and so many others. "log_uniform" suits classes numbered from the commonest down."""
+    """Computes the loss over the true classes and `samples` random others, instead of over all classes.
+
+    "log_uniform" suits classes that are numbered from the commonest down, as words often are.
+    """
 
     samples: int
     distribution: Literal["uniform", "log_uniform"] = "uniform"
@@ -100,7 +103,7 @@ class Dense:
 
     Attributes:
         activation: Keras's name, such as "relu", "gelu" or "softmax".
-        name: Of the layer and its output. By default "dense", "dense_1" and so on.
+        name: The name of the layer and of its output. By default "dense", "dense_1" and so on.
         axis: The axes from this one on are flattened into the layer's inputs, and the earlier ones stay.
         transposed: The weight is stored as [inputs, outputs], as in Keras, instead of [outputs, inputs].
         max_elements: The most elements in one weight matrix. A larger layer is split along its outputs.
@@ -127,7 +130,7 @@ class Dense:
 
 
 class DenseValues(NamedTuple):
-    """A layer's weight and bias, or their gradients: whole, and in the stored layout."""
+    """A layer's weight and bias, or their gradients, in the stored layout. A split layer's parts are joined."""
 
     weight: NDArray[np.float32]
     bias: NDArray[np.float32] | None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """A model's files, away from any disk: `Model.read_files` gives them and `netlift.load` takes them.
+    """A model's files in memory: `Model.read_files` gives them and `netlift.load` takes them.
 
     Attributes:
         contents: By relative name, such as "classifier/variables/variables.index".

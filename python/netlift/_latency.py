@@ -15,7 +15,7 @@ Architecture = Model | str | bytes | os.PathLike[str]
 
 @dataclass(frozen=True)
 class KernelLatency:
-    """One kernel of a model's plan. An unknown one has no time."""
+    """The time of one kernel that a model runs. `ms` is None if the table knows nothing like that kernel."""
 
     layer: str
     key: str
@@ -35,13 +35,14 @@ class Latency:
     notes: list[str]
 
 
-def _model(given: Architecture) -> Model:
+def _as_model(given: Architecture) -> Model:
+    """Loads a path or a file's content. Text that starts with a brace is JSON, not a path."""
     if isinstance(given, Model):
         return given
     return load(given.encode() if isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith("{") else given)
 
 
-def _style(style: Style) -> Style:
+def _checked_style(style: Style) -> Style:
     if style not in get_args(Style):
         raise ValueError(f"style is one of {get_args(Style)}, not {style!r}")
     return style
@@ -73,24 +74,26 @@ class LatencyTable:
         style: Style = "netlift",
     ) -> "LatencyTable":
         """Measures this machine. A table in a style of PaddleSlim's starts empty."""
-        return cls(native.calibrate(_style(style), checked_threads(threads), checked_precision(precision), seconds))
+        return cls(
+            native.calibrate(_checked_style(style), checked_threads(threads), checked_precision(precision), seconds)
+        )
 
     def with_kernels_of(self, models: Architecture | Iterable[Architecture]) -> "LatencyTable":
-        """This table with the models' kernels that it lacks, measured now."""
+        """Measures those of the models' kernels that this table lacks, and returns a copy that has them too."""
         each = [models] if isinstance(models, Model | str | bytes | os.PathLike) else models
-        return LatencyTable(self._table.with_kernels_of([_model(model) for model in each]))
+        return LatencyTable(self._table.with_kernels_of([_as_model(model) for model in each]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         self._table.save(os.fspath(path))
 
     def predict(self, model: Architecture) -> Latency:
-        """Runs no kernel. A free batch is taken to be 1."""
-        total, low, high, kernels, without_key, notes = self._table.predict(_model(model))
+        """Adds up the times of the model's kernels, without running any. A free batch size is taken to be 1."""
+        total, low, high, kernels, without_key, notes = self._table.predict(_as_model(model))
         return Latency(total, low, high, [KernelLatency(*kernel) for kernel in kernels], without_key, notes)
 
     def measure(self, model: Architecture, seconds: float = 0.3) -> float:
-        """The median milliseconds of runs here, with the table's threads and precision."""
-        return self._table.measure(_model(model), seconds)
+        """Runs the model with the table's threads and precision, and gives the median time in milliseconds."""
+        return self._table.measure(_as_model(model), seconds)
 
     @property
     def threads(self) -> int:
@@ -105,4 +108,4 @@ class LatencyTable:
 
 def latency_keys(model: Architecture, style: Style = "netlift") -> list[KernelLatency]:
     """The model's kernels with their keys. In a style of PaddleSlim's, an op that has no key has an empty one."""
-    return [KernelLatency(*kernel) for kernel in native.keys(_model(model), _style(style))]
+    return [KernelLatency(*kernel) for kernel in native.keys(_as_model(model), _checked_style(style))]

@@ -1,4 +1,4 @@
-"""`netlift.load`, and what a model remembers of it."""
+"""`netlift.load`, and the record of its arguments that a model keeps for pickling."""
 
 import operator
 import os
@@ -16,12 +16,12 @@ Bytes = bytes | bytearray | memoryview
 Precision = Literal["fp32", "fp16"]
 Shape = Sequence[int | None]
 
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of `load`, checked, as the binding reads them."""
+    """The checked arguments of `load`. The bindings read the fields by name, and stored pickles hold those names."""
 
     signature: str
     outputs: list[str]
@@ -37,8 +37,10 @@ class Options:
 
 @dataclass(frozen=True)
 class Origin:
+    """What is needed to load a model again."""
+
     options: Options
-    # Kept only if there is no disk to read them from again.
+    # Kept only for a model that came from memory. Any other reads its files from disk again.
     files: ModelFiles | None = None
 
 
@@ -56,12 +58,13 @@ def checked_precision(precision: Precision | None) -> Precision | None:
 
 def checked_threads(threads: int | None) -> int:
     count = 0 if threads is None else operator.index(threads)
-    if not 0 <= count <= MOST_THREADS:
-        raise ValueError(f"threads is 0 to {MOST_THREADS}, not {count}")
+    if not 0 <= count <= MAX_THREADS:
+        raise ValueError(f"threads is 0 to {MAX_THREADS}, not {count}")
     return count
 
 
 def sizes_of(shape: Shape) -> list[int]:
+    """The shape as the library takes it, with -1 for a free size."""
     sizes = [-1 if size is None else operator.index(size) for size in shape]
     if any(abs(size) >= 2**63 for size in sizes):
         raise ValueError(f"the shape {shape} is too large")
@@ -75,6 +78,7 @@ def _shapes(shapes: Mapping[str, Shape] | Shape | None) -> dict[str, list[int]]:
 
 
 def _in_memory(source: Bytes | Mapping[str, Bytes] | ModelFiles, weights: str) -> ModelFiles:
+    """Copies any mutable buffer, so that the caller cannot change the model's files afterwards."""
     contents: Mapping[str, Bytes]
     if isinstance(source, ModelFiles):
         contents, model, weights = source.contents, source.model, weights or source.weights
@@ -133,11 +137,11 @@ def load(
             for name, most in (limits or {}).items()
         },
     )
-    apart = os.fspath(weights or "")
+    weights_path = os.fspath(weights or "")
     if isinstance(source, Bytes | Mapping | ModelFiles):
-        model = from_files(Origin(options, _in_memory(source, apart)))
+        model = from_files(Origin(options, _in_memory(source, weights_path)))
     else:
-        model = from_path(os.fspath(source), apart, Origin(options))
+        model = from_path(os.fspath(source), weights_path, Origin(options))
     for note in model.notes:
         warnings.warn(f"{model.name}: {note}", ModelWarning, stacklevel=2)
     return model

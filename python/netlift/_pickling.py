@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
-from netlift._errors import LoadError
+from netlift._errors import LoadError, make_error
 from netlift._files import ModelFiles
 from netlift._loading import Options, Origin
 from netlift._native.load import from_files
@@ -16,7 +16,9 @@ from netlift._native.model import Model
 FORMAT_VERSION = 1
 
 
-class Parcel(NamedTuple):
+class PackedModel(NamedTuple):
+    """A model as plain values. `description` is JSON: the options, and which files are the model and its weights."""
+
     version: int
     description: str
     contents: Mapping[str, bytes]
@@ -31,29 +33,28 @@ def _checksum(description: str, contents: Mapping[str, bytes]) -> str:
     return digest.hexdigest()
 
 
-def pack(model: Model) -> Parcel:
+def pack(model: Model) -> PackedModel:
     files = model.read_files()
     description = json.dumps({"model": files.model, "weights": files.weights, "options": asdict(model._origin.options)})
     contents = dict(files.contents)
-    return Parcel(FORMAT_VERSION, description, contents, _checksum(description, contents))
+    return PackedModel(FORMAT_VERSION, description, contents, _checksum(description, contents))
 
 
-def unpack(parcel: Parcel, most_threads: int | None = None) -> Model:
-    if _checksum(parcel.description, parcel.contents) != parcel.checksum:
-        raise LoadError("the pickled model is damaged: its checksum does not match")
-    description = json.loads(parcel.description)
+def unpack(packed: PackedModel, max_threads: int | None = None) -> Model:
+    if _checksum(packed.description, packed.contents) != packed.checksum:
+        raise make_error("bad_model", "the pickled model is damaged: its checksum does not match", LoadError)
+    description = json.loads(packed.description)
     options = Options(**description["options"])
-    if most_threads is not None:
-        options = replace(options, threads=min(options.threads or most_threads, most_threads))
-    return from_files(Origin(options, ModelFiles(parcel.contents, description["model"], description["weights"])))
+    if max_threads is not None:
+        options = replace(options, threads=min(options.threads or max_threads, max_threads))
+    return from_files(Origin(options, ModelFiles(packed.contents, description["model"], description["weights"])))
 
 
 def restore(version: int, *rest: object) -> Model:
     if version != FORMAT_VERSION:
-        raise LoadError(
-            f"the model was pickled in format {version}, by a newer netlift; this one reads {FORMAT_VERSION}"
-        )
-    return unpack(Parcel._make((version, *rest)))
+        message = f"the model was pickled in format {version}, by a newer netlift; this one reads {FORMAT_VERSION}"
+        raise make_error("unsupported", message, LoadError)
+    return unpack(PackedModel._make((version, *rest)))
 
 
 def reduce(model: Model) -> tuple[Callable[..., Model], tuple[object, ...]]:
@@ -64,5 +65,5 @@ def _reduce_method(method: Any) -> tuple[Callable[..., Any], tuple[object, ...]]
     return getattr, (method.__self__, method.__func__.__name__)
 
 
-# So that `pool.map(model.run, batches)` works, as it would with a method written in Python.
+# nanobind's bound methods do not pickle by themselves, and `pool.map(model.run, batches)` needs them to.
 copyreg.pickle(type(vars(Model)["run"].__get__(Model)), _reduce_method)

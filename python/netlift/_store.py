@@ -35,36 +35,36 @@ class Store:
     """
 
     def __init__(self, database: str | os.PathLike[str]) -> None:
-        self._place = database if isinstance(database, str) else Path(database)
+        self._address = database if isinstance(database, str) else Path(database)
 
     def add(self, name: str, model: Model, description: str = "") -> StoredModel:
         """Adds the next version of `name`: the model's files, and the options that shape what it computes."""
         files = model.read_files()
-        with connect(self._place, creates=True) as connection:
+        with connect(self._address, creates=True) as connection:
             return StoredModel(*store.add(connection, name, description, model, files)[0])
 
     def list(self, name: str | None = None) -> Sequence[StoredModel]:
         """Every model, or the versions of one, oldest first."""
-        with connect(self._place) as connection:
+        with connect(self._address) as connection:
             return [StoredModel(*fields) for fields in store.versions(connection, name)]
 
     def inspect(self, name: str) -> dict[str, Any]:
         """What `Model.inspect` gave when the model was added. It reads no weights."""
-        with connect(self._place) as connection:
+        with connect(self._address) as connection:
             inspection: dict[str, Any] = json.loads(store.inspection(connection, name))
         return inspection
 
     def read_files(self, name: str) -> ModelFiles:
-        with connect(self._place) as connection:
+        with connect(self._address) as connection:
             return store.fetch(connection, name)[0]
 
     def load(self, name: str, **options: Any) -> Model:
         """Loads the newest version. `options` are those of `netlift.load`, and replace the stored ones."""
-        with connect(self._place) as connection:
+        with connect(self._address) as connection:
             files, stored = store.fetch(connection, name)
         return load(files, **(json.loads(stored) | options))
 
     def remove(self, name: str) -> Sequence[StoredModel]:
         """Removes one version, or else all, and returns what it removed."""
-        with connect(self._place) as connection:
+        with connect(self._address) as connection:
             return [StoredModel(*fields) for fields in store.remove(connection, name)]

@@ -15,7 +15,7 @@ from netlift._dense import Adam, Dense, DenseValues, Optimizer
 from netlift._errors import TrainingError
 from netlift._loading import Options, Origin, Precision, Shape, checked_precision, checked_threads, sizes_of
 from netlift._native.model import Model
-from netlift._native.train import new_stack
+from netlift._native.train import new_trainer
 from netlift._tensor_info import TensorInfo
 
 
@@ -47,19 +47,19 @@ class Features:
 Inputs = ArrayLike | Mapping[str, ArrayLike] | Features
 
 
-class _Turns:
+class _TrainerLock:
     """Lets one thread at a time use a trainer, in this process and in any that is forked from it."""
 
     def __init__(self) -> None:
-        # A progress function may use the trainer.
+        # Reentrant, since a progress callback may use the trainer.
         self._lock = threading.RLock()
         self._fits_under_way = 0
-        self._was_cut_off = False
-        _all_turns.add(self)
+        self._was_forked_in_fit = False
+        _all_locks.add(self)
 
     @contextmanager
-    def take(self, *, fits: bool = False) -> Iterator[None]:
-        if self._was_cut_off:
+    def hold(self, *, fits: bool = False) -> Iterator[None]:
+        if self._was_forked_in_fit:
             raise TrainingError(
                 "this process was forked while another thread was in fit, so the trainer's weights may be "
                 "half updated; fork before or after fit, or make a new Trainer"
@@ -72,27 +72,31 @@ class _Turns:
                 self._fits_under_way -= fits
 
     def recover_from_fork(self) -> None:
-        """Frees the lock of a thread that the child does not have. A fork waits for every call but `fit`."""
+        """Replaces the lock if another thread held it, since the child has no such thread to release it.
+
+        A fork waits for native calls to end, so the weights are whole, unless it came during one of `fit`'s pauses
+        to report progress.
+        """
         if self._lock.acquire(blocking=False):
             self._lock.release()
             return
         self._lock = threading.RLock()
-        self._was_cut_off = self._fits_under_way > 0
+        self._was_forked_in_fit = self._fits_under_way > 0
 
 
-_all_turns: "weakref.WeakSet[_Turns]" = weakref.WeakSet()
+_all_locks: "weakref.WeakSet[_TrainerLock]" = weakref.WeakSet()
 
 
 def _recover_all_from_fork() -> None:
-    for turns in _all_turns:
-        turns.recover_from_fork()
+    for lock in _all_locks:
+        lock.recover_from_fork()
 
 
 os.register_at_fork(after_in_child=_recover_all_from_fork)
 
 
 class Trainer:
-    """A stack of dense layers that learns, in float32. Threads that share one take turns.
+    """A stack of dense layers that learns, in float32. Calls from several threads run one at a time.
 
     Args:
         base: The shape of one example, for a new model whose input is named "input". Or a model, which stays frozen.
@@ -101,7 +105,7 @@ class Trainer:
         optimizer: For each weight and bias that names none of its own; by default, Adam.
         standardize: Scale the features, and a linear layer's targets, as measured on the first examples trained on.
         labels: The names of the classes, which the model keeps in its metadata.
-        seed: Of the first values, the validation split, the order of examples and the sampled classes.
+        seed: Seeds the initial weights, the validation split, the order of examples and the sampled classes.
         threads: By default, the cores that the process may use. It does not change the result.
     """
 
@@ -128,8 +132,8 @@ class Trainer:
         if not all(isinstance(layer, Dense) for layer in layers):
             raise TypeError(f"each layer is a netlift.Dense, not as in {layers!r}")
         self._threads = checked_threads(threads)
-        self._turns = _Turns()
-        self._stack = new_stack(
+        self._lock = _TrainerLock()
+        self._native = new_trainer(
             base if isinstance(base, Model) else sizes_of(base if isinstance(base, Iterable) else [base]),
             tensor or "",
             layers,
@@ -143,20 +147,20 @@ class Trainer:
 
     @property
     def tensor(self) -> TensorInfo:
-        """What the first layer reads."""
-        return self._stack.tensor()
+        """The tensor that the first dense layer reads."""
+        return self._native.tensor()
 
     def features(self, inputs: Inputs) -> Features:
         """Runs the frozen part on each example. The other methods take the result in the place of inputs."""
         if isinstance(inputs, Features):
             return inputs
         if not isinstance(inputs, Mapping):
-            names = self._stack.inputs()
+            names = [tensor.name for tensor in self._native.inputs()]
             if len(names) != 1:
                 raise ValueError(f"the model has {len(names)} inputs, so give them by name")
             inputs = {names[0]: inputs}
-        with self._turns.take():
-            return Features(self._stack.features(dict(inputs)))
+        with self._lock.hold():
+            return Features(self._native.features(dict(inputs)))
 
     def fit(
         self,
@@ -169,7 +173,7 @@ class Trainer:
         shuffle: bool = True,
         progress: Callable[[int, float, Epoch], object] | None = None,
     ) -> History:
-        """Trains from where the last call ended. Raises TrainingError if the loss diverges.
+        """Trains, continuing from the current weights. Raises TrainingError if the loss diverges.
 
         Args:
             validation_split: The share of the examples that is held out, from each class alike.
@@ -177,32 +181,32 @@ class Trainer:
                 epoch, with a share of 1, and about every 50 ms within one.
         """
         values = self.features(inputs).values
-        with self._turns.take(fits=True):
-            fields = self._stack.fit(values, targets, epochs, batch_size, validation_split, bool(shuffle), progress)
+        with self._lock.hold(fits=True):
+            fields = self._native.fit(values, targets, epochs, batch_size, validation_split, bool(shuffle), progress)
         return History(*fields)
 
     def step(self, inputs: Inputs, targets: ArrayLike) -> Metrics:
         """One update, with all these examples as the batch. Returns the metrics from before it."""
-        with self._turns.take():
-            return self._stack.step(self.features(inputs).values, targets)
+        with self._lock.hold():
+            return self._native.step(self.features(inputs).values, targets)
 
     def evaluate(self, inputs: Inputs, targets: ArrayLike) -> Metrics:
-        """Changes nothing. A sampled softmax is computed in full."""
-        with self._turns.take():
-            return self._stack.evaluate(self.features(inputs).values, targets)
+        """The metrics on these examples, with no update. A sampled softmax is computed in full."""
+        with self._lock.hold():
+            return self._native.evaluate(self.features(inputs).values, targets)
 
     def gradients(self, inputs: Inputs, targets: ArrayLike) -> list[DenseValues]:
         """The gradients of the loss that `evaluate` gives, for each layer."""
-        with self._turns.take():
-            return self._stack.gradients(self.features(inputs).values, targets)
+        with self._lock.hold():
+            return self._native.gradients(self.features(inputs).values, targets)
 
     def weights(self) -> list[DenseValues]:
         """A copy of each layer's stored values, which are never clipped."""
-        with self._turns.take():
-            return self._stack.weights()
+        with self._lock.hold():
+            return self._native.weights()
 
     def model(self, precision: Precision | None = None) -> Model:
         """The frozen part and the layers as they are now, to run or to save with `netlift.convert`."""
         options = Options("", [], {}, {}, checked_precision(precision), self._threads, reference=False)
-        with self._turns.take():
-            return self._stack.model(Origin(options))
+        with self._lock.hold():
+            return self._native.model(Origin(options))

@@ -27,8 +27,8 @@ def view(
         format: A page has both graphs, every colouring, search and each layer's details.
         simplified: Show the graph after netlift's rewrites.
         color: What a layer's colour stands for; by default its time if that is known, and else its type.
-        measure: Time the layers here, on random inputs.
-        table: Predict the layers' times with this.
+        measure: Time the layers on this machine, on random inputs.
+        table: A latency table from which to predict the layers' times.
     """
     if format not in ("html", "svg"):
         raise ValueError(f'format is "html" or "svg", not {format!r}')

@@ -21,7 +21,7 @@ from pyspark.sql import Column, functions, types
 
 from netlift._errors import InputError, UnsupportedError
 from netlift._native.model import Model
-from netlift._native.spark import handles_missing
+from netlift._native.spark import handles_missing, rows_are_independent
 from netlift._pickling import pack, unpack
 from netlift._tensor_info import TensorInfo
 
@@ -76,7 +76,7 @@ def _nulls_in(column: pa.Array) -> _Mask:
 
 
 def _may_be_rounded(values: NDArray[Any]) -> bool:
-    """True if a float is so large that it stands for several integers."""
+    """True if a float is so large that several integers round to it."""
     return values.dtype.kind == "f" and bool((np.spacing(np.abs(values)) > 1).any())
 
 
@@ -90,9 +90,10 @@ class _Input:
     takes_nan_for_null: bool
 
     def null_rows(self, column: pa.Array) -> _Mask:
-        """The rows whose answer is null. A null array is no example with gaps, so it is always among them."""
+        """The rows whose answer is null. A null number may become NaN, but a null array always gives null."""
         if pa.types.is_struct(column.type):
-            # An ML vector is such a struct, some of whose fields are null in every dense row.
+            # An ML vector arrives as a struct with array fields, some of which are null in every dense row. Taking
+            # those for missing values would silently make every answer null.
             if any(map(_is_list, column.flatten())):
                 raise InputError(
                     f'input "{self.name}" takes numbers or an array; pass a vector through vector_to_array'
@@ -159,7 +160,7 @@ class _Scorer:
 
 
 def _column_of(output: TensorInfo, batches: Sequence[NDArray[Any]], rows: NDArray[Any]) -> pa.Array:
-    """Joins one output of several runs, which had so many `rows` each."""
+    """Joins one output's batches into a column. `rows` is the number of rows in each batch."""
     dtype = _column_dtype(output)
     values = pa.array(np.concatenate([np.empty(0, dtype), *(batch.ravel() for batch in batches)]).astype(dtype))
     lengths = np.repeat([batch.size // count for batch, count in zip(batches, rows, strict=True)], rows)
@@ -174,13 +175,13 @@ def _vectorized(score: Callable[[Sequence[pa.Array]], pa.Array], result: types.D
     def on_arrow(*columns: pa.Array) -> pa.Array:
         return score(columns)
 
-    # pandas has one value for null and NaN, and makes floats of integers beside it.
+    # Only a fallback: pandas cannot tell null from NaN, and turns an integer column that has a null into floats.
     def on_pandas(*columns: pd.Series) -> pd.Series:
         scored = score([pa.Array.from_pandas(each) if each.ndim == 1 else _struct_of(each) for each in columns])
         table = pa.table(scored.flatten(), result.names) if isinstance(result, types.StructType) else scored
         return table.to_pandas(integer_object_nulls=True)
 
-    # Spark 4.1 brought the first.
+    # arrow_udf came with Spark 4.1.
     if hasattr(functions, "arrow_udf"):
         return functions.arrow_udf(on_arrow, result)
     return functions.pandas_udf(on_pandas, result)
@@ -207,7 +208,7 @@ def udf(
         raise ValueError(f'missing is "null" or "nan", not {missing!r}')
     if model.is_stateful or not model.inputs:
         raise UnsupportedError(f"{model.name}: a model that is stateful or has no input cannot score rows")
-    # A model that cannot run fails here, and not on every executor.
+    # Making a session lets a model that cannot run fail here on the driver, and not on every executor.
     model.session()
     inputs = [
         _Input(
@@ -219,16 +220,16 @@ def udf(
         for tensor, is_handled in zip(model.inputs, handles_missing(model), strict=True)
     ]
     has_free_batch = all(tensor.shape and tensor.shape[0] is None for tensor in model.inputs)
-    if not (has_free_batch and model._rows_are_independent([tensor.row_shape for tensor in inputs])):
+    if not (has_free_batch and rows_are_independent(model, [tensor.row_shape for tensor in inputs])):
         batch_size = 1
     fields = [types.StructField(output.name, _spark_type(model, output)) for output in model.outputs]
-    parcel, key = pack(model), uuid.uuid4()
+    packed, key = pack(model), uuid.uuid4()
 
     def score(columns: Sequence[pa.Array]) -> pa.Array:
         scorer = ModelCache.get(key)
         if scorer is None:
             task = TaskContext.get()
-            scorer = _Scorer(unpack(parcel, most_threads=task.cpus() if task else 1), inputs, batch_size)
+            scorer = _Scorer(unpack(packed, max_threads=task.cpus() if task else 1), inputs, batch_size)
             ModelCache.add(key, scorer)
         return scorer(columns)
 

@@ -108,7 +108,7 @@ TEST_F(CApi, AppliesOptionsAndDescribesTheModel) {
   EXPECT_THAT(json, HasSubstr(R"("format":"keras")"));
 }
 
-TEST_F(CApi, NamesTheKerasThatSavedAFile) {
+TEST_F(CApi, TakesTheKerasVersionAndBackend) {
   EXPECT_EQ(message_of(netlift_options_set_keras_version(options_, "2.1.6")), "");
   EXPECT_EQ(message_of(netlift_options_set_keras_backend(options_, "theano")), "");
   open("keras/k2-sequential-h5");
@@ -129,7 +129,7 @@ TEST_F(CApi, LoadsFromMemory) {
   expect_outputs(case_.calls[0]);
 }
 
-TEST_F(CApi, ReturnsEveryFaultAsAnError) {
+TEST_F(CApi, ReturnsAnErrorForEachBadArgument) {
   open("onnx/residual");
   netlift_model* other = model_;
   EXPECT_THAT(message_of(netlift_model_load("no such", nullptr, &other)), HasSubstr("cannot open"));

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-# Each is used after both imports, and again after netlift has been.
+# For each library: the environment that has it, and code that uses it. That code runs before and after netlift's.
 NEIGHBOURS = {
     "tensorflow": (
         "frameworks",

@@ -15,7 +15,7 @@ picture = numpy.zeros((8, 8, 1))
 picture[0, 2:6] = picture[1:4, 5] = picture[4, 3:7] = picture[5, 4] = picture[6:, 3] = 255
 print(model.run(picture)["digit"].argmax())
 """
-# What every Linux that the wheel's tag admits has.
+# The libraries that the wheel's manylinux tag lets it expect on any system.
 SYSTEM = re.compile(r"linux-vdso|.*ld-linux|lib(c|m|dl|pthread|resolv|rt|gcc_s|stdc\+\+|z)\.so")
 
 
@@ -60,7 +60,7 @@ def test_the_wheel_has_the_licence_of_each_library_that_it_carries(wheel):
 
 
 def test_pip_installs_the_last_commit_from_a_git_url(root, environment, tmp_path, output_of, expect_the_demo_to_run):
-    # As in scripts/build-wheel, for the sake of a compiler cache.
+    # The settings of scripts/build-wheel, so that a compiler cache can reuse that build.
     cached = {"TMPDIR": tmp_path, "CCACHE_BASEDIR": tmp_path, "SKBUILD_BUILD_DIR": "build", "CXX": "c++"}
     output_of(environment / "bin/pip", "install", f"git+{root.as_uri()}", **cached)
     expect_the_demo_to_run()

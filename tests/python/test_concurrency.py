@@ -11,7 +11,7 @@ import netlift
 
 
 @pytest.mark.parametrize("shares_a_session", [False, True])
-def test_eight_threads_give_one_threads_answers(digits, pictures, shares_a_session):
+def test_eight_threads_give_the_same_answers_as_one(digits, pictures, shares_a_session):
     batches = [pictures[:rows] for rows in range(1, 41)] * 5
     alone = [digits.run(batch)["digit"] for batch in batches]
     with ThreadPoolExecutor(8) as pool:
@@ -27,7 +27,7 @@ def test_a_run_releases_the_gil(digits, pictures):
     digits.run(pictures)
     other = threading.Thread(target=lambda: gate.acquire() and ran.set())
     interval = sys.getswitchinterval()
-    # Now only a call that gives up the GIL lets the other thread in.
+    # With so long an interval, the other thread can run only if a call releases the GIL.
     sys.setswitchinterval(1000)
     try:
         other.start()
@@ -69,7 +69,7 @@ def test_works_in_a_child_that_was_forked_while_threads_load_and_run(digits, dig
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_child_never_waits_for_a_trainer_that_another_thread_had():
+def test_a_child_never_waits_for_a_trainer_that_another_thread_had_locked():
     trainer = netlift.Trainer(2, [netlift.Dense(2, "softmax")])
     inside, forked = threading.Event(), threading.Event()
 

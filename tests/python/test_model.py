@@ -26,7 +26,7 @@ def test_gives_the_frameworks_outputs_in_order(each_case):
         each_case.check(session.run(each_case.inputs(call)), call)
 
 
-def test_run_starts_afresh_and_a_session_streams(case):
+def test_run_starts_from_the_initial_state_and_a_session_carries_state(case):
     stream = case("keras-stateful/k3-stream")
     model = stream.load()
     session = model.session()
@@ -85,7 +85,7 @@ def test_does_not_copy_a_contiguous_input(digits_path):
 
 
 @pytest.mark.parametrize("rows", [1, 4096])
-def test_outputs_are_the_callers(digits_path, rows):
+def test_outputs_outlive_later_runs_and_the_model(digits_path, rows):
     model = netlift.load(digits_path, outputs="rescale")
     inputs = [np.full((rows, 8, 8, 1), 255 * value, np.float32) for value in range(4)]
     references = sys.getrefcount(inputs[0])
@@ -119,7 +119,7 @@ def test_names_a_wrong_input(digits, inputs, words):
     assert isinstance(caught.value, ValueError)
 
 
-def test_raises_a_class_for_each_kind_of_refusal(case, digits_path, tmp_path):
+def test_the_class_of_the_failed_call_catches_its_errors(case, digits_path, tmp_path):
     with pytest.raises(FileNotFoundError, match="absent") as caught:
         netlift.load(tmp_path / "absent")
     assert isinstance(caught.value, netlift.Error)
@@ -174,9 +174,9 @@ def test_each_binding_has_a_stub_with_the_same_names():
             if isinstance(node, ast.ClassDef):
                 compare(getattr(bound, name), node)
 
-    features = [name for name in sys.modules if name.startswith("netlift._native.")]
-    assert features
-    for name in features:
+    submodules = [name for name in sys.modules if name.startswith("netlift._native.")]
+    assert submodules
+    for name in submodules:
         compare(sys.modules[name], ast.parse((stubs / f"{name.rpartition('.')[2]}.pyi").read_text()))
 
 

@@ -10,7 +10,7 @@ import pytest
 import netlift
 
 
-def test_every_model_pickles_and_needs_its_files_no_more(each_case, tmp_path):
+def test_every_model_unpickles_without_its_files(each_case, tmp_path):
     moved = type(each_case)(shutil.copytree(each_case.folder, tmp_path / "case"))
     pickled = pickle.dumps(moved.load(threads=1))
     shutil.rmtree(moved.folder)
@@ -28,7 +28,7 @@ def test_keeps_the_options_and_survives_a_change_of_folder(digits_path, pictures
     np.testing.assert_array_equal(again.run(pictures)["pool"], model.run(pictures)["pool"])
 
 
-def test_keeps_the_keras_that_was_named(case):
+def test_keeps_the_keras_version_and_backend(case):
     model = case("keras/k2-sequential-h5").load(keras_version="2.1.6", keras_backend="theano")
     assert "Keras 2.1.6 on Theano" in str(pickle.loads(pickle.dumps(model)).inspect())
 
@@ -61,13 +61,14 @@ def test_refuses_a_damaged_or_newer_pickle(digits):
 
 
 def test_loads_from_memory(case):
-    apart = case("keras/k3-sequential-json")
-    files = apart.load().read_files()
+    two_files = case("keras/k3-sequential-json")
+    files = two_files.load().read_files()
     buffers = {name: bytearray(content) for name, content in files.contents.items()}
     model = netlift.load(buffers, weights=files.weights)
     for buffer in buffers.values():
         buffer.clear()
-    whole = case("onnx/residual")
-    for known, loaded in ((apart, model), (apart, netlift.load(files)), (whole, netlift.load(whole.path.read_bytes()))):
+    one_file = case("onnx/residual")
+    from_bytes = netlift.load(one_file.path.read_bytes())
+    for known, loaded in ((two_files, model), (two_files, netlift.load(files)), (one_file, from_bytes)):
         known.check(pickle.loads(pickle.dumps(loaded)).run(known.inputs()))
         assert loaded.paths == []

@@ -1,4 +1,4 @@
-"""What each release wrote still opens with its meaning. tests/sql/test_upgrade.py has the databases."""
+"""Files that earlier releases wrote still give the same answers. tests/sql/test_upgrade.py has the databases."""
 
 import csv
 import json

@@ -92,7 +92,7 @@ def test_an_exception_in_progress_stops_the_training():
         Trainer(4, [Dense(1)]).fit(X, CLASSES, epochs=10**9, progress=stop)
 
 
-def test_threads_that_share_a_trainer_take_turns():
+def test_threads_that_share_a_trainer_step_one_at_a_time():
     shared, alone = (Trainer(4, [Dense(64, "relu"), Dense(1)]) for _ in range(2))
     with ThreadPoolExecutor(4) as pool:
         losses = list(pool.map(lambda _: shared.step(X, CLASSES).loss, range(40)))
@@ -111,7 +111,7 @@ def test_threads_that_share_a_trainer_take_turns():
         (lambda: Trainer(4, [Dense(1)], optimizer=netlift.SGD(50)).fit(X, CLASSES), netlift.TrainingError, "diverged"),
     ],
 )
-def test_a_mistake_is_named(attempt, error, words):
+def test_an_error_names_the_wrong_argument(attempt, error, words):
     with pytest.raises(error, match=words):
         attempt()
 
@@ -130,7 +130,7 @@ def test_the_example_renders_the_field_that_it_fitted(image_field, tmp_path):
     assert np.abs(np.load(tmp_path / "out.npy") / image - 1).mean() < 0.05
 
 
-def test_the_example_takes_a_field_with_no_logarithm_as_a_picture(image_field, tmp_path):
+def test_the_example_reads_a_field_without_tone_mapping_as_pixel_values(image_field, tmp_path):
     # Graphcore's trainer leaves 8-bit pictures at 0 to 255, and may leave places unencoded.
     layer = Dense(3, weight=Parameter([[1, 0], [0, 0], [0, 0]]), bias=Parameter(0))
     netlift.convert(Trainer(2, [layer]).model(), tmp_path / "field.onnx")

@@ -22,7 +22,7 @@ def test_a_picture_is_coloured_as_asked():
         assert all(time.endswith("s") for time in times)
 
 
-def test_a_page_is_the_default_and_bad_words_are_refused():
+def test_a_page_is_the_default_and_an_unknown_colour_is_refused():
     assert netlift.view(netlift.load(DIGITS)).startswith("<!doctype html>")
     with pytest.raises(ValueError, match="color is one of"):
         netlift.view(DIGITS, color="red")

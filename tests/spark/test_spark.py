@@ -25,7 +25,10 @@ VALUE_FIELDS = {"DT_FLOAT": "float_val", "DT_INT64": "int64_val"}
 
 
 def graph(dtype, shape, *nodes):
-    """A TensorFlow graph that reads x. Each node is its name, its op and its inputs."""
+    """A TensorFlow graph with the input x and the constant thousand.
+
+    Each node is "NAME OP INPUT...". Those named y and z are the outputs.
+    """
     sizes = "".join(f"dim {{ size: {size} }} " for size in shape)
     value = f'attr {{ key: "value" value {{ tensor {{ dtype: {dtype} {VALUE_FIELDS[dtype]}: 1000 }} }} }}'
     lines = [
@@ -79,8 +82,8 @@ def test_scores_a_million_parquet_rows_as_the_library_does(spark, tmp_path, monk
 
     log, unpack = tmp_path / "loads", netlift.spark.unpack
 
-    def logged_unpack(parcel, most_threads):
-        loaded = unpack(parcel, most_threads)
+    def logged_unpack(packed, max_threads):
+        loaded = unpack(packed, max_threads)
         with log.open("a") as file:
             # An executor works in a folder that is named after its number.
             file.write(f"{Path.cwd().name} {os.getpid()} {loaded._origin.options.threads}\n")
@@ -88,7 +91,7 @@ def test_scores_a_million_parquet_rows_as_the_library_does(spark, tmp_path, monk
 
     monkeypatch.setattr(netlift.spark, "unpack", logged_unpack)
 
-    # The executors cannot open the file.
+    # With the file deleted, the executors can get the model only from the job.
     model = netlift.load(shutil.copy(DIGITS, tmp_path))
     score = netlift.spark.udf(model)
     (tmp_path / DIGITS.name).unlink()
@@ -137,7 +140,7 @@ def test_gives_a_number_where_a_row_has_one(spark):
 
 @pytest.fixture(params=["arrow", "pandas"])
 def answers(request, spark, monkeypatch):
-    """Scores a column of this type. Before 4.1, Spark hands columns over only as pandas."""
+    """A function that scores one column, through Arrow or through pandas, which Spark before 4.1 uses."""
     if request.param == "pandas":
         monkeypatch.delattr(functions, "arrow_udf")
 
@@ -160,7 +163,7 @@ def test_a_null_gives_null(answers):
     assert null in (None, (None, None))
 
 
-def test_a_null_is_nan_to_a_model_that_fills_gaps(answers):
+def test_a_null_is_nan_to_a_model_that_replaces_nans(answers):
     nodes = ["gap IsNan x", "y SelectV2 gap thousand x"]
     assert answers(graph("DT_FLOAT", [-1], *nodes), "double", [1.0, None]) == [1, 1000]
     assert answers(graph("DT_FLOAT", [-1], *nodes), "double", [1.0, None], missing="null") == [1, None]
@@ -168,7 +171,7 @@ def test_a_null_is_nan_to_a_model_that_fills_gaps(answers):
 
 
 @pytest.mark.parametrize("answers", ["arrow"], indirect=True)
-def test_a_null_rounds_no_id_and_a_nan_is_no_null(answers):
+def test_large_ids_stay_exact_beside_a_null_and_nan_is_not_null(answers):
     bucket, large = graph("DT_INT64", [-1], "y FloorMod x thousand"), 1234567890123456789
     assert answers(bucket, "long", [large, None]) == [789, None]
     assert answers(bucket, "decimal(25, 2)", [Decimal(large), None]) == [789, None]
@@ -177,7 +180,7 @@ def test_a_null_rounds_no_id_and_a_nan_is_no_null(answers):
         answers(bucket, "double", [float(large)])
 
 
-def test_rows_of_uneven_length_are_not_run_together(answers):
+def test_rows_of_uneven_length_are_refused(answers):
     with pytest.raises(pyspark.errors.PythonException, match="from 1 to 3 values"):
         answers(graph("DT_FLOAT", [-1, 2], "y Add x thousand"), "array<float>", [[1.0], [2.0, 3.0, 4.0]])
 

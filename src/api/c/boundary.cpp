@@ -1,33 +1,35 @@
 #include "api/c/boundary.h"
 
 #include <array>
+#include <map>
 #include <new>
 
+#include "base/blame.h"
 #include "netlift/netlift.h"
 
 struct netlift_error {
-  std::string message;
+  netlift::Error cause;
 };
 
 namespace netlift::c {
 namespace {
 
-// It is there when nothing more can be made. Its text is short enough to need no memory either.
-netlift_error out_of_memory{"out of memory"};
+// Made in advance, to be returned when there is no memory left to make an error.
+netlift_error out_of_memory{Error("out of memory", ErrorKind::limit)};
 
-// In the order of their numbers in the header.
-constexpr std::array coded_dtypes{DType::float32,   DType::float16, DType::bfloat16, DType::float64,
-                                  DType::complex64, DType::int8,    DType::int16,    DType::int32,
-                                  DType::int64,     DType::uint8,   DType::uint16,   DType::uint32,
-                                  DType::uint64,    DType::boolean};
+// In the order of their constants in netlift/c.h, which start at 1.
+constexpr std::array dtypes_by_code{
+    DType::float32, DType::float16, DType::bfloat16, DType::float64, DType::complex64,
+    DType::int8,    DType::int16,   DType::int32,    DType::int64,   DType::uint8,
+    DType::uint16,  DType::uint32,  DType::uint64,   DType::boolean};
 
-std::string current_message() {
+Error current_exception() {
   try {
     throw;
-  } catch (const std::exception& error) {
-    return error.what();
+  } catch (const std::exception& exception) {
+    return as_error(exception);
   } catch (...) {
-    return "an exception of an unknown type";
+    return Error("an exception of an unknown type", ErrorKind::internal);
   }
 }
 
@@ -35,26 +37,44 @@ std::string current_message() {
 
 netlift_error* current_error() noexcept {
   try {
-    return new netlift_error{current_message()};
+    return new netlift_error{current_exception()};
   } catch (const std::bad_alloc&) {
     return &out_of_memory;
   }
 }
 
-std::span<const std::int64_t> given_shape(const std::int64_t* sizes, std::int32_t rank) {
+std::string spell_as_call(const OptionMention& mention) {
+  // Any other setter is named after its option.
+  static const std::map<std::string_view, std::string_view> renamed{{"shapes", "set_shape"},
+                                                                    {"inputs", "set_shape"},
+                                                                    {"limits", "set_limit"},
+                                                                    {"outputs", "add_output"},
+                                                                    {"replacements", "replace"}};
+  const auto& [name, key, value] = mention;
+  const auto found = renamed.find(name);
+  std::string call =
+      text("netlift_options_", found == renamed.end() ? text("set_", name) : text(found->second));
+  if (key.empty() && value.empty()) return call;
+
+  call += key.empty() ? "(options, " : text("(options, \"", key, "\", ");
+  if (value.empty() || name == "shapes" || name == "inputs") return call + "...)";
+  return name == "limits" ? text(call, value, ')') : text(call, '"', value, "\")");
+}
+
+std::span<const std::int64_t> checked_shape(const std::int64_t* sizes, std::int32_t rank) {
   require(rank >= 0 && rank <= std::int32_t{Tensor::max_rank}, "a tensor has 0 to ",
           Tensor::max_rank, " axes, not ", rank);
-  return given(sizes, rank, "a shape");
+  return non_null(sizes, rank, "a shape");
 }
 
 std::int32_t code_of(DType dtype) {
-  return static_cast<std::int32_t>(std::ranges::find(coded_dtypes, dtype) - coded_dtypes.begin() +
-                                   1);
+  return static_cast<std::int32_t>(std::ranges::find(dtypes_by_code, dtype) -
+                                   dtypes_by_code.begin() + 1);
 }
 
-DType dtype_coded(std::int32_t code) {
-  require(code >= 1 && code <= std::ssize(coded_dtypes), "no dtype has the number ", code);
-  return coded_dtypes[code - 1];
+DType dtype_from_code(std::int32_t code) {
+  require(code >= 1 && code <= std::ssize(dtypes_by_code), "no dtype has the number ", code);
+  return dtypes_by_code[code - 1];
 }
 
 }  // namespace netlift::c
@@ -62,7 +82,13 @@ DType dtype_coded(std::int32_t code) {
 const char* netlift_version() { return netlift::version().data(); }
 
 const char* netlift_error_message(const netlift_error* error) {
-  return error == nullptr ? "" : error->message.c_str();
+  return error == nullptr ? "" : error->cause.what();
+}
+
+int32_t netlift_error_kind(const netlift_error* error) {
+  // The constants are in the order of ErrorKind.
+  return error == nullptr ? NETLIFT_OK
+                          : NETLIFT_ERROR_BAD_MODEL + static_cast<int>(error->cause.kind());
 }
 
 void netlift_error_free(netlift_error* error) {

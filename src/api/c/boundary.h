@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "netlift/c.h"
 #include "netlift/model.h"
 
-// What the C functions share.
+// What every C function does at the boundary with C++: it checks the caller's pointers, and turns
+// an exception into an error that it returns.
 
 struct netlift_model {
   explicit netlift_model(const netlift::Model& loaded);
@@ -17,6 +19,7 @@ struct netlift_model {
   netlift::Model model;
   std::vector<netlift_tensor> inputs;
   std::vector<netlift_tensor> outputs;
+  // The JSON is made on first use, and kept so that the caller need not free it.
   mutable std::mutex json_mutex;
   mutable std::string json;
 };
@@ -26,10 +29,16 @@ namespace netlift::c {
 /// The exception that is being handled, as an error for C.
 netlift_error* current_error() noexcept;
 
-/// Calls `action`, and lets no exception out.
+/// An option as the C call that sets it, such as `netlift_options_set_limit(options, "memory",
+/// SIZE)`.
+std::string spell_as_call(const OptionMention& mention);
+
+/// Calls `action`, and returns what it throws as an error, or else null.
 template <class Action>
-netlift_error* guarded(const Action& action) noexcept {
+netlift_error* catch_errors(const Action& action) noexcept {
   try {
+    // Only for this call, since C++ code in the same process may use the library too.
+    const OptionSpelling spelling(spell_as_call);
     action();
     return nullptr;
   } catch (...) {
@@ -37,33 +46,33 @@ netlift_error* guarded(const Action& action) noexcept {
   }
 }
 
-/// An argument that may not be null.
+/// Returns the argument, and fails if it is null. `what` names it in the message.
 template <class T>
-T* given(T* pointer, const char* what) {
+T* non_null(T* pointer, const char* what) {
   require(pointer != nullptr, "NULL was given for ", what);
   return pointer;
 }
 
-/// A list, which may be null only if it is empty.
+/// The same for an array, which may be null if it is empty.
 template <class T>
-std::span<T> given(T* first, std::size_t count, const char* what) {
-  return {count == 0 ? first : given(first, what), count};
+std::span<T> non_null(T* first, std::size_t count, const char* what) {
+  return {count == 0 ? first : non_null(first, what), count};
 }
 
-/// Sets `*handle` to what `make` returns, or else to null.
+/// Sets `*handle` to what `make` returns, or to null if that throws.
 template <class Handle, class Make>
-netlift_error* making(Handle** handle, const Make& make) noexcept {
-  return guarded([&] {
-    *given(handle, "the place of the result") = nullptr;
+netlift_error* return_through(Handle** handle, const Make& make) noexcept {
+  return catch_errors([&] {
+    *non_null(handle, "the place of the result") = nullptr;
     *handle = make();
   });
 }
 
-/// Fails on a rank that no tensor has.
-std::span<const std::int64_t> given_shape(const std::int64_t* sizes, std::int32_t rank);
+/// Fails if the rank is out of range.
+std::span<const std::int64_t> checked_shape(const std::int64_t* sizes, std::int32_t rank);
 
+/// Between DType and the constants such as NETLIFT_FLOAT32. An unknown code fails.
 std::int32_t code_of(DType dtype);
-/// Fails on a number that is no element type's.
-DType dtype_coded(std::int32_t code);
+DType dtype_from_code(std::int32_t code);
 
 }  // namespace netlift::c

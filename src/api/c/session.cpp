@@ -5,31 +5,32 @@
 
 namespace netlift::c {
 
-// Handles to the caller's tensors. They are kept, so that a run on the same memory allocates
-// nothing.
-class Views {
+// Tensors that view the caller's memory. Making a view allocates, so each is kept for as long as
+// the caller passes the same pointer, dtype and shape.
+class TensorViews {
  public:
-  Views(const char* noun, const std::vector<TensorInfo>& infos)
+  TensorViews(const char* noun, const std::vector<TensorInfo>& infos)
       : noun_(noun), infos_(infos), views_(infos.size()) {}
 
   std::span<const Tensor> of(const netlift_tensor* tensors, std::size_t count) {
     if (count != views_.size()) refuse_count(count);
     std::size_t index = 0;
-    for (const netlift_tensor& tensor : given(tensors, count, "the tensors")) {
+    for (const netlift_tensor& tensor : non_null(tensors, count, "the tensors")) {
       update(views_[index], tensor, infos_[index].name);
       ++index;
     }
     return views_;
   }
 
-  // The model's inputs in its order, and then optional inputs, which have names.
+  // For a call with more tensors than the model has inputs. The extra ones are optional inputs,
+  // which only their names can identify.
   std::vector<NamedTensor> with_optional(const netlift_tensor* tensors, std::size_t count) {
     std::vector<NamedTensor> named;
     named.reserve(count);
     for (const Tensor& view : of(tensors, views_.size()))
       named.push_back({infos_[named.size()].name, view});
     for (const netlift_tensor& tensor :
-         given(tensors, count, "the tensors").subspan(named.size())) {
+         non_null(tensors, count, "the tensors").subspan(named.size())) {
       if (tensor.name == nullptr) refuse_count(count);
       update(named.emplace_back(NamedTensor{tensor.name}).tensor, tensor, tensor.name);
     }
@@ -45,8 +46,8 @@ class Views {
     if (tensor.name != nullptr && tensor.name != name) {
       fail("the tensor in its place is named \"", tensor.name, "\"");
     }
-    const DType dtype = dtype_coded(tensor.dtype);
-    const std::span<const std::int64_t> shape = given_shape(tensor.shape, tensor.rank);
+    const DType dtype = dtype_from_code(tensor.dtype);
+    const std::span<const std::int64_t> shape = checked_shape(tensor.shape, tensor.rank);
     if (view && view.dtype() == dtype && view.bytes().data() == tensor.data &&
         std::ranges::equal(view.shape(), shape)) {
       return;
@@ -68,8 +69,8 @@ class Views {
 }  // namespace netlift::c
 
 struct netlift_session {
-  std::span<const netlift::Tensor> view(netlift::c::Views& views, const netlift_tensor* tensors,
-                                        std::size_t count) const {
+  std::span<const netlift::Tensor> view(netlift::c::TensorViews& views,
+                                        const netlift_tensor* tensors, std::size_t count) const {
     return netlift::blaming(session.model().name(), [&] { return views.of(tensors, count); });
   }
 
@@ -80,9 +81,10 @@ struct netlift_session {
   }
 
   netlift::Session session;
-  netlift::c::Views inputs{"input", session.model().inputs()};
-  netlift::c::Views buffers{"output", session.model().outputs()};
-  // The last run's outputs. Holding them, and not their list, lets the session use that again.
+  netlift::c::TensorViews inputs{"input", session.model().inputs()};
+  netlift::c::TensorViews buffers{"output", session.model().outputs()};
+  // Keeps the last run's outputs alive for the caller. Holding the Results itself would make the
+  // session allocate a new list for each run.
   std::vector<netlift::Tensor> results =
       std::vector<netlift::Tensor>(session.model().outputs().size());
   std::vector<netlift_tensor> outputs = std::vector<netlift_tensor>(results.size());
@@ -92,16 +94,16 @@ namespace c = netlift::c;
 
 netlift_error* netlift_session_new(const netlift_model* model, int32_t threads,
                                    netlift_session** session) {
-  return c::making(session, [&] {
+  return c::return_through(session, [&] {
     return new netlift_session{
-        netlift::Session(c::given(model, "the model")->model, {.threads = threads})};
+        netlift::Session(c::non_null(model, "the model")->model, {.threads = threads})};
   });
 }
 
 netlift_error* netlift_session_run(netlift_session* session, const netlift_tensor* inputs,
                                    size_t input_count, const netlift_tensor** outputs) {
-  return c::making(outputs, [&] {
-    netlift_session& self = *c::given(session, "the session");
+  return c::return_through(outputs, [&] {
+    netlift_session& self = *c::non_null(session, "the session");
     const netlift::Results results = self.run(inputs, input_count);
     for (std::size_t index = 0; index < results.size(); ++index) {
       netlift::Tensor& result = self.results[index] = results[index];
@@ -116,15 +118,15 @@ netlift_error* netlift_session_run(netlift_session* session, const netlift_tenso
 netlift_error* netlift_session_run_into(netlift_session* session, const netlift_tensor* inputs,
                                         size_t input_count, const netlift_tensor* outputs,
                                         size_t output_count) {
-  return c::guarded([&] {
-    netlift_session& self = *c::given(session, "the session");
+  return c::catch_errors([&] {
+    netlift_session& self = *c::non_null(session, "the session");
     const std::span<const netlift::Tensor> given = self.view(self.inputs, inputs, input_count);
     self.session.run_into(given, self.view(self.buffers, outputs, output_count));
   });
 }
 
 netlift_error* netlift_session_reset(netlift_session* session) {
-  return c::guarded([&] { c::given(session, "the session")->session.reset(); });
+  return c::catch_errors([&] { c::non_null(session, "the session")->session.reset(); });
 }
 
 void netlift_session_free(netlift_session* session) { delete session; }

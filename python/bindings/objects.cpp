@@ -1,0 +1,79 @@
+#include "bindings/objects.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/arrays.h"
+
+namespace netlift::python {
+namespace {
+
+template <class Field>
+void read_attribute(nb::handle object, const char* name, Field& field) {
+  field = nb::cast<Field>(object.attr(name));
+}
+
+}  // namespace
+
+nb::str to_python(std::string_view text) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+  if (decoded == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(decoded);
+}
+
+nb::object to_python(const TensorInfo& info) {
+  nb::object shape = nb::none();
+  if (info.shape) {
+    nb::list sizes;
+    for (const std::int64_t size : *info.shape) {
+      sizes.append(size == free_size ? std::nullopt : std::optional(size));
+    }
+    shape = nb::tuple(sizes);
+  }
+  return imported("netlift", "TensorInfo")(to_python(info.name), numpy_dtype(info.dtype), shape);
+}
+
+nb::object to_python(ModelFiles files) {
+  nb::dict contents;
+  // Freeing each file once it is copied keeps a large model from being in memory twice.
+  while (!files.contents.empty()) {
+    const auto file = files.contents.extract(files.contents.begin());
+    const std::span<const std::byte> bytes = file.mapped().bytes;
+    contents[to_python(file.key())] = nb::bytes(bytes.data(), bytes.size());
+  }
+  return imported("netlift", "ModelFiles")(contents, to_python(files.model),
+                                           to_python(files.weights));
+}
+
+ModelFiles files_from(nb::handle files) {
+  ModelFiles result;
+  read_attribute(files, "model", result.model);
+  read_attribute(files, "weights", result.weights);
+  for (const auto [name, value] : nb::cast<nb::dict>(files.attr("contents"))) {
+    const auto content = nb::cast<nb::bytes>(value);
+    result.contents[nb::cast<std::string>(name)] = {
+        {static_cast<const std::byte*>(content.data()), content.size()}};
+  }
+  return result;
+}
+
+LoadOptions load_options_from(nb::handle options) {
+  LoadOptions result;
+  read_attribute(options, "signature", result.signature);
+  read_attribute(options, "outputs", result.outputs);
+  read_attribute(options, "shapes", result.shapes);
+  read_attribute(options, "replace", result.replacements);
+  read_attribute(options, "keras_version", result.keras_version);
+  read_attribute(options, "keras_backend", result.keras_backend);
+  result.precision = precision_from(options.attr("precision"));
+  return result;
+}
+
+Precision precision_from(nb::handle name) {
+  if (name.is_none()) return Precision::as_saved;
+  return name.equal(nb::str("fp16")) ? Precision::fp16 : Precision::fp32;
+}
+
+}  // namespace netlift::python

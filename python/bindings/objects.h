@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "bindings/submodule.h"
+#include "netlift/files.h"
+#include "netlift/layer.h"
+#include "netlift/options.h"
+
+// Conversions between the library's plain values and Python objects. arrays.h converts tensors.
+namespace netlift::python {
+
+/// A class or function of one of the package's Python modules.
+inline nb::object imported(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
+/// Names come from a model's file and may not be UTF-8. A bad byte becomes U+FFFD, where
+/// nanobind's own conversion would raise.
+nb::str to_python(std::string_view text);
+/// A `netlift.TensorInfo`.
+nb::object to_python(const TensorInfo& info);
+/// A `netlift.ModelFiles` with copies of the files.
+nb::object to_python(ModelFiles files);
+
+template <class Item>
+nb::list to_python(const std::vector<Item>& items) {
+  nb::list list;
+  for (const Item& item : items) list.append(to_python(item));
+  return list;
+}
+
+/// From a `netlift.ModelFiles`, which must outlive the result: the bytes are not copied.
+ModelFiles files_from(nb::handle files);
+/// From the `Options` of netlift/_loading.py, which has checked their types.
+LoadOptions load_options_from(nb::handle options);
+/// From None, "fp32" or "fp16".
+Precision precision_from(nb::handle name);
+
+}  // namespace netlift::python
