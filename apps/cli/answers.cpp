@@ -9,8 +9,8 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "cli/terminal.h"
 
 namespace netlift::cli {

@@ -8,8 +8,8 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "io/load.h"
 #include "io/save.h"
 #include "read/onnx/reader.h"

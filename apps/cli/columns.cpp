@@ -4,9 +4,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/blame.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/error_context.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "cli/arguments.h"
 #include "cli/id_names.h"
 #include "cli/terminal.h"
@@ -158,7 +158,7 @@ Columns trained_columns(const io::TableReader& table, const TrainedColumns& trai
                         const Columns& ids) {
   Columns columns;
   if (table.has_header() && !trained.names.empty()) {
-    blaming("the model was trained on columns by name (see --columns)", [&] {
+    with_context("the model was trained on columns by name (see --columns)", [&] {
       for (const std::string& name : trained.names) columns.push_back(table.column(name));
     });
     return columns;
@@ -187,8 +187,8 @@ std::vector<std::string> names_at(const io::TableReader& table, const Columns& c
 
 void read_cells(const io::TableReader& table, const Columns& columns, Tensor& row) {
   const auto fill = [&]<class Wide>(Wide (io::TableReader::*read)(std::size_t) const) {
-    const Writer<Wide> target(row);
-    const Reader<double> written(row);
+    const ElementWriter<Wide> target(row);
+    const ElementReader<double> written(row);
     for (std::int64_t index = 0; index < row.size(); ++index) {
       const Wide value = (table.*read)(columns[index]);
       target.set(index, value);

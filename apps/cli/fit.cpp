@@ -4,9 +4,9 @@
 
 #include <limits>
 
-#include "base/blame.h"
 #include "base/budget.h"
-#include "base/spelling.h"
+#include "base/error_context.h"
+#include "base/text/suggestion.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
 #include "cli/lessons.h"
@@ -222,7 +222,7 @@ class Fitter {
       const auto picture = std::get<io::Picture>(io::load(file));
       const Tensor scaled = feeder.tensor_of(picture, file);
       if (done == 0) keep_preparation(feeder, picture);
-      blaming(file, [&] { features.add(trainer_.features(scaled).values); });
+      with_context(file, [&] { features.add(trainer_.features(scaled).values); });
       // It starts after the note about the first picture.
       if (!progress) progress.emplace("Reading pictures");
       (*progress)(static_cast<double>(++done) / static_cast<double>(examples()));
@@ -251,7 +251,7 @@ class Fitter {
                fmt::format("epoch {}, loss {:.3g}{}", now.epoch, metrics.loss,
                            quality.empty() ? "" : text(", ", quality_name(metrics), " ", quality)));
     };
-    return blaming(asked_.data, [&] {
+    return with_context(asked_.data, [&] {
       return trainer_.fit(features, lessons_.answers.values,
                           {.epochs = epochs,
                            .batch_size = asked_.batch,

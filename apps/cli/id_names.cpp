@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/trim.h"
+#include "base/text/strings.h"
 
 namespace netlift::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/fail.h"
 #include "cli/picture_feeder.h"
 #include "cli/remembered.h"
@@ -66,7 +66,7 @@ void add_named_inputs(Job& job, const std::vector<Given>& given, const Request& 
     job.options.shapes.emplace(one.name, shape_at_cut(tensor, find_tensor(job.model, one.name)));
   }
   if (job.options.shapes.size() == shapes_before) return;
-  stranger.empty() ? job.reload() : blaming(stranger, [&] { job.reload(); });
+  stranger.empty() ? job.reload() : with_context(stranger, [&] { job.reload(); });
 }
 
 void add_inputs(Job& job, std::vector<Given>& given, const Request& request) {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/folder_lock.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
@@ -174,7 +174,7 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
           "PaddleSlim's table holds only the keys of the models that are named");
 
   namespace fs = std::filesystem;
-  blaming(options.table, [&] { files::require_replaceable(options.table); });
+  with_context(options.table, [&] { files::require_replaceable(options.table); });
   // Two at once would each replace the table without the other's times, and disturb them too.
   const files::FolderLock turn(fs::weakly_canonical(fs::absolute(options.table)).parent_path(), [] {
     print_note("waiting for another calibration in that folder to finish");

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <ostream>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/latency.h"
@@ -90,7 +90,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
     print_note(text(options.table, ": warning: it is for another machine: ", table.description()));
   }
   if (!options.plot.empty()) {
-    blaming(options.plot, [&] { files::require_replaceable(options.plot); });
+    with_context(options.plot, [&] { files::require_replaceable(options.plot); });
   }
   std::vector<Model> models;
   Times predicted;

@@ -8,9 +8,9 @@
 #include <map>
 #include <set>
 
-#include "base/blame.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/error_context.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "cli/arguments.h"
 #include "cli/columns.h"
 #include "cli/id_names.h"
@@ -139,7 +139,7 @@ Lessons lessons_in(io::TableReader& table, const FitRequest& asked, const TableR
   }
   return {.inputs = features.take(),
           .columns = to_remember(table, inputs),
-          .answers = blaming(table.name(), [&] {
+          .answers = with_context(table.name(), [&] {
             if (has_words) return classes_named(words);
             return answers_in(Tensor::copy_of<double>({rows, std::ssize(targets)}, numbers),
                               asked.loss, own_names(table, targets), words);
@@ -249,7 +249,7 @@ Lessons lessons_in_folder(const FitRequest& asked) {
   Words left_out;
   std::set<std::set<std::string>> layouts;
   for (const std::string& name :
-       blaming(asked.data, [&] { return visible_names_in(asked.data); })) {
+       with_context(asked.data, [&] { return visible_names_in(asked.data); })) {
     const std::filesystem::path folder = std::filesystem::path(asked.data) / name;
     const io::PictureFolder listing =
         std::filesystem::is_directory(folder) ? io::list_pictures(folder) : io::PictureFolder();
@@ -278,7 +278,7 @@ Lessons lessons_in_folder(const FitRequest& asked) {
     print_note(text(asked.data, ": every class holds the same folders, such as \"", *inner.rbegin(),
                     "\"; if those are the classes, name a folder that holds them"));
   }
-  lessons.answers = blaming(asked.data, [&] { return classes_named(classes); });
+  lessons.answers = with_context(asked.data, [&] { return classes_named(classes); });
   return lessons;
 }
 
@@ -293,7 +293,7 @@ Lessons read_lessons(const FitRequest& asked, const Request& request, const Base
   const auto* reader = std::get_if<Given::Table>(&content);
   require_options_apply(request, std::holds_alternative<io::Picture>(content), reader != nullptr);
   if (reader != nullptr) return lessons_in(**reader, asked, request.table, base);
-  return blaming(asked.data, [&] {
+  return with_context(asked.data, [&] {
     require(asked.targets.size() <= 1, "arrays take one --target");
     if (const auto* array = std::get_if<Tensor>(&content)) return lessons_in(*array, asked);
     const auto* arrays = std::get_if<std::vector<NamedTensor>>(&content);

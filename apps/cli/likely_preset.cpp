@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/trim.h"
+#include "base/text/strings.h"
 
 namespace netlift::cli {
 namespace {

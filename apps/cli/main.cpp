@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "base/fail.h"
-#include "base/files/draft.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/files/staging.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "cli/commands.h"
 #include "cli/fit.h"
 #include "cli/flags.h"
@@ -543,7 +543,7 @@ class CommandLine {
 int main(int argc, char** argv) {
   using namespace netlift::cli;
   netlift::OptionSpelling::set_default(spell_as_flag);
-  netlift::files::remove_drafts_on_signals();
+  netlift::files::remove_staging_folders_on_signals();
   try {
     const Status status = CommandLine().execute(argc, argv);
     finish_output();

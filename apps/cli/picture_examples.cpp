@@ -1,5 +1,5 @@
-#include "base/blame.h"
-#include "base/spelling.h"
+#include "base/error_context.h"
+#include "base/text/suggestion.h"
 #include "cli/examples.h"
 #include "cli/picture_feeder.h"
 #include "cli/terminal.h"
@@ -31,7 +31,7 @@ class PictureExamples : public Examples {
       batch.place = (folder_ / names_[done_]).string();
       const Tensor tensor =
           feeder_.tensor_of(std::get<io::Picture>(io::load(batch.place)), batch.place);
-      blaming(batch.place, [&] { stack.add(tensor); });
+      with_context(batch.place, [&] { stack.add(tensor); });
       batch.ids.rows.push_back({names_[done_]});
     }
     batch.inputs.push_back({feeder_.input().name, stack.take()});

@@ -1,6 +1,6 @@
 #include "cli/picture_feeder.h"
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 
@@ -10,11 +10,11 @@ Tensor PictureFeeder::tensor_of(const io::Picture& picture, const std::string& f
   const bool is_first = !std::exchange(has_begun_, true);
   if (is_first) {
     // An input that takes no picture at all is the fault to name first.
-    blaming(file, [&] { return io::picture_layout(picture, input_); });
+    with_context(file, [&] { return io::picture_layout(picture, input_); });
     preparation_ = preparation_for(model_, input_, typed_);
   }
   const io::PictureInput done =
-      blaming(file, [&] { return fitted(picture, preparation_.scaling); });
+      with_context(file, [&] { return fitted(picture, preparation_.scaling); });
   if (!is_first) return done.tensor;
   std::string steps;
   for (const std::string& step : done.steps) steps += text(steps.empty() ? "" : ", ", step);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/remembered.h"
@@ -40,16 +40,16 @@ PictureWriter::PictureWriter(const Job& job, const Request& request, const RunOp
 
 void PictureWriter::write(const Tensor& output, const std::string& source) {
   const std::int64_t count =
-      blaming(target_.string(), [&] { return io::picture_count(output.shape()); });
+      with_context(target_.string(), [&] { return io::picture_count(output.shape()); });
   const bool is_folder = !target_.has_filename();
   require(is_folder || (count == 1 && written_ == 0 && !is_from_folder_), target_.string(),
           ": several pictures need a folder; end its name with a slash");
   const io::PixelRange range =
-      blaming(source.empty() ? target_.string() : source, [&] { return range_for(output); });
+      with_context(source.empty() ? target_.string() : source, [&] { return range_for(output); });
   for (std::int64_t index = 0; index < count; ++index, ++written_) {
     const std::filesystem::path path = is_folder ? path_for(source, index, count) : target_;
     require_not_read(path.string(), request_);
-    blaming(path.string(), [&] {
+    with_context(path.string(), [&] {
       const std::string content = io::png_of(io::picture_from(output, index, range, is_bgr_));
       if (is_folder) std::filesystem::create_directories(path.parent_path());
       files::replace_file(path, [&](std::ostream& out) { out << content; });

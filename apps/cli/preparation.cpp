@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "cli/arguments.h"
 #include "cli/likely_preset.h"
 #include "cli/remembered.h"
@@ -49,8 +49,9 @@ void require_whole_results(const io::Preprocessing& scaling, const TensorInfo& i
       const double value = (pixel - scaling.mean[channel % scaling.mean.size()]) *
                            scaling.scale[channel % scaling.scale.size()];
       const Tensor held = filled(DType::float64, {}, value).cast(input.dtype);
-      require(Reader<double>(held)[0] == value, "input \"", input.name, "\" is ", input.dtype,
-              ", which cannot hold ", io::formula_of(scaling), " for a pixel of ", pixel);
+      require(ElementReader<double>(held)[0] == value, "input \"", input.name, "\" is ",
+              input.dtype, ", which cannot hold ", io::formula_of(scaling), " for a pixel of ",
+              pixel);
     }
   }
 }

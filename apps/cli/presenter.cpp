@@ -10,7 +10,7 @@
 #include "cli/terminal.h"
 #include "io/json/writer.h"
 #include "io/labels.h"
-#include "tensor/classes.h"
+#include "tensor/class_scores.h"
 #include "tensor/element_text.h"
 #include "tensor/elements.h"
 
@@ -80,7 +80,7 @@ void print_values(const Tensor& tensor) {
   if (tensor.size() == 0) return;
   const std::int64_t columns = tensor.rank() == 0 ? 1 : tensor.shape().back();
   const std::int64_t rows = tensor.size() / columns;
-  const Reader<double> values(tensor);
+  const ElementReader<double> values(tensor);
   for (std::int64_t row = 0; row < std::min(rows, most_rows_shown); ++row) {
     std::string line;
     for (std::int64_t column = 0; column < std::min(columns, most_columns_shown); ++column) {
@@ -107,7 +107,7 @@ void print_output(const Shown& shown, int top) {
 Json classes_json(const Shown& shown, int top) {
   std::vector<Json> rows(score_rows(shown));
   for (std::int64_t row = 0; row < score_rows(shown); ++row) {
-    rows[row] = Json::list(best_classes(shown.scores, row, top), [&](const Ranked& one) {
+    rows[row] = Json::list(best_classes(shown.scores, row, top), [&](const ScoredClass& one) {
       return Json::object({{"index", one.index},
                            {"label", shown.labels.empty() ? Json() : shown.labels[one.index]},
                            {"score", one.score}});

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "base/blame.h"
-#include "base/trim.h"
+#include "base/error_context.h"
+#include "base/text/strings.h"
 #include "graph/trained_metadata.h"
 #include "io/json/reader.h"
 #include "model/description.h"
@@ -35,7 +35,7 @@ std::string entry_of(const Model& model, const char* key) {
 std::vector<std::string> list_entry_of(const Model& model, const char* key) {
   const std::string json = entry_of(model, key);
   if (json.empty()) return {};
-  return blaming(text(model.name(), ": ", key), [&] { return io::parse_json_labels(json); });
+  return with_context(text(model.name(), ": ", key), [&] { return io::parse_json_labels(json); });
 }
 
 // ONNX's standard says that these keys and their values are in any letter case.

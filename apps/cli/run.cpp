@@ -3,7 +3,7 @@
 #include <sstream>
 #include <utility>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/job.h"
 #include "cli/picture_writer.h"
@@ -111,7 +111,8 @@ class Runner {
     const std::int64_t size = job_.examples->batch_size(job_.model);
     while (std::optional<Batch> batch = job_.examples->next(size)) {
       if (request_.json) require_utf8_ids(batch->ids, batch->place, job_.has_pictures);
-      const Results results = blaming(batch->place, [&] { return session_.run(batch->inputs); });
+      const Results results =
+          with_context(batch->place, [&] { return session_.run(batch->inputs); });
       const bool had_ids = !batch->ids.names.empty();
       Answer answer = answer_for(*std::move(batch), results);
       if (had_ids && answer.ids.names.empty()) {
@@ -130,7 +131,7 @@ class Runner {
       if (!job_.examples) return;
       for (std::size_t index = 0; index < stacks.size(); ++index) {
         const NamedTensor& output = all.outputs[index];
-        blaming(text("output \"", output.name, "\""), [&] {
+        with_context(text("output \"", output.name, "\""), [&] {
           stacks[index].add(output.tensor.rank() > 0 ? output.tensor : output.tensor.reshaped({1}));
         });
       }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/printable.h"
+#include "base/text/printable.h"
 
 namespace netlift::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <ostream>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
 #include "cli/job.h"
@@ -133,7 +133,7 @@ Status store_get(const Request& request, const StoreRequest& options) {
   for (const auto& file : places_for(models.fetch(entry).files, options.save)) {
     const fs::path& path = file.first;
     const std::span<const std::byte> bytes = file.second.bytes;
-    blaming(written.emplace_back(path.string()), [&] {
+    with_context(written.emplace_back(path.string()), [&] {
       if (path != options.save) fs::create_directories(path.parent_path());
       files::replace_file(path, [&](std::ostream& out) {
         out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));

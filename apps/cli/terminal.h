@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/printable.h"
+#include "base/text/printable.h"
 #include "io/json/writer.h"
 #include "netlift/layer.h"
 

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/job.h"
 #include "cli/terminal.h"
@@ -44,8 +44,9 @@ Status view(const Request& request, ViewRequest asked) {
     options.measured = measure_layers(job.model, request.session, job.inputs);
   }
   const std::string content = netlift::view(model, options);
-  blaming(asked.save,
-          [&] { files::replace_file(asked.save, [&](std::ostream& out) { out << content; }); });
+  with_context(asked.save, [&] {
+    files::replace_file(asked.save, [&](std::ostream& out) { out << content; });
+  });
   print_note(text("Wrote ", asked.save));
   if (request.json) print_report(Json::object({{"file", asked.save}}));
   return Status::done;

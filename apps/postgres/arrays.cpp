@@ -19,7 +19,7 @@ DType dtype_for(Oid element) {
 Tensor as_reals(const Tensor& tensor) {
   require(tensor.dtype() != DType::complex64, "the output is complex, which real[] cannot hold");
   Tensor reals = tensor.cast(DType::float32);
-  const Reader<double> exact(tensor);
+  const ElementReader<double> exact(tensor);
   const double largest = is_float(tensor.dtype()) ? std::numeric_limits<float>::max() : 1 << 24;
   for (std::int64_t index = 0; index < tensor.size(); ++index) {
     require(!std::isfinite(exact[index]) || std::abs(exact[index]) <= largest, "the output holds ",

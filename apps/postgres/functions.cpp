@@ -24,7 +24,7 @@ Datum add_model(FunctionCallInfo call) {
   store::require_storable(file.size());
   const store::Package package{{{{"model", {std::as_bytes(std::span(file))}}}, "model"}};
   const Model model =
-      blaming(name, [&] { return package.load({.limits = backend_cache().limits()}); });
+      with_context(name, [&] { return package.load({.limits = backend_cache().limits()}); });
   // The transaction's own snapshot may be older than a version that has come and gone.
   Spi database(Spi::Mode::write_latest);
   const store::Entry entry = store::Store(database).add(name, "", {package, model});
@@ -73,13 +73,14 @@ Datum scores_for(store::Scorer& scorer, const store::Cell& cell) {
 
 Datum predict_array(FunctionCallInfo call) {
   const auto model = stored_model(call);
-  return blaming(model.found.name,
-                 [&] { return scores_for(*model.scorer, ArrayCell(call->args[1].value).cell()); });
+  return with_context(model.found.name, [&] {
+    return scores_for(*model.scorer, ArrayCell(call->args[1].value).cell());
+  });
 }
 
 Datum predict_numeric(FunctionCallInfo call) {
   const auto model = stored_model(call);
-  return blaming(model.found.name, [&] {
+  return with_context(model.found.name, [&] {
     const Tensor input =
         tensor_of_numerics(call->args[1].value, store::dtype_of_input(model.scorer->model()));
     return scores_for(*model.scorer, store::Cell::of({}, input));
@@ -88,7 +89,7 @@ Datum predict_numeric(FunctionCallInfo call) {
 
 Datum predict_json(FunctionCallInfo call) {
   const auto model = stored_model(call);
-  return blaming(model.found.name, [&]() -> Datum {
+  return with_context(model.found.name, [&]() -> Datum {
     const char* given = in_server(
         [&] { return DatumGetCString(DirectFunctionCall1(jsonb_out, call->args[1].value)); });
     store::JsonRow row;

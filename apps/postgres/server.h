@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/host.h"
 #include "netlift/export.h"
 #include "tools/store/catalog/records.h"

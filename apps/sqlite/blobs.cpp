@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 
 namespace netlift::sqlite {
 namespace {

@@ -2,7 +2,7 @@
 #include <memory>
 #include <span>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/host.h"
 #include "sqlite/blobs.h"
 #include "sqlite/extension.h"
@@ -75,7 +75,7 @@ void score(sqlite3_context* context, int count, sqlite3_value** values) noexcept
   if (std::ranges::any_of(arguments, is_null)) return;
   const std::string_view name = text_in(arguments[0]);
   const std::shared_ptr<store::Scorer> scorer = scorer_for(context, name);
-  blaming(name, [&] {
+  with_context(name, [&] {
     store::JsonRow row;
     if (add_inputs(row, scorer->model(), arguments.subspan(1))) answer(context, *scorer, row);
   });

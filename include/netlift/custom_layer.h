@@ -27,7 +27,7 @@ struct CustomLayer {
   std::function<std::vector<TensorType>(const std::vector<TensorType>& inputs)> types;
 
   /// Writes every element of the outputs, or assigns tensors to them. An output that has a free
-  /// size even for real inputs arrives as no tensor, and must be assigned.
+  /// size even for real inputs arrives as a null Tensor, and must be assigned.
   std::function<void(std::span<const Tensor> inputs, std::span<Tensor> outputs)> compute;
 };
 
@@ -39,8 +39,8 @@ struct LayerConfig {
   std::string settings;
 };
 
-/// Makes the code for one layer, or nothing to leave that layer to netlift. It may be called more
-/// than once for a layer.
+/// Makes the code for one layer, or returns nothing to leave that layer to netlift. It may be
+/// called more than once for a layer.
 using CustomLayerFactory = std::function<std::optional<CustomLayer>(const LayerConfig&)>;
 
 }  // namespace netlift

@@ -15,7 +15,7 @@ struct FileContent {
   std::shared_ptr<const void> owner;
 };
 
-/// A model's files, away from any disk: Model::read_files gives them and Model::from_files takes
+/// A model's files, held in memory: Model::read_files gives them and Model::from_files takes
 /// them. Written into one folder under their names, they are again a model that netlift opens.
 struct ModelFiles {
   /// By relative name, with slashes: "classifier/variables/variables.index".

@@ -42,7 +42,7 @@ class NETLIFT_API Weight {
   std::shared_ptr<const SourceWeight> source_;
 };
 
-/// One of the file's own layers, before any rewrite. One that is called twice is listed once.
+/// One of the file's own layers, before any rewrite. A layer that is called twice is listed once.
 struct Layer {
   std::string name;
   /// The framework's word for it, such as "Conv2D".
@@ -53,7 +53,7 @@ struct Layer {
   std::vector<std::string> inputs;
   std::vector<TensorInfo> outputs;
   std::vector<Weight> weights;
-  /// The elements in its weights.
+  /// The total number of elements in its weights.
   std::int64_t parameters = 0;
   /// Its multiply-adds, counted as Model::macs counts them. Unknown for an unsupported layer too.
   std::optional<std::int64_t> macs;

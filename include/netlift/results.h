@@ -20,7 +20,7 @@ struct NamedTensor {
 ///
 ///     results[0]    results["scores"]    for (const auto& [name, tensor] : results) ...
 ///
-/// They are the caller's: no later run changes them, and they outlive their session. Copies share
+/// The caller owns them: no later run changes them, and they outlive their session. Copies share
 /// the tensors.
 class NETLIFT_API Results {
  public:
@@ -31,7 +31,7 @@ class NETLIFT_API Results {
   const NamedTensor* begin() const { return outputs_ ? outputs_->data() : nullptr; }
   const NamedTensor* end() const { return begin() + size(); }
 
-  /// Each throws if there is no such output.
+  /// Both throw if there is no such output.
   const Tensor& operator[](std::size_t index) const;
   const Tensor& operator[](std::string_view name) const;
 

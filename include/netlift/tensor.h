@@ -23,7 +23,7 @@ class NETLIFT_API Tensor {
   /// The most bytes that one tensor can hold.
   static constexpr std::int64_t max_bytes = std::int64_t{1} << 36;
 
-  /// No tensor at all: it converts to false and must not be read.
+  /// A null tensor: it converts to false and must not be read.
   Tensor() = default;
 
   /// A tensor of zeros. Throws if the shape is negative or past the limits above.

@@ -7,7 +7,7 @@
 #include <variant>
 
 #include "backends/cpu/kernels/thread_pool.h"
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "model/loaded_model.h"
 #include "netlift/version.h"
@@ -150,7 +150,7 @@ struct LatencyTable::Content {
     auto& theirs = std::get<slim::SlimTable>(table);
     for (const slim::Operation& op : operations_of(model)) {
       if (op.kind == slim::Operation::Kind::none || theirs.find(op)) continue;
-      const Graph graph = blaming(model.name(), [&] { return graph_of(op); });
+      const Graph graph = with_context(model.name(), [&] { return graph_of(op); });
       const latency::Timing timing = latency::measure(graph, latency::sample_inputs(graph), threads,
                                                       precision, seconds_for_an_op);
       theirs.add(op, std::round(timing.milliseconds * 1e6) / 1e6);
@@ -167,7 +167,7 @@ LatencyTable::LatencyTable(Content content) {
 }
 
 LatencyTable LatencyTable::load(const std::filesystem::path& path) {
-  return blaming(path.filename().string(), [&] {
+  return with_context(path.filename().string(), [&] {
     const std::string content = files::read_file(path, most_table_bytes);
     if (!latency::Table::recognizes(content))
       return LatencyTable({slim::SlimTable::parse(content)});
@@ -207,8 +207,8 @@ LatencyTable LatencyTable::with_kernels_of(std::span<const Model> models,
 void LatencyTable::save(const std::filesystem::path& path) const {
   const std::string content =
       std::visit([](const auto& table) { return table.spelled(); }, content_->table);
-  blaming(path.string(),
-          [&] { files::replace_file(path, [&](std::ostream& file) { file << content; }); });
+  with_context(path.string(),
+               [&] { files::replace_file(path, [&](std::ostream& file) { file << content; }); });
 }
 
 Latency LatencyTable::predict(const Model& model) const {

@@ -15,7 +15,7 @@ std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   const auto alignment = static_cast<std::align_val_t>(bytes >= huge_page ? huge_page : cache_line);
   const Budget::Account account = Budget::account_for(bytes);
   void* memory = ::operator new(bytes, alignment, std::nothrow);
-  require(memory != nullptr, "not enough memory: ", bytes, " bytes are needed");
+  require(memory != nullptr, ErrorKind::limit, "not enough memory: ", bytes, " bytes are needed");
 #ifdef __linux__
   // Each small page costs a fault at first, and then a page walk and a restart of the prefetcher.
   if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);

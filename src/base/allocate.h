@@ -6,12 +6,12 @@
 
 namespace netlift {
 
-/// In bytes. It is also the widest vector.
+/// Both are in bytes. A cache line is also the size of the widest SIMD vector.
 inline constexpr std::int64_t cache_line = 64;
 inline constexpr std::int64_t huge_page = 2 << 20;
 
-/// Memory that is not cleared and starts on a cache line. Fails if there is not enough, or
-/// if the Budget does not allow it.
+/// Allocates uninitialised memory that is aligned to a cache line. Fails with ErrorKind::limit if
+/// the system or the current Budget has too little left.
 std::shared_ptr<std::byte> allocate(std::int64_t bytes);
 
 }  // namespace netlift

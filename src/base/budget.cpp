@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/option.h"
+#include "base/text/suggestion.h"
 
 namespace netlift {
 namespace {
@@ -62,19 +63,19 @@ Budget::~Budget() { current_budget = outer_; }
 
 bool Budget::is_present() { return current_budget != nullptr; }
 
-std::int64_t Budget::most(Limit limit) {
+std::int64_t Budget::maximum(Limit limit) {
   return current_budget != nullptr ? current_budget->limits_.*limit : Limits{}.*limit;
 }
 
 std::string Budget::refusal(Limit limit, std::string_view subject) {
   const NamedLimit& named = named_limits[place_of(limit)];
   return text(subject, " is past the limit of ",
-              named.is_in_bytes ? bytes_text(most(limit)) : text(most(limit)),
-              "; raise it with --limit ", named.name, named.is_in_bytes ? "=SIZE" : "=N");
+              named.is_in_bytes ? bytes_text(maximum(limit)) : text(maximum(limit)),
+              "; raise it with ", option("limits", named.name, named.is_in_bytes ? "SIZE" : "N"));
 }
 
 void Budget::check(Limit limit, std::uint64_t amount, std::string_view subject) {
-  if (std::cmp_greater(amount, most(limit))) fail(refusal(limit, subject));
+  if (std::cmp_greater(amount, maximum(limit))) fail(ErrorKind::limit, refusal(limit, subject));
 }
 
 void Budget::spend(Limit limit, std::uint64_t amount, std::string_view subject) {
@@ -90,8 +91,9 @@ Budget::Account Budget::account_for(std::int64_t bytes) {
   Account& account = current_budget->account_;
   if (!account) account = std::make_shared<Account::element_type>(0);
   const std::int64_t held = *account;
-  if (bytes > most(&Limits::memory) - held) {
-    fail(refusal(&Limits::memory, text("a need for ", (held >> 20) + (bytes >> 20) + 1, " MiB")));
+  if (bytes > maximum(&Limits::memory) - held) {
+    fail(ErrorKind::limit,
+         refusal(&Limits::memory, text("a need for ", (held >> 20) + (bytes >> 20) + 1, " MiB")));
   }
   return account;
 }

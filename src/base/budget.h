@@ -11,17 +11,20 @@
 
 namespace netlift {
 
-/// One of the members of Limits.
+/// Selects one of the limits, as in `&Limits::nodes`.
 using Limit = std::int64_t Limits::*;
 
-/// While one lives, the work of this thread is held to these limits, and adds up against them.
-/// With none, the default limits hold for each step alone, and memory is the caller's own affair.
+/// Enforces Limits on this thread's work until the object is destroyed, so that a small file cannot
+/// demand unbounded time or memory. Each load and each run has its own Budget, which keeps a
+/// running total for each limit. On a thread without a Budget, each amount is checked on its own
+/// against the default limits, and memory is not limited.
 ///
-/// A `subject` starts the refusal: "the loop's count of rounds" is past the limit of...
+/// Each `subject` below starts the error message: "<subject> is past the limit of ...".
 class Budget {
  public:
   static constexpr std::size_t limit_count = sizeof(Limits) / sizeof(std::int64_t);
-  /// Bytes in use. They can be given back on any thread, after the budget has gone.
+  /// A count of the bytes in use. Each allocation shares it, because memory may be freed on
+  /// another thread or after the Budget is destroyed.
   using Account = std::shared_ptr<std::atomic<std::int64_t>>;
 
   explicit Budget(const Limits& limits);
@@ -30,22 +33,25 @@ class Budget {
   ~Budget();
 
   static bool is_present();
-  static std::int64_t most(Limit limit);
+  /// The current value of a limit.
+  static std::int64_t maximum(Limit limit);
+  /// The message for exceeding a limit, which names the option that raises it.
   static std::string refusal(Limit limit, std::string_view subject);
 
   /// Fails if `amount` is past the limit.
   static void check(Limit limit, std::uint64_t amount, std::string_view subject);
-  /// Fails if `amount` and all that was spent before are.
+  /// Adds `amount` to the running total, and fails if the total is past the limit.
   static void spend(Limit limit, std::uint64_t amount, std::string_view subject);
   static void spend_node() { spend(&Limits::nodes, 1, "the count of the model's nodes"); }
 
-  /// The account to which `bytes` more may be added, if there is one. Fails if they do not fit.
+  /// Fails if `bytes` more would exceed the memory limit. Otherwise returns the account to which
+  /// the caller adds them, or null if the thread has no Budget.
   static Account account_for(std::int64_t bytes);
 
  private:
   Limits limits_;
   std::array<std::uint64_t, limit_count> spent_{};
-  // Made at the first allocation, of which most runs have none.
+  // Created at the first allocation, because most runs allocate nothing.
   Account account_;
   Budget* outer_;
 };

@@ -1,4 +1,4 @@
-#include "base/blame.h"
+#include "base/error_context.h"
 
 #include <new>
 #include <system_error>

@@ -7,12 +7,14 @@
 
 namespace netlift {
 
-/// Any exception as an Error, with the kind that its type implies.
+/// Converts any exception to an Error: std::bad_alloc to `limit`, std::system_error to `io`, and
+/// other foreign exceptions to the kind of the current ErrorScope.
 Error as_error(const std::exception& exception);
 
-/// Calls `action`. Whatever it throws becomes an Error that starts with `subject`, such as a file.
+/// Calls `action`, and rethrows any exception as an Error whose message starts with `subject`, such
+/// as a file's name: "model.pb: ...".
 template <class Action>
-decltype(auto) blaming(std::string_view subject, Action&& action) {
+decltype(auto) with_context(std::string_view subject, Action&& action) {
   try {
     return action();
   } catch (const std::exception& exception) {
@@ -20,11 +22,11 @@ decltype(auto) blaming(std::string_view subject, Action&& action) {
   }
 }
 
-/// The same, within an ErrorScope of this kind.
+/// As above, with `action` running in an ErrorScope of this kind.
 template <class Action>
-decltype(auto) blaming(ErrorKind kind, std::string_view subject, Action&& action) {
+decltype(auto) with_context(ErrorKind kind, std::string_view subject, Action&& action) {
   const ErrorScope scope(kind);
-  return blaming(subject, action);
+  return with_context(subject, action);
 }
 
 }  // namespace netlift

@@ -1,7 +1,6 @@
 #include "base/fail.h"
 
 #include <array>
-#include <charconv>
 #include <utility>
 
 namespace netlift {
@@ -21,16 +20,5 @@ ErrorScope::ErrorScope(ErrorKind kind) : outer_(std::exchange(scope_kind, kind))
 ErrorScope::~ErrorScope() { scope_kind = outer_; }
 
 ErrorKind ErrorScope::kind() { return scope_kind; }
-
-std::string to_string(double number) {
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr};
-}
-
-std::string to_string(std::span<const std::int64_t> sizes) {
-  std::string result = "[";
-  for (const std::int64_t size : sizes) result += text(result.size() > 1 ? ", " : "", size);
-  return result + "]";
-}
 
 }  // namespace netlift

@@ -2,15 +2,18 @@
 
 namespace netlift {
 
-/// While one lives, this thread works for a program that must outlast any model, such as a
-/// database server. libhdf5, which a damaged file can crash or hang, then runs only in a child
-/// process, and work of unbounded length can be stopped.
+/// Declares, until the object is destroyed, that this thread runs inside a host program that a bad
+/// model must not bring down, such as a database server. Two things then change. libhdf5, which a
+/// damaged file can crash or hang, runs only in a child process. And long work calls the `poll`
+/// hook regularly, so that the host can cancel it.
 class Host {
  public:
   struct Hooks {
-    /// Throws to stop the work. What is no std::exception reaches the host as it was thrown.
+    /// Cancels the work by throwing. An exception that does not derive from std::exception passes
+    /// through the library unchanged.
     void (*poll)() = nullptr;
-    /// Runs first in a child process, to let go of what the child must not be able to damage.
+    /// Runs first in a child process, to release resources that the child must not be able to
+    /// damage, such as the host's shared memory.
     void (*detach)() = nullptr;
   };
 
@@ -21,7 +24,7 @@ class Host {
   ~Host();
 
   static bool is_present();
-  /// Each calls its hook, if there is one.
+  /// These call the hook of the same name, if the thread has a Host that sets it.
   static void poll();
   static void detach();
 

@@ -17,14 +17,14 @@ struct OptionMention {
   std::string_view value;
 };
 
-/// Each gives the mention in the current front end's spelling, to be put into a message:
+/// Returns an option in the current front end's spelling, for use in a message:
 ///
 ///     fail("the model has no weights; name their file with ", option("weights"));
 ///     option("encoding", "utf-16")    option("limits", "memory", "SIZE")
 std::string option(std::string_view name, std::string_view value = {});
 std::string option(std::string_view name, std::string_view key, std::string_view value);
 
-/// While one lives, messages that are made on this thread spell options with its function.
+/// Makes `option` use `spell` on this thread until the object is destroyed.
 class OptionSpelling {
  public:
   using Spell = std::string(const OptionMention&);
@@ -34,8 +34,8 @@ class OptionSpelling {
   OptionSpelling& operator=(const OptionSpelling&) = delete;
   ~OptionSpelling();
 
-  /// Sets the spelling of all threads that have none of their own, which is C++'s at first. It is
-  /// for a front end that holds its own copy of the library, and is called before any other work.
+  /// Sets the spelling for threads that have no OptionSpelling; initially that is C++'s. Only a
+  /// front end that links its own copy of the library may call this, and before any other work.
   static void set_default(Spell* spell);
 
  private:

@@ -1,26 +1,26 @@
-#include "tensor/slabs.h"
+#include "base/slab_allocator.h"
 
 #include <utility>
 
 #include "base/allocate.h"
-#include "tensor/extents.h"
 
 namespace netlift {
 
-std::shared_ptr<std::byte> Slabs::allocate(std::int64_t bytes) {
-  // Smaller weights are often kept as they were read, and would pin a slab of released ones.
-  constexpr std::int64_t least_piece = 128 << 10;
-  if (bytes < least_piece || bytes >= huge_page) return netlift::allocate(bytes);
+std::shared_ptr<std::byte> SlabAllocator::allocate(std::int64_t bytes) {
+  // Large weights are released once they are packed, but small ones are often kept. One small
+  // weight in a slab would keep the whole slab alive.
+  constexpr std::int64_t min_piece = 128 << 10;
+  if (bytes < min_piece || bytes >= huge_page) return netlift::allocate(bytes);
   // A small model should not pay for a whole huge page.
-  asked_ += bytes;
-  if (asked_ < huge_page / 2) return netlift::allocate(bytes);
+  total_requested_ += bytes;
+  if (total_requested_ < huge_page / 2) return netlift::allocate(bytes);
 
-  if (!slab_ || taken_ + bytes > slab_bytes_) {
+  if (!slab_ || used_in_slab_ + bytes > slab_bytes_) {
     slab_ = netlift::allocate(slab_bytes_);
-    taken_ = 0;
+    used_in_slab_ = 0;
   }
-  const std::int64_t end = taken_ + ceil_div(bytes, cache_line) * cache_line;
-  return {slab_, slab_.get() + std::exchange(taken_, end)};
+  const std::int64_t end = used_in_slab_ + (bytes + cache_line - 1) / cache_line * cache_line;
+  return {slab_, slab_.get() + std::exchange(used_in_slab_, end)};
 }
 
 }  // namespace netlift

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "ops/unsupported.h"
 
 namespace netlift {
@@ -12,7 +12,7 @@ std::optional<CustomLayer> find_custom_layer(const LoadOptions& options, const s
                                              const std::function<std::string()>& settings) {
   const auto found = options.custom_layers.find(type);
   if (found == options.custom_layers.end()) return std::nullopt;
-  std::optional<CustomLayer> code = blaming(ops::custom_code, [&] {
+  std::optional<CustomLayer> code = with_context(ops::custom_code, [&] {
     return found->second({name, type, settings()});
   });
   require(!code || code->compute, ops::custom_code, " has no function to compute it");

@@ -54,7 +54,7 @@ void Deferred::run(Inputs in, Outputs out) const {
     present.push_back(in[index]);
   }
   const std::vector<Tensor> results = evaluate(graph_for(Facts(operands)), present);
-  for (std::size_t index = 0; index < out.size(); ++index) deliver(results[index], out[index]);
+  for (std::size_t index = 0; index < out.size(); ++index) set_output(results[index], out[index]);
 }
 
 }  // namespace netlift::ops

@@ -23,7 +23,7 @@ namespace netlift {
 Wire Wire::scalar(double number) const {
   const Tensor tensor = filled(dtype(), {}, number);
   const bool is_whole = is_integer(dtype()) || dtype() == DType::boolean;
-  require(!is_whole || Reader<double>(tensor)[0] == number, "the number ", number,
+  require(!is_whole || ElementReader<double>(tensor)[0] == number, "the number ", number,
           " cannot be combined with a tensor of ", dtype());
   return constant(tensor);
 }

@@ -11,7 +11,7 @@
 #include "ops/pad.h"
 #include "ops/reduce.h"
 #include "ops/slice.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 // Readers and rewrites write `relu(matmul(x, kernel) + bias)`, and the nodes are added.
 

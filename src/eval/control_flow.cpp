@@ -17,7 +17,8 @@ bool holds(const Tensor& condition) {
 void run_branch(const ops::If& op, Inputs in, Outputs out) {
   const std::vector<Tensor> results =
       evaluate(holds(in[0]) ? *op.then_branch : *op.else_branch, in.subspan(1));
-  for (std::size_t index = 0; index < out.size(); ++index) ops::deliver(results[index], out[index]);
+  for (std::size_t index = 0; index < out.size(); ++index)
+    ops::set_output(results[index], out[index]);
 }
 
 void run_loop(const ops::While& op, Inputs in, Outputs out) {
@@ -35,7 +36,7 @@ void run_loop(const ops::While& op, Inputs in, Outputs out) {
     }
   }
   for (std::size_t index = 0; index < out.size(); ++index)
-    ops::deliver(operands[index], out[index]);
+    ops::set_output(operands[index], out[index]);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "tensor/extents.h"
 
 namespace netlift {
@@ -69,7 +70,7 @@ bool Constant::has_values() const {
 }
 
 Tensor Constant::tensor() const {
-  require(has_values(), "the model has no weights; name their file with --weights");
+  if (!has_values()) fail("the model has no weights; name their file with ", option("weights"));
   if (content_->restore) {
     std::unique_lock lock(release_mutex);
     Tensor held = content_->values;

@@ -12,9 +12,10 @@ namespace netlift {
 
 /// A tensor that is the same on every run. Copies share it.
 ///
-/// It holds its values, or a recipe for them, or only a shape. A recipe lets a rewrite transpose
-/// or rescale a large weight without keeping a second copy, and a shape alone lets every rewrite
-/// work on a model that has no weights.
+/// A constant holds one of three things: its values, a recipe that computes them from other
+/// constants on demand, or only a shape. A recipe lets a rewrite transpose or rescale a large
+/// weight without keeping a second copy. A shape alone lets every rewrite work on a model without
+/// weights.
 class Constant {
  public:
   using Recipe = std::function<Tensor(std::span<const Tensor> sources)>;
@@ -23,7 +24,8 @@ class Constant {
   Constant() = default;
   Constant(Tensor tensor);
   static Constant shape_only(DType dtype, std::vector<std::int64_t> shape);
-  /// What `recipe` makes of `sources`, any of which may be absent. Small results are made at once.
+  /// A constant that `recipe` computes from `sources`, any of which may be absent. A small result
+  /// is computed at once, and a large one each time that it is needed.
   static Constant derived(DType dtype, std::vector<std::int64_t> shape,
                           std::vector<Constant> sources, Recipe recipe);
 
@@ -31,24 +33,24 @@ class Constant {
   DType dtype() const;
   const std::vector<std::int64_t>& shape() const;
   bool has_values() const;
-  /// The values, which nobody may change. A recipe is run anew on every call.
+  /// The values, which the caller must not modify. A recipe runs again on every call.
   Tensor tensor() const;
-  /// How the values are made; empty if they are held.
+  /// Empty if the constant holds its values.
   const Recipe& recipe() const;
   const std::vector<Constant>& sources() const;
-  /// The constants without a recipe that this one comes from, or itself if it has none.
+  /// The leaves of the tree of recipes behind this constant; just itself if it has no recipe.
   std::vector<Constant> held_sources() const;
 
-  /// Says how to get these held values again, so that `release` may drop them. No other thread may
-  /// have the constant yet.
+  /// Registers a way to reload the values, so that `release` may free them. Call it before the
+  /// constant is shared with another thread.
   void allow_release(std::function<Tensor()> restore) const;
-  /// Drops the values if that was allowed.
+  /// Frees the values if `allow_release` was called, and otherwise does nothing.
   void release() const;
 
-  /// True if this was computed only from float16 tensors that it widened or moved.
+  /// True if the values come from float16 tensors through casts and rearrangements alone.
   /// Storing it as float16 then loses nothing.
   bool fits_float16() const;
-  /// This constant, known to fit float16.
+  /// A copy for which `fits_float16` is true.
   Constant marked_as_fitting_float16() const;
 
   /// Constants compare by identity, which survives every rewrite that leaves them alone.

@@ -11,7 +11,7 @@ Fact Fact::of(const Constant& constant) {
   Fact fact{constant.dtype(), constant.shape(), constant};
   // A uint64 may not fit a Dim.
   if (is_integer(fact.dtype) && fact.dtype != DType::uint64 && constant.has_values() &&
-      product(constant.shape()) <= most_traced_elements) {
+      product(constant.shape()) <= max_traced_elements) {
     const std::vector<std::int64_t> values = integers_of(constant.tensor());
     fact.elements.emplace(values.begin(), values.end());
   }
@@ -22,7 +22,7 @@ std::vector<Dim> Fact::dims() const {
   require(is_integer(dtype), "expected integer sizes but found ", dtype);
   if (elements) return *elements;
   const std::int64_t count = shape.size().number();
-  require(count <= most_traced_elements, "expected a few sizes but found ", count);
+  require(count <= max_traced_elements, "expected a few sizes but found ", count);
   return std::vector<Dim>(count, Dim::unknown());
 }
 
@@ -35,7 +35,7 @@ std::optional<double> Fact::scalar() const {
   if (!constant.has_values() || product(constant.shape()) != 1 || dtype == DType::complex64) {
     return std::nullopt;
   }
-  return Reader<double>(constant.tensor())[0];
+  return ElementReader<double>(constant.tensor())[0];
 }
 
 const Fact& Facts::operator[](int index) const {

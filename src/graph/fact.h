@@ -12,7 +12,7 @@ namespace netlift {
 /// What is known about a value before the graph runs.
 struct Fact {
   DType dtype = DType::float32;
-  /// A list of tensors is unranked, so that everything treats it as depending on data.
+  /// Unranked for a list of tensors, so that all code treats a list's shape as data-dependent.
   Shape shape;
   /// Set if the value is the same on every run.
   Constant constant;
@@ -20,7 +20,7 @@ struct Fact {
   /// the graph computes from other shapes keeps its free sizes.
   std::optional<std::vector<Dim>> elements;
 
-  /// Everything about a constant.
+  /// The fact for a constant, about which everything is known.
   static Fact of(const Constant& constant);
 
   /// The elements of an integer tensor of fixed size; unknown where they depend on data.
@@ -45,7 +45,7 @@ class Facts {
   std::span<const Fact* const> facts_;
 };
 
-/// The most elements that Fact::elements follows: two for each axis, as padding needs.
-inline constexpr std::int64_t most_traced_elements = 2 * Tensor::max_rank;
+/// The largest tensor for which Fact::elements is tracked. Pad's amounts need two for each axis.
+inline constexpr std::int64_t max_traced_elements = 2 * Tensor::max_rank;
 
 }  // namespace netlift

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/blame.h"
 #include "base/budget.h"
+#include "base/error_context.h"
 #include "base/fail.h"
 #include "graph/infer.h"
 
@@ -29,7 +29,7 @@ Value Graph::add_value(Fact fact, const std::string& name, std::int32_t producer
 }
 
 Value Graph::add_input(std::string name, DType dtype, const Shape& shape) {
-  blaming(text("the input \"", name, "\""), [&] { check_shape(dtype, shape); });
+  with_context(text("the input \"", name, "\""), [&] { check_shape(dtype, shape); });
   const Value value = add_value({dtype, shape}, name);
   inputs_.push_back({std::move(name), value});
   return value;
@@ -60,7 +60,7 @@ Value Graph::add_state(std::string name, const Constant& initial) {
 
 void Graph::update_state(Value current, Value next) {
   const auto state = std::ranges::find(states_, current, &State::current);
-  require(state != states_.end(), "the value is not a state");
+  require(state != states_.end(), ErrorKind::internal, "the value is not a state");
   require(dtype(next) == dtype(current) && may_equal(shape(next), shape(current)), "the state \"",
           state->name, "\" is ", dtype(current), " ", shape(current), " but would become ",
           dtype(next), " ", shape(next));

@@ -19,16 +19,17 @@ struct Value {
   auto operator<=>(const Value&) const = default;
 };
 
-/// The layer or node of the model's own file that a node stands for.
+/// The layer or node in the model's file from which a graph node was made. Errors name it.
 struct Origin {
   std::string noun;  // What the format calls it: "layer", "node" or "op".
   std::string name;
   std::string type;
 };
 
-/// As `layer "conv2" (Conv2D)`.
+/// Formats an origin like `layer "conv2" (Conv2D)`.
 std::string to_string(const Origin& origin);
 
+/// One application of an operator.
 struct Node {
   Op op;
   std::vector<Value> inputs;
@@ -39,6 +40,7 @@ struct Node {
 /// How an error names a node: by its origin, or else by its operator.
 std::string to_string(const Node& node);
 
+/// A named input or output.
 struct Port {
   std::string name;
   Value value;
@@ -64,13 +66,14 @@ class Graph {
   Value add_constant(const Constant& constant);
   /// Returns the node's outputs. Fails, and adds nothing, if the inputs do not suit the operator.
   const std::vector<Value>& add_node(Op op, std::vector<Value> inputs);
-  /// The same for an operator with one output.
+  /// `add_node` for an operator with one output.
   Value add(Op op, std::vector<Value> inputs) {
     return add_node(std::move(op), std::move(inputs))[0];
   }
   void add_output(std::string name, Value value);
 
-  /// Returns the state's value at the start of a run. It stays as it is until `update_state`.
+  /// Adds a state and returns its value at the start of a run. The state keeps that value for the
+  /// next run too, unless `update_state` names a new one.
   Value add_state(std::string name, const Constant& initial);
   void update_state(Value current, Value next);
 
@@ -93,7 +96,7 @@ class Graph {
   const Shape& shape(Value value) const { return fact(value).shape; }
   /// The node that computes the value; null for an input, a state or a plain constant.
   const Node* producer(Value value) const;
-  /// The multiply-adds of a node's matrix products; unknown if its inputs' ranks are.
+  /// The multiply-adds of a node's matrix products; unknown if an input's rank is unknown.
   Dim macs(const Node& node) const;
 
  private:
@@ -113,8 +116,8 @@ class Graph {
   std::shared_ptr<const Origin> origin_;
 };
 
-/// For each value, how many times it is read by an output, by a state that an output depends on,
-/// or by a node that those depend on. Dead values count 0.
+/// The number of uses of each value, indexed by Value::index. Only uses that lead to a graph output
+/// count, directly or through a state, so a dead value has 0.
 std::vector<int> count_uses(const Graph& graph);
 
 /// True if any of the node's outputs is used, according to `count_uses`.

@@ -41,7 +41,7 @@ std::vector<Fact> infer_types(const Op& op, Facts inputs) {
 
 bool is_traceable(const Fact& fact) {
   return (fact.dtype == DType::int32 || fact.dtype == DType::int64) && fact.shape.is_fixed() &&
-         fact.shape.size().number() <= most_traced_elements;
+         fact.shape.size().number() <= max_traced_elements;
 }
 
 // Follows free sizes through an operator that only moves elements, by moving their numbers.
@@ -118,7 +118,7 @@ void fold(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
     if (output.constant || !output.shape.is_fixed()) continue;
     charge_folding(op, inputs, output.shape, index == 0);
     const Constant constant =
-        Constant::derived(output.dtype, output.shape.sizes(), sources, Folding{op, index});
+        Constant::derived(output.dtype, output.shape.sizes(), sources, FoldingRecipe{op, index});
     output = Fact::of(
         keeps_float16_values(op, inputs, output) ? constant.marked_as_fitting_float16() : constant);
   }

@@ -6,22 +6,22 @@
 
 namespace netlift {
 
-/// Fails if no tensor can have this shape, whatever its free sizes are. Every value of a graph has
-/// passed, so an operator's rules meet no negative size.
+/// Fails if no tensor can have this shape, whatever its free sizes are. Graph checks every value
+/// this way, so an operator's shape rule never sees a negative size.
 void check_shape(DType dtype, const Shape& shape);
 
-/// Everything that follows about an operator's outputs from what is known about its inputs.
-/// Fails if the inputs do not suit it.
+/// Infers the dtypes and shapes of an operator's outputs, and folds them to constants where it can.
+/// Fails if the inputs do not suit the operator.
 std::vector<Fact> infer(const Op& op, Facts inputs);
 
-/// What runs an operator that holds graphs, in place of Op::run.
+/// Runs an operator that has subgraphs (If or While), which Op::run cannot do.
 using Interpreter = void(const Op&, Inputs, Outputs);
 
 /// Checks the inputs, allocates the outputs and runs the operator's reference code.
 std::vector<Tensor> run_op(const Op& op, Inputs inputs, Interpreter* interpreter = nullptr);
 
-/// The recipe of a constant that is one output of an operator on constants.
-struct Folding {
+/// The Constant::Recipe that constant folding creates: it runs `op` and takes one of its outputs.
+struct FoldingRecipe {
   Tensor operator()(Inputs inputs) const { return run_op(op, inputs)[output]; }
 
   Op op;

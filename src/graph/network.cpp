@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "graph/trained_metadata.h"
 #include "tensor/random.h"
 
@@ -21,7 +21,7 @@ Shape NetworkBuilder::requested_shape(const std::string& key, const std::string&
   require(may_equal(declared, dims), "\"", name, "\" has the shape ", declared, " but ",
           Shape(dims), " was given");
   for (int axis = 0; declared.is_ranked() && axis < declared.rank(); ++axis) {
-    dims[axis] = either(dims[axis], declared[axis]);
+    dims[axis] = merge_dims(dims[axis], declared[axis]);
   }
   return dims;
 }

@@ -20,7 +20,7 @@ struct SourceWeight {
 
 /// One of the file's own layers. A layer that is called several times is listed once.
 struct SourceLayer {
-  /// Its name and type. The nodes that it became point here too.
+  /// Its name and type. The graph nodes that were made from the layer share this pointer.
   std::shared_ptr<const Origin> origin;
   /// Its settings as the file has them, as one JSON object.
   std::string settings = "{}";
@@ -36,11 +36,12 @@ struct Network;
 /// they fold, and a run that gives other values needs another graph.
 struct OptionalInputs {
   std::set<std::string> names;
-  /// The same network with some of them as inputs. It shares its weights with the first.
+  /// Reads the network again with the `given` names as real inputs. The two share their weights.
   std::function<Network(const std::set<std::string>& given)> read_with;
 };
 
-/// What a reader makes of a file. Nothing is rewritten, and nodes that no output needs remain.
+/// A reader's result: the graph, and a description of the file in its own terms. The graph is not
+/// yet simplified, and still has the nodes that no output needs.
 struct Network {
   /// One lower-case word, which scripts compare: "keras".
   std::string format;
@@ -55,18 +56,20 @@ struct Network {
   std::vector<std::string> notes;
   /// Text that the file's author stored with the model, by key.
   std::map<std::string, std::string> metadata;
-  /// Those that it was read under, which hold for whatever is done with it.
+  /// The limits that the file was read under. They also apply to all later work on the model.
   Limits limits;
 };
 
-/// In a file that netlift wrote, this marks an input and an output that stand for a state.
+/// Formats without states get each state as an extra input and output. In a file that netlift
+/// wrote, this prefix marks such a pair, so that the reader can turn it back into a state.
 inline constexpr std::string_view state_mark = "netlift.state:";
 
-/// The stored tensor at which such a state starts, unless it starts at zero.
+/// The name of the stored tensor that holds such a state's initial value, if that is not zero.
 inline std::string initial_state_name(const std::string& input) { return input + "_initial"; }
 
-/// What all readers share: the names of tensors, and the outputs, shapes and cuts that the user
-/// asked for. A cut is made while reading, so the layers after it see the shape that was given.
+/// Builds a Network for a reader. It keeps the names of tensors, and applies the outputs, shapes
+/// and cuts in the LoadOptions. A cut is an inner tensor that the user turns into an input by
+/// giving its shape. Cuts are made while reading, so that the layers after one see the given shape.
 class NetworkBuilder {
  public:
   explicit NetworkBuilder(const LoadOptions& options) : options_(options) {}
@@ -77,17 +80,18 @@ class NetworkBuilder {
   /// Adds and names one of the file's inputs, with the shape asked for if there is one.
   Value add_input(const std::string& name, DType dtype, const Shape& declared);
 
-  /// The same for an input that is to take the value of the output `next` from the run before.
-  /// It becomes a state, which starts at `initial` or else at zero, and `next` is then no output.
-  /// If a shape was asked for, both stay as they are.
+  /// Adds an input that takes the value of the output `next` from the previous run. The pair
+  /// becomes a state, which starts at `initial` or else at zero. If the user gave a shape for
+  /// `name`, they stay an ordinary input and output instead.
   Value add_state_input(const std::string& name, DType dtype, const Shape& declared,
                         const std::string& next, const Constant& initial);
 
-  /// Names an inner tensor. Returns what its readers must read: a new input, if it is a cut.
+  /// Names an inner tensor. Later nodes must read the returned value, which is a new input if the
+  /// user cut the graph here.
   Value name_tensor(const std::string& name, Value value);
 
   /// A weight that the file lacks: only a shape, or random values if those were asked for.
-  /// They lie in [low, high); the reader picks a range that keeps activations finite.
+  /// Random values lie in [low, high); the reader picks a range that keeps activations finite.
   Constant missing_weight(DType dtype, std::vector<std::int64_t> shape, double low, double high);
 
   /// Sets the graph's outputs to those asked for, or else to the file's own.
@@ -103,7 +107,7 @@ class NetworkBuilder {
   std::map<std::string, Value> tensors_;
   std::set<std::string> shapes_applied_;
   std::vector<std::string> own_inputs_;
-  // By the name of the output that each takes next.
+  // Each state, by the name of the output that gives its next value.
   std::map<std::string, Value> states_;
   bool is_cut_ = false;
   std::uint64_t random_weights_made_ = 0;

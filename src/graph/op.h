@@ -21,17 +21,18 @@ using Subgraph = std::shared_ptr<const Graph>;
 /// A node's input tensors. An absent optional input converts to false, or lies past the end.
 using Inputs = std::span<const Tensor>;
 
-/// A node's output tensors, which arrive allocated and not cleared. One whose shape depends on
-/// data arrives as no tensor, and the operator assigns it.
+/// A node's output tensors, which arrive allocated but uninitialised. An output whose shape depends
+/// on data arrives as a null Tensor, and the operator assigns it.
 using Outputs = std::span<Tensor>;
 
-/// What general code may assume about an operator.
+/// Properties that let inference and rewrites handle an operator without knowing which one it is.
 struct Traits {
   static constexpr int all = -1;
 
-  /// The output only rearranges the elements of this many leading inputs; the others say how.
+  /// If not 0, the operator only rearranges elements, as Transpose and Gather do. The elements come
+  /// from this many leading inputs (or `all`), and the remaining inputs are indices or sizes.
   int moved_inputs = 0;
-  /// Each output element depends only on the inputs' elements at its place, after broadcasting.
+  /// Each output element depends only on the broadcast inputs' elements at the same position.
   bool elementwise = false;
   /// The output is the first input's memory under another shape.
   bool reshapes = false;
@@ -39,7 +40,7 @@ struct Traits {
   bool takes_unranked = false;
   /// An input may be a list of tensors.
   bool takes_lists = false;
-  /// Constant inputs give constant outputs.
+  /// The operator may be constant-folded when all its inputs are constants.
   bool folds = true;
 };
 
@@ -52,7 +53,7 @@ concept Operator = requires(const T op, Facts facts) {
   { op.shapes(facts) } -> std::same_as<std::vector<Shape>>;
 };
 
-/// Any operator, immutable. Copies share it.
+/// Holds an operator of any type, behind one interface. It is immutable, and copies share it.
 class Op {
  public:
   template <Operator T>
@@ -71,10 +72,11 @@ class Op {
   std::vector<Shape> shapes(Facts inputs) const { return self_->shapes(inputs); }
   /// The multiply-adds of the operator's matrix products, given its first output's shape.
   Dim macs(Facts inputs, const Shape& output) const { return self_->macs(inputs, output); }
-  /// The elements of a small integer output, in terms of free sizes.
+  /// Computes a small integer output symbolically, in terms of free sizes; see Fact::elements.
   std::optional<std::vector<Dim>> trace(Facts inputs) const { return self_->trace(inputs); }
   std::vector<Subgraph> subgraphs() const { return self_->subgraphs(); }
-  /// The reference code. The inputs must have passed the type and shape rules.
+  /// The reference code: plain, slow, and the oracle for the fast kernels.
+  /// The inputs must have passed the type and shape rules.
   void run(Inputs inputs, Outputs outputs) const { self_->run(inputs, outputs); }
 
  private:

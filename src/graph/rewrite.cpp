@@ -50,7 +50,8 @@ class Rewriter {
   Value find(Value value) {
     if (!value) return {};
     if (!mapped_[value.index]) {
-      require(bool(source_.fact(value).constant), "a node reads an input that was dropped");
+      require(bool(source_.fact(value).constant), ErrorKind::internal,
+              "a node reads an input that was dropped");
       map(value, result_.add_constant(source_.fact(value).constant));
     }
     return mapped_[value.index];
@@ -80,19 +81,19 @@ class Rewriter {
   const std::vector<int> source_uses_;
   std::vector<Value> mapped_;
   Graph& result_;
-  Uses uses_;
+  UseCounts uses_;
 };
 
 }  // namespace
 
-void Uses::add(Value value, int count) {
+void UseCounts::add(Value value, int count) {
   if (value.index < first_) return;
   const std::size_t at = value.index - first_;
   counts_.resize(std::max(counts_.size(), at + 1));
   counts_[at] += count;
 }
 
-bool Uses::is_one(Value value) const {
+bool UseCounts::is_one(Value value) const {
   // Others may read what was there before this rewrite began.
   if (value.index < first_) return false;
   const std::size_t at = value.index - first_;

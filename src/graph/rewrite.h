@@ -8,10 +8,11 @@
 
 namespace netlift {
 
-/// For each value that a rewrite has added, how often the values that it replaced were read.
-class Uses {
+/// The number of uses of each value in a graph that is being rewritten. The new graph's later nodes
+/// do not exist yet, so each value takes over the counts of the old values that it replaces.
+class UseCounts {
  public:
-  explicit Uses(std::int32_t first_added) : first_(first_added) {}
+  explicit UseCounts(std::int32_t first_added) : first_(first_added) {}
   void add(Value value, int count);
   bool is_one(Value value) const;
 
@@ -21,7 +22,7 @@ class Uses {
 };
 
 /// One node of a graph that is being rewritten, as a rule sees it.
-struct Site {
+struct RewriteSite {
   /// The new graph, which holds everything up to this node. A rule adds its nodes here.
   Graph& graph;
   const Op& op;
@@ -29,14 +30,14 @@ struct Site {
   const std::vector<Value>& inputs;
   /// The node's outputs, with their facts. The node has been added already, so it is valid.
   const std::vector<Value>& outputs;
-  const Uses& uses;
+  const UseCounts& uses;
 
-  /// False if another node needs the value too, so that absorbing its producer would repeat work.
+  /// False if another node needs the value too, so that fusing its producer would repeat work.
   bool has_one_use(Value value) const { return uses.is_one(value); }
 };
 
-/// Returns the values that stand for the node's outputs, or nothing to keep the node.
-using Rule = std::function<std::vector<Value>(const Site&)>;
+/// A rewrite rule. Returns the values that replace the node's outputs, or nothing to keep the node.
+using Rule = std::function<std::vector<Value>(const RewriteSite&)>;
 
 /// The one way to change a graph: copy it in order, letting `rule` replace any node.
 ///
@@ -45,11 +46,11 @@ using Rule = std::function<std::vector<Value>(const Site&)>;
 /// the node that they replace, and every fact is inferred afresh. Takes linear time.
 Graph rewrite(const Graph& source, const Rule& rule);
 
-/// The same, with one new shape for each input.
+/// As above, with a new shape for each input.
 Graph rewrite(const Graph& source, const Rule& rule, std::span<const Shape> input_shapes);
 
-/// Copies a graph that has no states into `target`, through `rule` if there is one, with `inputs`
-/// for its inputs. Returns its outputs.
+/// Inlines `source`, which must have no states, into `target`, with `inputs` as its inputs. Applies
+/// `rule` to each node if one is given. Returns the values of its outputs in `target`.
 std::vector<Value> splice(Graph& target, const Graph& source, std::span<const Value> inputs,
                           const Rule& rule = nullptr);
 

@@ -2,14 +2,14 @@
 
 #include <string_view>
 
-// What a trained model's metadata holds; docs/training.md lists it for users.
+// The metadata keys that netlift stores in a model that it trains; see docs/training.md.
 
 namespace netlift {
 
-/// The version of all these entries.
+/// The version of the format of these entries.
 inline constexpr const char* training_format_key = "netlift.training_format";
 inline constexpr const char* training_format = "2";
-/// In this version, the scaling of pictures was never put into the graph.
+/// Version 1 never built the scaling of pictures into the graph.
 inline constexpr const char* first_training_format = "1";
 
 /// A JSON list of the classes' names.
@@ -17,7 +17,7 @@ inline constexpr const char* labels_key = "netlift.labels";
 /// "true" if any number of the classes may apply to one example.
 inline constexpr const char* multi_label_key = "netlift.multi_label";
 
-/// All of netlift's other entries say how the model's inputs are fed.
+/// True for the entries that say how to prepare the model's inputs: all but the two above.
 inline bool describes_inputs(std::string_view key) {
   return key.starts_with("netlift.") && key != labels_key && key != multi_label_key;
 }

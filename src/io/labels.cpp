@@ -2,9 +2,9 @@
 
 #include <charconv>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "io/decoder.h"
 #include "io/json/reader.h"
 
@@ -47,7 +47,7 @@ std::vector<std::string> in_order_of_index(const std::vector<std::string>& lines
 
 std::vector<std::string> load_labels(const std::filesystem::path& path,
                                      const std::string& encoding) {
-  return blaming(path.string(), [&] {
+  return with_context(path.string(), [&] {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::string content = files::read_file(path, most_label_bytes);
     if (!encoding.empty()) content = Decoder(encoding).decode(content, true);

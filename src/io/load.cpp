@@ -1,7 +1,7 @@
 #include "io/load.h"
 
-#include "base/blame.h"
-#include "base/trim.h"
+#include "base/error_context.h"
+#include "base/text/strings.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
 #include "io/decoder.h"
@@ -64,7 +64,7 @@ std::optional<Content> load_unless_table(InputFile& file, const std::string& enc
 
 Content load(const std::filesystem::path& path, const TableOptions& options) {
   std::unique_ptr<InputFile> file;
-  const std::optional<Content> content = blaming(path.string(), [&] {
+  const std::optional<Content> content = with_context(path.string(), [&] {
     file = std::make_unique<InputFile>(path);
     return load_unless_table(*file, options.encoding);
   });

@@ -2,9 +2,9 @@
 
 #include <ostream>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
 #include "io/arrays/text_arrays.h"
@@ -26,7 +26,7 @@ void write_npy(std::ostream& out, const Tensor& tensor) {
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 void check_can_save(const fs::path& path, std::size_t array_count) {
-  blaming(path.string(), [&] {
+  with_context(path.string(), [&] {
     const std::string kind = extension_of(path);
     require(kind == ".npz" || kind == ".npy" || kind == ".csv" || kind == ".json",
             "the name must end in .npz, .npy, .csv, .json or .png, which says how to write it");
@@ -40,7 +40,7 @@ void check_can_save(const fs::path& path, std::size_t array_count) {
 
 void save(const fs::path& path, std::span<const NamedTensor> arrays) {
   check_can_save(path, arrays.size());
-  blaming(path.string(), [&] {
+  with_context(path.string(), [&] {
     const std::string kind = extension_of(path);
     if (kind == ".npz") return write_npz(path, arrays);
     files::replace_file(path, [&](std::ostream& out) {

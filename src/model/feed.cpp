@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "tensor/elements.h"
 
 namespace netlift {

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "base/blame.h"
 #include "base/budget.h"
+#include "base/error_context.h"
 #include "graph/network.h"
 #include "model/model_files.h"
 #include "netlift/model.h"
@@ -44,7 +44,7 @@ class LoadedModel {
     // They were counted when they were read, and each rewrite would count them again.
     limits.nodes = std::numeric_limits<std::int64_t>::max();
     const Budget budget(limits);
-    return blaming(name, std::forward<Action>(action));
+    return with_context(name, std::forward<Action>(action));
   }
 
   std::string name;

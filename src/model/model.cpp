@@ -1,6 +1,6 @@
 #include "netlift/model.h"
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "model/loaded_model.h"
 #include "model/random_input.h"
 #include "model/release.h"
@@ -44,7 +44,7 @@ Tensor Weight::values() const { return source_->values.tensor().clone(); }
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
   require(!path.empty(), "the model's path is empty");
   const std::string name = last_name(path);
-  return blaming(name, [&] {
+  return with_context(name, [&] {
     DiskSource source;
     const files::Path model = completed({path, source.files});
     LoadOptions exact = options;
@@ -67,7 +67,7 @@ Model Model::from_bytes(std::span<const std::byte> bytes, const LoadOptions& opt
 }
 
 Model Model::from_files(const ModelFiles& files, const LoadOptions& options) {
-  const files::Memory memory = memory_of(files);
+  const files::MemoryFiles memory = memory_of(files);
   const files::Path top(".", memory);
   const files::Path weights =
       completed(top.at(options.weights.empty() ? files.weights : options.weights.string()));
@@ -78,7 +78,7 @@ Model Model::from_files(const ModelFiles& files, const LoadOptions& options) {
   LoadOptions exact = options;
   exact.weights = paths.weights.name();
   const std::string name = model.name() == top.name() ? unnamed : last_name(model.name());
-  return blaming(name, [&] {
+  return with_context(name, [&] {
     return ModelAccess::model_of(name, read_network(model, exact), options.precision);
   });
 }
@@ -90,7 +90,7 @@ std::vector<std::filesystem::path> Model::paths() const {
 }
 
 ModelFiles Model::read_files() const {
-  return blaming(loaded_->name, [&] {
+  return with_context(loaded_->name, [&] {
     require(!loaded_->source.files.empty(), "the model was not read from files on disk");
     return read_again(loaded_->source);
   });

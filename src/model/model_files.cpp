@@ -60,9 +60,9 @@ ModelFiles read_again(const DiskSource& source) {
   return result;
 }
 
-files::Memory memory_of(const ModelFiles& files) {
+files::MemoryFiles memory_of(const ModelFiles& files) {
   require(!files.contents.empty(), "no files were given");
-  files::Memory memory;
+  files::MemoryFiles memory;
   for (const auto& [name, content] : files.contents) {
     const fs::path path = fs::path(name).lexically_normal();
     require(path.has_filename() && !path.has_root_path() && path != "." && *path.begin() != "..",

@@ -12,13 +12,13 @@ struct DiskSource {
   /// Each is a file or a folder. There need be no weights.
   std::filesystem::path model;
   std::filesystem::path weights;
-  files::Record files;
+  files::UsedFiles files;
 };
 
 /// Reads the files again, and names them so that they lie as they did around the model.
 ModelFiles read_again(const DiskSource& source);
 
 /// Fails on a name that is not that of a file within one folder.
-files::Memory memory_of(const ModelFiles& files);
+files::MemoryFiles memory_of(const ModelFiles& files);
 
 }  // namespace netlift

@@ -87,7 +87,7 @@ bool turns_grey(const Graph& graph, const Node& node) {
     return false;
   }
   const Tensor tensor = weights.tensor();
-  const Reader<double> shares(tensor);
+  const ElementReader<double> shares(tensor);
   return std::abs(shares[0] + shares[1] + shares[2] - 1) < 0.01;
 }
 
@@ -114,7 +114,7 @@ std::vector<PixelMap> maps_after(const std::vector<PixelMap>& maps, BinaryFuncti
   const std::int64_t count = product(operand.shape());
   if (count == 0 || count > most_pixel_constants) return {};
   const Tensor tensor = operand.tensor();
-  const Reader<double> numbers(tensor);
+  const ElementReader<double> numbers(tensor);
   std::vector<PixelMap> result;
   for (std::int64_t index = 0; index < std::max(count, std::ssize(maps)); ++index) {
     const std::optional<PixelMap> map =

@@ -1,7 +1,7 @@
 #include "netlift/results.h"
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 
 namespace netlift {
 

@@ -13,7 +13,7 @@ namespace {
 Graph with_an_origin_for_each_node(const Graph& graph) {
   std::map<std::string, int> uses;
   for (const Port& input : graph.inputs()) uses[input.name] = 1;
-  return prune(rewrite(graph, [&](const Site& site) {
+  return prune(rewrite(graph, [&](const RewriteSite& site) {
     const std::string type(site.op.name());
     std::string name = site.graph.origin() ? site.graph.origin()->name : type;
     if (const int earlier = uses[name]++; earlier > 0) name += text("#", earlier);

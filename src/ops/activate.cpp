@@ -53,8 +53,8 @@ std::vector<DType> Activate::dtypes(Facts in) const { return {float_dtype(in, 1)
 std::vector<Shape> Activate::shapes(Facts in) const { return {in[0].shape}; }
 
 void Activate::run(Inputs in, Outputs out) const {
-  const Reader<double> x(in[0]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementWriter<double> y(out[0]);
   for (std::int64_t i = 0; i < in[0].size(); ++i) y.set(i, activate(activation, x[i]));
 }
 

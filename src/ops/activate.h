@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/op.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::ops {
 
@@ -16,7 +16,7 @@ struct Activate {
   void run(Inputs in, Outputs out) const;
 };
 
-/// The meaning of each activation. NaN stays NaN.
+/// The reference definition of each activation. NaN stays NaN.
 double activate(const Activation& activation, double x);
 
 }  // namespace netlift::ops

@@ -98,8 +98,8 @@ bool is_defined(BinaryFunction function, DType dtype) {
 // Frameworks round the quotient to the dtype before they take its floor: 1 // 0.1F is 10, not 9.
 void floor_divide_floats(Inputs in, Outputs out) {
   Binary{divide}.run(in, out);
-  const Reader<double> quotient(out[0]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> quotient(out[0]);
+  const ElementWriter<double> y(out[0]);
   for (std::int64_t i = 0; i < out[0].size(); ++i) y.set(i, std::floor(quotient[i]));
 }
 
@@ -133,9 +133,9 @@ std::vector<Shape> Binary::shapes(Facts in) const { return {broadcast(in[0].shap
 void Binary::run(Inputs in, Outputs out) const {
   if (function == floor_divide && is_float(out[0].dtype())) return floor_divide_floats(in, out);
   with_wide_type(out[0].dtype(), [&]<class Wide>(Wide) {
-    const Reader<Wide> a(in[0]);
-    const Reader<Wide> b(in[1]);
-    const Writer<Wide> y(out[0]);
+    const ElementReader<Wide> a(in[0]);
+    const ElementReader<Wide> b(in[1]);
+    const ElementWriter<Wide> y(out[0]);
     for_each_broadcast([&](const auto& at) { y.set(at[0], compute(function, a[at[1]], b[at[2]])); },
                        out[0], in[0], in[1]);
   });

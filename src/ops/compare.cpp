@@ -35,8 +35,8 @@ std::vector<Shape> Compare::shapes(Facts in) const { return {broadcast(in[0].sha
 void Compare::run(Inputs in, Outputs out) const {
   const std::span<bool> y = out[0].values<bool>();
   with_wide_type(in[0].dtype(), [&]<class Wide>(Wide) {
-    const Reader<Wide> a(in[0]);
-    const Reader<Wide> b(in[1]);
+    const ElementReader<Wide> a(in[0]);
+    const ElementReader<Wide> b(in[1]);
     for_each_broadcast([&](const auto& at) { y[at[0]] = holds(relation, a[at[1]], b[at[2]]); },
                        out[0], in[0], in[1]);
   });

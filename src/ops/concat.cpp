@@ -16,7 +16,7 @@ std::vector<Shape> Concat::shapes(Facts in) const {
     require(part.rank() == first.rank() && may_equal(part.with(joined, dims[joined]), dims),
             "cannot join ", first, " and ", part, " along axis ", joined);
     for (int i = 0; i < first.rank(); ++i) {
-      dims[i] = i == joined ? dims[i] + part[i] : either(dims[i], part[i]);
+      dims[i] = i == joined ? dims[i] + part[i] : merge_dims(dims[i], part[i]);
     }
   }
   return {dims};

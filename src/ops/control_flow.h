@@ -6,7 +6,8 @@
 // interpreter's work: see eval/control_flow.h.
 //
 // A subgraph has no states and sees nothing outside itself: whatever it reads is an operand of the
-// node. Its symbols are its own, so it should declare as unknown the sizes that are free outside.
+// node. It does not share symbols with the outer graph either, so it should declare a size as
+// unknown if that size is free outside.
 
 namespace netlift::ops {
 
@@ -22,10 +23,10 @@ struct If {
   std::vector<Shape> shapes(Facts in) const;
 };
 
-/// (operands...) -> the leading, carried operands, once `condition` no longer holds.
+/// (operands...) -> the loop-carried operands, which come first, once `condition` is false.
 ///
 /// Both subgraphs take all the operands. `condition` gives one bool, and `body` the next values of
-/// the carried ones. The body's input shapes must hold on every round, and a run checks that.
+/// the carried ones. The body's input shapes must hold in every iteration, and a run checks that.
 struct While {
   static constexpr std::string_view name = "While";
   static constexpr Traits traits{.takes_unranked = true, .takes_lists = true, .folds = false};

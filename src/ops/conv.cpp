@@ -5,9 +5,10 @@
 namespace netlift::ops {
 namespace {
 
-std::optional<std::int64_t> source_of(const Sweep& sweep, std::int64_t position, std::int64_t tap) {
-  const std::int64_t index = sweep.source(position, tap);
-  if (index < 0 || index >= sweep.input) return std::nullopt;
+std::optional<std::int64_t> source_of(const WindowGeometry& geometry, std::int64_t position,
+                                      std::int64_t tap) {
+  const std::int64_t index = geometry.source(position, tap);
+  if (index < 0 || index >= geometry.input) return std::nullopt;
   return index;
 }
 
@@ -24,11 +25,11 @@ std::vector<Shape> Conv::shapes(Facts in) const {
 }
 
 void Conv::run(Inputs in, Outputs out) const {
-  Sweeps sweeps{};
+  WindowGeometries geometries{};
   for (int axis = 0; axis < in[0].rank() - 2; ++axis) {
-    sweeps[axis] = window.sweep(axis, in[0].shape()[axis + 1], in[1].shape()[axis]);
+    geometries[axis] = window.geometry(axis, in[0].shape()[axis + 1], in[1].shape()[axis]);
   }
-  convolve(in[0], in[1], groups, sweeps, source_of, out[0]);
+  convolve(in[0], in[1], groups, geometries, source_of, out[0]);
 }
 
 Dim Conv::macs(Facts in, const Shape& output) const {

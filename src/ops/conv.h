@@ -8,8 +8,8 @@ namespace netlift::ops {
 /// (x [batch, spatial..., channels], kernel [size..., channels / groups, filters])
 ///   -> [batch, spatial..., filters]
 ///
-/// A cross-correlation, as in every framework but Theano. Each group has its own run of channels
-/// and of filters; a depthwise convolution has as many groups as channels.
+/// A cross-correlation, as in every framework but Theano. Each group has its own range of
+/// channels and of filters; a depthwise convolution has as many groups as channels.
 struct Conv {
   static constexpr std::string_view name = "Conv";
   static constexpr Traits traits{.takes_unranked = true};

@@ -5,14 +5,14 @@
 namespace netlift::ops {
 namespace {
 
-// The sweep is that of the forward convolution, so its output is this operator's input.
-std::optional<std::int64_t> contributor_to(const Sweep& sweep, std::int64_t position,
+// The geometry is that of the forward convolution, so its output is this operator's input.
+std::optional<std::int64_t> contributor_to(const WindowGeometry& geometry, std::int64_t position,
                                            std::int64_t tap) {
-  const std::int64_t spread = position + sweep.before - tap * sweep.dilation;
-  if (spread < 0 || spread % sweep.stride != 0 || spread / sweep.stride >= sweep.output) {
+  const std::int64_t spread = position + geometry.before - tap * geometry.dilation;
+  if (spread < 0 || spread % geometry.stride != 0 || spread / geometry.stride >= geometry.output) {
     return std::nullopt;
   }
-  return spread / sweep.stride;
+  return spread / geometry.stride;
 }
 
 }  // namespace
@@ -38,25 +38,26 @@ std::vector<Shape> ConvTranspose::shapes(Facts in) const {
   return {join(join({x[0]}, spatial), {in[1].shape[-1]})};
 }
 
-Sweep ConvTranspose::sweep(int axis, std::int64_t input, std::int64_t kernel,
-                           std::int64_t output) const {
-  Sweep sweep{output, kernel, window.stride(axis), window.dilation(axis), window.pad_before(axis),
-              0,      input};
-  const std::int64_t reached = (input - 1) * sweep.stride + (kernel - 1) * sweep.dilation + 1;
+WindowGeometry ConvTranspose::geometry(int axis, std::int64_t input, std::int64_t kernel,
+                                       std::int64_t output) const {
+  WindowGeometry geometry{
+      output, kernel, window.stride(axis), window.dilation(axis), window.pad_before(axis),
+      0,      input};
+  const std::int64_t reached = (input - 1) * geometry.stride + (kernel - 1) * geometry.dilation + 1;
   const std::int64_t total = std::max<std::int64_t>(reached - output, 0);
-  if (window.padding == Padding::same) sweep.before = total / 2;
-  if (window.padding == Padding::same_lower) sweep.before = total - total / 2;
-  sweep.after = reached - output - sweep.before;
-  return sweep;
+  if (window.padding == Padding::same) geometry.before = total / 2;
+  if (window.padding == Padding::same_lower) geometry.before = total - total / 2;
+  geometry.after = reached - output - geometry.before;
+  return geometry;
 }
 
 void ConvTranspose::run(Inputs in, Outputs out) const {
-  Sweeps sweeps{};
+  WindowGeometries geometries{};
   for (int axis = 0; axis < in[0].rank() - 2; ++axis) {
-    sweeps[axis] =
-        sweep(axis, in[0].shape()[axis + 1], in[1].shape()[axis], out[0].shape()[axis + 1]);
+    geometries[axis] =
+        geometry(axis, in[0].shape()[axis + 1], in[1].shape()[axis], out[0].shape()[axis + 1]);
   }
-  convolve(in[0], in[1], groups, sweeps, contributor_to, out[0]);
+  convolve(in[0], in[1], groups, geometries, contributor_to, out[0]);
 }
 
 Dim ConvTranspose::macs(Facts in, const Shape& /*output*/) const {

@@ -10,8 +10,8 @@ namespace netlift::ops {
 ///
 /// Input position i adds its product with tap t to output i * stride + t * dilation - before.
 /// The output's spatial sizes are the integers `sizes` if given. Otherwise they are input * stride
-/// under same padding, and else all that is reached, less the padding, plus `output_padding`.
-/// Same padding cuts what a same convolution from the output's size would have added.
+/// with same padding, and (input - 1) * stride + dilated kernel - padding + `output_padding` with
+/// explicit padding. Same padding crops as much as the matching forward convolution would pad.
 struct ConvTranspose {
   static constexpr std::string_view name = "ConvTranspose";
   Window window;
@@ -24,7 +24,8 @@ struct ConvTranspose {
   Dim macs(Facts in, const Shape& output) const;
 
   /// One axis of the convolution whose gradient this is: its input is this operator's output.
-  Sweep sweep(int axis, std::int64_t input, std::int64_t kernel, std::int64_t output) const;
+  WindowGeometry geometry(int axis, std::int64_t input, std::int64_t kernel,
+                          std::int64_t output) const;
 };
 
 }  // namespace netlift::ops

@@ -16,8 +16,8 @@ std::vector<std::int64_t> checked_kernel_size(const Shape& x, const Shape& kerne
   return kernel.part(0, kernel.rank() - 2).sizes();
 }
 
-void convolve(const Tensor& x, const Tensor& kernel, std::int64_t groups, const Sweeps& sweeps,
-              SourceOf source_of, Tensor& y) {
+void convolve(const Tensor& x, const Tensor& kernel, std::int64_t groups,
+              const WindowGeometries& geometries, SourceOf source_of, Tensor& y) {
   const int spatial_rank = x.rank() - 2;
   const Extents x_strides = strides_of(x.shape());
   const std::int64_t depth = kernel.shape()[spatial_rank];
@@ -29,7 +29,8 @@ void convolve(const Tensor& x, const Tensor& kernel, std::int64_t groups, const 
   const auto locate = [&](const Extents& pixel, const Extents& tap) -> std::optional<std::int64_t> {
     std::int64_t at = pixel[0] * x_strides[0];
     for (int axis = 0; axis < spatial_rank; ++axis) {
-      const std::optional<std::int64_t> index = source_of(sweeps[axis], pixel[axis + 1], tap[axis]);
+      const std::optional<std::int64_t> index =
+          source_of(geometries[axis], pixel[axis + 1], tap[axis]);
       if (!index) return std::nullopt;
       at += *index * x_strides[axis + 1];
     }

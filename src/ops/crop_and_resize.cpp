@@ -50,7 +50,7 @@ std::vector<Shape> CropAndResize::shapes(Facts in) const {
 void CropAndResize::run(Inputs in, Outputs out) const {
   const std::vector<std::int64_t>& from = in[0].shape();
   const std::vector<std::int64_t>& to = out[0].shape();
-  const Reader<std::int64_t> images(in[2]);
+  const ElementReader<std::int64_t> images(in[2]);
   float* target = out[0].values<float>().data();
   for_each_position(std::span(to).first(3), [&](const Extents& at) {
     const std::int64_t image = images[at[0]];

@@ -5,7 +5,7 @@
 
 #include "ops/rules.h"
 #include "tensor/elements.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::ops {
 namespace {
@@ -39,14 +39,14 @@ void CtcLoss::run(Inputs in, Outputs out) const {
   const std::int64_t time = in[0].shape()[1];
   const std::int64_t classes = in[0].shape()[2];
   const std::int64_t most_labels = in[2].shape()[1];
-  const Reader<double> scores(in[0]);
-  const Reader<std::int64_t> labels(in[2]);
+  const ElementReader<double> scores(in[0]);
+  const ElementReader<std::int64_t> labels(in[2]);
   for (std::int64_t row = 0; row < out[0].size(); ++row) {
-    const std::int64_t steps = Reader<std::int64_t>(in[1])[row];
-    const std::int64_t count = Reader<std::int64_t>(in[3])[row];
+    const std::int64_t steps = ElementReader<std::int64_t>(in[1])[row];
+    const std::int64_t count = ElementReader<std::int64_t>(in[3])[row];
     require(steps >= 0 && steps <= time && count >= 0 && count <= most_labels, "a sequence has ",
             steps, " of ", time, " steps and ", count, " of ", most_labels, " labels");
-    std::vector<std::int64_t> states(2 * count + 1, Reader<std::int64_t>(in[4])[0]);
+    std::vector<std::int64_t> states(2 * count + 1, ElementReader<std::int64_t>(in[4])[0]);
     for (std::int64_t at = 0; at < count; ++at) states[2 * at + 1] = labels[row * most_labels + at];
     for (const std::int64_t state : states) {
       require(state >= 0 && state < classes, "the label ", state, " is not one of ", classes);
@@ -64,7 +64,7 @@ void CtcLoss::run(Inputs in, Outputs out) const {
       }
     }
     const double on_last_label = count > 0 ? totals[2 * count - 1] : -infinity;
-    Writer<double>(out[0]).set(row, -log_of_sum(totals.back(), on_last_label));
+    ElementWriter<double>(out[0]).set(row, -log_of_sum(totals.back(), on_last_label));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <memory_resource>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "tensor/free_sizes.h"
 
 namespace netlift::ops {
@@ -19,7 +19,7 @@ std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   std::vector<TensorType> inputs;
   for (int index = 0; index < in.size(); ++index) inputs.push_back(type_of(in[index]));
   std::vector<Fact> outputs;
-  for (const auto& [dtype, sizes] : blaming(custom_code, [&] { return code.types(inputs); })) {
+  for (const auto& [dtype, sizes] : with_context(custom_code, [&] { return code.types(inputs); })) {
     require(dtype != DType::list, custom_code, " cannot give a list of tensors");
     outputs.push_back({dtype, from_public_sizes(sizes)});
   }
@@ -43,7 +43,7 @@ void Custom::run(Inputs in, Outputs out) const {
   std::array<std::byte, 16 * sizeof(Tensor)> room;
   std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
   std::pmr::vector<Tensor> results(out.begin(), out.end(), &memory);
-  blaming(custom_code, [&] { code.compute(in, results); });
+  with_context(custom_code, [&] { code.compute(in, results); });
 
   for (std::size_t index = 0; index < out.size(); ++index) {
     const Tensor& result = results[index];

@@ -5,13 +5,13 @@
 
 namespace netlift::ops {
 
-/// What messages call the caller's code.
+/// How error messages refer to a CustomLayer.
 inline constexpr std::string_view custom_code = "the custom layer";
 
-/// What the code says that it gives for these inputs.
+/// The outputs' dtypes and shapes for these inputs, as CustomLayer::types declares them.
 std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in);
 
-/// Runs the caller's own code.
+/// Runs a CustomLayer, the user's own code for a layer.
 struct Custom {
   static constexpr std::string_view name = "Custom";
   static constexpr Traits traits{.folds = false};

@@ -38,9 +38,9 @@ void keep_best(std::vector<Candidate>& candidates, std::int64_t count) {
 
 void append_survivors(const Detections& op, std::vector<Candidate> candidates,
                       std::vector<Candidate>& taken) {
-  keep_best(candidates, op.most_candidates);
+  keep_best(candidates, op.max_candidates);
   const std::ptrdiff_t first = std::ssize(taken);
-  double limit = op.most_overlap;
+  double limit = op.iou_threshold;
   for (const Candidate& candidate : candidates) {
     const auto is_apart = [&](const Candidate& other) {
       return overlap_of(candidate.box, other.box, op.border) <= limit;
@@ -54,8 +54,8 @@ void append_survivors(const Detections& op, std::vector<Candidate> candidates,
 // A better box suppresses another only as far as it is not suppressed itself.
 void append_lowered(const Detections& op, std::vector<Candidate> candidates,
                     std::vector<Candidate>& taken) {
-  keep_best(candidates, op.most_candidates);
-  const auto [least_score, sharpness] = op.matrix.value_or(Detections::Matrix{});
+  keep_best(candidates, op.max_candidates);
+  const auto [score_threshold, sharpness] = op.matrix.value_or(Detections::Matrix{});
   std::vector<double> worst(candidates.size());
   for (std::size_t index = 0; index < candidates.size(); ++index) {
     Candidate candidate = candidates[index];
@@ -68,13 +68,13 @@ void append_lowered(const Detections& op, std::vector<Candidate> candidates,
                                           : (1 - overlap) / (1 - own));
     }
     candidate.score *= factor;
-    if (candidate.score > least_score) taken.push_back(candidate);
+    if (candidate.score > score_threshold) taken.push_back(candidate);
   }
 }
 
 std::vector<Candidate> detect(const Detections& op, Inputs in, std::int64_t image) {
-  const Reader<double> boxes(in[0]);
-  const Reader<double> scores(in[1]);
+  const ElementReader<double> boxes(in[0]);
+  const ElementReader<double> scores(in[1]);
   const std::int64_t classes = in[1].shape()[1];
   const std::int64_t count = in[1].shape()[2];
   std::vector<Candidate> taken;
@@ -83,7 +83,7 @@ std::vector<Candidate> detect(const Detections& op, Inputs in, std::int64_t imag
     for (std::int64_t at = 0; at < count && label != op.background; ++at) {
       const double score = scores[(image * classes + label) * count + at];
       const std::int64_t index = image * count + at;
-      if (!(score > op.least_score)) continue;
+      if (!(score > op.score_threshold)) continue;
       candidates.push_back(
           {label,
            index,
@@ -92,7 +92,7 @@ std::vector<Candidate> detect(const Detections& op, Inputs in, std::int64_t imag
     }
     (op.matrix ? append_lowered : append_survivors)(op, std::move(candidates), taken);
   }
-  keep_best(taken, op.most_kept);
+  keep_best(taken, op.max_kept);
   if (!op.matrix) std::ranges::stable_sort(taken, {}, &Candidate::label);
   return taken;
 }

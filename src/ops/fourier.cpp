@@ -68,8 +68,8 @@ std::vector<Shape> Fourier::shapes(Facts in) const {
 }
 
 void Fourier::run(Inputs in, Outputs out) const {
-  const Reader<Complex> z(in[0]);
-  const Writer<Complex> y(out[0]);
+  const ElementReader<Complex> z(in[0]);
+  const ElementWriter<Complex> y(out[0]);
   transform_lanes(
       split_at(in[0].shape(), resolve_axis(axis, in[0].rank())), is_inverse,
       [&](std::int64_t at) { return z[at]; },

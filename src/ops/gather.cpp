@@ -38,7 +38,7 @@ void Gather::run(Inputs in, Outputs out) const {
   const std::int64_t batches = product(std::span(in[0].shape()).first(batch_axes));
   const std::int64_t count = product(std::span(in[1].shape()).subspan(batch_axes));
   const std::size_t slice_bytes = split.inner * size_of(in[0].dtype());
-  const Reader<std::int64_t> indices(in[1]);
+  const ElementReader<std::int64_t> indices(in[1]);
   std::byte* target = out[0].bytes().data();
   for (std::int64_t outer = 0; outer < split.outer; ++outer) {
     const std::int64_t first = outer / (split.outer / batches) * count;
@@ -68,7 +68,7 @@ void GatherElements::run(Inputs in, Outputs out) const {
   const int at = resolve_axis(axis, in[0].rank());
   const Extents strides = strides_of(in[0].shape());
   const std::size_t size = size_of(in[0].dtype());
-  const Reader<std::int64_t> indices(in[1]);
+  const ElementReader<std::int64_t> indices(in[1]);
   std::int64_t next = 0;
   for_each_position(in[1].shape(), [&](Extents position) {
     position[at] = resolve_index(indices[next], in[0].shape()[at], true);

@@ -19,7 +19,7 @@ struct Gather {
   void run(Inputs in, Outputs out) const;
 };
 
-/// (x, indices of x's rank) -> for each index, x's element at its place with `axis` replaced.
+/// (x, indices of x's rank) -> ONNX's GatherElements: for axis 0, y[i, j] = x[indices[i, j], j].
 struct GatherElements {
   static constexpr std::string_view name = "GatherElements";
   static constexpr Traits traits{.moved_inputs = 1};

@@ -30,7 +30,7 @@ void for_each_slice(const Tensor& x, const Tensor& places, const Tensor& listed,
   const std::int64_t depth = places.shape().back();
   const std::int64_t count = product(std::span(places.shape()).first(places.rank() - 1));
   const std::size_t slice_bytes = product(std::span(x.shape()).subspan(depth)) * size_of(x.dtype());
-  const Reader<std::int64_t> indices(places);
+  const ElementReader<std::int64_t> indices(places);
   for (std::int64_t row = 0; row < count && listed.size() + depth > 0; ++row) {
     std::int64_t slice = 0;
     for (std::int64_t axis = 0; axis < depth; ++axis) {

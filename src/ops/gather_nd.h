@@ -4,10 +4,10 @@
 
 namespace netlift::ops {
 
-// Each row of `places` [..., k] is a position along x's first k axes, and so names a slice of x.
+// Each row of `indices` [..., k] is a position along x's first k axes, and so names a slice of x.
 // A position out of range is an error.
 
-/// (x, places) -> the slices, as [..., x's other axes].
+/// (x, indices) -> the slices, as [..., x's other axes].
 struct GatherND {
   static constexpr std::string_view name = "GatherND";
   static constexpr Traits traits{.moved_inputs = 1};
@@ -19,7 +19,7 @@ struct GatherND {
   void run(Inputs in, Outputs out) const;
 };
 
-/// (x, places, values) -> x with each slice updated in turn by its values.
+/// (x, indices, values) -> x with each slice updated in turn by its values.
 struct ScatterND {
   static constexpr std::string_view name = "ScatterND";
   enum class Update : std::uint8_t { replace, add, multiply, min, max };

@@ -32,12 +32,12 @@ Shape batch_shape(const Shape& matrices) {
 
 Dim side_of_square(const Shape& matrices) {
   require(may_equal(matrices[-2], matrices[-1]), "expected square matrices but found ", matrices);
-  return either(matrices[-2], matrices[-1]);
+  return merge_dims(matrices[-2], matrices[-1]);
 }
 
 Matrix load_matrix(const Tensor& matrices, std::int64_t index) {
   Matrix matrix(matrices.shape()[matrices.rank() - 2], matrices.shape().back());
-  const Reader<double> elements(matrices);
+  const ElementReader<double> elements(matrices);
   std::int64_t at = index * matrix.size();
   for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
     for (Eigen::Index column = 0; column < matrix.cols(); ++column)
@@ -47,7 +47,7 @@ Matrix load_matrix(const Tensor& matrices, std::int64_t index) {
 }
 
 void store_matrix(const Matrix& matrix, Tensor& matrices, std::int64_t index) {
-  const Writer<double> elements(matrices);
+  const ElementWriter<double> elements(matrices);
   std::int64_t at = index * matrix.size();
   for (Eigen::Index row = 0; row < matrix.rows(); ++row) {
     for (Eigen::Index column = 0; column < matrix.cols(); ++column)
@@ -220,7 +220,7 @@ std::vector<Shape> Solve::shapes(Facts in) const {
   const Dim side = side_of_square(in[0].shape);
   require(may_equal(side, b[-2]), "the matrix has ", side, " rows but the right-hand side has ",
           b[-2]);
-  return {join(batch, {either(side, b[-2]), b[-1]})};
+  return {join(batch, {merge_dims(side, b[-2]), b[-1]})};
 }
 
 void Solve::run(Inputs in, Outputs out) const {

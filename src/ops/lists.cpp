@@ -20,7 +20,7 @@ void require_list(const Fact& fact) {
 std::int64_t index_below(std::int64_t limit, const Tensor& index) {
   require(is_integer(index.dtype()) && index.size() == 1,
           "a list's index or length is one integer, not ", index.dtype(), " ", index.shape());
-  const std::int64_t value = Reader<std::int64_t>(index)[0];
+  const std::int64_t value = ElementReader<std::int64_t>(index)[0];
   require(value >= 0 && value < limit, "the index or length ", value, " must lie between 0 and ",
           limit - 1);
   return value;
@@ -66,7 +66,7 @@ std::vector<DType> ListCreate::dtypes(Facts in) const {
 std::vector<Shape> ListCreate::shapes(Facts /*in*/) const { return {Shape::unranked()}; }
 
 void ListCreate::run(Inputs in, Outputs out) const {
-  out[0] = make_list(std::vector<Tensor>(index_below(longest_list + 1, in[0])));
+  out[0] = make_list(std::vector<Tensor>(index_below(max_list_length + 1, in[0])));
 }
 
 std::vector<DType> ListFromTensor::dtypes(Facts in) const {
@@ -78,7 +78,7 @@ std::vector<DType> ListFromTensor::dtypes(Facts in) const {
 std::vector<Shape> ListFromTensor::shapes(Facts /*in*/) const { return {Shape::unranked()}; }
 
 void ListFromTensor::run(Inputs in, Outputs out) const {
-  require(in[0].shape()[0] <= longest_list, "a list has at most ", longest_list, " items");
+  require(in[0].shape()[0] <= max_list_length, "a list has at most ", max_list_length, " items");
   std::vector<Tensor> items;
   for (std::int64_t index = 0; index < in[0].shape()[0]; ++index) {
     items.push_back(run_op(Gather{}, std::array{in[0], Tensor::of<std::int64_t>({}, {index})})[0]);
@@ -97,7 +97,7 @@ std::vector<Shape> ListSet::shapes(Facts /*in*/) const { return {Shape::unranked
 
 void ListSet::run(Inputs in, Outputs out) const {
   std::vector<Tensor> items = items_of(in[0]);
-  const std::int64_t index = index_below(grows ? longest_list : std::ssize(items), in[1]);
+  const std::int64_t index = index_below(grows ? max_list_length : std::ssize(items), in[1]);
   items.resize(std::max(std::ssize(items), index + 1));
   // The input may be a view of memory that the runtime is about to use again.
   items[index] = in[2].clone();
@@ -125,7 +125,7 @@ std::vector<Shape> ListGet::shapes(Facts /*in*/) const { return {item.without_sy
 
 void ListGet::run(Inputs in, Outputs out) const {
   const std::vector<Tensor>& items = items_of(in[0]);
-  deliver(item_or_zeros(items, index_below(std::ssize(items), in[1]), dtype, item), out[0]);
+  set_output(item_or_zeros(items, index_below(std::ssize(items), in[1]), dtype, item), out[0]);
 }
 
 std::vector<DType> ListJoin::dtypes(Facts in) const {

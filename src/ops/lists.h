@@ -9,7 +9,7 @@
 namespace netlift::ops {
 
 /// The most items in a list.
-inline constexpr std::int64_t longest_list = 1 << 20;
+inline constexpr std::int64_t max_list_length = 1 << 20;
 
 inline constexpr Traits list_traits{.takes_unranked = true, .takes_lists = true, .folds = false};
 

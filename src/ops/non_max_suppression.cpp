@@ -1,4 +1,4 @@
-#include "ops/suppress.h"
+#include "ops/non_max_suppression.h"
 
 #include <algorithm>
 #include <cmath>
@@ -79,14 +79,14 @@ std::vector<Contender> suppress(std::span<const float> corners, std::span<const 
 
 }  // namespace
 
-std::vector<DType> Suppress::dtypes(Facts in) const {
+std::vector<DType> NonMaxSuppression::dtypes(Facts in) const {
   require(common_dtype(in, boxes, most) == DType::float32, "boxes and scores must be float32");
   require(is_integer(in[most].dtype), "the number of boxes to keep is ", in[most].dtype,
           " but must be an integer");
   return {DType::int64, DType::float32};
 }
 
-std::vector<Shape> Suppress::shapes(Facts in) const {
+std::vector<Shape> NonMaxSuppression::shapes(Facts in) const {
   for (int index = most; index < std::max<int>(in.size(), softness); ++index) {
     if (index == softness && !in.has(index)) continue;
     const Shape& limit = in[index].shape;
@@ -103,12 +103,13 @@ std::vector<Shape> Suppress::shapes(Facts in) const {
   return {Shape{Dim::unknown(), 3}, Shape::unknown(1)};
 }
 
-void Suppress::run(Inputs in, Outputs out) const {
+void NonMaxSuppression::run(Inputs in, Outputs out) const {
   const auto number = [&](Input input) {
-    return input < in.size() && in[input] ? static_cast<float>(Reader<double>(in[input])[0]) : 0;
+    return input < in.size() && in[input] ? static_cast<float>(ElementReader<double>(in[input])[0])
+                                          : 0;
   };
-  const Limits limits{Reader<std::int64_t>(in[most])[0], number(overlap_limit), number(score_limit),
-                      number(softness)};
+  const Limits limits{ElementReader<std::int64_t>(in[most])[0], number(overlap_limit),
+                      number(score_limit), number(softness)};
   const std::int64_t classes = in[scores].shape()[1];
   const std::int64_t count = in[scores].shape()[2];
   std::vector<std::int64_t> places;

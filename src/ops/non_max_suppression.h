@@ -9,9 +9,10 @@ namespace netlift::ops {
 ///
 /// Non-maximum suppression. For each image and class it keeps the best box, drops those whose
 /// intersection over union with it is above the overlap limit, and goes on until `most` are kept or
-/// no score is above the score limit. With a softness above 0, scores are multiplied by
+/// no score is above the score limit. With a softness above 0 (Soft-NMS), scores are multiplied by
 /// exp(-overlap^2 / (2 softness)) in place of being dropped. A box is two opposite corners.
-struct Suppress {
+struct NonMaxSuppression {
+  /// Saved latency tables identify the operator by this name, so it must not change.
   static constexpr std::string_view name = "Suppress";
   static constexpr Traits traits{.takes_unranked = true, .folds = false};
   enum Input : std::uint8_t { boxes, scores, most, overlap_limit, score_limit, softness };

@@ -18,8 +18,8 @@ void Normalize::run(Inputs in, Outputs out) const {
   const AxisPartition parts = partition(in[0], axes);
   const Extents strides = strides_of(in[0].shape());
   const auto count = static_cast<double>(product(parts.taken));
-  const Reader<double> x(in[0]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementWriter<double> y(out[0]);
   for_each_position(parts.kept, [&](const Extents& kept) {
     const std::int64_t first = offset_of(kept, strides);
     const auto for_each_member = [&](auto visit) {

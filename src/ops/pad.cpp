@@ -29,7 +29,7 @@ void pad_with_constant(Inputs in, Tensor& y) {
   } else {
     std::ranges::fill(y.bytes(), std::byte{});
   }
-  const Reader<std::int64_t> amounts(in[1]);
+  const ElementReader<std::int64_t> amounts(in[1]);
   Extents kept = in[0].shape();
   Region source{0, strides_of(in[0].shape())};
   Region target{0, strides_of(y.shape())};
@@ -72,7 +72,7 @@ std::vector<Shape> Pad::shapes(Facts in) const {
 
 void Pad::run(Inputs in, Outputs out) const {
   if (mode == Mode::constant) return pad_with_constant(in, out[0]);
-  const Reader<std::int64_t> amounts(in[1]);
+  const ElementReader<std::int64_t> amounts(in[1]);
   const Extents strides = strides_of(in[0].shape());
   const std::size_t size = size_of(in[0].dtype());
   std::byte* target = out[0].bytes().data();

@@ -17,19 +17,21 @@ struct Overlap {
   std::int64_t taps_with_padding = 1;
 };
 
-Overlap overlap_at(const Extents& position, const Sweeps& sweeps, const Extents& strides) {
+Overlap overlap_at(const Extents& position, const WindowGeometries& geometries,
+                   const Extents& strides) {
   const int last = position.size() - 1;
   Overlap overlap{position[0] * strides[0] + position[last]};
   for (int axis = 1; axis < last; ++axis) {
-    const Sweep& sweep = sweeps[axis - 1];
-    const std::int64_t start = sweep.source(position[axis], 0);
+    const WindowGeometry& geometry = geometries[axis - 1];
+    const std::int64_t start = geometry.source(position[axis], 0);
     const auto taps_before = [&](std::int64_t index) {
-      return std::clamp<std::int64_t>(ceil_div(index - start, sweep.dilation), 0, sweep.kernel);
+      return std::clamp<std::int64_t>(ceil_div(index - start, geometry.dilation), 0,
+                                      geometry.kernel);
     };
-    overlap.first_element += sweep.source(position[axis], taps_before(0)) * strides[axis];
-    overlap.counts.push_back(taps_before(sweep.input) - taps_before(0));
-    overlap.steps.push_back(sweep.dilation * strides[axis]);
-    overlap.taps_with_padding *= taps_before(sweep.input + sweep.after);
+    overlap.first_element += geometry.source(position[axis], taps_before(0)) * strides[axis];
+    overlap.counts.push_back(taps_before(geometry.input) - taps_before(0));
+    overlap.steps.push_back(geometry.dilation * strides[axis]);
+    overlap.taps_with_padding *= taps_before(geometry.input + geometry.after);
   }
   return overlap;
 }
@@ -60,16 +62,16 @@ std::vector<Shape> Pool::shapes(Facts in) const {
 }
 
 void Pool::run(Inputs in, Outputs out) const {
-  Sweeps sweeps{};
+  WindowGeometries geometries{};
   for (int axis = 0; axis < std::ssize(size); ++axis) {
-    sweeps[axis] = window.sweep(axis, in[0].shape()[axis + 1], size[axis]);
+    geometries[axis] = window.geometry(axis, in[0].shape()[axis + 1], size[axis]);
   }
   const Extents strides = strides_of(in[0].shape());
-  const Reader<double> x(in[0]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementWriter<double> y(out[0]);
   std::int64_t y_at = 0;
   for_each_position(out[0].shape(), [&](const Extents& position) {
-    const Overlap overlap = overlap_at(position, sweeps, strides);
+    const Overlap overlap = overlap_at(position, geometries, strides);
     double sum = 0;
     const bool holds_zeros = counts_padding && product(overlap.counts) < product(size);
     double largest = !skips_nan ? -HUGE_VAL : holds_zeros ? 0 : lowest_finite(in[0].dtype());

@@ -6,14 +6,15 @@
 
 #include "tensor/elements.h"
 
-// The inner loop of every reference product. Sums are kept in the wide type.
+// The inner loop of the reference code for matrix products and convolutions. Sums are kept in the
+// wide type (see ElementReader), so the reference is more precise than the kernels that it checks.
 
 namespace netlift::ops {
 
 /// How many neighbouring outputs are summed at once, so that weights are read along their rows.
 inline constexpr std::int64_t sums_at_once = 64;
 
-/// A run of up to `sums_at_once` neighbouring outputs.
+/// Accumulators for up to `sums_at_once` neighbouring outputs.
 template <class Wide>
 class Sums {
  public:
@@ -31,11 +32,11 @@ class Sums {
                    row_stride);
       }
     }
-    add(Reader<Wide>(x), x_at, Reader<Wide>(w), w_at, depth, row_stride);
+    add(ElementReader<Wide>(x), x_at, ElementReader<Wide>(w), w_at, depth, row_stride);
   }
 
   void store(Tensor& y, std::int64_t at) const {
-    const Writer<Wide> target(y);
+    const ElementWriter<Wide> target(y);
     for (std::int64_t j = 0; j < count_; ++j) target.set(at + j, sums_[j]);
   }
 

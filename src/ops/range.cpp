@@ -34,9 +34,9 @@ Dim float_count(Facts in) {
 
 template <class Wide>
 void count_up(Inputs in, Tensor& output) {
-  const Wide start = Reader<Wide>(in[0])[0];
-  const Wide step = Reader<Wide>(in[2])[0];
-  const Writer<Wide> y(output);
+  const Wide start = ElementReader<Wide>(in[0])[0];
+  const Wide step = ElementReader<Wide>(in[2])[0];
+  const ElementWriter<Wide> y(output);
   for (std::int64_t i = 0; i < output.size(); ++i) y.set(i, start + static_cast<Wide>(i) * step);
 }
 

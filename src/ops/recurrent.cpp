@@ -100,7 +100,7 @@ class Recurrence {
   }
 
   const Recurrent& op_;
-  const Reader<double> projected_;
+  const ElementReader<double> projected_;
   const std::int64_t time_;
   const std::int64_t units_;
   const std::int64_t places_;
@@ -156,7 +156,7 @@ void Recurrent::run(Inputs in, Outputs out) const {
   Recurrence recurrence(*this, in, out[final_h].shape());
   const std::int64_t time_steps = in[projected].shape()[1];
   const std::int64_t row_size = recurrence.row_size();
-  const Writer<double> y(out[sequence]);
+  const ElementWriter<double> y(out[sequence]);
   std::vector<double> shown(recurrence.h().size());
   for (std::int64_t step = 0; step < time_steps; ++step) {
     const std::int64_t time = backwards ? time_steps - 1 - step : step;

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "graph/op.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::ops {
 
 /// The recurrence of an RNN, GRU or LSTM layer in one direction.
 ///
-/// The inputs' product with the layer's kernel, bias included, has no order in time, so it is a
-/// MatMul or Conv before this operator. With `projected` as that result and p = h * weights:
+/// The inputs' product with the layer's kernel, bias included, does not depend on earlier steps, so
+/// it is a MatMul or Conv before this operator.
+/// With `projected` as that result and p = h * weights:
 ///
 ///   simple: h' = activation(projected + p)
 ///   lstm:   (i, f, g, o) = projected + p;  c' = gate(f) c + gate(i) activation(g);
@@ -46,7 +47,7 @@ struct Recurrent {
   bool zeroes_masked_steps = false;
   /// What an LSTM applies to c', if that is not `activation`.
   std::optional<Activation> output_activation;
-  /// Each gate's sum is first clipped to this size.
+  /// Each gate's sum is first clipped to plus or minus this value.
   std::optional<double> limit;
 
   int gate_count() const { return cell == Cell::lstm ? 4 : cell == Cell::gru ? 3 : 1; }

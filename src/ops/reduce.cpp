@@ -86,7 +86,7 @@ std::vector<Shape> Reduce::shapes(Facts in) const {
 
 void Reduce::run(Inputs in, Outputs out) const {
   if (in[0].size() == 0) {
-    const Writer<double> y(out[0]);
+    const ElementWriter<double> y(out[0]);
     for (std::int64_t i = 0; i < out[0].size(); ++i)
       y.set(i, result_of_no_elements(kind, in[0].dtype()));
     return;
@@ -94,8 +94,8 @@ void Reduce::run(Inputs in, Outputs out) const {
   const AxisPartition parts = partition(in[0], axes);
   const Extents strides = strides_of(in[0].shape());
   with_wide_type(in[0].dtype(), [&]<class Wide>(Wide) {
-    const Reader<Wide> x(in[0]);
-    const Writer<Wide> y(out[0]);
+    const ElementReader<Wide> x(in[0]);
+    const ElementWriter<Wide> y(out[0]);
     std::int64_t y_at = 0;
     for_each_position(parts.kept, [&](const Extents& kept) {
       const std::int64_t first = offset_of(kept, strides);
@@ -138,11 +138,11 @@ void Accumulate::run(Inputs in, Outputs out) const {
   const AxisSplit split = split_at(in[0].shape(), resolve_axis(axis, in[0].rank()));
   if (out[0].size() == 0) return;
   // The output converts the identity to the dtype, so that a run allocates nothing.
-  Writer<double>(out[0]).set(0, identity());
+  ElementWriter<double>(out[0]).set(0, identity());
   with_wide_type(in[0].dtype(), [&]<class Wide>(Wide) {
-    const Reader<Wide> x(in[0]);
-    const Writer<Wide> y(out[0]);
-    const Wide start = Reader<Wide>(out[0])[0];
+    const ElementReader<Wide> x(in[0]);
+    const ElementWriter<Wide> y(out[0]);
+    const Wide start = ElementReader<Wide>(out[0])[0];
     for (std::int64_t lane = 0; lane < split.lanes(); ++lane) {
       Wide total = start;
       for (std::int64_t step = 0; step < split.length; ++step) {

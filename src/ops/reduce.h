@@ -4,8 +4,8 @@
 
 namespace netlift::ops {
 
-/// (x) -> x reduced over `axes`. No axes leave x as it is.
-/// On bool, min is "all" and max is "any". NaN wins both. An integer mean rounds towards zero.
+/// (x) -> x reduced over `axes`. An empty list of axes leaves x as it is.
+/// On bool, min is "all" and max is "any". Both propagate NaN. An integer mean rounds towards zero.
 struct Reduce {
   static constexpr std::string_view name = "Reduce";
   enum class Kind : std::uint8_t { sum, mean, product, min, max };
@@ -19,7 +19,8 @@ struct Reduce {
   std::optional<std::vector<Dim>> trace(Facts in) const;
 };
 
-/// (x) -> the running sum, product, extreme or log(sum(exp(x))) along an axis. NaN wins an extreme.
+/// (x) -> the cumulative sum, product, minimum, maximum or log(sum(exp(x))) along an axis, like
+/// NumPy's ufunc.accumulate. The minimum and the maximum propagate NaN.
 struct Accumulate {
   static constexpr std::string_view name = "Accumulate";
   enum class Kind : std::uint8_t { sum, product, min, max, log_sum_exp };
@@ -29,7 +30,7 @@ struct Accumulate {
   bool exclusive = false;
   bool backwards = false;
 
-  /// The result of no elements.
+  /// The identity element, which is an exclusive scan's first result.
   double identity() const;
 
   std::vector<DType> dtypes(Facts in) const;

@@ -15,7 +15,7 @@ std::vector<Shape> Require::shapes(Facts in) const { return {in[0].shape}; }
 
 void Require::run(Inputs in, Outputs out) const {
   require(std::ranges::count(in[1].bytes(), std::byte{}) == 0, otherwise);
-  deliver(in[0], out[0]);
+  set_output(in[0], out[0]);
 }
 
 }  // namespace netlift::ops

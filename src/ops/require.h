@@ -10,7 +10,7 @@ namespace netlift::ops {
 struct Require {
   static constexpr std::string_view name = "Require";
   static constexpr Traits traits{.takes_unranked = true, .folds = false};
-  /// What the error says.
+  /// The error message if the condition does not hold.
   std::string otherwise;
 
   std::vector<DType> dtypes(Facts in) const;

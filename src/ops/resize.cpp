@@ -24,8 +24,8 @@ void copy_along(const Tensor& input, int axis, const Resize::Taps& taps, Tensor&
 void blend_along(const Tensor& input, int axis, const Resize::Taps& taps, Tensor& output) {
   const AxisSplit from = split_at(input.shape(), axis);
   const AxisSplit to = split_at(output.shape(), axis);
-  const Reader<double> x(input);
-  const Writer<double> y(output);
+  const ElementReader<double> x(input);
+  const ElementWriter<double> y(output);
   for (std::int64_t lane = 0; lane < to.lanes(); ++lane) {
     for (std::int64_t i = 0; i < to.length; ++i) {
       double sum = 0;

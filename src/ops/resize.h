@@ -41,15 +41,17 @@ struct Resize {
   /// If not 0, positions are rounded to this many steps between two elements, as a kernel that
   /// reads its weights from a table does.
   int table_steps = 0;
-  /// Positions are divided by output size / input size, which rounds otherwise than `scale` does.
-  /// One within 1e-6 of halfway between two elements is then taken to be halfway.
+  /// Positions are divided by output size / input size, which rounds differently from multiplying
+  /// by `scale`. A position within 1e-6 of halfway between two elements is then taken to be
+  /// halfway.
   bool divides = false;
-  /// If not 0, stands for that divisor on every axis: a factor that the output size was rounded
-  /// from. Without `divides`, `scale` is its reciprocal. The grid must not align corners.
+  /// If not 0, the exact scale factor from which the output size was rounded. It replaces output
+  /// size / input size on every axis.
+  /// Without `divides`, `scale` is its reciprocal. The grid must not align corners.
   double factor = 0;
   /// Added to every position, unless the axis `divides` and keeps its size.
   double shift = 0;
-  /// If not 0, stands for `scale` where `antialias` widens the kernel.
+  /// If not 0, replaces `scale` where `antialias` widens the kernel.
   double antialias_scale = 0;
 
   /// How one axis is resampled: output i is the sum over t < width of

@@ -44,7 +44,7 @@ std::vector<Tap> taps_in_bin(const RoiAlign& op, double from, double to, std::in
 }  // namespace
 
 std::int64_t image_of_box(Inputs in, std::int64_t box) {
-  const std::int64_t image = Reader<std::int64_t>(in[2])[box];
+  const std::int64_t image = ElementReader<std::int64_t>(in[2])[box];
   const std::int64_t batch = in[0].shape()[0];
   require(image >= 0 && image < batch, "there is no image ", image, " in a batch of ", batch);
   return image;
@@ -69,9 +69,9 @@ std::vector<Shape> RoiAlign::shapes(Facts in) const {
 void RoiAlign::run(Inputs in, Outputs out) const {
   const std::vector<std::int64_t>& shape = in[0].shape();
   const Extents strides = strides_of(shape);
-  const Reader<double> x(in[0]);
-  const Reader<double> boxes(in[1]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementReader<double> boxes(in[1]);
+  const ElementWriter<double> y(out[0]);
   std::int64_t y_at = 0;
   for_each_position(std::span(out[0].shape()).first(3), [&](const Extents& bin) {
     const std::int64_t image = image_of_box(in, bin[0]);

@@ -13,9 +13,9 @@ struct RoiAlign {
   static constexpr std::string_view name = "RoiAlign";
   std::int64_t height;
   std::int64_t width;
-  /// Along each side of a bin. 0 stands for one for each element that the bin spans.
+  /// The number of samples along each side of a bin. 0 means one for each pixel that the bin spans.
   std::int64_t samples = 0;
-  /// Turns the boxes' units into elements.
+  /// Converts the boxes' coordinates to those of the feature map x.
   float scale = 1;
   /// Element i lies at i + 0.5. Otherwise it lies at i, and a box spans at least one element.
   bool half_pixel = true;
@@ -27,7 +27,7 @@ struct RoiAlign {
   void run(Inputs in, Outputs out) const;
 };
 
-/// The number of a box's image, among the inputs of a RoiAlign. Fails if there is no such image.
+/// The index of a box's image, given the inputs of a RoiAlign. Fails if there is no such image.
 std::int64_t image_of_box(Inputs in, std::int64_t box);
 
 }  // namespace netlift::ops

@@ -38,9 +38,9 @@ std::vector<Shape> RoiPool::shapes(Facts in) const { return RoiAlign{height, wid
 
 void RoiPool::run(Inputs in, Outputs out) const {
   const std::vector<std::int64_t>& shape = in[0].shape();
-  const Reader<double> x(in[0]);
-  const Reader<double> boxes(in[1]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementReader<double> boxes(in[1]);
+  const ElementWriter<double> y(out[0]);
   std::int64_t y_at = 0;
   for_each_position(out[0].shape(), [&](const Extents& at) {
     const std::int64_t image = image_of_box(in, at[0]);

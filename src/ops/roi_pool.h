@@ -13,7 +13,7 @@ struct RoiPool {
   static constexpr std::string_view name = "RoiPool";
   std::int64_t height;
   std::int64_t width;
-  /// Turns the boxes' units into elements.
+  /// Converts the boxes' coordinates to those of the feature map x.
   float scale = 1;
 
   std::vector<DType> dtypes(Facts in) const;

@@ -35,7 +35,7 @@ std::vector<Dim> sizes_in(const Fact& input, std::size_t count, std::string_view
   return dims;
 }
 
-void deliver(const Tensor& result, Tensor& output) {
+void set_output(const Tensor& result, Tensor& output) {
   if (!output) {
     // The result may be an input, whose memory the runtime is about to use again.
     output = result.dtype() == DType::list ? result : result.clone();

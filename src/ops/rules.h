@@ -8,33 +8,34 @@
 #include "graph/op.h"
 #include "tensor/extents.h"
 
-// What the operators' type and shape rules have in common.
+// Helpers for the operators' type rules, shape rules and reference code.
 
 namespace netlift::ops {
 
 /// The dtype that the inputs from `begin` up to `end` share. Fails if they differ.
 DType common_dtype(Facts in, int begin, int end);
 
-/// The same for the first `count` inputs, which must be floats.
+/// The dtype that the first `count` inputs share. Fails unless it is a float type.
 DType float_dtype(Facts in, int count);
 
 using AxisSet = std::bitset<Tensor::max_rank>;
 
-/// The axes counted from the front. Fails if one is out of range or named twice.
+/// The set of these axes, with negative ones resolved. Fails if one is out of range or named twice.
 AxisSet axis_set(std::span<const std::int64_t> axes, int rank);
 
 /// The elements of an integer input, of which there must be `count`. `what` names them in errors.
 std::vector<Dim> sizes_in(const Fact& input, std::size_t count, std::string_view what);
 
-/// A tensor's shape in two parts: `kept` has size 1 along the axes, and `taken` along the others.
+/// A shape split for a reduction. `kept` is the shape with the reduced axes set to 1, and `taken`
+/// is the shape with all the other axes set to 1.
 struct AxisPartition {
   Extents kept;
   Extents taken;
 };
 AxisPartition partition(const Tensor& tensor, std::span<const std::int64_t> axes);
 
-/// Makes `result` an operator's output: by copying, if the output arrived allocated.
-void deliver(const Tensor& result, Tensor& output);
+/// Stores `result` in an operator's output: copies it if the output is allocated, else shares it.
+void set_output(const Tensor& result, Tensor& output);
 
 /// The sizes between the first axis and the last.
 inline std::span<const std::int64_t> spatial_sizes(const Tensor& tensor) {

@@ -54,7 +54,7 @@ std::vector<Shape> Slice::shapes(Facts in) const {
 }
 
 void Slice::run(Inputs in, Outputs out) const {
-  const Reader<std::int64_t> begins(in[1]);
+  const ElementReader<std::int64_t> begins(in[1]);
   Region source{0, strides_of(in[0].shape())};
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const int axis = resolve_axis(axes[i], in[0].rank());

@@ -8,7 +8,7 @@ namespace netlift::ops {
 struct Slice {
   static constexpr std::string_view name = "Slice";
   static constexpr Traits traits{.moved_inputs = 1};
-  /// Bounds that lie past the last element, and before the first.
+  /// Open-ended bounds: past the last element, and (for a negative step) before the first.
   static constexpr std::int64_t past_last = INT64_MAX;
   static constexpr std::int64_t before_first = INT64_MIN;
 

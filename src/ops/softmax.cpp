@@ -16,8 +16,8 @@ std::vector<Shape> Softmax::shapes(Facts in) const {
 
 void Softmax::run(Inputs in, Outputs out) const {
   const AxisSplit split = split_at(in[0].shape(), resolve_axis(axis, in[0].rank()));
-  const Reader<double> x(in[0]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> x(in[0]);
+  const ElementWriter<double> y(out[0]);
   for (std::int64_t lane = 0; lane < split.lanes(); ++lane) {
     double largest = -HUGE_VAL;
     for (std::int64_t i = 0; i < split.length; ++i)

@@ -80,10 +80,10 @@ void Special::run(Inputs in, Outputs out) const {
   // A function of fewer than three arguments is given its last one again, and ignores it.
   const int last = argument_count(function) - 1;
   const Tensor& second = in[std::min(1, last)];
-  const Reader<double> a(in[0]);
-  const Reader<double> b(second);
-  const Reader<double> c(in[last]);
-  const Writer<double> y(out[0]);
+  const ElementReader<double> a(in[0]);
+  const ElementReader<double> b(second);
+  const ElementReader<double> c(in[last]);
+  const ElementWriter<double> y(out[0]);
   for_each_broadcast(
       [&](const auto& at) {
         y.set(at[0], compute_special(function, a[at[1]], b[at[2]], c[at[3]]));

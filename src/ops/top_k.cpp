@@ -36,8 +36,8 @@ void select_top(const TopK& op, const Tensor& input, Outputs out) {
   const int axis = resolve_axis(op.axis, input.rank());
   const AxisSplit from = split_at(input.shape(), axis);
   const AxisSplit to = split_at(out[0].shape(), axis);
-  const Reader<T> x(input);
-  const Writer<T> values(out[0]);
+  const ElementReader<T> x(input);
+  const ElementWriter<T> values(out[0]);
   const std::span<std::int64_t> indices = out[1].values<std::int64_t>();
   // An argmax needs no list, and so allocates nothing.
   const bool is_stable = op.ties == TopK::Ties::first;

@@ -5,7 +5,7 @@
 namespace netlift::ops {
 
 /// (x, k) -> (values, int64 indices): the k largest or smallest along an axis, in order.
-/// Of equal elements the first comes first, and NaN is the largest. Argmax is a TopK with k = 1.
+/// Ties go to the lower index, and NaN is the largest. Argmax is a TopK with k = 1.
 struct TopK {
   static constexpr std::string_view name = "TopK";
   std::int64_t axis = -1;

@@ -73,12 +73,12 @@ std::vector<Shape> Unary::shapes(Facts in) const { return {in[0].shape}; }
 
 void Unary::run(Inputs in, Outputs out) const {
   if (is_float(in[0].dtype())) {
-    const Reader<double> x(in[0]);
-    const Writer<double> y(out[0]);
+    const ElementReader<double> x(in[0]);
+    const ElementWriter<double> y(out[0]);
     for (std::int64_t i = 0; i < in[0].size(); ++i) y.set(i, compute(function, x[i]));
   } else {
-    const Reader<std::uint64_t> x(in[0]);
-    const Writer<std::uint64_t> y(out[0]);
+    const ElementReader<std::uint64_t> x(in[0]);
+    const ElementWriter<std::uint64_t> y(out[0]);
     for (std::int64_t i = 0; i < in[0].size(); ++i)
       y.set(i, compute(function, x[i], in[0].dtype()));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/op.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::ops {
 

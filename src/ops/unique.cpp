@@ -14,7 +14,7 @@ namespace {
 
 template <class Wide>
 void find_distinct(const Tensor& input, Outputs out) {
-  const Reader<Wide> x(input);
+  const ElementReader<Wide> x(input);
   std::unordered_map<Wide, std::int64_t> numbers;
   std::vector<std::int64_t> firsts;
   std::vector<std::int64_t> counts;

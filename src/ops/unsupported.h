@@ -9,8 +9,8 @@ namespace netlift::ops {
 struct Unsupported {
   static constexpr std::string_view name = "Unsupported";
   static constexpr Traits traits{.takes_unranked = true, .takes_lists = true, .folds = false};
-  /// Why, and the way out if there is one. The node's origin says where.
-  /// Empty for a node that is held up only because one before it left its input's shape unknown.
+  /// What is unsupported, and a workaround if there is one; the node's origin says where. Empty for
+  /// a node that fails only because an earlier unsupported node left its input's shape unknown.
   std::string reason;
   /// As much as the file says about each output.
   std::vector<Fact> outputs;

@@ -10,8 +10,8 @@ namespace {
 
 // Fills `path`, whose first step's scores start at `first`, and returns its sum.
 double decode(Inputs in, std::int64_t first, std::span<std::int64_t> path) {
-  const Reader<double> scores(in[0]);
-  const Reader<double> transitions(in[1]);
+  const ElementReader<double> scores(in[0]);
+  const ElementReader<double> transitions(in[1]);
   const std::int64_t tags = in[0].shape()[2];
   std::vector<double> totals(tags);
   std::vector<double> arrivals(tags);
@@ -59,11 +59,11 @@ void Viterbi::run(Inputs in, Outputs out) const {
   const std::span<std::int64_t> paths = out[1].values<std::int64_t>();
   std::ranges::fill(paths, 0);
   for (std::int64_t row = 0; row < out[0].size(); ++row) {
-    const std::int64_t length = Reader<std::int64_t>(in[2])[row];
+    const std::int64_t length = ElementReader<std::int64_t>(in[2])[row];
     require(length >= 0 && length <= time, "the length ", length, " must lie between 0 and ", time);
     std::int64_t unused = 0;
     const std::span path = length > 0 ? paths.subspan(row * time, length) : std::span(&unused, 1);
-    Writer<double>(out[0]).set(row, decode(in, row * time * in[0].shape()[2], path));
+    ElementWriter<double>(out[0]).set(row, decode(in, row * time * in[0].shape()[2], path));
   }
 }
 

@@ -56,22 +56,22 @@ Shape Window::output_shape(const Shape& input, std::span<const std::int64_t> ker
   return output;
 }
 
-Sweep Window::sweep(int axis, std::int64_t input, std::int64_t kernel) const {
-  Sweep sweep{input,
-              kernel,
-              stride(axis),
-              dilation(axis),
-              pad_before(axis),
-              pad_after(axis),
-              output_size(*this, axis, input, kernel).number()};
+WindowGeometry Window::geometry(int axis, std::int64_t input, std::int64_t kernel) const {
+  WindowGeometry geometry{input,
+                          kernel,
+                          stride(axis),
+                          dilation(axis),
+                          pad_before(axis),
+                          pad_after(axis),
+                          output_size(*this, axis, input, kernel).number()};
   if (padding != Padding::given) {
     const std::int64_t reached =
-        (sweep.output - 1) * sweep.stride + (kernel - 1) * sweep.dilation + 1;
+        (geometry.output - 1) * geometry.stride + (kernel - 1) * geometry.dilation + 1;
     const std::int64_t total = std::max<std::int64_t>(reached - input, 0);
-    sweep.before = padding == Padding::same ? total / 2 : total - total / 2;
-    sweep.after = total - sweep.before;
+    geometry.before = padding == Padding::same ? total / 2 : total - total / 2;
+    geometry.after = total - geometry.before;
   }
-  return sweep;
+  return geometry;
 }
 
 }  // namespace netlift::ops

@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "tensor/shape.h"
-#include "tensor/sweep.h"
+#include "tensor/window_geometry.h"
 
 namespace netlift::ops {
 
 enum class Padding : std::uint8_t {
   given,       // Window::before and Window::after.
-  same,        // Output size = ceil(input size / stride). An odd element goes at the end.
-  same_lower,  // The same, with an odd element at the start.
+  same,        // Output size = ceil(input size / stride). Uneven padding has more at the end.
+  same_lower,  // Like `same`, but uneven padding has more at the start.
 };
 
 /// How a convolution or a pooling slides over the spatial axes of [batch, spatial..., channels].
@@ -23,7 +23,8 @@ struct Window {
   Padding padding = Padding::given;
   std::vector<std::int64_t> before;
   std::vector<std::int64_t> after;
-  /// A last window that overhangs the given padding counts too, if it starts before the padding.
+  /// Known as ceil mode: a last window that overhangs the padded input counts too, if it starts
+  /// before the padding.
   bool rounds_up = false;
   /// An input that falls short of one window by less than a stride still gives one output.
   bool takes_short_input = false;
@@ -38,7 +39,7 @@ struct Window {
   /// The output's spatial sizes. Fails if the window does not fit.
   Shape output_shape(const Shape& input, std::span<const std::int64_t> kernel) const;
   /// One spatial axis with its padding resolved.
-  Sweep sweep(int axis, std::int64_t input, std::int64_t kernel) const;
+  WindowGeometry geometry(int axis, std::int64_t input, std::int64_t kernel) const;
 };
 
 }  // namespace netlift::ops

@@ -153,7 +153,7 @@ Wire clip(Wire y) {
 
 }  // namespace
 
-Wire recognize_activation(const Site& site) {
+Wire recognize_activation(const RewriteSite& site) {
   const auto* op = site.op.as<ops::Binary>();
   const Wire y = result_of(site);
   if (op == nullptr || !is_float(y.dtype())) return {};

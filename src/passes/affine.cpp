@@ -28,7 +28,7 @@ bool is_per_channel(Wire constant, Wire y) {
   return size == 1 || (size == constant.shape()[-1] && size == y.shape()[-1]);
 }
 
-std::optional<Product> product_behind(const Site& site, Wire y) {
+std::optional<Product> product_behind(const RewriteSite& site, Wire y) {
   if (!site.has_one_use(y.value())) return std::nullopt;
   Product product{y};
   if (const Operands sum = operands_of(match<ops::Binary>(y), add)) {
@@ -47,7 +47,7 @@ std::optional<Product> product_behind(const Site& site, Wire y) {
 bool is_finite(Wire constant) {
   if (!constant.fact().constant.has_values()) return true;
   const Tensor values = constant.fact().constant.tensor();
-  const Reader<double> reader(values);
+  const ElementReader<double> reader(values);
   for (std::int64_t i = 0; i < values.size(); ++i) {
     if (!std::isfinite(reader[i])) return false;
   }
@@ -62,7 +62,7 @@ bool has_whole_weights(const Product& product) {
   if (!weights.has_values() || Shape(weights.shape()).size().number() > most_looked_at)
     return false;
   const Tensor values = weights.tensor();
-  const Reader<double> reader(values);
+  const ElementReader<double> reader(values);
   for (std::int64_t i = 0; i < values.size(); ++i) {
     if (reader[i] != std::floor(reader[i])) return false;
   }
@@ -88,13 +88,13 @@ Wire fold_into(const Product& product, BinaryFunction function, Wire constant) {
 }
 
 // A bias would round a small offset away, and a tiny scale would make the weights denormal.
-bool would_lose_epsilon(const Site& site, BinaryFunction function) {
+bool would_lose_epsilon(const RewriteSite& site, BinaryFunction function) {
   const double epsilon = least_epsilon(site.graph, *site.graph.producer(site.outputs[0]));
   return epsilon < (function == add || function == subtract ? 1e-5 : nearly_denormal);
 }
 
 // A projection to several heads is a product whose last axis a reshape has split.
-Wire fold_through_reshape(const Site& site, Wire y, BinaryFunction function, Wire constant) {
+Wire fold_through_reshape(const RewriteSite& site, Wire y, BinaryFunction function, Wire constant) {
   const Node* node = site.graph.producer(y.value());
   if (node == nullptr || !node->op.traits().reshapes || !site.has_one_use(y.value())) return {};
   std::vector<Wire> inputs = wires(site.graph, node->inputs);
@@ -113,7 +113,7 @@ Wire fold_through_reshape(const Site& site, Wire y, BinaryFunction function, Wir
 
 }  // namespace
 
-Wire fold_affine(const Site& site) {
+Wire fold_affine(const RewriteSite& site) {
   const auto node = match<ops::Binary>(site);
   if (!node || node->function > divide) return {};
   const auto [y, constant] = operands_of(node, node->function);

@@ -55,7 +55,7 @@ std::vector<std::size_t> all_outputs(const Graph& graph) {
   return places;
 }
 
-std::vector<Value> simplify_if(const Site& site, const ops::If& op) {
+std::vector<Value> simplify_if(const RewriteSite& site, const ops::If& op) {
   const std::span<const Value> operands = std::span(site.inputs).subspan(1);
   const Layout layout = layout_of(site.graph, operands, {});
   const auto branch = [&](const Graph& source) {
@@ -66,7 +66,7 @@ std::vector<Value> simplify_if(const Site& site, const ops::If& op) {
   return site.graph.add_node(ops::If{branch(*op.then_branch), branch(*op.else_branch)}, inputs);
 }
 
-std::vector<Value> simplify_while(const Site& site, const ops::While& op) {
+std::vector<Value> simplify_while(const RewriteSite& site, const ops::While& op) {
   std::vector<std::size_t> carried = all_outputs(*op.body);
   std::erase_if(carried, [&](std::size_t place) {
     return op.body->outputs()[place].value == op.body->inputs()[place].value;
@@ -86,7 +86,7 @@ std::vector<Value> simplify_while(const Site& site, const ops::While& op) {
   return outputs;
 }
 
-std::vector<Value> unrolled(const Site& site, const ops::While& op, const Rule& rule) {
+std::vector<Value> unrolled(const RewriteSite& site, const ops::While& op, const Rule& rule) {
   std::vector<Value> operands = site.inputs;
   for (std::size_t round = 0; round + site.graph.value_count() < most_values_unrolled; ++round) {
     const std::optional<double> goes_on =
@@ -94,7 +94,7 @@ std::vector<Value> unrolled(const Site& site, const ops::While& op, const Rule& 
     if (!goes_on) break;
     if (*goes_on == 0) return {operands.begin(), operands.begin() + std::ssize(site.outputs)};
     // The interpreter refuses such a loop, if a run reaches it.
-    if (std::cmp_equal(round, Budget::most(&Limits::rounds))) break;
+    if (std::cmp_equal(round, Budget::maximum(&Limits::rounds))) break;
     std::ranges::copy(splice(site.graph, *op.body, operands, rule), operands.begin());
     // The body was simplified for the shapes that it declares.
     for (std::size_t place = 0; place < site.outputs.size(); ++place) {
@@ -108,13 +108,13 @@ std::vector<Value> unrolled(const Site& site, const ops::While& op, const Rule& 
 
 }  // namespace
 
-std::vector<Value> simplify_subgraphs(const Site& site, const Rule& /*rule*/) {
+std::vector<Value> simplify_subgraphs(const RewriteSite& site, const Rule& /*rule*/) {
   if (const auto* op = site.op.as<ops::If>()) return simplify_if(site, *op);
   if (const auto* op = site.op.as<ops::While>()) return simplify_while(site, *op);
   return {};
 }
 
-std::vector<Value> take_branch(const Site& site, const Rule& rule) {
+std::vector<Value> take_branch(const RewriteSite& site, const Rule& rule) {
   const auto* op = site.op.as<ops::If>();
   const std::optional<double> condition =
       op != nullptr ? site.graph.fact(site.inputs[0]).scalar() : std::nullopt;
@@ -123,12 +123,12 @@ std::vector<Value> take_branch(const Site& site, const Rule& rule) {
                 std::span(site.inputs).subspan(1), rule);
 }
 
-std::vector<Value> unroll_loop(const Site& site, const Rule& rule) {
+std::vector<Value> unroll_loop(const RewriteSite& site, const Rule& rule) {
   const auto* op = site.op.as<ops::While>();
   return op != nullptr ? unrolled(site, *op, rule) : std::vector<Value>{};
 }
 
-std::vector<Value> resolve_deferred(const Site& site, const Rule& rule) {
+std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule) {
   const auto* op = site.op.as<ops::Deferred>();
   if (op == nullptr) return {};
   std::vector<const Fact*> facts;

@@ -10,19 +10,19 @@ namespace netlift::passes {
 
 /// Moves constant operands into the subgraphs, stops carrying what a loop never changes, and
 /// simplifies the subgraphs.
-std::vector<Value> simplify_subgraphs(const Site& site, const Rule& rule);
+std::vector<Value> simplify_subgraphs(const RewriteSite& site, const Rule& rule);
 
 /// Replaces an If whose condition is constant by its branch, copied through `rule`.
-std::vector<Value> take_branch(const Site& site, const Rule& rule);
+std::vector<Value> take_branch(const RewriteSite& site, const Rule& rule);
 
 /// Replaces a simplified loop that applies an RNN, GRU or LSTM cell to each row by a Recurrent.
-std::vector<Value> recognize_recurrence(const Site& site, const Rule& rule);
+std::vector<Value> recognize_recurrence(const RewriteSite& site, const Rule& rule);
 
 /// Replaces a loop whose rounds can be counted now by that many copies of its body, so that they
 /// run on the fast kernels in planned memory.
-std::vector<Value> unroll_loop(const Site& site, const Rule& rule);
+std::vector<Value> unroll_loop(const RewriteSite& site, const Rule& rule);
 
 /// Replaces a Deferred by its nodes, copied through `rule`, if enough is known by now.
-std::vector<Value> resolve_deferred(const Site& site, const Rule& rule);
+std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule);
 
 }  // namespace netlift::passes

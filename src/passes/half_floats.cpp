@@ -6,7 +6,7 @@
 
 namespace netlift::passes {
 
-Wire widen_half_floats(const Site& site) {
+Wire widen_half_floats(const RewriteSite& site) {
   const bool has_kernel =
       site.op.as<ops::Activate>() != nullptr || site.op.as<ops::Binary>() != nullptr ||
       site.op.as<ops::Pool>() != nullptr || site.op.as<ops::Softmax>() != nullptr;

@@ -11,7 +11,7 @@
 namespace netlift::passes {
 namespace {
 
-bool keeps_shape(const Site& site) {
+bool keeps_shape(const RewriteSite& site) {
   return site.graph.shape(site.outputs[0]) == site.graph.shape(site.inputs[0]);
 }
 
@@ -19,7 +19,7 @@ bool are_all(const std::optional<std::vector<std::int64_t>>& values, std::int64_
   return values && std::ranges::count(*values, wanted) == std::ssize(*values);
 }
 
-bool is_identity(const Site& site) {
+bool is_identity(const RewriteSite& site) {
   if (const auto cast = match<ops::Cast>(site)) return cast->to == cast.inputs[0].dtype();
   if (const auto* op = site.op.as<ops::Activate>()) return op->activation == Activation{};
   if (const auto pad = match<ops::Pad>(site)) return are_all(pad.inputs[1].fact().integers(), 0);
@@ -46,7 +46,7 @@ Wire without_neutral_operand(const Match<ops::Binary>& node) {
 
 }  // namespace
 
-Wire skip_identity(const Site& site) {
+Wire skip_identity(const RewriteSite& site) {
   if (const auto node = match<ops::Binary>(site)) return without_neutral_operand(node);
   return is_identity(site) ? Wire(site.graph, site.inputs[0]) : Wire();
 }

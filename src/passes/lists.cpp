@@ -10,7 +10,8 @@ namespace {
 
 std::optional<std::int64_t> index_in(Wire x) {
   const std::optional<Axes> values = x.fact().integers();
-  if (!values || values->size() != 1 || values->front() < 0 || values->front() >= ops::longest_list)
+  if (!values || values->size() != 1 || values->front() < 0 ||
+      values->front() >= ops::max_list_length)
     return std::nullopt;
   return values->front();
 }
@@ -88,7 +89,7 @@ Wire joined(const Match<ops::ListJoin>& node) {
 
 }  // namespace
 
-Wire resolve_list(const Site& site) {
+Wire resolve_list(const RewriteSite& site) {
   if (const auto get = match<ops::ListGet>(site)) return got(get);
   if (const auto join = match<ops::ListJoin>(site)) return joined(join);
   if (const auto length = match<ops::ListLength>(site)) {

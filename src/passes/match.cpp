@@ -52,7 +52,7 @@ Wire squared_in(Wire y) {
 std::optional<double> fill_of(const Constant& constant) {
   if (!constant.has_values() || product(constant.shape()) == 0) return std::nullopt;
   const Tensor values = constant.tensor();
-  const Reader<double> reader(values);
+  const ElementReader<double> reader(values);
   for (std::int64_t at = 1; at < values.size(); ++at) {
     if (reader[at] != reader[0]) return std::nullopt;
   }

@@ -32,7 +32,7 @@ inline constexpr double nearly_denormal = 1e-35;
 
 /// The node that the rule is asked about.
 template <Operator T>
-Match<T> match(const Site& site) {
+Match<T> match(const RewriteSite& site) {
   const T* op = site.op.as<T>();
   return op != nullptr ? Match<T>{op, wires(site.graph, site.inputs)} : Match<T>{};
 }
@@ -87,7 +87,7 @@ std::optional<double> fill_of(Wire x);
 std::optional<double> fill_of(const Constant& constant);
 
 /// The node that the rule is asked about, as its one output.
-inline Wire result_of(const Site& site) { return {site.graph, site.outputs[0]}; }
+inline Wire result_of(const RewriteSite& site) { return {site.graph, site.outputs[0]}; }
 
 /// Adds nodes under the origin of the node that computes a value, for as long as it lives.
 class OriginOf {

@@ -99,7 +99,7 @@ Wire as_sum(Wire scaled, Wire shift) {
 
 }  // namespace
 
-Wire recognize_normalization(const Site& site) {
+Wire recognize_normalization(const RewriteSite& site) {
   const Wire y = result_of(site);
   if (!is_float(y.dtype())) return {};
   if (const auto [numerator, deviation] = operands_of(y, divide); numerator) {

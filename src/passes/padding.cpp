@@ -65,7 +65,7 @@ bool has_given_padding(const ops::Window& window) {
 
 }  // namespace
 
-Wire fold_padding(const Site& site) {
+Wire fold_padding(const RewriteSite& site) {
   if (const auto conv = match<ops::Conv>(site); conv && has_given_padding(conv->window)) {
     const std::optional<ZeroPadding> padding = zero_padding_of(conv.inputs[0]);
     if (!padding) return {};

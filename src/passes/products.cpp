@@ -17,7 +17,7 @@ struct Dense {
   Activation activation;
 };
 
-std::optional<Dense> dense_behind(const Site& site, Wire y) {
+std::optional<Dense> dense_behind(const RewriteSite& site, Wire y) {
   Dense dense;
   if (const auto activated = match<ops::Activate>(y); activated && site.has_one_use(y.value())) {
     dense.activation = activated->activation;
@@ -45,7 +45,7 @@ bool can_merge(const Dense& a, const Dense& b) {
 
 }  // namespace
 
-Wire merge_products(const Site& site) {
+Wire merge_products(const RewriteSite& site) {
   const auto node = match<ops::Concat>(site);
   if (!node || node.inputs.size() < 2) return {};
   const Shape& shape = node.inputs[0].shape();

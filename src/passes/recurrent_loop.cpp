@@ -23,7 +23,7 @@ Dim integer_in(Wire x) {
 class RecurrentLoop {
  public:
   // The subgraphs are copied because looking at a value through a Wire could add to its graph.
-  RecurrentLoop(const Site& site, const ops::While& op)
+  RecurrentLoop(const RewriteSite& site, const ops::While& op)
       : outer_(site.graph),
         operands_(wires(site.graph, site.inputs)),
         condition_(*op.condition),
@@ -223,7 +223,7 @@ class RecurrentLoop {
 
 }  // namespace
 
-std::vector<Value> recognize_recurrence(const Site& site, const Rule& /*rule*/) {
+std::vector<Value> recognize_recurrence(const RewriteSite& site, const Rule& /*rule*/) {
   const auto* op = site.op.as<ops::While>();
   return op != nullptr ? RecurrentLoop(site, *op).as_recurrent() : std::vector<Value>{};
 }

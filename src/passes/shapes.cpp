@@ -104,17 +104,17 @@ bool free_sizes_hold_when_empty(const Graph& graph) {
   });
 }
 
-Wire detach_shape_of(const Site& site) {
+Wire detach_shape_of(const RewriteSite& site) {
   const auto shape_of = match<ops::ShapeOf>(site);
   return shape_of ? shape_from_inputs(shape_of.inputs[0]) : Wire();
 }
 
-Wire hoist_shape_of(const Site& site) {
+Wire hoist_shape_of(const RewriteSite& site) {
   const auto shape_of = match<ops::ShapeOf>(site);
   return shape_of ? shape_from_source(shape_of.inputs[0]) : Wire();
 }
 
-Wire detach_reshape(const Site& site) {
+Wire detach_reshape(const RewriteSite& site) {
   const auto reshape = match<ops::Reshape>(site);
   return reshape ? with_constant_sizes(reshape) : Wire();
 }

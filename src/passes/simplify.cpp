@@ -7,10 +7,10 @@ namespace netlift {
 namespace {
 
 using namespace passes;
-using Rewrite = Wire (*)(const Site&);
+using Rewrite = Wire (*)(const RewriteSite&);
 
 // Gives the node's outputs, as plain constants if they are constant.
-std::vector<Value> fold_constants(const Site& site) {
+std::vector<Value> fold_constants(const RewriteSite& site) {
   std::vector<Value> outputs = site.outputs;
   for (Value& output : outputs) {
     if (const Constant constant = site.graph.fact(output).constant)
@@ -19,7 +19,7 @@ std::vector<Value> fold_constants(const Site& site) {
   return outputs;
 }
 
-using ControlRewrite = std::vector<Value> (*)(const Site&, const Rule&);
+using ControlRewrite = std::vector<Value> (*)(const RewriteSite&, const Rule&);
 
 // One linear sweep, in which the first rewrite that applies replaces a node. Constants are folded
 // all along.
@@ -27,7 +27,7 @@ struct Stage {
   std::vector<Rewrite> rewrites;
   std::vector<ControlRewrite> control_rewrites;
 
-  std::vector<Value> operator()(const Site& site) const {
+  std::vector<Value> operator()(const RewriteSite& site) const {
     for (const ControlRewrite rewrite : control_rewrites) {
       std::vector<Value> outputs = rewrite(site, std::cref(*this));
       if (!outputs.empty()) return outputs;

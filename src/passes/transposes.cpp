@@ -41,7 +41,7 @@ Wire untransposed(Wire x, const Axes& order) {
 
 // For operators whose inputs all share one layout. `op_for` gives the operator in the source's.
 template <class OpFor>
-Wire sink_past_all_inputs(const Site& site, OpFor op_for) {
+Wire sink_past_all_inputs(const RewriteSite& site, OpFor op_for) {
   const std::vector<Wire> inputs = wires(site.graph, site.inputs);
   for (const Wire input : inputs) {
     const auto leader = match<ops::Transpose>(input);
@@ -89,7 +89,7 @@ Axes dropped_axes(const Op& op) {
   return {};
 }
 
-Wire sink_past_first_input(const Site& site, Wire source, const Axes& order) {
+Wire sink_past_first_input(const RewriteSite& site, Wire source, const Axes& order) {
   std::vector<Wire> inputs = wires(site.graph, site.inputs);
   inputs[0] = source;
   if (const auto* second = site.op.as<ops::Transpose>())
@@ -111,7 +111,7 @@ Wire sink_past_first_input(const Site& site, Wire source, const Axes& order) {
 
 }  // namespace
 
-Wire sink_transpose(const Site& site) {
+Wire sink_transpose(const RewriteSite& site) {
   if (site.op.traits().elementwise)
     return sink_past_all_inputs(site, [&](const Axes&) { return site.op; });
   if (const auto* concat = site.op.as<ops::Concat>()) {
@@ -123,7 +123,7 @@ Wire sink_transpose(const Site& site) {
   return first ? sink_past_first_input(site, first.inputs[0], first->order) : Wire();
 }
 
-Wire reshape_idle_transpose(const Site& site) {
+Wire reshape_idle_transpose(const RewriteSite& site) {
   const auto node = match<ops::Transpose>(site);
   if (!node) return {};
   const Wire x = node.inputs[0];

@@ -63,7 +63,7 @@ class Joiner {
     for (std::int64_t first = last;; --first) {
       for (const Slicing::Reach& reach : steps_[first].slicing.value().reaches) {
         ++sliced_reads[storage(reach.input)];
-        if (reach.sweep.kernel > 1) ++windows_over[storage(reach.input)];
+        if (reach.geometry.kernel > 1) ++windows_over[storage(reach.input)];
       }
       if (first == 0 || !steps_[first - 1].slicing) return first;
       const Value passed = steps_[first - 1].outputs()[0];

@@ -45,7 +45,7 @@ Tensor on_kernels(const Op& op, std::vector<Tensor>& in, const std::vector<std::
 }  // namespace
 
 Tensor compute_quickly(const Constant& constant) {
-  const auto* folding = constant.recipe().target<Folding>();
+  const auto* folding = constant.recipe().target<FoldingRecipe>();
   if (folding == nullptr) return constant.tensor();
   std::vector<Tensor> sources;
   for (const Constant& source : constant.sources()) {
@@ -58,7 +58,7 @@ Tensor compute_quickly(const Constant& constant) {
 }
 
 Scaled::Scaled(const Constant& constant) {
-  const auto* folding = constant.recipe().target<Folding>();
+  const auto* folding = constant.recipe().target<FoldingRecipe>();
   const std::vector<Constant>& sources = constant.sources();
   if (folding != nullptr && multiplies(folding->op) && sources[0].shape() == constant.shape() &&
       sources[1].shape() == std::vector{constant.shape().back()}) {

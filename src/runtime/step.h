@@ -59,14 +59,14 @@ using Action = std::function<void(const Frame&)>;
 
 /// How a step's output divides into equal slices, any range of which one thread can compute alone.
 struct Slicing {
-  /// Slice i reads the lines, of `line` floats each, under position i of a window that sweeps over
-  /// one image after another. By default that is line i.
+  /// Slice i reads the lines, of `line` floats each, under position i of a window that geometries
+  /// over one image after another. By default that is line i.
   struct Reach {
     kernels::Range floats(kernels::Range slices) const;
 
     Value input;
     std::int64_t line;
-    Sweep sweep = kernels::Windows::absent;
+    WindowGeometry geometry = kernels::Windows::absent;
     /// The kernel finds each line by itself, so they may lie in a ring: see `Frame::ring`.
     bool takes_ring = false;
   };

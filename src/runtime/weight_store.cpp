@@ -13,7 +13,7 @@ namespace netlift::runtime {
 namespace {
 
 template <class Element>
-std::shared_ptr<Element> room_to_pack(const kernels::MatrixLayout& layout, Slabs* slabs) {
+std::shared_ptr<Element> room_to_pack(const kernels::MatrixLayout& layout, SlabAllocator* slabs) {
   const std::int64_t bytes = layout.count * layout.packed_size() * std::int64_t{sizeof(Element)};
   return std::reinterpret_pointer_cast<Element>(slabs != nullptr ? slabs->allocate(bytes)
                                                                  : allocate(bytes));
@@ -21,7 +21,7 @@ std::shared_ptr<Element> room_to_pack(const kernels::MatrixLayout& layout, Slabs
 
 // No data if a value is too large.
 PackedMatrices pack_halves(const Constant& constant, const kernels::MatrixLayout& layout,
-                           Slabs* slabs) {
+                           SlabAllocator* slabs) {
   const Tensor values = compute_quickly(constant);
   Tensor halves = Tensor::uninitialized(DType::float16, values.shape());
   if (!kernels::narrow(values.values<float>(), halves.values<Float16>().data())) return {};
@@ -32,7 +32,7 @@ PackedMatrices pack_halves(const Constant& constant, const kernels::MatrixLayout
 
 // Without slabs, the memory is freed by itself.
 PackedMatrices pack(const Constant& constant, const kernels::MatrixLayout& layout,
-                    Precision precision, Slabs* slabs = nullptr) {
+                    Precision precision, SlabAllocator* slabs = nullptr) {
   if (packs_as_float16(constant, layout, precision)) {
     if (PackedMatrices halves = pack_halves(constant, layout, slabs); halves.data) return halves;
   }

@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "backends/cpu/kernels/packing.h"
+#include "base/slab_allocator.h"
 #include "graph/graph.h"
 #include "netlift/options.h"
-#include "tensor/slabs.h"
 
 namespace netlift::runtime {
 
@@ -44,7 +44,7 @@ class WeightStore {
 
   Precision precision_;
   std::mutex mutex_;
-  Slabs slabs_{32 << 20};
+  SlabAllocator slabs_{32 << 20};
   std::map<Constant, Forms> forms_;
   // How often the graph reads each held constant, as it is or through a recipe.
   std::map<Constant, int> uses_;

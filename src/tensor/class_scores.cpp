@@ -1,4 +1,4 @@
-#include "tensor/classes.h"
+#include "tensor/class_scores.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +18,7 @@ std::int64_t class_count(const Tensor& scores) {
 bool are_probabilities(const Tensor& scores) {
   const std::int64_t classes = class_count(scores);
   if (classes < 2) return false;
-  const Reader<double> values(scores);
+  const ElementReader<double> values(scores);
   for (std::int64_t first = 0; first < scores.size(); first += classes) {
     double sum = 0;
     for (std::int64_t index = first; index < first + classes; ++index) {
@@ -34,7 +34,7 @@ bool are_probabilities(const Tensor& scores) {
 Tensor as_two_classes(const Tensor& scores) {
   if (class_count(scores) != 1) return {};
   Tensor both(DType::float64, {scores.size(), 2});
-  const Reader<double> second(scores);
+  const ElementReader<double> second(scores);
   for (std::int64_t row = 0; row < scores.size(); ++row) {
     both.values<double>()[2 * row] = 1 - second[row];
     both.values<double>()[2 * row + 1] = second[row];
@@ -42,15 +42,15 @@ Tensor as_two_classes(const Tensor& scores) {
   return are_probabilities(both) ? both : Tensor();
 }
 
-std::vector<Ranked> best_classes(const Tensor& scores, std::int64_t row, std::int64_t count) {
+std::vector<ScoredClass> best_classes(const Tensor& scores, std::int64_t row, std::int64_t count) {
   const std::int64_t classes = class_count(scores);
-  const Reader<double> values(scores);
-  std::vector<Ranked> ranked(classes);
+  const ElementReader<double> values(scores);
+  std::vector<ScoredClass> ranked(classes);
   for (std::int64_t index = 0; index < classes; ++index) {
     ranked[index] = {index, values[row * classes + index]};
   }
   count = std::min(count, classes);
-  std::ranges::partial_sort(ranked, ranked.begin() + count, {}, [](const Ranked& one) {
+  std::ranges::partial_sort(ranked, ranked.begin() + count, {}, [](const ScoredClass& one) {
     const bool is_number = !std::isnan(one.score);
     return std::tuple(is_number, is_number ? -one.score : 0, one.index);
   });

@@ -6,23 +6,25 @@
 
 #include "netlift/tensor.h"
 
+// Reading a classifier's output: one row of class scores for each example.
 namespace netlift {
 
-/// The classes in each row of a tensor of scores: its last size. 0 if it cannot be scores.
+/// The number of classes, usually the last size. 0 if the tensor cannot be class scores.
 std::int64_t class_count(const Tensor& scores);
 
 /// True if every row is a probability distribution over two or more classes.
 bool are_probabilities(const Tensor& scores);
 
-/// The one probability of a two-class model as those of both classes. No tensor if it is not one.
+/// Expands a binary classifier's single probability p to [1 - p, p]. Returns no tensor if `scores`
+/// is not one probability for each example.
 Tensor as_two_classes(const Tensor& scores);
 
-struct Ranked {
+struct ScoredClass {
   std::int64_t index;
   double score;
 };
 
 /// The best `count` classes of one row, best first. NaN ranks highest, as in NumPy's argmax.
-std::vector<Ranked> best_classes(const Tensor& scores, std::int64_t row, std::int64_t count);
+std::vector<ScoredClass> best_classes(const Tensor& scores, std::int64_t row, std::int64_t count);
 
 }  // namespace netlift

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "tensor/elements.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift {
 namespace {
@@ -25,10 +25,10 @@ double error_between(double actual, double expected) {
 Difference difference(const Tensor& actual, const Tensor& expected) {
   const bool is_exact = is_whole(actual.dtype());
   const bool are_both_whole = is_exact && is_whole(expected.dtype());
-  const Reader<Complex> got(actual);
-  const Reader<Complex> wanted(expected);
-  const Reader<std::int64_t> got_whole(actual);
-  const Reader<std::int64_t> wanted_whole(expected);
+  const ElementReader<Complex> got(actual);
+  const ElementReader<Complex> wanted(expected);
+  const ElementReader<std::int64_t> got_whole(actual);
+  const ElementReader<std::int64_t> wanted_whole(expected);
   double largest_error = 0;
   double scale = least_scale;
   std::int64_t worst = 0;

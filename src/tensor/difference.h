@@ -10,9 +10,9 @@ namespace netlift {
 struct Difference {
   /// Infinite if a NaN or an infinity has no match.
   double largest_error = 0;
-  /// The same as a share of the largest finite expected value.
+  /// `largest_error` divided by the largest finite expected magnitude.
   double share = 0;
-  /// The element that has that error.
+  /// The flat index of the element with the largest error.
   std::int64_t worst = 0;
   /// True for integers and bools, which must be equal.
   bool is_exact = false;
@@ -20,7 +20,7 @@ struct Difference {
   bool is_within(double tolerance) const { return share <= (is_exact ? 0 : tolerance); }
 };
 
-/// `expected` has as many elements, of any dtype.
+/// `expected` must have as many elements as `actual`, but may have another dtype.
 Difference difference(const Tensor& actual, const Tensor& expected);
 
 }  // namespace netlift

@@ -11,11 +11,12 @@ namespace netlift {
 /// The size of an axis: a number, a polynomial in symbols such as `2*batch*time + 1`, or unknown.
 ///
 /// Polynomials are kept in a normal form, so equal sizes that were reached by different arithmetic
-/// compare equal. Nothing evaluates one: a graph is specialised by inferring its shapes afresh.
+/// compare equal. A polynomial is never evaluated: to specialise a graph for real sizes, its shapes
+/// are inferred again.
 class Dim {
  public:
   Dim(std::int64_t number = 0) : number_(number) {}
-  /// A free size. Symbols of one name are one size.
+  /// A free size: one that is not fixed until a run. Symbols with the same name are equal.
   static Dim symbol(std::string name);
   /// A size about which nothing is known. It equals nothing, not even itself.
   static Dim unknown();
@@ -24,7 +25,7 @@ class Dim {
   bool is_unknown() const { return terms_ != nullptr && terms_->empty(); }
   /// The number. Fails if the size is free.
   std::int64_t number() const;
-  /// The name, if this is one bare symbol.
+  /// The name, if this is a single symbol rather than a number or an expression.
   std::optional<std::string> symbol_name() const;
   /// True if this cannot be negative, whatever sizes its symbols stand for.
   bool is_never_negative() const;
@@ -36,7 +37,7 @@ class Dim {
   friend Dim operator*(const Dim& a, const Dim& b);
   /// a / divisor rounded down, for divisor > 0.
   friend Dim floor_div(const Dim& a, std::int64_t divisor);
-  /// a / b for a `b` that the caller knows to divide `a`; unknown if the quotient has no form here.
+  /// a / b, where the caller knows that `b` divides `a`. Unknown if that is not a polynomial.
   friend Dim exact_div(const Dim& a, const Dim& b);
   friend std::string to_string(const Dim& dim);
 
@@ -64,7 +65,9 @@ inline bool may_equal(const Dim& a, const Dim& b) {
   return !a.is_number() || !b.is_number() || a == b;
 }
 
-/// The better known of two sizes that must be equal.
-inline Dim either(const Dim& a, const Dim& b) { return b.is_number() || a.is_unknown() ? b : a; }
+/// Merges two sizes that must be equal: prefers a number to a symbol, and a symbol to unknown.
+inline Dim merge_dims(const Dim& a, const Dim& b) {
+  return b.is_number() || a.is_unknown() ? b : a;
+}
 
 }  // namespace netlift

@@ -21,11 +21,11 @@ std::string float32_text(double value) {
 
 std::string element_text(const Tensor& tensor, std::int64_t index) {
   const DType dtype = tensor.dtype();
-  if (dtype == DType::float64) return to_string(Reader<double>(tensor)[index]);
-  if (is_float(dtype)) return float32_text(Reader<double>(tensor)[index]);
-  if (dtype == DType::uint64) return to_string(Reader<std::uint64_t>(tensor)[index]);
-  if (dtype != DType::complex64) return to_string(Reader<std::int64_t>(tensor)[index]);
-  const Complex value = Reader<Complex>(tensor)[index];
+  if (dtype == DType::float64) return to_string(ElementReader<double>(tensor)[index]);
+  if (is_float(dtype)) return float32_text(ElementReader<double>(tensor)[index]);
+  if (dtype == DType::uint64) return to_string(ElementReader<std::uint64_t>(tensor)[index]);
+  if (dtype != DType::complex64) return to_string(ElementReader<std::int64_t>(tensor)[index]);
+  const Complex value = ElementReader<Complex>(tensor)[index];
   return text(float32_text(value.real()), std::signbit(value.imag()) ? "" : "+",
               float32_text(value.imag()), "j");
 }

@@ -83,23 +83,23 @@ auto with_stored_type(DType dtype, Action action) {
 }  // namespace
 
 template <class Wide>
-Reader<Wide>::Reader(const Tensor& tensor)
+ElementReader<Wide>::ElementReader(const Tensor& tensor)
     : data_(tensor.bytes().data()),
       load_(with_stored_type(tensor.dtype(), []<class T>(T) { return &load<T, Wide>; })) {}
 
 template <class Wide>
-Writer<Wide>::Writer(Tensor& tensor)
+ElementWriter<Wide>::ElementWriter(Tensor& tensor)
     : data_(tensor.bytes().data()),
       store_(with_stored_type(tensor.dtype(), []<class T>(T) { return &store<T, Wide>; })) {}
 
-template class Reader<double>;
-template class Reader<Complex>;
-template class Reader<std::int64_t>;
-template class Reader<std::uint64_t>;
-template class Writer<double>;
-template class Writer<Complex>;
-template class Writer<std::int64_t>;
-template class Writer<std::uint64_t>;
+template class ElementReader<double>;
+template class ElementReader<Complex>;
+template class ElementReader<std::int64_t>;
+template class ElementReader<std::uint64_t>;
+template class ElementWriter<double>;
+template class ElementWriter<Complex>;
+template class ElementWriter<std::int64_t>;
+template class ElementWriter<std::uint64_t>;
 
 void convert(const Tensor& from, Tensor& to) {
   if (from.dtype() == to.dtype()) {
@@ -107,22 +107,22 @@ void convert(const Tensor& from, Tensor& to) {
     return;
   }
   with_wide_type(from.dtype(), [&]<class Wide>(Wide) {
-    const Reader<Wide> source(from);
-    const Writer<Wide> target(to);
+    const ElementReader<Wide> source(from);
+    const ElementWriter<Wide> target(to);
     for (std::int64_t index = 0; index < from.size(); ++index) target.set(index, source[index]);
   });
 }
 
 Tensor filled(DType dtype, std::vector<std::int64_t> shape, double value) {
   Tensor tensor = Tensor::uninitialized(dtype, std::move(shape));
-  const Writer<double> target(tensor);
+  const ElementWriter<double> target(tensor);
   for (std::int64_t index = 0; index < tensor.size(); ++index) target.set(index, value);
   return tensor;
 }
 
 std::vector<std::int64_t> integers_of(const Tensor& tensor) {
   require(is_integer(tensor.dtype()), "expected integers but found ", tensor.dtype());
-  const Reader<std::int64_t> source(tensor);
+  const ElementReader<std::int64_t> source(tensor);
   std::vector<std::int64_t> result(tensor.size());
   for (std::int64_t index = 0; index < tensor.size(); ++index) result[index] = source[index];
   return result;

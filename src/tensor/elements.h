@@ -11,12 +11,13 @@ using Complex = std::complex<double>;
 
 /// Reads a tensor of any dtype as `Wide`, converting as Tensor::cast does.
 ///
-/// Wide is double, Complex, std::int64_t or std::uint64_t. Plain code is written once against the
-/// wide type of a family, so that an integer never passes through a float.
+/// `Wide` is double, Complex, std::int64_t or std::uint64_t: the type that holds every value of a
+/// family of dtypes. Reference code is written once for `Wide` rather than for each dtype, and
+/// integers stay exact because they never pass through a float.
 template <class Wide>
-class Reader {
+class ElementReader {
  public:
-  explicit Reader(const Tensor& tensor);
+  explicit ElementReader(const Tensor& tensor);
   Wide operator[](std::int64_t index) const { return load_(data_, index); }
 
  private:
@@ -26,9 +27,9 @@ class Reader {
 
 /// Writes `Wide` values into a tensor of any dtype, converting as Tensor::cast does.
 template <class Wide>
-class Writer {
+class ElementWriter {
  public:
-  explicit Writer(Tensor& tensor);
+  explicit ElementWriter(Tensor& tensor);
   void set(std::int64_t index, Wide value) const { store_(data_, index, value); }
 
  private:
@@ -36,7 +37,7 @@ class Writer {
   void (*store_)(void*, std::int64_t, Wide);
 };
 
-/// Calls `action` with a zero of the wide type that holds every value of `dtype`.
+/// Dispatches on a dtype: calls `action` with a zero of the wide type for `dtype`.
 template <class Action>
 void with_wide_type(DType dtype, Action&& action) {
   if (is_float(dtype)) return action(double{});
@@ -45,7 +46,7 @@ void with_wide_type(DType dtype, Action&& action) {
   return action(std::int64_t{});
 }
 
-/// Converts every element of `from` into `to`, which is as large.
+/// Converts every element of `from` into `to`, which must have as many elements.
 void convert(const Tensor& from, Tensor& to);
 
 /// A tensor that holds `value` everywhere.

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <limits>
 
-// The functions of single elements, by name. Operators give each its meaning in plain code, and
-// kernels vectorise the common ones.
+// Names for the elementwise functions. They are declared below both of their users: the operators,
+// whose reference code defines each function, and the kernels, which vectorise the common ones.
 
 namespace netlift {
 
@@ -36,7 +36,8 @@ enum class BinaryFunction : std::uint8_t {
 };
 // clang-format on
 
-/// A nonlinearity with its constants: what can end a matrix product or gate a recurrent cell.
+/// An activation function with its parameters. It can be fused into a matrix product, or serve as
+/// a recurrent cell's gate.
 struct Activation {
   enum class Kind : std::uint8_t {
     identity,

@@ -40,8 +40,8 @@ void check_limits(DType dtype, std::span<const std::int64_t> shape) {
   auto bytes = static_cast<std::int64_t>(size_of(dtype));
   for (const std::int64_t size : shape) {
     require(size >= 0, "the shape ", shape, " has a negative size");
-    require(size <= Tensor::max_bytes / bytes, "a ", dtype, " tensor of shape ", shape,
-            " is past the limit of ", Tensor::max_bytes >> 30, " GiB");
+    require(size <= Tensor::max_bytes / bytes, ErrorKind::limit, "a ", dtype, " tensor of shape ",
+            shape, " is past the limit of ", Tensor::max_bytes >> 30, " GiB");
     bytes *= std::max<std::int64_t>(size, 1);
   }
 }

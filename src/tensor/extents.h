@@ -10,7 +10,7 @@
 
 namespace netlift {
 
-/// One integer per axis (sizes, strides or a position), held without allocating.
+/// One integer per axis (sizes, strides or a position), stored inline so that it never allocates.
 class Extents {
  public:
   Extents() = default;
@@ -41,7 +41,7 @@ class Extents {
   int size_ = 0;
 };
 
-/// a + b and a * b. They fail on overflow, for sizes that come from a file.
+/// a + b and a * b, failing on overflow. Use them for sizes that come from a file.
 std::int64_t checked_add(std::int64_t a, std::int64_t b);
 std::int64_t checked_multiply(std::int64_t a, std::int64_t b);
 
@@ -59,13 +59,13 @@ std::int64_t product(std::span<const std::int64_t> sizes);
 /// Fails unless a tensor of this type and shape is within Tensor's limits.
 void check_limits(DType dtype, std::span<const std::int64_t> shape);
 
-/// The elements between neighbours along each axis of a row-major array.
+/// The strides of a row-major array, in elements.
 Extents strides_of(std::span<const std::int64_t> shape);
 
-/// The same for `shape` seen as an array of `rank` axes: 0 along the axes that it repeats over.
+/// The strides of `shape` when it is broadcast to `rank` axes: 0 along each broadcast axis.
 Extents broadcast_strides(std::span<const std::int64_t> shape, int rank);
 
-/// Where `position` lies in an array with these strides.
+/// The flat index of `position` in an array with these strides.
 inline std::int64_t offset_of(const Extents& position, const Extents& strides) {
   std::int64_t offset = 0;
   for (int axis = 0; axis < position.size(); ++axis) offset += position[axis] * strides[axis];
@@ -91,15 +91,16 @@ struct AxisSplit {
   std::int64_t length;
   std::int64_t inner;
 
-  /// A lane is one run of elements along the axis.
+  /// A lane is the `length` elements along the axis at one outer and one inner position.
   std::int64_t lanes() const { return outer * inner; }
+  /// The flat index of element `index` of a lane.
   std::int64_t at(std::int64_t lane, std::int64_t index) const {
     return (lane / inner * length + index) * inner + lane % inner;
   }
 };
 AxisSplit split_at(std::span<const std::int64_t> shape, int axis);
 
-/// `axis` counted from the front; a negative one counts from the back. Fails if out of range.
+/// Turns a negative axis, which counts from the back, into a plain one. Fails if out of range.
 int resolve_axis(std::int64_t axis, int rank);
 
 }  // namespace netlift

@@ -1,6 +1,7 @@
 #include "tensor/free_sizes.h"
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "netlift/options.h"
 
 namespace netlift {
@@ -24,9 +25,9 @@ Shape with_batch(const Shape& shape, std::int64_t batch) {
 
 Shape fixed_by_batch(std::string_view name, const Shape& shape, std::int64_t batch) {
   Shape fixed = with_batch(shape, batch);
-  require(fixed.is_fixed(), "input \"", name, "\" has the free shape ", shape,
-          "; fix it with --shape ", name, "=SIZE,SIZE,...");
-  return fixed;
+  if (fixed.is_fixed()) return fixed;
+  fail("input \"", name, "\" has the free shape ", shape, "; fix it with ",
+       option("shapes", name, "SIZE,SIZE,..."));
 }
 
 }  // namespace netlift

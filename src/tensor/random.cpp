@@ -10,7 +10,7 @@ namespace netlift {
 Tensor random_tensor(DType dtype, std::vector<std::int64_t> shape, std::uint64_t seed, double low,
                      double high) {
   Tensor tensor = Tensor::uninitialized(dtype, std::move(shape));
-  const Writer<double> target(tensor);
+  const ElementWriter<double> target(tensor);
   const bool is_whole = is_integer(dtype) || dtype == DType::boolean;
   std::mt19937_64 engine(seed);
   for (std::int64_t index = 0; index < tensor.size(); ++index) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "tensor/extents.h"
 
 namespace netlift {
@@ -30,7 +31,8 @@ Shape Shape::without_symbols() const {
 }
 
 const std::vector<Dim>& Shape::dims() const {
-  require(ranked_, "the number of axes is not known; give the inputs' shapes with --shape");
+  if (!ranked_)
+    fail("the number of axes is not known; give the inputs' shapes with ", option("shapes"));
   return dims_;
 }
 
@@ -83,7 +85,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
     }
     require(may_equal(x, y), "the shapes ", a, " and ", b, " do not broadcast together");
     // Of two different free sizes, either may turn out to be 1.
-    dims.push_back(x == y || x.is_number() || y.is_number() ? either(x, y) : Dim::unknown());
+    dims.push_back(x == y || x.is_number() || y.is_number() ? merge_dims(x, y) : Dim::unknown());
   }
   return dims;
 }

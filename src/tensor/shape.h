@@ -18,9 +18,9 @@ class Shape {
   Shape(std::vector<Dim> dims) : dims_(std::move(dims)) {}
   Shape(std::initializer_list<Dim> dims) : dims_(dims) {}
   Shape(const std::vector<std::int64_t>& sizes) : dims_(sizes.begin(), sizes.end()) {}
-  /// A shape of which not even the rank is known.
+  /// A shape whose rank is unknown.
   static Shape unranked();
-  /// A shape of which only the rank is known.
+  /// A shape of this rank whose sizes are all unknown.
   static Shape unknown(std::int64_t rank);
 
   bool is_ranked() const { return ranked_; }
@@ -29,7 +29,7 @@ class Shape {
   /// This shape with every free size unknown.
   Shape without_symbols() const;
 
-  /// The rest fail on an unranked shape.
+  /// This and all the following members fail on an unranked shape.
   const std::vector<Dim>& dims() const;
   int rank() const { return static_cast<int>(dims().size()); }
   /// A negative axis counts from the back. Fails if there is no such axis.
@@ -62,7 +62,7 @@ bool may_equal(const Shape& a, const Shape& b);
 /// The shape of an elementwise result, by NumPy's rule. Fails if the two cannot broadcast.
 Shape broadcast(const Shape& a, const Shape& b);
 
-/// As "[batch, 224, 224, 3]".
+/// Formats a shape like "[batch, 224, 224, 3]".
 std::string to_string(const Shape& shape);
 
 }  // namespace netlift

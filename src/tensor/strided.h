@@ -8,8 +8,9 @@
 
 namespace netlift {
 
-/// A walk over one shape in `count` arrays at once, each with strides of its own, taken in rows
-/// that are as long as the strides allow.
+/// Iterates over one shape in `count` arrays at once, each with its own strides, like NumPy's
+/// nditer. Adjacent axes are merged where the strides allow, so that the innermost loop, called a
+/// row, is as long as possible.
 template <std::size_t count>
 class StridedWalk {
  public:
@@ -32,7 +33,7 @@ class StridedWalk {
     }
   }
 
-  /// The elements in a row, and the distance between them in each array.
+  /// The number of elements in a row, and the stride along a row in each array.
   std::int64_t length() const { return length_; }
   const Offsets& steps() const { return steps_; }
 
@@ -65,7 +66,7 @@ class StridedWalk {
   Offsets steps_{};
 };
 
-/// Part of a tensor: its first element, and the elements between neighbours along each axis.
+/// A strided part of a tensor: the index of its first element and its strides, both in elements.
 struct Region {
   std::int64_t offset = 0;
   Extents strides;

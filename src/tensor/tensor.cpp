@@ -26,8 +26,9 @@ Tensor::Tensor(DType dtype, std::vector<std::int64_t> shape)
 Tensor Tensor::uninitialized(DType dtype, std::vector<std::int64_t> shape) {
   require(dtype != DType::list, "expected a tensor but found a list of tensors");
   const std::size_t bytes = checked_byte_count(dtype, shape);
-  if (Budget::is_present() && std::cmp_greater(bytes, Budget::most(&Limits::tensor))) {
-    fail(Budget::refusal(&Limits::tensor, text("a ", dtype, " tensor of shape ", shape)));
+  if (Budget::is_present() && std::cmp_greater(bytes, Budget::maximum(&Limits::tensor))) {
+    fail(ErrorKind::limit,
+         Budget::refusal(&Limits::tensor, text("a ", dtype, " tensor of shape ", shape)));
   }
   const std::shared_ptr<std::byte> memory = allocate(bytes);
   return view(dtype, std::move(shape), memory.get(), memory);

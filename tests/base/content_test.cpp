@@ -1,4 +1,4 @@
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 #include "read/common/foreign.h"
 
 #include "support/scratch.h"

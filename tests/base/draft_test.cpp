@@ -1,4 +1,4 @@
-#include "base/files/draft.h"
+#include "base/files/staging.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,13 +51,13 @@ TEST(ReplaceFile, CanBeTriedBeforehand) {
 
 void write_until_signal(const fs::path& folder, int signal) {
   std::signal(signal, SIG_DFL);
-  remove_drafts_on_signals();
-  const DraftFolder draft(folder);
+  remove_staging_folders_on_signals();
+  const StagingFolder draft(folder);
   fs::create_directory(draft.path() / "model");
   replace_file(draft.path() / "model/weights", [&](std::ostream&) { std::raise(signal); });
 }
 
-TEST(DraftFolder, IsRemovedWhenASignalEndsTheProcess) {
+TEST(StagingFolder, IsRemovedWhenASignalEndsTheProcess) {
   const test::Scratch scratch;
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     EXPECT_EXIT(write_until_signal(scratch.folder(), signal), testing::KilledBySignal(signal), "");

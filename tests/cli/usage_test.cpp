@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "base/fail.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "cli/command.h"
 #include "support/tensors.h"
 

@@ -81,7 +81,7 @@ std::vector<Input> architectures() {
   std::vector<Input> seeds;
   for (Input& seed : files_of("keras")) {
     if (needs_libhdf5(seed)) {
-      const files::Memory memory{{"file", std::as_bytes(std::span(seed.content))}};
+      const files::MemoryFiles memory{{"file", std::as_bytes(std::span(seed.content))}};
       const keras::Container file = keras::open_container({"file", memory});
       if (file.config.empty()) continue;
       seed = {text(seed.place.substr(0, seed.place.find(' ') + 1), bare_architecture),

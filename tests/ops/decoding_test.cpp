@@ -16,17 +16,17 @@ TEST(Detections, DropsABoxThatOverlapsABetterOneOfItsClass) {
   const Tensor scores = floats({1, 2, 3}, {0.5, 0.75, 0.25, 1, 0, 0});
   EXPECT_TRUE(agrees(run(ops::Detections{}, {boxes, scores}),
                      floats({3, 6}, {0, 0.75, 0, 0, 2, 2, 0, 0.25, 5, 5, 6, 6, 1, 1, 0, 0, 2, 3})));
-  EXPECT_TRUE(agrees(kept({.most_overlap = 0.7}, scores), integers({4}, {1, 0, 2, 0})));
-  EXPECT_TRUE(agrees(kept({.most_overlap = 0.7, .decay = 0.9}, scores), integers({3}, {1, 2, 0})));
-  EXPECT_TRUE(agrees(kept({.most_overlap = 0.7, .border = 1}, scores), integers({3}, {1, 2, 0})));
+  EXPECT_TRUE(agrees(kept({.iou_threshold = 0.7}, scores), integers({4}, {1, 0, 2, 0})));
+  EXPECT_TRUE(agrees(kept({.iou_threshold = 0.7, .decay = 0.9}, scores), integers({3}, {1, 2, 0})));
+  EXPECT_TRUE(agrees(kept({.iou_threshold = 0.7, .border = 1}, scores), integers({3}, {1, 2, 0})));
 }
 
 TEST(Detections, KeepsToItsLimits) {
   const Tensor scores = floats({1, 2, 3}, {0.5, 0.75, 0.25, 1, 0, 0});
   EXPECT_TRUE(agrees(kept({.background = 0}, scores), integers({1}, {0})));
-  EXPECT_TRUE(agrees(kept({.most_candidates = 2}, scores), integers({2}, {1, 0})));
-  EXPECT_TRUE(agrees(kept({.most_kept = 1}, scores), integers({1}, {0})));
-  EXPECT_EQ(run(ops::Detections{.least_score = 1}, {boxes, scores}).shape(), Sizes({0, 6}));
+  EXPECT_TRUE(agrees(kept({.max_candidates = 2}, scores), integers({2}, {1, 0})));
+  EXPECT_TRUE(agrees(kept({.max_kept = 1}, scores), integers({1}, {0})));
+  EXPECT_EQ(run(ops::Detections{.score_threshold = 1}, {boxes, scores}).shape(), Sizes({0, 6}));
   EXPECT_REFUSED(kept({}, counting({1, 3, 2})), "scores [batch, classes, count]");
 }
 

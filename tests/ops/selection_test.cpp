@@ -7,10 +7,10 @@
 #include "ops/crop_and_resize.h"
 #include "ops/fourier.h"
 #include "ops/gather_nd.h"
+#include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
 #include "ops/require.h"
 #include "ops/run.h"
-#include "ops/suppress.h"
 #include "ops/unique.h"
 #include "tensor/random.h"
 
@@ -79,9 +79,9 @@ TEST(Suppress, DropsOrLowersBoxesThatOverlapABetterOne) {
   std::vector inputs{floats({1, 1, 3, 4}, {0, 0, 1, 2, 0, 1, 1, 3, 6, 6, 5, 5}),
                      floats({1, 1, 3}, {0.8, 0.9, 0.7}), integers({}, {5}), floats({}, {0.3}),
                      floats({}, {0})};
-  EXPECT_TRUE(agrees(run(ops::Suppress{}, inputs), integers({2, 3}, {0, 0, 1, 0, 0, 2})));
+  EXPECT_TRUE(agrees(run(ops::NonMaxSuppression{}, inputs), integers({2, 3}, {0, 0, 1, 0, 0, 2})));
   inputs.push_back(floats({}, {0.25}));
-  EXPECT_TRUE(agrees(run_op(ops::Suppress{}, inputs)[1],
+  EXPECT_TRUE(agrees(run_op(ops::NonMaxSuppression{}, inputs)[1],
                      floats({3}, {0.9, 0.7, 0.8F * std::exp(-2.0F / 9)})));
 }
 

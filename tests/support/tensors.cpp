@@ -28,10 +28,10 @@ Tensor counting(Sizes shape) {
                                                  ", expected ", expected.dtype(), expected.shape());
   }
   const bool is_whole = is_integer(expected.dtype()) || expected.dtype() == DType::boolean;
-  const Reader<std::int64_t> got_whole(actual);
-  const Reader<std::int64_t> wanted_whole(expected);
-  const Reader<Complex> got(actual);
-  const Reader<Complex> wanted(expected);
+  const ElementReader<std::int64_t> got_whole(actual);
+  const ElementReader<std::int64_t> wanted_whole(expected);
+  const ElementReader<Complex> got(actual);
+  const ElementReader<Complex> wanted(expected);
   double scale = 1e-6;
   for (std::int64_t i = 0; i < expected.size(); ++i) {
     if (std::isfinite(std::abs(wanted[i]))) scale = std::max(scale, std::abs(wanted[i]));

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <limits>
 
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
 

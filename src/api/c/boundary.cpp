@@ -4,7 +4,7 @@
 #include <map>
 #include <new>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "netlift/netlift.h"
 
 struct netlift_error {

@@ -1,7 +1,7 @@
 #include "netlift/session.h"
 
 #include "api/c/boundary.h"
-#include "base/blame.h"
+#include "base/error_context.h"
 
 namespace netlift::c {
 
@@ -71,13 +71,13 @@ class TensorViews {
 struct netlift_session {
   std::span<const netlift::Tensor> view(netlift::c::TensorViews& views,
                                         const netlift_tensor* tensors, std::size_t count) const {
-    return netlift::blaming(session.model().name(), [&] { return views.of(tensors, count); });
+    return netlift::with_context(session.model().name(), [&] { return views.of(tensors, count); });
   }
 
   netlift::Results run(const netlift_tensor* tensors, std::size_t count) {
     if (count <= session.model().inputs().size()) return session.run(view(inputs, tensors, count));
-    return session.run(netlift::blaming(session.model().name(),
-                                        [&] { return inputs.with_optional(tensors, count); }));
+    return session.run(netlift::with_context(session.model().name(),
+                                             [&] { return inputs.with_optional(tensors, count); }));
   }
 
   netlift::Session session;

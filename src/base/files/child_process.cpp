@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
 
+#include "base/error_context.h"
 #include "base/fail.h"
 #include "base/host.h"
 
@@ -18,9 +20,19 @@ namespace {
 
 constexpr int poll_milliseconds = 20;
 constexpr int childs_pipe = 3;
+constexpr std::uint64_t max_error_bytes = 1 << 16;
 
-// None of the parent's handlers may run here, and none of its files or sockets stay open.
-void leave_parent(int pipe, std::chrono::seconds limit) {
+// Precedes each message on the pipe. A message is either data or the text of an error.
+struct MessageHeader {
+  static constexpr std::int64_t no_error = -1;
+
+  std::uint64_t size = 0;
+  std::int64_t error_kind = no_error;
+};
+
+// Runs in the child. Disables the parent's signal handlers and closes its files and sockets, so
+// that a crash here cannot run the host's recovery code or write to its connections.
+void isolate_from_parent(int pipe, std::chrono::seconds limit) {
   sigset_t blocked;
   sigfillset(&blocked);
   for (const int fatal : {SIGALRM, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV}) {
@@ -28,7 +40,7 @@ void leave_parent(int pipe, std::chrono::seconds limit) {
     sigdelset(&blocked, fatal);
   }
   sigprocmask(SIG_SETMASK, &blocked, nullptr);
-  // For a parent that is killed before it can end the child.
+  // Ends a hung child even if the parent is killed before it can do so.
   alarm(limit.count() + 1);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -38,11 +50,27 @@ void leave_parent(int pipe, std::chrono::seconds limit) {
   closefrom(childs_pipe + 1);
 }
 
-void send_to_parent(std::span<const std::byte> bytes) {
+void write_pipe(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t sent = write(childs_pipe, bytes.data(), bytes.size());
     if (sent < 0) _exit(1);
     bytes = bytes.subspan(sent);
+  }
+}
+
+void send_message(std::span<const std::byte> bytes, std::int64_t error_kind) {
+  const MessageHeader header{bytes.size(), error_kind};
+  write_pipe(std::as_bytes(std::span(&header, 1)));
+  write_pipe(bytes);
+}
+
+void run_job(const std::function<void(const ChildProcess::Send&)>& job) {
+  try {
+    job([](std::span<const std::byte> bytes) { send_message(bytes, MessageHeader::no_error); });
+  } catch (const std::exception& exception) {
+    const Error error = as_error(exception);
+    const std::string_view message = std::string_view(error.what()).substr(0, max_error_bytes);
+    send_message(std::as_bytes(std::span(message)), static_cast<std::int64_t>(error.kind()));
   }
 }
 
@@ -57,8 +85,8 @@ ChildProcess::ChildProcess(std::string subject, std::chrono::seconds limit,
   id_ = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
   if (id_ == 0) {
     try {
-      leave_parent(ends[1], limit);
-      job(send_to_parent);
+      isolate_from_parent(ends[1], limit);
+      run_job(job);
     } catch (...) {
       _exit(1);
     }
@@ -69,11 +97,12 @@ ChildProcess::ChildProcess(std::string subject, std::chrono::seconds limit,
   close(ends[1]);
   if (id_ > 0) return;
   close(pipe_);
-  fail("cannot start a process for ", subject_, ": ", std::generic_category().message(cause));
+  fail(ErrorKind::limit, "cannot start a process for ", subject_, ": ",
+       std::generic_category().message(cause));
 }
 
 ChildProcess::~ChildProcess() {
-  // A host may reap every child, and the number could then be another process's.
+  // A host may already have reaped the child, and its id could then belong to another process.
   if (waitpid(id_, nullptr, WNOHANG) == 0) {
     kill(id_, SIGKILL);
     while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) continue;
@@ -82,6 +111,27 @@ ChildProcess::~ChildProcess() {
 }
 
 void ChildProcess::receive(std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    if (left_in_message_ == 0) {
+      MessageHeader header;
+      read_pipe(std::as_writable_bytes(std::span(&header, 1)));
+      if (header.error_kind != MessageHeader::no_error) {
+        // The child's memory may be corrupt, so neither field is trusted.
+        std::string message(std::min(header.size, max_error_bytes), '\0');
+        read_pipe(std::as_writable_bytes(std::span(message)));
+        const auto kind = static_cast<ErrorKind>(header.error_kind);
+        fail(std::min(kind, ErrorKind::internal), message);
+      }
+      left_in_message_ = header.size;
+    }
+    const std::size_t count = std::min<std::uint64_t>(bytes.size(), left_in_message_);
+    read_pipe(bytes.first(count));
+    left_in_message_ -= count;
+    bytes = bytes.subspan(count);
+  }
+}
+
+void ChildProcess::read_pipe(std::span<std::byte> bytes) {
   while (!bytes.empty()) {
     Host::poll();
     require(std::chrono::steady_clock::now() < deadline_, subject_, " did not finish within ",

@@ -17,7 +17,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder,
     : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   if (descriptor_ < 0) {
     const std::string cause = std::generic_category().message(errno);
-    fail("cannot open the folder ", folder.string(), ": ", cause);
+    fail(ErrorKind::io, "cannot open the folder ", folder.string(), ": ", cause);
   }
   // Where the file system has no locks, as some network ones do not, the work goes ahead without.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;

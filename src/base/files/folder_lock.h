@@ -5,12 +5,12 @@
 
 namespace netlift::files {
 
-/// While it lives, no other FolderLock on the folder does, in any process. It is for work that
-/// reads a file and then replaces it. The file itself cannot carry the lock, since it is swapped
-/// for another, and a lock file would be left behind by a crash.
+/// An exclusive lock on a folder, across processes, for work that reads a file and then replaces
+/// it. Locking the file itself would not work, because the replacement is a different file, and a
+/// separate lock file would be left behind by a crash.
 class FolderLock {
  public:
-  /// Waits for its turn, and calls `before_waiting` first if it has to.
+  /// Blocks until it has the lock. If another holds the lock, calls `before_waiting` first.
   explicit FolderLock(const std::filesystem::path& folder,
                       const std::function<void()>& before_waiting = {});
   FolderLock(const FolderLock&) = delete;

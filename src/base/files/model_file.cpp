@@ -1,4 +1,4 @@
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -6,8 +6,8 @@
 #include <system_error>
 
 #include "base/fail.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 
 namespace netlift::files {
 namespace {
@@ -27,11 +27,14 @@ bool lies_in(const fs::path& file, const fs::path& folder) {
 void require_readable(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) fail("cannot open ", path.string(), ": ", error.message(), nearest_file(path));
+  if (error)
+    fail(ErrorKind::io, "cannot open ", path.string(), ": ", error.message(), nearest_file(path));
   if (fs::is_directory(status)) return;
-  require(fs::is_regular_file(status), path.string(), " is neither a plain file nor a folder");
+  require(fs::is_regular_file(status), ErrorKind::io, path.string(),
+          " is neither a plain file nor a folder");
   if (!std::ifstream(path)) {
-    fail("cannot open ", path.string(), ": ", std::generic_category().message(errno));
+    fail(ErrorKind::io, "cannot open ", path.string(), ": ",
+         std::generic_category().message(errno));
   }
 }
 
@@ -73,7 +76,7 @@ std::string nearest_file(const fs::path& path) {
 void require_content(const Path& path) {
   if (!path.is_in_memory()) require_readable(path.name());
   if (path.is_folder()) return;
-  require(path.is_file(), "none of the files is named ", path.string());
+  require(path.is_file(), ErrorKind::io, "none of the files is named ", path.string());
   const std::string start = path.peek(1024);
   require(!start.empty(), path.string(), " is empty");
   require(!start.starts_with("version https://git-lfs"), path.string(),

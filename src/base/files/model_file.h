@@ -4,17 +4,19 @@
 
 #include "base/files/path.h"
 
-// What a file is when it is not a model, whichever format was expected.
+// Checks on a model's files that apply to every format.
 namespace netlift::files {
 
-/// Fails if the path cannot be read, or is empty, a Git LFS pointer or a web page.
+/// Fails if the path cannot be read, or if it is what a failed download leaves behind: an empty
+/// file, a Git LFS pointer or a web page.
 void require_content(const Path& path);
 
-/// If the file does not exist, the end of a message that suggests the nearest name in its folder.
+/// For a file that does not exist, a "did you mean" suffix that names a similar file in its folder.
 std::string nearest_file(const std::filesystem::path& path);
 
-/// The file that `model` keeps beside itself as `name`; an empty path if there is none.
-/// Fails if the name or a link leads out of the model's folder.
+/// Finds a file that a model refers to by name, such as ONNX's external data; an empty path if it
+/// does not exist. Fails if the name or a symbolic link leads out of the model's folder, since a
+/// model could otherwise read any of the user's files.
 Path companion(const Path& model, const std::string& name);
 
 }  // namespace netlift::files

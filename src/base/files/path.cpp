@@ -13,12 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class ImageStream : private std::streambuf, public std::istream {
+class MemoryStream : private std::streambuf, public std::istream {
  public:
-  explicit ImageStream(std::span<const std::byte> image) : std::istream(this) {
+  explicit MemoryStream(std::span<const std::byte> bytes) : std::istream(this) {
     // Nothing writes through a get area.
-    char* start = const_cast<char*>(reinterpret_cast<const char*>(image.data()));
-    setg(start, start, start + image.size());
+    char* start = const_cast<char*>(reinterpret_cast<const char*>(bytes.data()));
+    setg(start, start, start + bytes.size());
   }
 
  private:
@@ -77,22 +77,22 @@ std::vector<Path> Path::entries() const {
   return paths;
 }
 
-std::span<const std::byte> Path::image() const {
+std::span<const std::byte> Path::bytes_in_memory() const {
   const auto found = memory_->find(key());
-  require(found != memory_->end(), "there is no file ", string());
+  require(found != memory_->end(), ErrorKind::io, "there is no file ", string());
   return found->second;
 }
 
 std::uint64_t Path::size() const {
-  if (is_in_memory()) return image().size();
+  if (is_in_memory()) return bytes_in_memory().size();
   std::error_code error;
   const std::uint64_t size = fs::file_size(name_, error);
-  require(!error, "cannot read ", string(), ": ", error.message());
+  require(!error, ErrorKind::io, "cannot read ", string(), ": ", error.message());
   return size;
 }
 
 std::unique_ptr<std::istream> Path::stream() const {
-  if (is_in_memory()) return std::make_unique<ImageStream>(image());
+  if (is_in_memory()) return std::make_unique<MemoryStream>(bytes_in_memory());
   return std::make_unique<std::ifstream>(name_, std::ios::binary);
 }
 
@@ -106,28 +106,30 @@ std::string Path::peek(std::size_t count, std::uint64_t offset) const {
 }
 
 void Path::use() const {
-  if (record_ == nullptr || !is_file()) return;
+  if (used_files_ == nullptr || !is_file()) return;
   const fs::path whole = fs::absolute(name_);
-  if (!record_->contains(whole)) record_->emplace(whole, stamp_of(whole));
+  if (!used_files_->contains(whole)) used_files_->emplace(whole, stamp_of(whole));
 }
 
 std::unique_ptr<std::istream> Path::open() const {
   use();
   std::unique_ptr<std::istream> file = stream();
-  if (!*file) fail("cannot open ", string(), ": ", std::generic_category().message(errno));
+  if (!*file)
+    fail(ErrorKind::io, "cannot open ", string(), ": ", std::generic_category().message(errno));
   return file;
 }
 
 std::string Path::read() const {
   const std::unique_ptr<std::istream> file = open();
   std::string bytes(size(), '\0');
-  require(bool(file->read(bytes.data(), std::ssize(bytes))), "cannot read ", string());
+  require(bool(file->read(bytes.data(), std::ssize(bytes))), ErrorKind::io, "cannot read ",
+          string());
   return bytes;
 }
 
-std::optional<std::span<const std::byte>> Path::use_image() const {
+std::optional<std::span<const std::byte>> Path::use_bytes_in_memory() const {
   use();
-  return is_in_memory() ? std::optional(image()) : std::nullopt;
+  return is_in_memory() ? std::optional(bytes_in_memory()) : std::nullopt;
 }
 
 }  // namespace netlift::files

@@ -17,23 +17,25 @@
 namespace netlift::files {
 
 /// Files in memory, by their lexically normal names.
-using Memory = std::map<std::string, std::span<const std::byte>>;
+using MemoryFiles = std::map<std::string, std::span<const std::byte>>;
 
-/// The files on disk that a load has used, each as it was then.
-using Record = std::map<std::filesystem::path, Stamp>;
+/// The files on disk that a load has used, each with its stamp at that time.
+using UsedFiles = std::map<std::filesystem::path, Stamp>;
 
-/// A file or a folder, on disk or in memory. It is the only way in which a reader reaches either,
-/// so every format loads from memory, and netlift knows which files make up a model.
+/// A file or a folder, on disk or in memory. Readers reach files only through this class. That lets
+/// every format load from memory, and tells netlift which files make up a model.
 ///
-/// A path that is made from this one lies in the same place, and adds to the same record.
+/// A path derived from this one refers to the same storage (the disk, or the same MemoryFiles) and
+/// records its use in the same UsedFiles.
 class Path {
  public:
   Path() = default;
-  /// On disk, and unrecorded.
+  /// A path on disk whose use is not recorded.
   template <std::convertible_to<std::filesystem::path> Name>
   Path(const Name& name) : name_(name) {}
-  Path(std::filesystem::path name, Record& record) : name_(std::move(name)), record_(&record) {}
-  Path(std::filesystem::path name, const Memory& memory)
+  Path(std::filesystem::path name, UsedFiles& used_files)
+      : name_(std::move(name)), used_files_(&used_files) {}
+  Path(std::filesystem::path name, const MemoryFiles& memory)
       : name_(std::move(name)), memory_(&memory) {}
 
   const std::filesystem::path& name() const { return name_; }
@@ -43,7 +45,7 @@ class Path {
   std::filesystem::path extension() const { return name_.extension(); }
   bool empty() const { return name_.empty(); }
 
-  /// Another path in the same place, such as that of LoadOptions::weights.
+  /// Another path in the same storage, such as that of LoadOptions::weights.
   Path at(std::filesystem::path name) const;
   Path operator/(const std::filesystem::path& name) const { return at(name_ / name); }
   Path parent() const { return at(name_.parent_path()); }
@@ -52,28 +54,29 @@ class Path {
   bool is_in_memory() const { return memory_ != nullptr; }
   bool is_file() const;
   bool is_folder() const;
-  /// What a folder holds, in order of name; nothing if it cannot be listed.
+  /// A folder's files and subfolders, sorted by name; empty if it cannot be listed.
   std::vector<Path> entries() const;
   std::uint64_t size() const;
 
-  /// As many of `count` bytes from `offset` on as can be read, to tell what the file is.
+  /// Up to `count` bytes at `offset`, for detecting the format. This does not count as a use.
   std::string peek(std::size_t count, std::uint64_t offset = 0) const;
 
-  /// Counts the file as a part of the model, as the functions below do.
+  /// Records the file as a part of the model. The three functions below do that too.
   void use() const;
   std::unique_ptr<std::istream> open() const;
   std::string read() const;
-  /// For a library that does its own reading: the content if it is in memory, and else nothing.
-  std::optional<std::span<const std::byte>> use_image() const;
+  /// For a library that opens files itself: the content if the file is in memory, and nothing if
+  /// the library should open it by name.
+  std::optional<std::span<const std::byte>> use_bytes_in_memory() const;
 
  private:
   std::string key() const;
-  std::span<const std::byte> image() const;
+  std::span<const std::byte> bytes_in_memory() const;
   std::unique_ptr<std::istream> stream() const;
 
   std::filesystem::path name_;
-  const Memory* memory_ = nullptr;
-  Record* record_ = nullptr;
+  const MemoryFiles* memory_ = nullptr;
+  UsedFiles* used_files_ = nullptr;
 };
 
 }  // namespace netlift::files

@@ -1,4 +1,4 @@
-#include "base/files/draft.h"
+#include "base/files/staging.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -73,16 +73,16 @@ void copy_access_list(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
-DraftFolder::DraftFolder(const fs::path& parent)
+StagingFolder::StagingFolder(const fs::path& parent)
     : path_(parent / text(".netlift-", std::random_device()())) {
   swap_slot(nullptr, path_.c_str());
   if (mkdir(path_.c_str(), S_IRWXU) == 0) return;
   const std::string cause = std::generic_category().message(errno);
   swap_slot(path_.c_str(), nullptr);
-  fail("cannot write in ", parent.string(), ": ", cause);
+  fail(ErrorKind::io, "cannot write in ", parent.string(), ": ", cause);
 }
 
-DraftFolder::~DraftFolder() {
+StagingFolder::~StagingFolder() {
   remove_tree(AT_FDCWD, path_.c_str());
   swap_slot(path_.c_str(), nullptr);
 }
@@ -103,10 +103,10 @@ void move_into_place(const fs::path& file, const fs::path& place) {
   copy_access(place, file);
   std::error_code error;
   fs::rename(file, place, error);
-  require(!error, "cannot write ", place.string(), ": ", error.message());
+  require(!error, ErrorKind::io, "cannot write ", place.string(), ": ", error.message());
 }
 
-void remove_drafts_on_signals() {
+void remove_staging_folders_on_signals() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ}) {
     // One that the parent chose to ignore, as nohup does, stays ignored.
     if (std::signal(signal, remove_drafts_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);

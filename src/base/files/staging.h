@@ -4,15 +4,16 @@
 
 namespace netlift::files {
 
-/// A hidden folder, private to this user, in which files are written before they take their real
-/// names. It is removed with whatever is left in it when this object goes.
-class DraftFolder {
+/// A hidden temporary folder, private to this user. Files are written here and then renamed to
+/// their destination, so that a failure never leaves a half-written file. The destructor removes
+/// the folder and whatever is left in it.
+class StagingFolder {
  public:
-  /// Makes it inside `parent`, so that a rename can move its files there. Fails with the cause.
-  explicit DraftFolder(const std::filesystem::path& parent);
-  DraftFolder(const DraftFolder&) = delete;
-  DraftFolder& operator=(const DraftFolder&) = delete;
-  ~DraftFolder();
+  /// Creates the folder inside `parent`, because a rename is atomic only within one file system.
+  explicit StagingFolder(const std::filesystem::path& parent);
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
+  ~StagingFolder();
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -20,16 +21,15 @@ class DraftFolder {
   std::filesystem::path path_;
 };
 
-/// Gives a file the permissions of `other`, if that exists, and its owner and group where this
-/// process may give them away.
+/// Gives `file` the permissions of `other`, if that exists. The owner and group are copied too, as
+/// far as this process is allowed to set them.
 void copy_access(const std::filesystem::path& other, const std::filesystem::path& file);
 
-/// Renames a finished file to `place` in one step. It takes over the access of one that it
-/// replaces.
+/// Atomically renames a finished file to `place`. It inherits the permissions of any file there.
 void move_into_place(const std::filesystem::path& file, const std::filesystem::path& place);
 
-/// Makes the signals that end this process, such as Ctrl-C's, remove every DraftFolder first. It is
-/// for a program's `main`, since a library must leave its host's signals alone.
-void remove_drafts_on_signals();
+/// Installs handlers that remove every StagingFolder when a signal such as Ctrl-C ends the process.
+/// Only a program's `main` may call this: a library must leave its host's signals alone.
+void remove_staging_folders_on_signals();
 
 }  // namespace netlift::files

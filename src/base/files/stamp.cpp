@@ -28,11 +28,12 @@ Stamp stamp_of(const std::filesystem::path& file) {
 
 std::string read_unchanged(const std::filesystem::path& file, const Stamp& stamp) {
   const Path path(file);
-  require(path.is_file(), file.string(), " has been removed since the model was loaded");
+  require(path.is_file(), ErrorKind::io, file.string(),
+          " has been removed since the model was loaded");
   std::string content = path.size() == stamp.size ? path.read() : "";
   const Stamp now =
       stamp.size <= most_hashed_bytes ? stamp_by_content(content) : stamp_by_time(file);
-  require(now == stamp && path.size() == stamp.size, file.string(),
+  require(now == stamp && path.size() == stamp.size, ErrorKind::io, file.string(),
           " has changed since the model was loaded; load it again");
   return content;
 }

@@ -6,18 +6,18 @@
 
 namespace netlift::files {
 
-/// Tells, within one process, whether a file has changed.
+/// A file's fingerprint, for noticing that it has changed. It is valid only within one process.
 struct Stamp {
   std::uint64_t size = 0;
-  /// A hash of a small file, and the time of the last write to a large one.
-  std::uint64_t mark = 0;
+  /// A hash of the content for a small file, and the modification time for a large one.
+  std::uint64_t hash_or_time = 0;
 
   bool operator==(const Stamp&) const = default;
 };
 
 Stamp stamp_of(const std::filesystem::path& file);
 
-/// All of a file. Fails unless it still has this stamp.
+/// Reads a whole file. Fails if it no longer has this stamp.
 std::string read_unchanged(const std::filesystem::path& file, const Stamp& stamp);
 
 }  // namespace netlift::files

@@ -7,23 +7,23 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/files/content.h"
-#include "base/files/draft.h"
+#include "base/files/model_file.h"
+#include "base/files/staging.h"
 
 namespace netlift::files {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail_to(std::string_view verb) {
-  fail("cannot ", verb, " the file: ", std::generic_category().message(errno));
+[[noreturn]] void fail_to_write() {
+  fail(ErrorKind::io, "cannot write the file: ", std::generic_category().message(errno));
 }
 
 // Through a symbolic link it is the target that is replaced.
 fs::path replaceable_target(const fs::path& path) {
   require(!path.empty(), "the path to write to is empty");
   fs::path target = fs::weakly_canonical(fs::absolute(path));
-  require(!fs::exists(target) || fs::is_regular_file(target),
+  require(!fs::exists(target) || fs::is_regular_file(target), ErrorKind::io,
           "this is not a plain file, so it is left alone");
   return target;
 }
@@ -34,18 +34,18 @@ std::ifstream open_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) {
     const std::string cause = std::generic_category().message(errno);
-    fail("cannot open the file: ", cause, nearest_file(path));
+    fail(ErrorKind::io, "cannot open the file: ", cause, nearest_file(path));
   }
-  require(!fs::is_directory(path), "this is a folder, not a file");
+  require(!fs::is_directory(path), ErrorKind::io, "this is a folder, not a file");
   return file;
 }
 
 std::string read_stream(std::streambuf& source, std::uint64_t size,
-                        std::optional<std::uint64_t> most_bytes) {
+                        std::optional<std::uint64_t> max_bytes) {
   const auto require_within_limit = [&](std::uint64_t bytes) {
-    if (!most_bytes) return Budget::check(&Limits::file, bytes, "the file's size");
-    require(bytes <= *most_bytes, "the file is larger than the limit of ", *most_bytes >> 20U,
-            " MiB");
+    if (!max_bytes) return Budget::check(&Limits::file, bytes, "the file's size");
+    require(bytes <= *max_bytes, ErrorKind::limit, "the file is larger than the limit of ",
+            *max_bytes >> 20U, " MiB");
   };
   require_within_limit(size);
   std::string content;
@@ -58,31 +58,30 @@ std::string read_stream(std::streambuf& source, std::uint64_t size,
   return content;
 }
 
-std::string read_file(const fs::path& path, std::uint64_t most_bytes) {
+std::string read_file(const fs::path& path, std::uint64_t max_bytes) {
   std::ifstream file = open_file(path);
-  return read_stream(*file.rdbuf(), fs::is_regular_file(path) ? fs::file_size(path) : 0,
-                     most_bytes);
+  return read_stream(*file.rdbuf(), fs::is_regular_file(path) ? fs::file_size(path) : 0, max_bytes);
 }
 
 void require_replaceable(const fs::path& path) {
-  const DraftFolder trial(replaceable_target(path).parent_path());
+  const StagingFolder trial(replaceable_target(path).parent_path());
 }
 
-void replace_with_draft(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+void replace_file_by_path(const fs::path& path, const std::function<void(const fs::path&)>& write) {
   const fs::path target = replaceable_target(path);
-  const DraftFolder folder(target.parent_path());
+  const StagingFolder folder(target.parent_path());
   const fs::path draft = folder.path() / "draft";
   write(draft);
   move_into_place(draft, target);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  replace_with_draft(path, [&](const fs::path& draft) {
+  replace_file_by_path(path, [&](const fs::path& draft) {
     std::ofstream file(draft, std::ios::binary);
-    if (!file) fail_to("write");
+    if (!file) fail_to_write();
     write(file);
     file.close();
-    if (!file) fail_to("write");
+    if (!file) fail_to_write();
   });
 }
 

@@ -9,24 +9,24 @@
 
 namespace netlift::files {
 
-/// A file or a pipe, opened to be read. Fails with the cause.
+/// Opens a file or a pipe for reading. Fails with the system's reason.
 std::ifstream open_file(const std::filesystem::path& path);
 
-/// All that `source` gives, which is likely to be `size` bytes. Fails past `most_bytes`, or else
-/// past the Budget's limit of a file.
+/// Reads `source` to its end; `size` is only a hint. Fails if it is longer than `max_bytes`, which
+/// defaults to the Budget's `file` limit.
 std::string read_stream(std::streambuf& source, std::uint64_t size,
-                        std::optional<std::uint64_t> most_bytes = {});
+                        std::optional<std::uint64_t> max_bytes = {});
 
-/// The whole of a file or a pipe. Fails if it is longer than `most_bytes`.
-std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes);
+/// Reads a whole file or pipe. Fails if it is longer than `max_bytes`.
+std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
 
-/// Has `write` fill a temporary file, which takes the place of `path` only once it is complete.
+/// Writes a file atomically: `write` fills a temporary file, which is then renamed to `path`.
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(std::ostream&)>& write);
 
-/// The same for a library that opens the file itself: `write` is given the path to create.
-void replace_with_draft(const std::filesystem::path& path,
-                        const std::function<void(const std::filesystem::path&)>& write);
+/// As above, for a library that opens the file itself: `write` gets the temporary path.
+void replace_file_by_path(const std::filesystem::path& path,
+                          const std::function<void(const std::filesystem::path&)>& write);
 
 /// Fails as `replace_file` would if it could not write there. Call it before long work.
 void require_replaceable(const std::filesystem::path& path);

@@ -10,7 +10,7 @@ namespace netlift::files {
 namespace {
 
 zip_t* open_zip(const Path& path) {
-  const std::optional<std::span<const std::byte>> image = path.use_image();
+  const std::optional<std::span<const std::byte>> image = path.use_bytes_in_memory();
   if (!image) return zip_open(path.string().c_str(), ZIP_RDONLY, nullptr);
   zip_source_t* source = zip_source_buffer_create(image->data(), image->size(), 0, nullptr);
   zip_t* zip = source == nullptr ? nullptr : zip_open_from_source(source, ZIP_RDONLY, nullptr);
@@ -44,7 +44,7 @@ std::vector<std::string> ZipArchive::names() const {
 std::uint64_t ZipArchive::size_of(const std::string& name) const {
   zip_stat_t entry;
   require(zip_stat(zip_.get(), name.c_str(), 0, &entry) == 0, "the archive has no ", name);
-  const std::uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : most_deflate_ratio;
+  const std::uint64_t ratio = entry.comp_method == ZIP_CM_STORE ? 1 : max_deflate_ratio;
   require(entry.comp_size <= size_ && entry.size <= entry.comp_size * ratio, "the archive's ", name,
           " is said to have ", entry.size, " bytes, which is more than the archive holds");
   return entry.size;

@@ -12,24 +12,25 @@ struct zip;
 
 namespace netlift::files {
 
-/// The most bytes that one byte of a deflate stream can stand for.
-inline constexpr std::int64_t most_deflate_ratio = 1032;
+/// Deflate's highest possible compression ratio. A file that claims more is damaged.
+inline constexpr std::int64_t max_deflate_ratio = 1032;
 
 bool is_zip(const Path& path);
 
-/// A zip file, opened to be read. One that is damaged or cut short has no entries.
+/// A zip file that is open for reading. A damaged or truncated archive opens as one with no
+/// entries, so that format detection can go on; `require_intact` reports the damage.
 class ZipArchive {
  public:
   explicit ZipArchive(const Path& path);
 
   void require_intact() const;
   bool has(const std::string& name) const;
-  /// Of its files, not its folders.
+  /// The names of its files, without its folders.
   std::vector<std::string> names() const;
 
-  /// What an entry unpacks to. Fails if the archive could not hold that.
+  /// An entry's unpacked size. Fails if the archive is too small for that size to be true.
   std::uint64_t size_of(const std::string& name) const;
-  /// An entry's bytes, which count against the limit of a file.
+  /// Unpacks an entry. Its size counts against the Budget's `file` limit.
   FileContent read(const std::string& name) const;
 
  private:

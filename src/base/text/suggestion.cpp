@@ -1,4 +1,4 @@
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 
 #include <algorithm>
 #include <cctype>

@@ -6,14 +6,14 @@
 
 namespace netlift {
 
-/// As `"a", "b" and "c"`. A long list is cut short.
+/// Formats names like `"a", "b" and "c"`. A long list is cut short.
 std::string quoted_list(std::span<const std::string> names);
 
-/// The end of a message about a name that does not exist: the nearest known name if one is close,
-/// or else the known names.
+/// A suffix for a message about a name that does not exist: `; did you mean "conv1"?` if a known
+/// name is close, and otherwise a list of the known names.
 std::string suggestion(std::string_view name, std::span<const std::string> known);
 
-/// The same, but nothing if none is close.
+/// Only the "did you mean" suffix, or an empty string if no known name is close.
 std::string nearest_name(std::string_view name, std::span<const std::string> known);
 
 }  // namespace netlift

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "compose/expression/operand.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "compose/expression.h"
 #include "compose/expression/operand.h"
 #include "compose/indexing.h"

@@ -6,8 +6,8 @@
 #include <deque>
 #include <memory>
 
-#include "base/blame.h"
 #include "base/budget.h"
+#include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "io/arrays/npy.h"
 
@@ -97,8 +97,8 @@ std::vector<NamedTensor> parse_npz(std::string_view content) {
   for (const zip_stat_t& entry : list_arrays(archive.get())) {
     std::string name = entry.name;
     name.resize(name.size() - suffix.size());
-    Tensor tensor = blaming(text("array \"", name, "\""),
-                            [&] { return parse_npy(unpack(archive.get(), entry)); });
+    Tensor tensor = with_context(text("array \"", name, "\""),
+                                 [&] { return parse_npy(unpack(archive.get(), entry)); });
     arrays.push_back({std::move(name), std::move(tensor)});
   }
   return arrays;
@@ -107,7 +107,7 @@ std::vector<NamedTensor> parse_npz(std::string_view content) {
 void write_npz(const std::filesystem::path& path, std::span<const NamedTensor> arrays) {
   // libzip deletes an archive that is left with no entries.
   require(!arrays.empty(), "there are no arrays to write");
-  files::replace_with_draft(path, [&](const std::filesystem::path& draft) {
+  files::replace_file_by_path(path, [&](const std::filesystem::path& draft) {
     std::deque<NpyParts> parts;
     ZipError error;
     Archive archive = open(zip_source_file_create(draft.c_str(), 0, -1, &error), ZIP_CREATE, error);

@@ -94,7 +94,7 @@ DType dtype_holding(const std::vector<const JsonNode*>& numbers) {
 
 template <class Wide>
 void write_numbers(const std::vector<const JsonNode*>& numbers, Tensor& array) {
-  const Writer<Wide> target(array);
+  const ElementWriter<Wide> target(array);
   for (std::int64_t index = 0; const JsonNode* item : numbers) {
     target.set(index++, item->is_boolean() ? item->get<bool>() : item->get<Wide>());
   }

@@ -32,7 +32,7 @@ struct TensorWriter {
 
   Tensor tensor;
   std::string_view comma;
-  Reader<double> values{tensor};
+  ElementReader<double> values{tensor};
   std::int64_t next = 0;
   std::string json;
 };

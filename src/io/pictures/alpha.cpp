@@ -24,7 +24,7 @@ class Opacities {
   }
 
  private:
-  Reader<double> samples_;
+  ElementReader<double> samples_;
   std::int64_t channels_;
   double opaque_;
 };
@@ -50,8 +50,8 @@ Picture blended(const Picture& picture, bool is_over_white) {
   Tensor result =
       Tensor::uninitialized(picture.pixels.dtype(), {picture.height(), picture.width(), channels});
   const Opacities opacities(picture);
-  const Reader<double> source(picture.pixels);
-  const Writer<double> target(result);
+  const ElementReader<double> source(picture.pixels);
+  const ElementWriter<double> target(result);
   for (std::int64_t index = 0; index < result.size(); ++index) {
     const std::int64_t pixel = index / channels;
     target.set(index, std::round(std::lerp(ground, source[index + pixel], opacities[pixel])));
@@ -64,7 +64,7 @@ bool is_drawn_in_alpha(const Picture& picture, const Tensor& colours) {
   if (least == most) return false;
   const std::int64_t channels = colours.shape()[2];
   const Opacities opacities(picture);
-  const Reader<double> samples(colours);
+  const ElementReader<double> samples(colours);
   std::int64_t ground = 0;
   while (opacities[ground] != least) ++ground;
 

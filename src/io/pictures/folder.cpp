@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/path.h"
 #include "io/pictures/picture.h"
 
@@ -11,7 +11,7 @@ namespace netlift::io {
 PictureFolder list_pictures(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   PictureFolder listing;
-  blaming(folder.string(), [&] {
+  with_context(folder.string(), [&] {
     for (fs::recursive_directory_iterator entry(folder,
                                                 fs::directory_options::follow_directory_symlink);
          entry != end(entry); ++entry) {

@@ -95,7 +95,7 @@ Tensor preprocessed(const Tensor& pixels, const PictureLayout& layout, double sa
             count, " channels but the input has ", layout.channels);
   }
   Tensor result = Tensor::uninitialized(DType::float64, layout.shape);
-  const Reader<double> source(pixels);
+  const ElementReader<double> source(pixels);
   const std::span<double> target = result.values<double>();
   const std::int64_t area = layout.height * layout.width;
   for (std::int64_t channel = 0; channel < layout.channels; ++channel) {

@@ -35,7 +35,7 @@ Planes planes_of(const std::vector<std::int64_t>& shape) {
 // From the least value to the greatest, with 0 among them.
 PixelRange extremes_of(const Tensor& values) {
   PixelRange extremes{0, 0};
-  const Reader<double> reader(values);
+  const ElementReader<double> reader(values);
   for (std::int64_t index = 0; index < values.size(); ++index) {
     extremes = {std::min(extremes.black, reader[index]), std::max(extremes.white, reader[index])};
   }
@@ -85,8 +85,8 @@ Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range,
   const auto [count, height, width, channels, is_first] = planes_of(output.shape());
   check_picture_size(height, width);
   Tensor pixels = Tensor::uninitialized(DType::uint8, {height, width, channels});
-  const Reader<double> source(output);
-  const Writer<double> target(pixels);
+  const ElementReader<double> source(output);
+  const ElementWriter<double> target(pixels);
   const std::int64_t area = height * width;
   for (std::int64_t channel = 0; channel < channels; ++channel) {
     const std::int64_t from = is_bgr && channels >= 3 && channel < 3 ? 2 - channel : channel;

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 
 namespace netlift::io {
 namespace {

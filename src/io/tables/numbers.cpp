@@ -5,7 +5,7 @@
 #include <charconv>
 #include <string>
 
-#include "base/trim.h"
+#include "base/text/strings.h"
 
 namespace netlift::io {
 namespace {

@@ -3,7 +3,7 @@
 #include <streambuf>
 
 #include "base/fail.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 
 namespace netlift::io {
 namespace {

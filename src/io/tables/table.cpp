@@ -5,9 +5,9 @@
 #include <cmath>
 #include <span>
 
-#include "base/blame.h"
-#include "base/spelling.h"
-#include "base/trim.h"
+#include "base/error_context.h"
+#include "base/text/strings.h"
+#include "base/text/suggestion.h"
 #include "io/input_file.h"
 #include "io/json/reader.h"
 #include "io/tables/layout.h"
@@ -99,12 +99,13 @@ struct TableReader::Parts {
 };
 
 TableReader::TableReader(const std::filesystem::path& path, const TableOptions& options)
-    : TableReader(blaming(path.string(), [&] { return opened_as_text(path, options.encoding); }),
-                  options) {}
+    : TableReader(
+          with_context(path.string(), [&] { return opened_as_text(path, options.encoding); }),
+          options) {}
 
 TableReader::TableReader(std::unique_ptr<InputFile> file, const TableOptions& options)
-    : parts_(blaming(std::string(file->name()),
-                     [&] { return std::make_unique<Parts>(std::move(file), options); })) {}
+    : parts_(with_context(std::string(file->name()),
+                          [&] { return std::make_unique<Parts>(std::move(file), options); })) {}
 
 TableReader::TableReader(TableReader&&) noexcept = default;
 TableReader::~TableReader() = default;
@@ -120,7 +121,7 @@ std::int64_t TableReader::empty_rows() const { return parts_->empty_rows; }
 double TableReader::progress() const { return parts_->file->progress(); }
 
 bool TableReader::next() {
-  return blaming(name(), [&] { return parts_->advance(); });
+  return with_context(name(), [&] { return parts_->advance(); });
 }
 
 std::size_t TableReader::column(std::string_view name) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <set>
 
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 #include "read/protobuf/peek.h"
 
 namespace netlift::caffe2 {

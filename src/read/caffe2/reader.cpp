@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
-#include "base/files/content.h"
-#include "base/spelling.h"
+#include "base/error_context.h"
+#include "base/files/model_file.h"
+#include "base/text/suggestion.h"
 #include "compose/custom.h"
 #include "read/caffe2/inputs.h"
 #include "read/caffe2/locate.h"
@@ -42,7 +42,7 @@ Net read_init_net(const files::Path& file) {
   files::require_content(file);
   const std::string kind = is_net(file) ? "" : files::describe_foreign(file);
   require(kind.empty(), file.string(), " is ", kind);
-  Net net = blaming(file.string(), [&] { return read_net(file); });
+  Net net = with_context(file.string(), [&] { return read_net(file); });
   const auto is_typed = [](const Operation& op) { return !op.type.empty(); };
   require(std::ranges::all_of(net.ops, is_typed) && is_self_contained(net), file.string(),
           " is not an init net, which makes every blob that it reads");

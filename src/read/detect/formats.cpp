@@ -7,9 +7,9 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 #include "base/files/zip_archive.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "read/caffe2/reader.h"
 #include "read/common/foreign.h"
 #include "read/detect/zipped.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 #include "base/files/zip_archive.h"
 
 namespace netlift {

@@ -23,7 +23,7 @@ class Unzipped {
   files::Path add(const std::string& name, const FileContent& content);
 
   std::vector<FileContent> contents_;
-  files::Memory memory_;
+  files::MemoryFiles memory_;
 };
 
 }  // namespace netlift

@@ -12,10 +12,10 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
+#include "base/slab_allocator.h"
 #include "read/hdf5/child.h"
 #include "read/hdf5/filters.h"
 #include "tensor/extents.h"
-#include "tensor/slabs.h"
 
 namespace netlift::keras {
 namespace {
@@ -239,7 +239,7 @@ class Walk {
   std::int64_t bytes_left_;
   std::int64_t links_left_;
   // Small slabs, since the weights are released one by one as they are packed.
-  Slabs slabs_{4 << 20};
+  SlabAllocator slabs_{4 << 20};
   Hdf5Content content_;
 };
 
@@ -263,7 +263,7 @@ bool is_hdf5(const files::Path& path) {
 }
 
 Hdf5Content read_hdf5(const files::Path& path) {
-  if (const auto image = path.use_image()) return read_hdf5(*image);
+  if (const auto image = path.use_bytes_in_memory()) return read_hdf5(*image);
   return read_as_host_asks(path.size(), [&] {
     const LibraryLock lock;
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));

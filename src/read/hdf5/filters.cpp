@@ -49,7 +49,7 @@ bool can_undo(H5Z_filter_t filter) {
 
 std::optional<std::int64_t> most_ratio_of(H5Z_filter_t filter) {
   if (filter == H5Z_FILTER_SHUFFLE || filter == H5Z_FILTER_FLETCHER32) return 1;
-  if (filter == H5Z_FILTER_DEFLATE) return files::most_deflate_ratio;
+  if (filter == H5Z_FILTER_DEFLATE) return files::max_deflate_ratio;
   if (filter == H5Z_FILTER_SZIP) return most_szip_ratio;
   if (filter == lzf_filter) return most_lzf_ratio;
   return std::nullopt;

@@ -274,8 +274,8 @@ Wire Call::constant(Json values, DType dtype) const {
   std::vector<Json> elements;
   flatten(values, shape, elements);
   Tensor tensor(dtype, shape);
-  const Writer<std::int64_t> integers(tensor);
-  const Writer<double> numbers(tensor);
+  const ElementWriter<std::int64_t> integers(tensor);
+  const ElementWriter<double> numbers(tensor);
   for (std::int64_t index = 0; index < tensor.size(); ++index) {
     const Json element = elements[index];
     element.is_integer() ? integers.set(index, element.integer())

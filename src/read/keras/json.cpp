@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::keras {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "compose/custom.h"
 #include "compose/expression.h"
 #include "ops/unsupported.h"

@@ -4,7 +4,7 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/files/content.h"
+#include "base/files/model_file.h"
 #include "read/protobuf/parse.h"
 #include "tensor/extents.h"
 

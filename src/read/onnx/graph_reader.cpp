@@ -243,7 +243,7 @@ Operands GraphReader::read_node(const NodeDef& node, const Scope& scope, const P
 }
 
 Operands GraphReader::read_body(const Place& place, const Operands& inputs, Scope scope) {
-  if (place.depth > Budget::most(&Limits::nesting)) {
+  if (place.depth > Budget::maximum(&Limits::nesting)) {
     throw Malformed(Budget::refusal(&Limits::nesting, "the nesting of functions and subgraphs"));
   }
   const GraphDef& body = place.definition;

@@ -2,7 +2,7 @@
 #include <cctype>
 #include <set>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "netlift/onnx.schema.h"
 #include "read/onnx/element_types.h"
 #include "read/onnx/external_data.h"
@@ -170,7 +170,7 @@ class Converter {
 
  private:
   Tensor tensor(schema::Tensor& stored) const {
-    return blaming(text("tensor \"", stored.name(), "\""), [&] {
+    return with_context(text("tensor \"", stored.name(), "\""), [&] {
       require_known_fields(stored);
       require(!stored.has_segment(), "a tensor that is stored in segments is not supported");
       const DType dtype = dtype_from(stored.data_type());

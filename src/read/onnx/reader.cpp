@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "compose/expression.h"
 #include "read/onnx/graph_reader.h"
 #include "read/protobuf/peek.h"
@@ -83,7 +83,7 @@ class MainGraph {
 
   Operands read_or_replace(const NodeDef& node, const std::shared_ptr<const Origin>& origin) {
     const auto replacement = options_.replacements.find(node.name);
-    return blaming(to_string(*origin), [&]() -> Operands {
+    return with_context(to_string(*origin), [&]() -> Operands {
       if (replacement == options_.replacements.end()) {
         return reader_.read_node(node, scope_,
                                  {graph(), model_.graph, model_.opset, nullptr, origin});

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "tensor/elements.h"
 
 namespace netlift::oplist {

@@ -10,8 +10,8 @@ namespace {
 constexpr std::int64_t most_shown = 256;
 
 nlohmann::json element_of(const Tensor& numbers, std::int64_t index) {
-  if (is_float(numbers.dtype())) return Reader<double>(numbers)[index];
-  const std::int64_t value = Reader<std::int64_t>(numbers)[index];
+  if (is_float(numbers.dtype())) return ElementReader<double>(numbers)[index];
+  const std::int64_t value = ElementReader<std::int64_t>(numbers)[index];
   return numbers.dtype() == DType::boolean ? nlohmann::json(value != 0) : nlohmann::json(value);
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/blame.h"
-#include "base/spelling.h"
+#include "base/error_context.h"
+#include "base/text/suggestion.h"
 #include "compose/expression.h"
 #include "ops/unsupported.h"
 
@@ -86,7 +86,7 @@ Wire Listing::replacement(const std::vector<Wire>& operands) {
         std::ranges::count(layer().weights, operand.fact().constant, &SourceWeight::values) > 0;
     (is_weight ? weights : inputs).push_back(operand);
   }
-  return blaming(to_string(*layer().origin), [&] {
+  return with_context(to_string(*layer().origin), [&] {
     require(!inputs.empty(), "an op without inputs cannot be replaced");
     return expression(found->second, inputs, weights);
   });

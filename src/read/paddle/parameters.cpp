@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
-#include "base/files/content.h"
+#include "base/error_context.h"
+#include "base/files/model_file.h"
 #include "read/common/foreign.h"
 #include "tensor/extents.h"
 
@@ -79,8 +79,8 @@ Parameters read_file(const Program& program, const std::set<std::string>& names,
   Parameters values;
   Records records(path);
   for (const std::string& name : names) {
-    values[name] = blaming(text(path.string(), ": parameter \"", name, "\""),
-                           [&] { return records.next(program.variables.at(name)); });
+    values[name] = with_context(text(path.string(), ": parameter \"", name, "\""),
+                                [&] { return records.next(program.variables.at(name)); });
   }
   require(records.bytes_left() == 0, path.string(), " has ", records.bytes_left(),
           " bytes more than the program's parameters; the two do not belong together");

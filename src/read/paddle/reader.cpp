@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/files/content.h"
-#include "base/spelling.h"
+#include "base/files/model_file.h"
+#include "base/text/suggestion.h"
 #include "read/paddle/ops/table.h"
 #include "read/paddle/parameters.h"
 #include "read/paddle/scope.h"

@@ -142,7 +142,7 @@ class RegionTranslator {
 
 Items translate(Frame& frame, const Region& region, const Items& arguments,
                 const std::vector<bool>& wanted, const Caller& caller) {
-  if (caller.depth > Budget::most(&Limits::nesting)) {
+  if (caller.depth > Budget::maximum(&Limits::nesting)) {
     throw Fatal(Budget::refusal(
         &Limits::nesting,
         "a function calls itself, or the nesting of functions, branches and loops"));

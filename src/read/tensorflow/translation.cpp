@@ -16,7 +16,7 @@ std::int64_t node_budget(const Definitions& definitions) {
   std::int64_t nodes = std::ssize(definitions.body.nodes);
   for (const auto& [name, function] : definitions.functions)
     nodes += std::ssize(function.body.nodes);
-  return std::max(Budget::most(&Limits::nodes), Limits{}.nodes) / 10 + 50 * nodes;
+  return std::max(Budget::maximum(&Limits::nodes), Limits{}.nodes) / 10 + 50 * nodes;
 }
 
 }  // namespace

@@ -31,9 +31,9 @@ struct Convolve {
 };
 
 bool is_pointwise(const kernels::Windows& windows) {
-  return std::ranges::all_of(windows.axes, [](const Sweep& sweep) {
-    return sweep.kernel == 1 && sweep.stride == 1 && sweep.before == 0 &&
-           sweep.output == sweep.input;
+  return std::ranges::all_of(windows.axes, [](const WindowGeometry& geometry) {
+    return geometry.kernel == 1 && geometry.stride == 1 && geometry.before == 0 &&
+           geometry.output == geometry.input;
   });
 }
 
@@ -51,9 +51,9 @@ std::optional<kernels::Convolution> plan_transposed(const Lowering& lowering, co
   const Sizes kernel = lowering.sizes(node.inputs[1]);
   const Sizes output = lowering.sizes(node.outputs[0]);
   const auto windows = windows_over(input, [&](int axis) {
-    Sweep sweep = op.sweep(axis, input[axis + 1], kernel[axis], output[axis + 1]);
-    std::swap(sweep.input, sweep.output);
-    return sweep;
+    WindowGeometry geometry = op.geometry(axis, input[axis + 1], kernel[axis], output[axis + 1]);
+    std::swap(geometry.input, geometry.output);
+    return geometry;
   });
   if (!windows) return std::nullopt;
   return kernels::plan_transposed_convolution(*windows, kernel.back(), op.groups,

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::runtime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/lowering.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 // Each `fuse_` function adds the node that follows a step to it, if that node is of one kind, and
 // returns what the kernel needs to compute it.

@@ -4,30 +4,30 @@
 
 namespace netlift::runtime {
 
-std::optional<kernels::Windows> windows_over(const Sizes& input,
-                                             const std::function<Sweep(int axis)>& sweep) {
+std::optional<kernels::Windows> windows_over(
+    const Sizes& input, const std::function<WindowGeometry(int axis)>& geometry) {
   kernels::Windows windows{.batch = input.front(), .channels = input.back()};
   const int spatial_axes = static_cast<int>(input.size()) - 2;
   const int absent_axes = static_cast<int>(windows.axes.size()) - spatial_axes;
   if (absent_axes < 0) return std::nullopt;
-  for (int axis = 0; axis < spatial_axes; ++axis) windows.axes[absent_axes + axis] = sweep(axis);
+  for (int axis = 0; axis < spatial_axes; ++axis) windows.axes[absent_axes + axis] = geometry(axis);
   return windows;
 }
 
 std::optional<kernels::Windows> windows_over(const Sizes& input, const ops::Window& window,
                                              const Sizes& kernel) {
-  return windows_over(input,
-                      [&](int axis) { return window.sweep(axis, input[axis + 1], kernel[axis]); });
+  return windows_over(
+      input, [&](int axis) { return window.geometry(axis, input[axis + 1], kernel[axis]); });
 }
 
 Step sliding_step(std::string_view name, const Node& node, const kernels::Windows& windows,
                   int spatial_axes) {
   Step step{.kernel = std::string(name), .nodes = {&node}};
   std::string_view separator = " ";
-  for (const Sweep& sweep : std::span(windows.axes).last(spatial_axes)) {
-    step.kernel += text(std::exchange(separator, "x"), sweep.kernel);
+  for (const WindowGeometry& geometry : std::span(windows.axes).last(spatial_axes)) {
+    step.kernel += text(std::exchange(separator, "x"), geometry.kernel);
   }
-  const Sweep& across = windows.axes.back();
+  const WindowGeometry& across = windows.axes.back();
   step.sizes = {{"lines", windows.lines()},    {"width", across.output},
                 {"taps", windows.taps()},      {"across", across.kernel},
                 {"stride", across.stride},     {"dilation", across.dilation},

@@ -13,10 +13,10 @@
 
 namespace netlift::runtime {
 
-/// The windows over [batch, spatial..., channels], from the sweep of each spatial axis.
+/// The windows over [batch, spatial..., channels], from the geometry of each spatial axis.
 /// Nothing if there are more of those than the kernels take.
-std::optional<kernels::Windows> windows_over(const Sizes& input,
-                                             const std::function<Sweep(int axis)>& sweep);
+std::optional<kernels::Windows> windows_over(
+    const Sizes& input, const std::function<WindowGeometry(int axis)>& geometry);
 
 /// The same for a window whose sizes are the leading ones of `kernel`.
 std::optional<kernels::Windows> windows_over(const Sizes& input, const ops::Window& window,

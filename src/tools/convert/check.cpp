@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/fail.h"
 #include "graph/infer.h"
 #include "graph/rewrite.h"
@@ -144,7 +144,7 @@ std::string shapes_text(const std::vector<NamedTensor>& inputs) {
 }
 
 double largest_finite_value(const Tensor& tensor) {
-  const Reader<double> values(tensor);
+  const ElementReader<double> values(tensor);
   double largest = 0;
   for (std::int64_t index = 0; index < tensor.size(); ++index) {
     if (std::isfinite(values[index])) largest = std::max(largest, std::abs(values[index]));
@@ -171,7 +171,7 @@ void compare_output(const Tensor& got, const Tensor& wanted, double scale, doubl
 }  // namespace
 
 bool has_finite_element(const Tensor& tensor) {
-  const Reader<double> values(tensor);
+  const ElementReader<double> values(tensor);
   for (std::int64_t index = 0; index < tensor.size(); ++index) {
     if (std::isfinite(values[index])) return true;
   }
@@ -220,8 +220,8 @@ std::vector<Conversion::Check> ConversionCheck::compare(Session& converted,
   };
   compare_trial(trials_[0]);
   for (const Trial& trial : std::span(trials_).subspan(1)) {
-    blaming(text("where ", shapes_text(trial.inputs), ", which --shape can rule out"),
-            [&] { compare_trial(trial); });
+    with_context(text("where ", shapes_text(trial.inputs), ", which --shape can rule out"),
+                 [&] { compare_trial(trial); });
   }
   return checks;
 }

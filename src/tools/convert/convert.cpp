@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "graph/rewrite.h"
 #include "model/loaded_model.h"
 #include "model/tolerance.h"
@@ -56,11 +56,12 @@ class Converter {
     const ConversionCheck check(std::move(source), options_.inputs);
     describe_program(program, check.expected());
     const std::vector<std::filesystem::path> files = save(std::move(program), destination.draft());
-    report_.checks = blaming("the converted model failed its check, and nothing was written", [&] {
-      Session converted(Model::load(destination.draft(), {.limits = loaded_.network.limits}),
-                        {.threads = options_.threads});
-      return check.compare(converted, turned_, report_.tolerance);
-    });
+    report_.checks =
+        with_context("the converted model failed its check, and nothing was written", [&] {
+          Session converted(Model::load(destination.draft(), {.limits = loaded_.network.limits}),
+                            {.threads = options_.threads});
+          return check.compare(converted, turned_, report_.tolerance);
+        });
     destination.publish(files, report_);
     return std::move(report_);
   }
@@ -154,7 +155,7 @@ Network with_ties_in_order(Network network) {
     return top != nullptr && top->ties != ops::TopK::Ties::first;
   };
   if (std::ranges::none_of(network.graph.nodes(), has_own_order, &Node::op)) return network;
-  network.graph = rewrite(network.graph, [&](const Site& site) {
+  network.graph = rewrite(network.graph, [&](const RewriteSite& site) {
     if (!has_own_order(site.op)) return std::vector<Value>();
     const ops::TopK& top = *site.op.as<ops::TopK>();
     return site.graph.add_node(ops::TopK{top.axis, top.largest}, site.inputs);

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "base/files/draft.h"
+#include "base/files/staging.h"
 #include "netlift/convert.h"
 
 namespace netlift {
@@ -35,7 +35,7 @@ class ConversionDestination {
   bool is_folder_;
   Paths sources_;
   std::filesystem::path target_;
-  files::DraftFolder hidden_;
+  files::StagingFolder hidden_;
 };
 
 }  // namespace netlift

@@ -26,7 +26,7 @@ Tensor stand_in_weight(DType dtype, const std::vector<std::int64_t>& shape) {
 
 Graph with_stand_in_weights(const Graph& graph) {
   std::map<Constant, Value> made;
-  return prune(rewrite(graph, [&](const Site& site) {
+  return prune(rewrite(graph, [&](const RewriteSite& site) {
     std::vector<Value> inputs = site.inputs;
     for (Value& input : inputs) {
       const Constant missing = input ? site.graph.fact(input).constant : Constant();

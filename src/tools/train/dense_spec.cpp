@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "netlift/options.h"
 #include "tensor/extents.h"
 

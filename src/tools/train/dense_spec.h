@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "netlift/dense.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::train {
 

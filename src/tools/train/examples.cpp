@@ -19,12 +19,12 @@ Tensor finite_floats(const Tensor& given, std::string_view noun) {
   const auto bad = std::ranges::find_if(values, [](float x) { return !std::isfinite(x); });
   if (bad == values.end()) return floats;
   const std::int64_t index = bad - values.begin();
-  fail("example ", example_at(floats, index), " has a ", noun, " of ", Reader<double>(given)[index],
-       ", which is not a finite float32");
+  fail("example ", example_at(floats, index), " has a ", noun, " of ",
+       ElementReader<double>(given)[index], ", which is not a finite float32");
 }
 
 Tensor class_numbers(const Tensor& given, std::int64_t classes) {
-  const Reader<double> values(given);
+  const ElementReader<double> values(given);
   for (std::int64_t index = 0; index < given.size(); ++index) {
     const double value = values[index];
     if (value >= 0 && value < static_cast<double>(classes) && value == std::floor(value)) continue;

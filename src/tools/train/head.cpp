@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "compose/wire.h"
 #include "graph/rewrite.h"
 #include "model/subnetwork.h"

@@ -30,7 +30,7 @@ struct Drawing {
     require(normal.deviation >= 0, "the initialiser's deviation is ", normal.deviation,
             ", and must not be negative");
     Tensor values = Tensor::uninitialized(DType::float32, shape);
-    const Writer<double> writer(values);
+    const ElementWriter<double> writer(values);
     Random random(seed);
     for (std::int64_t index = 0; index < values.size(); ++index) {
       const double radius = normal.deviation * std::sqrt(-2 * std::log(1 - random.share()));

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/kernels/along_axis.h"
 #include "backends/cpu/kernels/elementwise.h"
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "tools/train/initializer.h"
 
 namespace netlift::train {
@@ -32,10 +32,10 @@ DenseLayer::DenseLayer(Dense dense, const Sizes& input, const Optimizer& usual, 
     : dense_(std::move(dense)),
       geometry_(dense_, input),
       workspace_(workspace),
-      weight_(blaming("its weight", [&] { return first_weight(usual, seeds.seed()); })) {
+      weight_(with_context("its weight", [&] { return first_weight(usual, seeds.seed()); })) {
   const std::uint64_t seed = seeds.seed();
   if (dense_.has_bias) {
-    blaming("its bias", [&] {
+    with_context("its bias", [&] {
       bias_.emplace(
           first_values(dense_.bias.initializer, {geometry_.outputs}, geometry_.inputs, seed),
           dense_.bias, usual);

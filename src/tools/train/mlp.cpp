@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "backends/cpu/kernels/denormals.h"
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "netlift/options.h"
 
 namespace netlift::train {
@@ -33,7 +33,8 @@ std::string subject_of(const Dense& dense) { return text("layer \"", dense.name,
 void check_sizes(Sizes shape, const std::vector<Dense>& layers) {
   require(!layers.empty(), "there are no layers to train");
   for (const Dense& dense : layers) {
-    shape = blaming(subject_of(dense), [&] { return Geometry(dense, shape).output_of(shape); });
+    shape =
+        with_context(subject_of(dense), [&] { return Geometry(dense, shape).output_of(shape); });
   }
 }
 
@@ -52,7 +53,7 @@ Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options
   Sizes shape = input_;
   layers_.reserve(layers.size());
   for (Dense& dense : layers) {
-    blaming(subject_of(dense), [&] {
+    with_context(subject_of(dense), [&] {
       require(!dense.sampled_softmax || &dense == &layers.back(),
               "only the last layer can have a sampled softmax");
       layers_.emplace_back(std::move(dense), shape, options.optimizer, seeds, workspace_);
@@ -60,7 +61,7 @@ Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options
     });
   }
   const Dense& last = layers_.back().dense();
-  blaming(subject_of(last), [&] {
+  with_context(subject_of(last), [&] {
     check_loss(options);
     if (last.sampled_softmax) sampler_.emplace(*last.sampled_softmax, last.outputs, seeds.seed());
   });

@@ -1,6 +1,6 @@
 #include "netlift/train.h"
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "graph/trained_metadata.h"
 #include "model/description.h"
 #include "model/loaded_model.h"
@@ -13,7 +13,7 @@ namespace netlift {
 namespace {
 
 Model frozen_part(const Model& base, const std::string& tensor) {
-  return blaming(base.name(), [&] {
+  return with_context(base.name(), [&] {
     const LoadedModel& loaded = ModelAccess::loaded(base);
     const std::string name = tensor.empty() ? train::features_of(loaded.network) : tensor;
     return ModelAccess::model_of(base.name(), train::cut_at(loaded.network, name),

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
-#include "base/printable.h"
+#include "base/text/printable.h"
 #include "page_template.h"
 #include "tools/view/palette.h"
 #include "tools/view/svg.h"

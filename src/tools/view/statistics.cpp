@@ -8,7 +8,7 @@
 namespace netlift::report {
 
 Statistics statistics_of(const Tensor& values) {
-  const Reader<double> reader(values);
+  const ElementReader<double> reader(values);
   const auto for_each_finite = [&](const auto& visit) {
     for (std::int64_t index = 0, size = values.size(); index < size; ++index) {
       if (const double value = reader[index]; std::isfinite(value)) visit(value);

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/fail.h"
-#include "base/printable.h"
+#include "base/text/printable.h"
 #include "tools/view/layout.h"
 #include "tools/view/palette.h"
 

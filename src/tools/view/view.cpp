@@ -1,7 +1,7 @@
 #include "netlift/view.h"
 
 #include <algorithm>
-#include "base/printable.h"
+#include "base/text/printable.h"
 #include "model/loaded_model.h"
 #include "tools/view/diagram_of.h"
 #include "tools/view/page.h"

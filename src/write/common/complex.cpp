@@ -81,7 +81,7 @@ Wire complex_result(const Op& op, const std::vector<Wire>& inputs) {
   return product_of(multiply, a, {b.real / norm, -b.imaginary / norm});
 }
 
-Wire on_parts(const Site& site) {
+Wire on_parts(const RewriteSite& site) {
   const std::vector<Wire> inputs = passes::wires(site.graph, site.inputs);
   const Wire result = passes::result_of(site);
   if (site.outputs.size() != 1 || passes::is_constant(result) || inputs.empty()) return {};
@@ -98,7 +98,7 @@ Wire on_parts(const Site& site) {
 }  // namespace
 
 Graph without_complex_numbers(const Graph& graph) {
-  return prune(rewrite(graph, [](const Site& site) {
+  return prune(rewrite(graph, [](const RewriteSite& site) {
     const Wire y = on_parts(site);
     return y ? std::vector{y.value()} : std::vector<Value>{};
   }));

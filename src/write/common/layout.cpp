@@ -32,7 +32,7 @@ Shape reordered(const Shape& shape, const Axes& order) {
 }
 
 // 0 for an operator that has no layout.
-int image_rank(const Site& site) {
+int image_rank(const RewriteSite& site) {
   if (const auto* pool = site.op.as<ops::Pool>()) return static_cast<int>(pool->size.size()) + 2;
   const bool convolves =
       site.op.as<ops::Conv>() != nullptr || site.op.as<ops::ConvTranspose>() != nullptr;
@@ -40,7 +40,7 @@ int image_rank(const Site& site) {
 }
 
 // The runtime wants a softmax along the last axis, and other frameworks along the channels.
-Wire sink_past_softmax(const Site& site) {
+Wire sink_past_softmax(const RewriteSite& site) {
   const auto node = match<ops::Softmax>(site);
   const auto before =
       node ? match<ops::Transpose>(node.inputs[0]) : passes::Match<ops::Transpose>{};
@@ -53,7 +53,7 @@ Wire sink_past_softmax(const Site& site) {
 }
 
 // Group normalisation splits the channels and joins them again, which works where they lie.
-Wire sink_past_regrouping(const Site& site) {
+Wire sink_past_regrouping(const RewriteSite& site) {
   const auto node = match<ops::Reshape>(site);
   const auto before =
       node ? match<ops::Transpose>(node.inputs[0]) : passes::Match<ops::Transpose>{};
@@ -78,7 +78,7 @@ Wire sink_past_regrouping(const Site& site) {
 }
 
 // A dense layer on a flattened image takes it in any order, once its rows are in that order.
-Wire fold_into_dense(const Site& site) {
+Wire fold_into_dense(const RewriteSite& site) {
   const auto dense = match<ops::MatMul>(site);
   if (!dense || !passes::is_constant(dense.inputs[1]) || dense.inputs[1].rank() != 2) return {};
   const auto flat = match<ops::Reshape>(dense.inputs[0]);
@@ -105,7 +105,7 @@ Subgraph inside(const Subgraph& graph) {
 
 class Layouts {
  public:
-  std::vector<Value> rewrite(const Site& site) {
+  std::vector<Value> rewrite(const RewriteSite& site) {
     if (const auto* op = site.op.as<ops::If>())
       return site.graph.add_node(ops::If{inside(op->then_branch), inside(op->else_branch)},
                                  site.inputs);
@@ -122,7 +122,7 @@ class Layouts {
   }
 
  private:
-  Wire wrap(const Site& site) {
+  Wire wrap(const RewriteSite& site) {
     const int rank = image_rank(site);
     if (rank == 0) return {};
     std::vector<Wire> inputs = passes::wires(site.graph, site.inputs);
@@ -136,7 +136,7 @@ class Layouts {
   }
 
   // A residual connection meets a tensor that a convolution has had turned already.
-  Wire sink_beside_known(const Site& site) {
+  Wire sink_beside_known(const RewriteSite& site) {
     const auto* joins = site.op.as<ops::Concat>();
     if (site.inputs.size() < 2 || (joins == nullptr && !site.op.traits().elementwise)) return {};
     const Shape& shape = site.graph.shape(site.outputs[0]);
@@ -175,7 +175,7 @@ void ChannelsFirst::run(Inputs in, Outputs out) const {
   const int rank = in[0].rank();
   std::vector<Tensor> operands(in.begin(), in.end());
   operands[0] = run_op(ops::Transpose{to_channels_last(rank)}, in.first(1))[0];
-  ops::deliver(run_op(ops::Transpose{to_channels_first(rank)}, run_op(op, operands))[0], out[0]);
+  ops::set_output(run_op(ops::Transpose{to_channels_first(rank)}, run_op(op, operands))[0], out[0]);
 }
 
 Axes to_channels_first(int rank) { return passes::inverse(to_channels_last(rank)); }
@@ -188,7 +188,7 @@ Axes to_channels_last(int rank) {
 
 Graph channels_first_inside(const Graph& graph) {
   Layouts layouts;
-  return prune(rewrite(graph, [&](const Site& site) { return layouts.rewrite(site); }));
+  return prune(rewrite(graph, [&](const RewriteSite& site) { return layouts.rewrite(site); }));
 }
 
 }  // namespace netlift::writing

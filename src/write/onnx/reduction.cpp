@@ -7,9 +7,9 @@
 #include "ops/cast.h"
 #include "ops/fourier.h"
 #include "ops/gather_nd.h"
+#include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
 #include "ops/softmax.h"
-#include "ops/suppress.h"
 #include "ops/top_k.h"
 #include "ops/unique.h"
 #include "write/onnx/dialect.h"
@@ -101,8 +101,8 @@ Wires write_unique(Call& call, const ops::Unique& /*op*/) {
 }
 
 // ONNX has one set of boxes for all classes, so a class with its own becomes an image.
-Wires write_suppress(Call& call, const ops::Suppress& /*op*/) {
-  using enum ops::Suppress::Input;
+Wires write_suppress(Call& call, const ops::NonMaxSuppression& /*op*/) {
+  using enum ops::NonMaxSuppression::Input;
   if (call[softness] && call[softness].fact().scalar() != 0) return {};
   const bool shares_boxes = call[boxes].shape()[1] == 1;
   const auto limit = [&](int input) { return cast(reshape(call[input], {1}), DType::float32); };
@@ -161,7 +161,7 @@ void add_reduction_ops(Table& table) {
   table.add<ops::TopK>(write_top_k);
   table.add<ops::NonZero>(write_non_zero);
   table.add<ops::Unique>(write_unique);
-  table.add<ops::Suppress>(write_suppress);
+  table.add<ops::NonMaxSuppression>(write_suppress);
   table.add<ops::ComplexPart>(write_transform);
 }
 

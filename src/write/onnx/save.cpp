@@ -128,7 +128,7 @@ class GraphWriter {
  private:
   bool is_few_integers(Value value) const {
     const Tensor values = value ? program_.variables.at(value).values : Tensor();
-    return values && is_integer(values.dtype()) && values.size() <= most_traced_elements;
+    return values && is_integer(values.dtype()) && values.size() <= max_traced_elements;
   }
 
   std::string name_of(Value value) const { return value ? program_.variables.at(value).name : ""; }

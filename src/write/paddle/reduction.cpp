@@ -88,16 +88,16 @@ Wires write_top_k(Call& call, const ops::TopK& op) {
 
 Wires write_detections(Call& call, const ops::Detections& op) {
   Attributes attributes{{"background_label", op.background},
-                        {"score_threshold", op.least_score},
-                        {"nms_top_k", op.most_candidates},
-                        {"keep_top_k", op.most_kept},
+                        {"score_threshold", op.score_threshold},
+                        {"nms_top_k", op.max_candidates},
+                        {"keep_top_k", op.max_kept},
                         {"normalized", op.border == 0}};
   if (op.matrix) {
-    attributes.insert({{"post_threshold", op.matrix->least_score},
+    attributes.insert({{"post_threshold", op.matrix->score_threshold},
                        {"use_gaussian", op.matrix->sharpness.has_value()},
                        {"gaussian_sigma", op.matrix->sharpness.value_or(2)}});
   } else {
-    attributes.insert({{"nms_threshold", op.most_overlap}, {"nms_eta", op.decay}});
+    attributes.insert({{"nms_threshold", op.iou_threshold}, {"nms_eta", op.decay}});
   }
   const Wires found =
       write(call, op.matrix ? "matrix_nms" : "multiclass_nms3",

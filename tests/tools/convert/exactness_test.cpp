@@ -190,7 +190,7 @@ TEST_P(ExactConversion, BoxesLessThanAPixelApartDoNotOverlap) {
   const Wire boxes = draft_.input("boxes", {1, 2, 4});
   const Wire scores = draft_.input("scores", {1, 1, 2});
   const Model model = draft_.finish(
-      {{"rows", emit(ops::Detections{.most_overlap = 0.1, .border = 1}, {boxes, scores})}});
+      {{"rows", emit(ops::Detections{.iou_threshold = 0.1, .border = 1}, {boxes, scores})}});
   converted(model);
   const Results found = run({{"boxes", floats({1, 2, 4}, {0, 0, 0, 9, 0.25, 0, 0.25, 9})},
                              {"scores", floats({1, 1, 2}, {0.9, 0.8})}});

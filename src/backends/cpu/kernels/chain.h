@@ -8,7 +8,7 @@
 
 #include "backends/cpu/kernels/plane_walk.h"
 #include "backends/cpu/kernels/range.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::kernels {
 

@@ -20,25 +20,25 @@ struct Phase {
   std::vector<Tap> taps;
 };
 
-using PhasesOf = std::vector<Phase> (*)(const Sweep&);
+using PhasesOf = std::vector<Phase> (*)(const WindowGeometry&);
 
-std::vector<Phase> forward_phases(const Sweep& sweep) {
-  Phase phase{0, sweep.output, 1, sweep.output == 1 ? 1 : sweep.stride};
-  for (std::int64_t tap = 0; tap < sweep.kernel; ++tap) {
-    phase.taps.push_back({tap, sweep.source(0, tap)});
+std::vector<Phase> forward_phases(const WindowGeometry& geometry) {
+  Phase phase{0, geometry.output, 1, geometry.output == 1 ? 1 : geometry.stride};
+  for (std::int64_t tap = 0; tap < geometry.kernel; ++tap) {
+    phase.taps.push_back({tap, geometry.source(0, tap)});
   }
   return {phase};
 }
 
-std::vector<Phase> transposed_phases(const Sweep& sweep) {
+std::vector<Phase> transposed_phases(const WindowGeometry& geometry) {
   std::vector<Phase> phases;
-  const std::int64_t step = std::min(sweep.stride, sweep.output);
+  const std::int64_t step = std::min(geometry.stride, geometry.output);
   for (std::int64_t first = 0; first < step; ++first) {
-    phases.push_back({first, ceil_div(sweep.output - first, step), step, 1});
+    phases.push_back({first, ceil_div(geometry.output - first, step), step, 1});
   }
-  for (std::int64_t tap = 0; tap < sweep.kernel; ++tap) {
-    const std::int64_t periods = floor_div(sweep.source(0, tap), sweep.stride);
-    const std::int64_t first = sweep.source(0, tap) - periods * sweep.stride;
+  for (std::int64_t tap = 0; tap < geometry.kernel; ++tap) {
+    const std::int64_t periods = floor_div(geometry.source(0, tap), geometry.stride);
+    const std::int64_t first = geometry.source(0, tap) - periods * geometry.stride;
     if (first < step) phases[first].taps.push_back({tap, -periods});
   }
   return phases;
@@ -107,13 +107,14 @@ std::optional<Convolution> plan(const Windows& windows, std::int64_t filters, st
   std::array<std::vector<Phase>, 3> phases;
   bool is_padded = false;
   for (int axis = 0; axis < 3; ++axis) {
-    const Sweep& sweep = windows.axes[axis];
-    phases[axis] = phases_of(sweep);
-    const Range reach = reach_of(phases[axis], sweep.input);
-    if (reach.size() > 16 * (sweep.input + sweep.output + sweep.kernel)) return std::nullopt;
+    const WindowGeometry& geometry = windows.axes[axis];
+    phases[axis] = phases_of(geometry);
+    const Range reach = reach_of(phases[axis], geometry.input);
+    if (reach.size() > 16 * (geometry.input + geometry.output + geometry.kernel))
+      return std::nullopt;
     convolution.margins[axis] = -reach.begin;
     convolution.padded[axis] = reach.size();
-    is_padded = is_padded || reach.size() != sweep.input;
+    is_padded = is_padded || reach.size() != geometry.input;
   }
   if (is_padded) {
     convolution.scratch_size =
@@ -159,7 +160,8 @@ std::optional<Convolution> plan_transposed_convolution(const Windows& windows, s
                                                        std::int64_t groups, const Target& target) {
   constexpr std::int64_t most_phases = 4096;
   std::int64_t phases = 1;
-  for (const Sweep& sweep : windows.axes) phases *= std::min(sweep.stride, sweep.output);
+  for (const WindowGeometry& geometry : windows.axes)
+    phases *= std::min(geometry.stride, geometry.output);
   if (phases > most_phases) return std::nullopt;
   return plan(windows, filters, groups, target, transposed_phases);
 }

@@ -106,7 +106,7 @@ std::int64_t list_rows(const Windows& windows, const DepthwiseOperands& operands
 template <int width, int stride, int block_pixels>
 void convolve_blocks(const Windows& windows, const DepthwiseOperands& operands, Range lines) {
   constexpr int span = span_of<width, stride, block_pixels>;
-  const Sweep across = windows.axes[2];
+  const WindowGeometry across = windows.axes[2];
   const std::int64_t channels = windows.channels;
   const std::int64_t column_step = width == 1 ? across.stride : 1;
   const SplitActivation activation(operands.activation);
@@ -156,7 +156,7 @@ void convolve_lines(const Windows& windows, const DepthwiseOperands& operands, R
 }  // namespace
 
 void depthwise_lines(const Windows& windows, const DepthwiseOperands& operands, Range lines) {
-  const Sweep& across = windows.axes[2];
+  const WindowGeometry& across = windows.axes[2];
   const auto is = [&](int width, int stride) {
     return across.kernel == width && across.stride == stride && across.dilation == 1;
   };

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "backends/cpu/kernels/windows.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::kernels {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 // Functions of flat arrays. The output may be one of the inputs, but not overlap it in part.
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 // What training does to flat arrays, besides its products.
 

@@ -56,11 +56,11 @@ void pool_patch(const Patch& patch, const float* input, float* output, std::int6
   }
 }
 
-float divisor_along(Pooling pooling, const Sweep& sweep, std::int64_t position) {
+float divisor_along(Pooling pooling, const WindowGeometry& geometry, std::int64_t position) {
   const Range counted = pooling == Pooling::mean_with_padding
-                            ? Range{-sweep.before, sweep.input + sweep.after}
-                            : Range{0, sweep.input};
-  return static_cast<float>(taps_within(sweep, position, counted).size());
+                            ? Range{-geometry.before, geometry.input + geometry.after}
+                            : Range{0, geometry.input};
+  return static_cast<float>(taps_within(geometry, position, counted).size());
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "backends/cpu/kernels/range.h"
 #include "backends/cpu/kernels/target.h"
 #include "backends/cpu/kernels/thread_pool.h"
-#include "tensor/functions.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::kernels {
 

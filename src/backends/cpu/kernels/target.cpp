@@ -7,7 +7,7 @@
 #endif
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/target.cpp"

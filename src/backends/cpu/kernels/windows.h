@@ -6,18 +6,18 @@
 
 #include "backends/cpu/kernels/range.h"
 #include "tensor/extents.h"
-#include "tensor/sweep.h"
+#include "tensor/window_geometry.h"
 
 namespace netlift::kernels {
 
 /// A window that slides over [batch, depth, height, width, channels]. An image with fewer spatial
 /// axes has leading ones of size 1.
 struct Windows {
-  static constexpr Sweep absent{
+  static constexpr WindowGeometry absent{
       .input = 1, .kernel = 1, .stride = 1, .dilation = 1, .before = 0, .after = 0, .output = 1};
 
   std::int64_t batch = 1;
-  std::array<Sweep, 3> axes{absent, absent, absent};
+  std::array<WindowGeometry, 3> axes{absent, absent, absent};
   std::int64_t channels = 1;
 
   std::int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
@@ -42,18 +42,19 @@ struct Windows {
 };
 
 /// The taps of the window at `position` that fall on `indices` of the input.
-inline Range taps_within(const Sweep& sweep, std::int64_t position, Range indices) {
+inline Range taps_within(const WindowGeometry& geometry, std::int64_t position, Range indices) {
   const auto first_tap_from = [&](std::int64_t index) {
-    const std::int64_t distance = index - sweep.source(position, 0);
+    const std::int64_t distance = index - geometry.source(position, 0);
     return std::clamp<std::int64_t>(
-        sweep.dilation == 1 ? distance : ceil_div(distance, sweep.dilation), 0, sweep.kernel);
+        geometry.dilation == 1 ? distance : ceil_div(distance, geometry.dilation), 0,
+        geometry.kernel);
   };
   return {first_tap_from(indices.begin), first_tap_from(indices.end)};
 }
 
 /// The taps that do not fall on padding.
-inline Range real_taps(const Sweep& sweep, std::int64_t position) {
-  return taps_within(sweep, position, {0, sweep.input});
+inline Range real_taps(const WindowGeometry& geometry, std::int64_t position) {
+  return taps_within(geometry, position, {0, geometry.input});
 }
 
 }  // namespace netlift::kernels

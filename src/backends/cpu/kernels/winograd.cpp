@@ -15,8 +15,8 @@ constexpr double least_gain = 1.25;
 constexpr std::int64_t least_block_patches = 4 * Product::tile_rows;
 
 bool suits_winograd(const Windows& windows) {
-  const auto suits = [](const Sweep& sweep) {
-    return sweep.kernel == 3 && sweep.stride == 1 && sweep.dilation == 1;
+  const auto suits = [](const WindowGeometry& geometry) {
+    return geometry.kernel == 3 && geometry.stride == 1 && geometry.dilation == 1;
   };
   return suits(windows.axes[1]) && suits(windows.axes[2]);
 }

@@ -162,8 +162,8 @@ void pack_kernel(const MatrixLayout& layout, const float* kernel, const float* s
 template <class Rule>
 struct Pixels {
   Pixels(const PatchBlock& block, Corner corner) {
-    const Sweep& down = block.winograd.windows.axes[1];
-    const Sweep& across = block.winograd.windows.axes[2];
+    const WindowGeometry& down = block.winograd.windows.axes[1];
+    const WindowGeometry& across = block.winograd.windows.axes[2];
     const std::int64_t channels = block.winograd.windows.channels;
     for (int y = 0; y < Rule::size; ++y) {
       const std::int64_t line = down.source(corner.y, y);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "read/keras/functions/promotion.h"
 
 namespace netlift::keras::functions {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <variant>
 
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "read/onnx/operators/common.h"
 #include "read/onnx/operators/stepwise_recurrence.h"
 

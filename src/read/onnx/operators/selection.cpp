@@ -2,8 +2,8 @@
 
 #include "compose/unique.h"
 #include "ops/gather.h"
+#include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
-#include "ops/suppress.h"
 #include "read/onnx/operators/common.h"
 
 namespace netlift::onnx {
@@ -45,8 +45,9 @@ Wire read_suppression(Call& node) {
   const auto limit = [&](int input, Wire otherwise) -> Wire {
     return node.optional(input) ? node[input] : Operand(otherwise);
   };
-  return emit(ops::Suppress{}, {unsqueeze(boxes, {1}), node[1], limit(2, node.index(0)),
-                                limit(3, boxes.scalar(0)), limit(4, boxes.scalar(-HUGE_VAL))});
+  return emit(ops::NonMaxSuppression{},
+              {unsqueeze(boxes, {1}), node[1], limit(2, node.index(0)), limit(3, boxes.scalar(0)),
+               limit(4, boxes.scalar(-HUGE_VAL))});
 }
 
 }  // namespace

@@ -66,8 +66,8 @@ Wire read_concat_from_sequence(Call& node) {
 
 // Parts of one size, and what is left over.
 Axes part_sizes(std::int64_t size, std::int64_t length) {
-  require(size > 0 && length / size < ops::longest_list, "cannot split ", length, " into parts of ",
-          size);
+  require(size > 0 && length / size < ops::max_list_length, "cannot split ", length,
+          " into parts of ", size);
   Axes sizes(length / size, size);
   if (length % size != 0) sizes.push_back(length % size);
   return sizes;
@@ -88,7 +88,7 @@ Operands read_split_to_sequence(Call& node) {
   const Wire sizes = split.rank() > 0
                          ? split
                          : x.integers(part_sizes(known_integer(split), known(x.shape()[axis])));
-  require(known(sizes.shape().size()) <= ops::longest_list, "cannot split ", x.shape(),
+  require(known(sizes.shape().size()) <= ops::max_list_length, "cannot split ", x.shape(),
           " into so many parts");
   return list_of(node, parts_along(x, axis, sizes), x.dtype());
 }

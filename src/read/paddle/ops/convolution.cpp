@@ -79,9 +79,10 @@ Wire with_given_padding(
     ops::Window given{window.strides};
     for (int axis = 0; axis < std::ssize(kernel); ++axis) {
       const Dim& size = in[0].shape()[axis + 1];
-      const Sweep sweep = window.sweep(axis, size.is_number() ? size.number() : 1, kernel[axis]);
-      given.before.push_back(sweep.before);
-      given.after.push_back(sweep.after);
+      const WindowGeometry geometry =
+          window.geometry(axis, size.is_number() ? size.number() : 1, kernel[axis]);
+      given.before.push_back(geometry.before);
+      given.after.push_back(geometry.after);
     }
     return build(given, in);
   };

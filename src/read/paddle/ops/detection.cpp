@@ -215,10 +215,10 @@ Wire yolo_box(Call& op) {
 // Gives the indices and the counts of the boxes that a detector keeps, and returns their rows.
 Wire kept_boxes(Call& op, ops::Detections settings) {
   settings.background = op.integer("background_label", 0);
-  settings.least_score = op.number("score_threshold", 0);
-  settings.most_candidates = op.integer("nms_top_k", -1);
+  settings.score_threshold = op.number("score_threshold", 0);
+  settings.max_candidates = op.integer("nms_top_k", -1);
   settings.border = op.flag("normalized", true) ? 0 : 1;
-  settings.most_kept = op.integer("keep_top_k", -1);
+  settings.max_kept = op.integer("keep_top_k", -1);
   const Wire boxes = op.input("BBoxes");
   const Wire scores = op.input("Scores");
   const std::vector<Wire> found = emit_all(settings, {boxes, scores});
@@ -238,14 +238,14 @@ Wire matrix_nms(Call& op) {
 Wire nms(Call& op) {
   const Wire boxes = op.input("Boxes");
   const Wire ranks = -cast(count_up_to(size_of(boxes, 0)), boxes.dtype());
-  const ops::Detections settings{.least_score = std::numeric_limits<float>::lowest(),
-                                 .most_overlap = op.number("iou_threshold threshold", 1)};
+  const ops::Detections settings{.score_threshold = std::numeric_limits<float>::lowest(),
+                                 .iou_threshold = op.number("iou_threshold threshold", 1)};
   return emit_all(settings, {unsqueeze(boxes, {0}), unsqueeze(ranks, {0, 1})})[1];
 }
 
 Wire multiclass_nms(Call& op) {
   const Wire found = kept_boxes(
-      op, {.most_overlap = op.number("nms_threshold", 0.3), .decay = op.number("nms_eta", 1)});
+      op, {.iou_threshold = op.number("nms_threshold", 0.3), .decay = op.number("nms_eta", 1)});
   if (op.type() != "multiclass_nms") return found;
   // The first version answers [[-1]] if it finds nothing.
   const Wire rows = size_of(found, 0);

@@ -119,11 +119,11 @@ Wire generate_proposals(Call& op) {
       select(is_large, best[0], select(is_stand_in, map.scalar(0), map.scalar(-HUGE_VAL)));
   const double overlap = op.number("nms_thresh", 0.5);
   const std::int64_t kept = op.integer("post_nms_topN post_nms_top_n", 0);
-  const ops::Detections suppress{.least_score = -HUGE_VAL,
-                                 .most_overlap = overlap > 0 ? overlap : HUGE_VAL,
+  const ops::Detections suppress{.score_threshold = -HUGE_VAL,
+                                 .iou_threshold = overlap > 0 ? overlap : HUGE_VAL,
                                  .decay = op.number("eta", 1),
                                  .border = border,
-                                 .most_kept = overlap > 0 && kept > 0 ? kept : -1};
+                                 .max_kept = overlap > 0 && kept > 0 ? kept : -1};
   const std::vector<Wire> found = emit_all(
       suppress,
       {only_where(unsqueeze(has_any, {2}), concat({low, high}, 2)), unsqueeze(scores, {1})});

@@ -7,8 +7,8 @@
 #include <climits>
 #include <utility>
 
-#include "base/blame.h"
-#include "base/files/content.h"
+#include "base/error_context.h"
+#include "base/files/model_file.h"
 #include "netlift/tensorflow.pb.h"
 #include "read/tensorflow/file/checksum.h"
 #include "read/tensorflow/file/table.h"
@@ -84,7 +84,7 @@ bool is_table(const files::Path& file) {
 }
 
 Checkpoint::Checkpoint(const files::Path& index) : index_(index) {
-  blaming(index.filename().string(), [&] {
+  with_context(index.filename().string(), [&] {
     check_footer(index);
     entries_ = parse_table(index.read());
     schema::CheckpointHeader header;
@@ -105,7 +105,7 @@ Checkpoint::Checkpoint(const files::Path& index) : index_(index) {
 }
 
 Tensor Checkpoint::read(const std::string& key) const {
-  return blaming(text("the checkpoint's \"", key, "\""), [&] {
+  return with_context(text("the checkpoint's \"", key, "\""), [&] {
     const Entry whole = entry(key);
     return whole.slices().empty() ? read_stored(whole) : read_sliced(key, whole);
   });
@@ -151,7 +151,7 @@ void Checkpoint::verify(const Entry& stored, std::span<const std::byte> bytes) c
 // It is stored as its length, a checksum of that, and its letters. The entry's checksum covers the
 // same, but with the length as 32 bits and not as a varint.
 std::string Checkpoint::read_text(const std::string& key) const {
-  return blaming(text("the checkpoint's \"", key, "\""), [&] {
+  return with_context(text("the checkpoint's \"", key, "\""), [&] {
     const Entry stored = entry(key);
     require(stored.size() >= 0 && stored.size() < INT_MAX, "it is damaged");
     const Tensor bytes = read_bytes(stored, DType::uint8, {stored.size()});

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "netlift/tensorflow.schema.h"
 #include "read/protobuf/parse.h"
 #include "read/tensorflow/file/graph_def.h"

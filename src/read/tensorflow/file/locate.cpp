@@ -4,8 +4,8 @@
 #include <cctype>
 
 #include "base/fail.h"
-#include "base/files/content.h"
-#include "base/spelling.h"
+#include "base/files/model_file.h"
+#include "base/text/suggestion.h"
 #include "read/protobuf/peek.h"
 #include "read/tensorflow/file/checkpoint.h"
 #include "read/tensorflow/file/training_folder.h"

@@ -4,8 +4,8 @@
 #include <charconv>
 
 #include "base/fail.h"
-#include "base/files/content.h"
-#include "base/spelling.h"
+#include "base/files/model_file.h"
+#include "base/text/suggestion.h"
 #include "netlift/tensorflow.schema.h"
 #include "read/protobuf/peek.h"
 

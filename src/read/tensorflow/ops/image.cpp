@@ -5,8 +5,8 @@
 
 #include "ops/crop_and_resize.h"
 #include "ops/gather_nd.h"
+#include "ops/non_max_suppression.h"
 #include "ops/resize.h"
-#include "ops/suppress.h"
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/layout.h"
@@ -100,7 +100,7 @@ Items suppress(Call& call) {
                                : call.scalar(DType::float32, absent);
   };
   const std::vector<Wire> kept =
-      emit_all(ops::Suppress{},
+      emit_all(ops::NonMaxSuppression{},
                {unsqueeze(with_rank(operand(0, 0), 2), {0, 1}),
                 unsqueeze(with_rank(operand(1, 0), 1), {0, 1}), call[2],
                 operand(3, call.real("iou_threshold", 0.5)), operand(4, -HUGE_VAL), operand(5, 0)});
@@ -125,7 +125,7 @@ Items suppress_by_class(Call& call) {
   Wire total = int64(call[3]);
   if (call.flag("pad_per_class")) total = minimum(total, int64(call[2]) * classes);
   const std::vector<Wire> kept =
-      emit_all(ops::Suppress{}, {boxes, scores, call[2], call[4], call[5]});
+      emit_all(ops::NonMaxSuppression{}, {boxes, scores, call[2], call[4], call[5]});
 
   const Wire table =
       emit(ops::ScatterND{}, {full(shape_of(scores), scores.dtype(), -HUGE_VAL), kept[0], kept[1]});

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/trim.h"
+#include "base/text/strings.h"
 #include "tools/latency/words.h"
 
 namespace netlift::latency::paddleslim {

@@ -26,7 +26,7 @@ Graph tidied(const Graph& graph) {
   std::vector<Shape> shapes;
   for (const Port& input : graph.inputs())
     shapes.push_back(with_batch(graph.shape(input.value), 1));
-  const Rule tidy = [](const Site& site) -> std::vector<Value> {
+  const Rule tidy = [](const RewriteSite& site) -> std::vector<Value> {
     using namespace passes;
     for (const auto rule : {skip_identity, sink_transpose, recognize_activation, fold_padding}) {
       if (site.outputs.size() != 1 || site.graph.fact(site.outputs[0]).constant) break;
@@ -60,12 +60,12 @@ std::string activation_type(const Activation& activation) {
 void read_window(Operation& op, const ops::Window& window, std::span<const std::int64_t> size) {
   for (int axis = 0; axis < 2; ++axis) {
     const std::int64_t input = op.shape[axis + 1];
-    const Sweep sweep =
-        window.sweep(axis, input == free_size ? 1 + 840 * size[axis] : input, size[axis]);
+    const WindowGeometry geometry =
+        window.geometry(axis, input == free_size ? 1 + 840 * size[axis] : input, size[axis]);
     op.size[axis] = size[axis];
-    op.padding[axis] = std::max(sweep.before, sweep.after);
-    op.stride[axis] = sweep.stride;
-    op.dilation[axis] = sweep.dilation;
+    op.padding[axis] = std::max(geometry.before, geometry.after);
+    op.stride[axis] = geometry.stride;
+    op.dilation[axis] = geometry.dilation;
   }
   op.rounds_up = window.rounds_up;
 }

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "read/keras/rescaled.h"
 
 namespace netlift::store {
@@ -94,7 +94,7 @@ Package MadlibTable::fetch_normalizing(std::optional<std::int64_t> id) const {
   const double divisor = normalizing_const();
   if (divisor == 1) return package;
   const std::span<const std::byte> json = package.files.contents.at(package.files.model).bytes;
-  package.add_file(package.files.model, blaming(table_.name, [&] {
+  package.add_file(package.files.model, with_context(table_.name, [&] {
                      return keras::with_rescaled_inputs(json, 1 / divisor);
                    }));
   return package;

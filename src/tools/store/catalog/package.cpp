@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 #include "base/files/path.h"
 #include "model/loaded_model.h"
 
@@ -80,7 +80,7 @@ LoadedPackage read_package(const fs::path& path, const LoadOptions& options) {
   const auto require_room_for = [&](const std::vector<fs::path>& paths) {
     std::uint64_t bytes = 0;
     for (const files::Path file : paths) bytes += file.is_file() ? file.size() : 0;
-    blaming(path.string(), [&] { require_storable(bytes); });
+    with_context(path.string(), [&] { require_storable(bytes); });
   };
   require_room_for({path, options.weights});
   const Model model = Model::load(path, options);

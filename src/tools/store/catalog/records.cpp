@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/blame.h"
+#include "base/error_context.h"
 
 namespace netlift::store {
 namespace {
@@ -38,7 +38,7 @@ Inspection Inspection::of(const Model& model) {
 }
 
 Inspection Inspection::parse(std::string_view json) {
-  return blaming("the stored inspection is damaged", [&] {
+  return with_context("the stored inspection is damaged", [&] {
     const Record root = Record::parse(json);
     std::vector<Layer> layers;
     for (const Record& layer : root.at("layers")) {
@@ -70,11 +70,11 @@ std::string options_json(const LoadOptions& options) {
                 {"replace", options.replacements}};
   if (!options.keras_version.empty()) record["keras_version"] = options.keras_version;
   if (!options.keras_backend.empty()) record["keras_backend"] = options.keras_backend;
-  return blaming("the options cannot be stored", [&] { return record.dump(); });
+  return with_context("the options cannot be stored", [&] { return record.dump(); });
 }
 
 LoadOptions parse_options(std::string_view json) {
-  return blaming("the stored options are damaged", [&] {
+  return with_context("the stored options are damaged", [&] {
     const Record record = Record::parse(json);
     return LoadOptions{.signature = record.at("signature"),
                        .outputs = record.at("outputs"),

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <optional>
 
-#include "base/blame.h"
-#include "base/spelling.h"
+#include "base/error_context.h"
+#include "base/text/suggestion.h"
 #include "model/model_files.h"
 #include "tools/store/catalog/migrations.h"
 #include "tools/store/catalog/records.h"
@@ -265,7 +265,7 @@ Package Store::fetch(const Entry& entry) {
       contents[part[0]] += row[0];
     }
   }
-  return blaming(entry.reference(), [&] {
+  return with_context(entry.reference(), [&] {
     Package package{{.model = entry.model_path, .weights = entry.weights_path},
                     parse_options(entry.options)};
     for (auto& [path, content] : contents) package.add_file(path, std::move(content));

@@ -49,8 +49,8 @@ std::string element_json(const Tensor& tensor, std::int64_t index) {
   require(dtype != DType::complex64, "an output is complex, which JSON cannot hold");
   if (dtype == DType::boolean) return tensor.values<bool>()[index] ? "true" : "false";
   if (dtype == DType::uint64) return text(tensor.values<std::uint64_t>()[index]);
-  if (!is_float(dtype)) return text(Reader<std::int64_t>(tensor)[index]);
-  const double value = Reader<double>(tensor)[index];
+  if (!is_float(dtype)) return text(ElementReader<std::int64_t>(tensor)[index]);
+  const double value = ElementReader<double>(tensor)[index];
   if (!std::isfinite(value)) return "null";
   if (dtype == DType::float64) return text(value);
   std::array<char, 32> digits{};

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
-#include "tensor/classes.h"
+#include "tensor/class_scores.h"
 
 namespace netlift::store {
 namespace {

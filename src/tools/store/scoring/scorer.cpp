@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "base/fail.h"
-#include "base/spelling.h"
-#include "tensor/classes.h"
+#include "base/text/suggestion.h"
+#include "tensor/class_scores.h"
 #include "tensor/extents.h"
 #include "tools/store/scoring/numbers.h"
 
@@ -106,7 +106,7 @@ std::int64_t top_class(const Results& results) {
           output.dtype(), " ", output.shape(), ", not one list of scores");
   const Tensor scores = output.size() == 1 ? as_two_classes(output) : output;
   require(bool(scores), "the output is one number that is no probability, so it has no class");
-  const Ranked best = best_classes(scores, 0, 1)[0];
+  const ScoredClass best = best_classes(scores, 0, 1)[0];
   require(!std::isnan(best.score), "a score is NaN, so there is no top class");
   return best.index;
 }

@@ -5,8 +5,8 @@
 #include "ops/detections.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
+#include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
-#include "ops/suppress.h"
 #include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
@@ -97,8 +97,8 @@ Wires suppress_in_rounds(Call& call, Wire boxes, Wire scores, const SuppressionR
   return {concat({slice(places, 1, 0, 2), unsqueeze(kept(results[5]), {1})}, 1), kept(results[4])};
 }
 
-Wires spell_suppress(Call& call, const ops::Suppress& /*op*/) {
-  using enum ops::Suppress::Input;
+Wires spell_suppress(Call& call, const ops::NonMaxSuppression& /*op*/) {
+  using enum ops::NonMaxSuppression::Input;
   const auto limit = [&](int input) { return cast(as_scalar(call[input]), DType::float32); };
   const bool is_soft = call[softness] && call[softness].fact().scalar() != 0;
   const Wire corner = slice(call[boxes], 3, 0, 2);
@@ -121,28 +121,29 @@ Wires spell_detections(Call& call, const ops::Detections& op) {
   const Wire nothing = call[1].scalar(-infinity);
   const Wire labels = unsqueeze(count_up_to(length_of(call[1], 1)), {1});
   const Wire is_background = is_equal(labels, labels.scalar(static_cast<double>(op.background)));
-  const Wires candidates = best_of(select(is_background, nothing, call[1]), op.most_candidates);
+  const Wires candidates = best_of(select(is_background, nothing, call[1]), op.max_candidates);
   const Wire scores = candidates[0];
   const Wire boxes = emit(ops::Gather{1, 1, false}, {call[0], candidates[1]});
   const Wire count = length_of(scores, 2);
   const SuppressionRule rule{
-      op.most_kept < 0 ? count : count.scalar(static_cast<double>(op.most_kept)),
-      scores.scalar(op.most_overlap),
-      scores.scalar(op.least_score),
+      op.max_kept < 0 ? count : count.scalar(static_cast<double>(op.max_kept)),
+      scores.scalar(op.iou_threshold),
+      scores.scalar(op.score_threshold),
       {},
       op.border,
       std::min(op.decay, 1.0)};
-  const bool is_plain = op.border == 0 && (op.decay >= 1 || op.most_overlap <= 0.5) &&
+  const bool is_plain = op.border == 0 && (op.decay >= 1 || op.iou_threshold <= 0.5) &&
                         scores.dtype() == DType::float32;
-  const Wires taken = is_plain ? emit_all(ops::Suppress{}, {boxes, scores, rule.most,
-                                                            rule.overlap_limit, rule.score_limit})
-                               : suppress_in_rounds(call, boxes, scores, rule);
+  const Wires taken =
+      is_plain ? emit_all(ops::NonMaxSuppression{},
+                          {boxes, scores, rule.most, rule.overlap_limit, rule.score_limit})
+               : suppress_in_rounds(call, boxes, scores, rule);
 
   const Wire all_sizes = sizes_of(scores, 0, 3);
   Wire left = emit(ops::ScatterND{}, {expand(nothing, {all_sizes}), taken[0], taken[1]});
-  if (op.most_kept >= 0) {
+  if (op.max_kept >= 0) {
     const Wire by_image = merge_axes(left, 1, 3);
-    const Wires best = best_of(by_image, op.most_kept);
+    const Wires best = best_of(by_image, op.max_kept);
     const Wire starts = unsqueeze(count_up_to(length_of(left, 0)) * length_of(by_image, 1), {1});
     const Wire cleared = reshape(expand(nothing, {all_sizes}), {-1});
     left = reshape(emit(ops::ScatterND{}, {cleared, unsqueeze(best[1] + starts, {2}), best[0]}),
@@ -161,7 +162,7 @@ Wires spell_detections(Call& call, const ops::Detections& op) {
 }  // namespace
 
 void add_suppression_spellings(Table& table) {
-  table.add<ops::Suppress>(spell_suppress);
+  table.add<ops::NonMaxSuppression>(spell_suppress);
   table.add<ops::Detections>(spell_detections);
 }
 

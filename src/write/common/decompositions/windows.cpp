@@ -176,9 +176,10 @@ std::optional<ops::Window> settled(const ops::Window& window, const Shape& x, co
     std::int64_t& before = result.before[axis];
     std::int64_t& after = result.after[axis];
     if (length.is_number()) {
-      const Sweep sweep = window.sweep(axis, length.number(), size[axis]);
-      before = sweep.before;
-      after = std::max(sweep.after, (sweep.output - 1) * stride + reach - sweep.input - before);
+      const WindowGeometry geometry = window.geometry(axis, length.number(), size[axis]);
+      before = geometry.before;
+      after = std::max(geometry.after,
+                       (geometry.output - 1) * stride + reach - geometry.input - before);
     } else if (window.padding == ops::Padding::given) {
       before = window.pad_before(axis);
       after = window.pad_after(axis) + (window.rounds_up ? stride - 1 : 0);

@@ -1,4 +1,4 @@
-#include "tensor/slabs.h"
+#include "base/slab_allocator.h"
 
 #include <gtest/gtest.h>
 
@@ -10,12 +10,12 @@
 namespace netlift::test {
 namespace {
 
-TEST(Slabs, GiveAlignedPiecesThatDoNotOverlapAndOutliveThem) {
+TEST(SlabAllocator, GivesAlignedPiecesThatDoNotOverlapAndOutliveIt) {
   const std::vector<std::int64_t> sizes{0,       5,       200'001,   1'500'003, 700'000,
                                         131'072, 3 << 20, 1'999'999, 2'000'001, 140'000};
   std::vector<std::shared_ptr<std::byte>> pieces;
   {
-    Slabs slabs(2 * huge_page);
+    SlabAllocator slabs(2 * huge_page);
     for (const std::int64_t size : sizes) {
       pieces.push_back(slabs.allocate(size));
       std::fill_n(pieces.back().get(), size, static_cast<std::byte>(pieces.size()));
