@@ -44,8 +44,8 @@ Tensor converted(const std::string& name, const Tensor& given, DType dtype) {
       given.dtype() != DType::complex64 && (is_float(dtype) || dtype == DType::complex64);
   with_wide_type(given.dtype(), [&]<class From>(From) {
     with_wide_type(dtype, [&]<class To>(To) {
-      const Reader<From> source(given);
-      const Reader<To> target(result);
+      const ElementReader<From> source(given);
+      const ElementReader<To> target(result);
       for (std::int64_t index = 0; index < given.size(); ++index) {
         const Exact before = exact(source[index]);
         const Exact after = exact(target[index]);
