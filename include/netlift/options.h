@@ -53,6 +53,12 @@ struct LoadOptions {
 
   /// They hold for the load, and for each run of the model.
   Limits limits;
+
+  /// The shapes of the data that will be fed, if they are known before the load. By name; the empty
+  /// name stands for the first input. Unlike `shapes`, they apply only where the model needs them:
+  /// to an input of unknown rank, and to an inner tensor, which becomes an input. The data for an
+  /// inner tensor may lack the batch axis. A name that the model does not have is ignored.
+  std::map<std::string, std::vector<std::int64_t>> data_shapes;
 };
 
 /// How a session runs its model.

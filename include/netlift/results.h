@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "netlift/tensor.h"
@@ -26,6 +27,8 @@ class NETLIFT_API Results {
  public:
   /// No outputs.
   Results() = default;
+  explicit Results(std::vector<NamedTensor> outputs)
+      : outputs_(std::make_shared<const std::vector<NamedTensor>>(std::move(outputs))) {}
 
   std::size_t size() const { return outputs_ ? outputs_->size() : 0; }
   const NamedTensor* begin() const { return outputs_ ? outputs_->data() : nullptr; }

@@ -9,12 +9,13 @@
 #include "tensor/random.h"
 
 namespace netlift {
+namespace {
 
-Shape NetworkBuilder::requested_shape(const std::string& key, const std::string& name,
-                                      const Shape& declared) {
-  shapes_applied_.insert(key);
+// The declared shape with the sizes that the user gave. Fails if the two disagree.
+Shape narrowed(const std::string& name, const Shape& declared,
+               const std::vector<std::int64_t>& sizes) {
   std::vector<Dim> dims;
-  for (const std::int64_t size : options_.shapes.at(key)) {
+  for (const std::int64_t size : sizes) {
     require(size >= free_size, "the shape given for \"", name, "\" has the negative size ", size);
     dims.push_back(size == free_size ? Dim::unknown() : size);
   }
@@ -26,11 +27,39 @@ Shape NetworkBuilder::requested_shape(const std::string& key, const std::string&
   return dims;
 }
 
+}  // namespace
+
+Shape NetworkBuilder::requested_shape(const std::string& key, const std::string& name,
+                                      const Shape& declared) {
+  shapes_applied_.insert(key);
+  return narrowed(name, declared, options_.shapes.at(key));
+}
+
+Shape NetworkBuilder::shape_of_input(const std::string& name, const Shape& declared) {
+  // The empty key stands for the first input.
+  const auto entry_in = [&](const auto& shapes) {
+    return shapes.find(shapes.contains(name) || !own_inputs_.empty() ? name : "");
+  };
+  if (const auto asked = entry_in(options_.shapes); asked != options_.shapes.end()) {
+    return requested_shape(asked->first, name, declared);
+  }
+  const auto data = entry_in(options_.data_shapes);
+  if (declared.is_ranked() || data == options_.data_shapes.end()) return declared;
+  network_.inputs_shaped_by_data.push_back(name);
+  return narrowed(name, declared, data->second);
+}
+
+Shape NetworkBuilder::shape_at_cut(const std::string& name, const Shape& declared) {
+  if (options_.shapes.contains(name)) return requested_shape(name, name, declared);
+  std::vector<std::int64_t> sizes = options_.data_shapes.at(name);
+  const bool lacks_batch = declared.is_ranked() && declared.rank() == std::ssize(sizes) + 1;
+  if (lacks_batch) sizes.insert(sizes.begin(), 1);
+  return narrowed(name, declared, sizes);
+}
+
 Value NetworkBuilder::add_input(const std::string& name, DType dtype, const Shape& declared) {
-  const std::string key = options_.shapes.contains(name) || !own_inputs_.empty() ? name : "";
+  const Shape shape = shape_of_input(name, declared);
   own_inputs_.push_back(name);
-  const Shape shape =
-      options_.shapes.contains(key) ? requested_shape(key, name, declared) : declared;
   const Value value = graph().add_input(name, dtype, shape);
   require(tensors_.emplace(name, value).second, "two tensors are named \"", name, "\"");
   return value;
@@ -38,7 +67,7 @@ Value NetworkBuilder::add_input(const std::string& name, DType dtype, const Shap
 
 Value NetworkBuilder::add_state_input(const std::string& name, DType dtype, const Shape& declared,
                                       const std::string& next, const Constant& initial) {
-  if (options_.shapes.contains(name)) return add_input(name, dtype, declared);
+  if (is_fed_by_user(options_, name)) return add_input(name, dtype, declared);
   const Constant start = initial ? initial : Constant(Tensor(dtype, declared.sizes()));
   require(start.dtype() == dtype && may_equal(start.shape(), declared), "the state \"", name,
           "\" is ", dtype, " ", declared, " but starts as ", start.dtype(), " ", start.shape());
@@ -46,10 +75,10 @@ Value NetworkBuilder::add_state_input(const std::string& name, DType dtype, cons
 }
 
 Value NetworkBuilder::name_tensor(const std::string& name, Value value) {
-  if (!name.empty() && options_.shapes.contains(name)) {
+  if (!name.empty() && is_fed_by_user(options_, name)) {
     // The tensor's free sizes belong to inputs that the cut may remove.
     const Shape declared = graph().shape(value).without_symbols();
-    value = graph().add_input(name, graph().dtype(value), requested_shape(name, name, declared));
+    value = graph().add_input(name, graph().dtype(value), shape_at_cut(name, declared));
     is_cut_ = true;
   }
   require(tensors_.emplace(name, value).second, "two tensors are named \"", name, "\"");

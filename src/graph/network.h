@@ -51,6 +51,8 @@ struct Network {
   std::vector<SourceLayer> layers;
   /// Inputs of the file that the chosen outputs do not need, and so are not inputs of the graph.
   std::vector<std::string> unneeded_inputs;
+  /// Inputs of unknown rank that took their shape from LoadOptions::data_shapes.
+  std::vector<std::string> inputs_shaped_by_data;
   OptionalInputs optional_inputs;
   /// What the reader had to assume, for the user to see.
   std::vector<std::string> notes;
@@ -66,6 +68,12 @@ inline constexpr std::string_view state_mark = "netlift.state:";
 
 /// The name of the stored tensor that holds such a state's initial value, if that is not zero.
 inline std::string initial_state_name(const std::string& input) { return input + "_initial"; }
+
+/// True if the user will give a value for the tensor of this name, which must then be an input
+/// even if the file computes it or has a default for it.
+inline bool is_fed_by_user(const LoadOptions& options, const std::string& name) {
+  return options.shapes.contains(name) || options.data_shapes.contains(name);
+}
 
 /// Builds a Network for a reader. It keeps the names of tensors, and applies the outputs, shapes
 /// and cuts in the LoadOptions. A cut is an inner tensor that the user turns into an input by
@@ -100,6 +108,8 @@ class NetworkBuilder {
 
  private:
   Shape requested_shape(const std::string& key, const std::string& name, const Shape& declared);
+  Shape shape_of_input(const std::string& name, const Shape& declared);
+  Shape shape_at_cut(const std::string& name, const Shape& declared);
   Value find(const std::string& name) const;
 
   const LoadOptions& options_;
