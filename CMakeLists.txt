@@ -31,7 +31,7 @@ include(cmake/rooms.cmake)
 # A room may use only rooms that come before it. docs/architecture.md says what each holds.
 set(rooms
     base tensor graph ops eval compose passes
-    read/common read/protobuf read/hdf5 read/oplist
+    read/common read/protobuf read/hdf5
     read/keras read/tensorflow read/paddle read/caffe2 read/onnx read/detect
     write/common write/onnx write/paddle
     backends/cpu/kernels runtime model

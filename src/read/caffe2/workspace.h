@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "read/caffe2/net.h"
-#include "read/oplist/listing.h"
+#include "read/common/listing.h"
 
 namespace netlift::caffe2 {
 

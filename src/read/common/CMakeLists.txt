@@ -1,1 +1,4 @@
-netlift_room(USES base)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+
+netlift_room(USES base tensor graph ops compose
+             LIBRARIES nlohmann_json::nlohmann_json)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "read/oplist/listing.h"
+#include "read/common/listing.h"
 #include "read/paddle/dataflow.h"
 #include "read/paddle/program.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/fail.h"
 #include "read/caffe2/workspace.h"
-#include "read/oplist/layers.h"
+#include "compose/layers.h"
 
 namespace netlift::caffe2 {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "read/caffe2/ops/call.h"
-#include "read/oplist/table.h"
+#include "read/common/table.h"
 
 namespace netlift::caffe2 {
 

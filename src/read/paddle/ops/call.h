@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "read/oplist/attributes.h"
-#include "read/oplist/layers.h"
+#include "read/common/attributes.h"
+#include "compose/layers.h"
 #include "read/paddle/scope.h"
 
 namespace netlift::paddle {

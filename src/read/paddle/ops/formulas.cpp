@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "compose/complex.h"
 #include "ops/require.h"
-#include "read/oplist/layers.h"
+#include "compose/layers.h"
 
 namespace netlift::paddle {
 

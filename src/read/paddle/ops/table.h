@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/oplist/table.h"
+#include "read/common/table.h"
 #include "read/paddle/ops/call.h"
 #include "read/paddle/ops/formulas.h"
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "read/oplist/attributes.h"
+#include "read/common/attributes.h"
 #include "tensor/elements.h"
 
 namespace netlift::oplist {

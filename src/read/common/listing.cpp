@@ -1,4 +1,4 @@
-#include "read/oplist/listing.h"
+#include "read/common/listing.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/oplist/attributes.h"
+#include "read/common/attributes.h"
 
 namespace netlift::oplist {
 

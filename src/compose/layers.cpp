@@ -1,4 +1,4 @@
-#include "read/oplist/layers.h"
+#include "compose/layers.h"
 
 #include <algorithm>
 #include <cmath>

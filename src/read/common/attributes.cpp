@@ -1,4 +1,4 @@
-#include "read/oplist/attributes.h"
+#include "read/common/attributes.h"
 
 #include <algorithm>
 

@@ -1,5 +1,0 @@
-# What PaddlePaddle and Caffe2 share: each saves a list of ops that read and write named variables.
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
-
-netlift_room(USES base tensor graph ops compose
-             LIBRARIES nlohmann_json::nlohmann_json)
