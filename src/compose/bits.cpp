@@ -7,7 +7,7 @@
 #include "ops/reinterpret.h"
 #include "tensor/elements.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
 double bits_in(DType dtype) { return 8.0 * static_cast<double>(size_of(dtype)); }
@@ -26,7 +26,7 @@ Wire reinterpreted(Wire x, DType dtype) { return emit(ops::Reinterpret{dtype}, {
 // Where each run of `width` bits starts in an element of x.
 Wire bit_offsets(Wire x, double width) {
   const Wire count = x.constant(filled(DType::int64, {}, bits_in(x.dtype()) / width));
-  return cast(count_up_to(count) * width, x.dtype());
+  return cast(arange(count) * width, x.dtype());
 }
 
 // Each element's runs of `width` bits along a new last axis, from the lowest.
@@ -45,16 +45,17 @@ Wire bit_cast(Wire x, DType dtype) {
   if (bits_in(dtype) > width) {
     x = cast(reinterpreted(x, unsigned_like(x.dtype())), unsigned_like(dtype));
     const Wire parts = length_of(x, -1);
-    x = provided(x, compare(Compare::Relation::equal, parts, parts.scalar(bits_in(dtype) / width)),
-                 "its last axis does not hold one element of the new type");
-    x = reduce(Reduce::Kind::sum, binary(BinaryFunction::shift_left, x, bit_offsets(x, width)),
+    x = with_check(
+        x, compare(ops::Compare::Relation::equal, parts, parts.scalar(bits_in(dtype) / width)),
+        "its last axis does not hold one element of the new type");
+    x = reduce(ops::Reduce::Kind::sum, binary(BinaryFunction::shift_left, x, bit_offsets(x, width)),
                {-1});
   }
   return reinterpreted(x, dtype);
 }
 
 Wire count_ones(Wire x) {
-  return cast(reduce(Reduce::Kind::sum, bit_runs(x, 1), {-1}), DType::uint8);
+  return cast(reduce(ops::Reduce::Kind::sum, bit_runs(x, 1), {-1}), DType::uint8);
 }
 
 Wire clipped_shift(BinaryFunction direction, Wire x, Wire distance) {
@@ -62,4 +63,4 @@ Wire clipped_shift(BinaryFunction direction, Wire x, Wire distance) {
   return binary(direction, x, binary(BinaryFunction::maximum, distance, x.scalar(0)));
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

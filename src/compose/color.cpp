@@ -3,14 +3,14 @@
 #include "compose/coordinates.h"
 #include "compose/require.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
 struct ColorChannels {
   explicit ColorChannels(Wire x) {
     const Wire count = length_of(x, -1);
-    x = provided(x, compare(Compare::Relation::equal, count, count.scalar(3)),
-                 "it takes three channels");
+    x = with_check(x, compare(ops::Compare::Relation::equal, count, count.scalar(3)),
+                   "it takes three channels");
     first = slice(x, -1, 0, 1);
     second = slice(x, -1, 1, 2);
     third = slice(x, -1, 2, 3);
@@ -22,7 +22,7 @@ struct ColorChannels {
 };
 
 Wire zero_unless_positive(Wire test, Wire x) {
-  return select(compare(Compare::Relation::greater, test, test.scalar(0)), x, x.scalar(0));
+  return select(compare(ops::Compare::Relation::greater, test, test.scalar(0)), x, x.scalar(0));
 }
 
 // The hue is in sixths of a turn. `chroma` is the largest channel less the smallest.
@@ -36,15 +36,16 @@ struct Color {
 
 Color color_of(Wire rgb) {
   const auto [red, green, blue] = ColorChannels(rgb);
-  const Wire value = reduce(Reduce::Kind::max, rgb, {-1}, true);
-  const Wire chroma = value - reduce(Reduce::Kind::min, rgb, {-1}, true);
+  const Wire value = reduce(ops::Reduce::Kind::max, rgb, {-1}, true);
+  const Wire chroma = value - reduce(ops::Reduce::Kind::min, rgb, {-1}, true);
   const auto is_largest = [&](Wire channel) {
-    return compare(Compare::Relation::equal, channel, value);
+    return compare(ops::Compare::Relation::equal, channel, value);
   };
   const Wire hue =
       select(is_largest(red), (green - blue) / chroma,
              select(is_largest(green), (blue - red) / chroma + 2, (red - green) / chroma + 4));
-  const Wire positive = select(compare(Compare::Relation::less, hue, hue.scalar(0)), hue + 6, hue);
+  const Wire positive =
+      select(compare(ops::Compare::Relation::less, hue, hue.scalar(0)), hue + 6, hue);
   return {zero_unless_positive(chroma, positive), chroma, value};
 }
 
@@ -82,8 +83,8 @@ Wire adjust_saturation(Wire rgb, Wire factor) {
 }
 
 Wire adjust_contrast(Wire images, Wire factor) {
-  const Wire mean = reduce(Reduce::Kind::mean, images, {-3, -2}, true);
+  const Wire mean = reduce(ops::Reduce::Kind::mean, images, {-3, -2}, true);
   return (images - mean) * cast(factor, images.dtype()) + mean;
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

@@ -5,7 +5,7 @@
 // Hue, saturation and value, of float pixels whose three channels are the last axis. A hue is a
 // share of a full turn.
 
-namespace netlift::ops {
+namespace netlift {
 
 Wire rgb_to_hsv(Wire rgb);
 Wire hsv_to_rgb(Wire hsv);
@@ -20,4 +20,13 @@ Wire adjust_saturation(Wire rgb, Wire factor);
 /// `factor`.
 Wire adjust_contrast(Wire images, Wire factor);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::adjust_contrast;
+using netlift::adjust_hue;
+using netlift::adjust_saturation;
+using netlift::hsv_to_rgb;
+using netlift::rgb_to_hsv;
 }  // namespace netlift::ops

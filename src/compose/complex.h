@@ -16,4 +16,20 @@ inline Wire conjugate(Wire z) {
   return z.dtype() == DType::complex64 ? make_complex(real_part(z), -imaginary_part(z)) : z;
 }
 
+/// The squared absolute value of complex numbers, as float64 so that it cannot overflow.
+inline Wire squared_magnitude(Wire z) {
+  const auto squared = [](Wire part) {
+    return unary(UnaryFunction::square, cast(part, DType::float64));
+  };
+  return squared(real_part(z)) + squared(imaginary_part(z));
+}
+
+/// The polar coordinates of complex numbers, as float32.
+inline Wire complex_magnitude(Wire z) {
+  return cast(unary(UnaryFunction::sqrt, squared_magnitude(z)), DType::float32);
+}
+inline Wire complex_phase(Wire z) {
+  return binary(BinaryFunction::atan2, imaginary_part(z), real_part(z));
+}
+
 }  // namespace netlift

@@ -5,28 +5,24 @@
 #include "ops/shape_of.h"
 #include "tensor/extents.h"
 
-namespace netlift::ops {
+namespace netlift {
 
 Wire as_scalar(Wire x) { return x.shape() == Shape{} ? x : reshape(x, {}); }
 
 Wire length_of(Wire x, std::int64_t axis) { return as_scalar(size_of(x, axis)); }
 
-Wire count_up_to(Wire count) {
-  return emit(Range{}, {count.scalar(0), as_scalar(count), count.scalar(1)});
-}
-
-Wire diagonal_numbers(Wire rows, Wire columns) {
-  return count_up_to(columns) - unsqueeze(count_up_to(rows), {1});
+Wire arange(Wire count) {
+  return emit(ops::Range{}, {count.scalar(0), as_scalar(count), count.scalar(1)});
 }
 
 Wire along(Wire vector, std::int64_t axis, int rank) {
   return unsqueeze(vector, axis_range(1, rank - resolve_axis(axis, rank)));
 }
 
-Wire spread_like(Wire value, Wire x) { return expand(value, {emit(ShapeOf{}, {x})}); }
+Wire broadcast_like(Wire value, Wire x) { return expand(value, {emit(ops::ShapeOf{}, {x})}); }
 
-Wire own_indices(Wire x, int axis) {
-  return spread_like(along(count_up_to(size_of(x, axis)), axis, x.rank()), x);
+Wire indices_like(Wire x, int axis) {
+  return broadcast_like(along(arange(size_of(x, axis)), axis, x.rank()), x);
 }
 
 Wire channels_last(Wire x, int rank) {
@@ -43,4 +39,4 @@ Wire channels_first(Wire x, int rank) {
   return transpose(x, order);
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

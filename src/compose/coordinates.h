@@ -4,28 +4,40 @@
 
 #include "compose/wire.h"
 
-// Small compositions with which operators compute indices and change layout.
+// Computing with the indices and sizes of tensors.
 
-namespace netlift::ops {
+namespace netlift {
 
 /// A tensor of one element as a scalar.
 Wire as_scalar(Wire x);
 /// One of x's sizes as an int64 scalar.
 Wire length_of(Wire x, std::int64_t axis);
-/// 0, 1, ... short of `count`, which has one element.
-Wire count_up_to(Wire count);
-/// [rows, columns]: each element's column less its row, which is how far above the main diagonal it
-/// lies. The two counts have one element each and one dtype, which the result has too.
-Wire diagonal_numbers(Wire rows, Wire columns);
+/// 0, 1, ..., count - 1, in the dtype of `count`, which has one element.
+Wire arange(Wire count);
 /// A vector with axes of size 1 after it, so that it broadcasts along `axis` of `rank` axes.
 Wire along(Wire vector, std::int64_t axis, int rank);
-/// `value` in the shape of x.
-Wire spread_like(Wire value, Wire x);
+/// `value` broadcast to the shape of x.
+Wire broadcast_like(Wire value, Wire x);
 /// Each element's own index along an axis of x, as int64 in x's shape.
-Wire own_indices(Wire x, int axis);
+Wire indices_like(Wire x, int axis);
 
 /// Between [batch, channels, spatial...] and [batch, spatial..., channels], for `rank` axes.
 Wire channels_last(Wire x, int rank);
 Wire channels_first(Wire x, int rank);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::along;
+using netlift::as_scalar;
+using netlift::channels_first;
+using netlift::channels_last;
+using netlift::length_of;
+inline Wire count_up_to(Wire count) { return arange(count); }
+inline Wire spread_like(Wire value, Wire x) { return broadcast_like(value, x); }
+inline Wire own_indices(Wire x, int axis) { return indices_like(x, axis); }
+inline Wire diagonal_numbers(Wire rows, Wire columns) {
+  return arange(columns) - unsqueeze(arange(rows), {1});
+}
 }  // namespace netlift::ops

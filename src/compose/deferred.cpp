@@ -58,3 +58,21 @@ void Deferred::run(Inputs in, Outputs out) const {
 }
 
 }  // namespace netlift::ops
+
+namespace netlift {
+
+Wire once_known(bool is_known, const std::vector<Wire>& operands, const Fact& outline,
+                const std::function<Wire(const std::vector<Wire>&)>& build) {
+  if (is_known) return build(operands);
+  const auto later = [build](Graph&, const std::vector<Wire>& known) {
+    return std::vector{build(known)};
+  };
+  return emit(ops::Deferred{later, {outline}}, operands);
+}
+
+Wire once_ranked(Wire x, const std::function<Wire(Wire)>& build) {
+  return once_known(x.shape().is_ranked(), {x}, {x.dtype(), Shape::unranked()},
+                    [build](const std::vector<Wire>& known) { return build(known[0]); });
+}
+
+}  // namespace netlift

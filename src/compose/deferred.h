@@ -29,3 +29,14 @@ struct Deferred {
 };
 
 }  // namespace netlift::ops
+
+namespace netlift {
+
+/// The result of `build`, which is called now if `is_known`, and otherwise by a Deferred node once
+/// the operands' shapes are known. Until then, `outline` is all that is known about the result.
+Wire once_known(bool is_known, const std::vector<Wire>& operands, const Fact& outline,
+                const std::function<Wire(const std::vector<Wire>&)>& build);
+/// The same for one operand whose rank may be unknown, and a result of its dtype.
+Wire once_ranked(Wire x, const std::function<Wire(Wire)>& build);
+
+}  // namespace netlift

@@ -6,7 +6,7 @@
 #include "compose/coordinates.h"
 #include "ops/gather.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
 using Interpolation = GridSampling::Interpolation;
@@ -61,7 +61,7 @@ std::vector<Neighbour> neighbours_along(Wire index, Wire size, const GridSamplin
         reflects ? reflected_into(neighbour.index, size, sampling.aligns_corners) : neighbour.index;
     const Wire clamped = binary(BinaryFunction::minimum, at_least(folded, 0), size - 1);
     if (sampling.outside == Outside::zeros)
-      neighbour.is_inside = compare(Compare::Relation::equal, clamped, folded);
+      neighbour.is_inside = compare(ops::Compare::Relation::equal, clamped, folded);
     neighbour.index = cast(clamped, DType::int64);
   }
   return neighbours;
@@ -89,7 +89,7 @@ Wire sample_at(Wire x, const std::vector<Wire>& indices, const GridSampling& sam
   const Wire rows = merge_axes(x, 1, x.rank() - 1);
   Wire sum;
   for (const auto& [index, weight, is_inside] : corners) {
-    Wire term = emit(Gather{1, 1}, {rows, index}) * unsqueeze(weight, {-1});
+    Wire term = emit(ops::Gather{1, 1}, {rows, index}) * unsqueeze(weight, {-1});
     // A weight of zero would not do: it would let a NaN on the border reach points outside.
     if (is_inside) term = select(unsqueeze(is_inside, {-1}), term, x.scalar(0));
     sum = sum ? sum + term : term;
@@ -116,7 +116,7 @@ Wire affine_grid(Wire theta, Wire sizes, bool aligns_corners) {
   const int rank = static_cast<int>(sizes.shape()[0].number());
   std::vector<Wire> coordinates;
   for (int axis = rank - 1; axis >= 0; --axis) {
-    const Wire steps = cast(count_up_to(pick(sizes, 0, axis)), theta.dtype());
+    const Wire steps = cast(arange(pick(sizes, 0, axis)), theta.dtype());
     const Wire size = cast(pick(sizes, 0, axis), theta.dtype());
     const Wire share = aligns_corners ? 2 * steps / at_least(size - 1, 1) : (2 * steps + 1) / size;
     coordinates.push_back(expand(along(share - 1, axis, rank), {sizes}));
@@ -126,4 +126,4 @@ Wire affine_grid(Wire theta, Wire sizes, bool aligns_corners) {
                 unsqueeze(transpose(theta, {0, 2, 1}), axis_range(1, rank)));
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

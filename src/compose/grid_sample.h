@@ -8,7 +8,7 @@
 // Reading an image [batch, spatial..., channels] between its pixels, spelled with gathers. It has
 // up to three spatial axes, whose sizes may be free.
 
-namespace netlift::ops {
+namespace netlift {
 
 struct GridSampling {
   enum class Interpolation : std::uint8_t {
@@ -38,4 +38,12 @@ Wire grid_sample(Wire x, Wire grid, const GridSampling& sampling);
 /// of an image's pixels. `sizes` is a list of its two or three spatial sizes.
 Wire affine_grid(Wire theta, Wire sizes, bool aligns_corners);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::affine_grid;
+using netlift::grid_sample;
+using netlift::GridSampling;
+using netlift::sample_at;
 }  // namespace netlift::ops

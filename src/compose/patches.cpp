@@ -7,41 +7,41 @@
 #include "compose/scatter_elements.h"
 #include "ops/gather.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
-Wire pixel_count(Wire image) { return reduce(Reduce::Kind::product, image, {0}, true); }
+Wire pixel_count(Wire image) { return reduce(ops::Reduce::Kind::product, image, {0}, true); }
 
 // How many windows lie along each axis.
-Wire window_counts(Wire image, const Axes& size, const Window& window) {
+Wire window_counts(Wire image, const Axes& size, const ops::Window& window) {
   if (const auto sizes = image.fact().integers())
     return image.integers(window.output_shape(*sizes, size).sizes());
   // Only this pooling's shape is read, so it is dropped once the sizes are known.
   const Wire blank = expand(cast(image.scalar(0), DType::float32), {1, image, 1});
-  const Wire pooled = emit(Pool{Pool::Kind::max, size, window}, {blank});
+  const Wire pooled = emit(ops::Pool{ops::Pool::Kind::max, size, window}, {blank});
   return sizes_of(pooled, 1, static_cast<int>(size.size()) + 1);
 }
 
 // The index along one axis under each window's taps, as [windows..., taps...] with sizes of 1 for
 // the other axes.
-Wire tap_indices(Wire length, Wire windows, const Axes& size, const Window& window, int axis) {
+Wire tap_indices(Wire length, Wire windows, const Axes& size, const ops::Window& window, int axis) {
   const int rank = static_cast<int>(size.size());
   const auto stride = static_cast<double>(window.stride(axis));
   const auto dilation = static_cast<double>(window.dilation(axis));
   Wire before = length.integers({window.pad_before(axis)});
-  if (window.padding != Padding::given) {
+  if (window.padding != ops::Padding::given) {
     const Wire reached =
         (windows - 1) * stride + (static_cast<double>(size[axis] - 1) * dilation + 1);
     const Wire total = binary(BinaryFunction::maximum, reached - length, length.scalar(0));
-    before = window.padding == Padding::same ? total / 2 : total - total / 2;
+    before = window.padding == ops::Padding::same ? total / 2 : total - total / 2;
   }
-  return along(count_up_to(windows) * stride - before, axis, 2 * rank) +
-         along(count_up_to(length.integers({size[axis]})) * dilation, axis, rank);
+  return along(arange(windows) * stride - before, axis, 2 * rank) +
+         along(arange(length.integers({size[axis]})) * dilation, axis, rank);
 }
 
 // The pixel under each tap of each window, as [windows..., taps]. A tap in the padding has the
 // number just past the last pixel.
-Wire pixels_under(Wire image, const Axes& size, const Window& window) {
+Wire pixels_under(Wire image, const Axes& size, const ops::Window& window) {
   const int rank = static_cast<int>(size.size());
   require(rank > 0 && may_equal(image.shape(), Shape{rank}), "a window of ", size, " needs ", rank,
           " spatial sizes");
@@ -53,10 +53,11 @@ Wire pixels_under(Wire image, const Axes& size, const Window& window) {
     const Wire length = pick(image, 0, axis);
     const Wire index = tap_indices(length, pick(counts, 0, axis), size, window, axis);
     pixel = pixel * length + index;
-    is_inside = binary(BinaryFunction::bit_and, is_inside,
-                       binary(BinaryFunction::bit_and,
-                              compare(Compare::Relation::greater_equal, index, index.scalar(0)),
-                              compare(Compare::Relation::less, index, length)));
+    is_inside =
+        binary(BinaryFunction::bit_and, is_inside,
+               binary(BinaryFunction::bit_and,
+                      compare(ops::Compare::Relation::greater_equal, index, index.scalar(0)),
+                      compare(ops::Compare::Relation::less, index, length)));
   }
   return merge_axes(select(is_inside, pixel, pixel_count(image)), rank, 2 * rank);
 }
@@ -65,36 +66,38 @@ Wire spatial_sizes_of(Wire x) { return sizes_of(x, 1, x.rank() - 1); }
 
 Wire take_pixels(Wire x, Wire pixels, Wire fill) {
   const Wire rows = merge_axes(x, 1, x.rank() - 1);
-  return emit(Gather{1}, {pad(rows, {0, 0, 0}, {0, 1, 0}, Pad::Mode::constant, fill), pixels});
+  return emit(ops::Gather{1},
+              {pad(rows, {0, 0, 0}, {0, 1, 0}, ops::Pad::Mode::constant, fill), pixels});
 }
 
 }  // namespace
 
-Wire unfold(Wire x, const Axes& size, const Window& window, Wire fill) {
+Wire unfold(Wire x, const Axes& size, const ops::Window& window, Wire fill) {
   return take_pixels(x, pixels_under(spatial_sizes_of(x), size, window), fill);
 }
 
-Wire fold(Wire patches, Wire image, const Axes& size, const Window& window) {
+Wire fold(Wire patches, Wire image, const Axes& size, const ops::Window& window) {
   const Wire pixels =
       merge_axes(pixels_under(image, size, window), 0, static_cast<int>(size.size()));
   const Wire taps = transpose(merge_axes(patches, 1, patches.rank() - 2), {1, 2, 0, 3});
   // The last row collects what falls in the padding.
   const Wire zeros = expand(taps.scalar(0), {pixel_count(image) + 1, sizes_of(taps, 2, 4)});
-  const Wire sums = emit(ScatterND{ScatterND::Update::add}, {zeros, unsqueeze(pixels, {2}), taps});
+  const Wire sums =
+      emit(ops::ScatterND{ops::ScatterND::Update::add}, {zeros, unsqueeze(pixels, {2}), taps});
   return reshape(move_axis(slice(sums, 0, 0, -1), 0, 1),
                  {size_of(taps, 2), image, size_of(taps, 3)});
 }
 
-Wire max_pool_indices(const Pool& pool, Wire x, Wire maxima) {
+Wire max_pool_indices(const ops::Pool& pool, Wire x, Wire maxima) {
   const Wire image = spatial_sizes_of(x);
   const Wire pixels = pixels_under(image, pool.size, pool.window);
   const Wire taps = take_pixels(x, pixels, {});
   // A NaN is its window's maximum, though it equals nothing.
-  const Wire is_maximum = binary(BinaryFunction::bit_or,
-                                 compare(Compare::Relation::equal, taps, unsqueeze(maxima, {-2})),
-                                 compare(Compare::Relation::not_equal, taps, taps));
-  return reduce(Reduce::Kind::min, select(is_maximum, unsqueeze(pixels, {-1}), pixel_count(image)),
-                {-2});
+  const Wire is_maximum = binary(
+      BinaryFunction::bit_or, compare(ops::Compare::Relation::equal, taps, unsqueeze(maxima, {-2})),
+      compare(ops::Compare::Relation::not_equal, taps, taps));
+  return reduce(ops::Reduce::Kind::min,
+                select(is_maximum, unsqueeze(pixels, {-1}), pixel_count(image)), {-2});
 }
 
 Wire max_unpool(Wire maxima, Wire indices, Wire image) {
@@ -107,4 +110,4 @@ Wire max_unpool(Wire maxima, Wire indices, Wire image) {
       {batch, image, channels});
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

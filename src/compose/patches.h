@@ -8,22 +8,30 @@
 // [batch, spatial..., channels], and their sizes may be free. A window's taps, and the pixels of an
 // image, are numbered in row-major order.
 
-namespace netlift::ops {
+namespace netlift {
 
 /// im2col: the patch under each window, as [batch, windows..., taps, channels]. Padding reads as
 /// `fill`, or as zero.
-Wire unfold(Wire x, const Axes& size, const Window& window, Wire fill = {});
+Wire unfold(Wire x, const Axes& size, const ops::Window& window, Wire fill = {});
 
 /// col2im: adds each tap of `patches` to the pixel that `unfold` would have taken it from, in an
 /// image of zeros with the spatial sizes `image`, an int64 list. The windows may be on one axis.
-Wire fold(Wire patches, Wire image, const Axes& size, const Window& window);
+Wire fold(Wire patches, Wire image, const Axes& size, const ops::Window& window);
 
 /// For each element of `maxima`, which is `pool` of x, the number of the first pixel in its window
 /// that holds it, as int64. The number counts neither images nor channels.
-Wire max_pool_indices(const Pool& pool, Wire x, Wire maxima);
+Wire max_pool_indices(const ops::Pool& pool, Wire x, Wire maxima);
 
 /// An image of zeros with the spatial sizes `image`, an int64 list, that has each of `maxima` at
 /// the pixel that its index numbers.
 Wire max_unpool(Wire maxima, Wire indices, Wire image);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::fold;
+using netlift::max_pool_indices;
+using netlift::max_unpool;
+using netlift::unfold;
 }  // namespace netlift::ops

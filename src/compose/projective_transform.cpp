@@ -6,12 +6,12 @@
 #include "compose/coordinates.h"
 #include "ops/gather.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
 Wire whole_part(Wire x) { return unary(UnaryFunction::trunc, x); }
 
-Wire is_below(Wire a, Wire b) { return compare(Compare::Relation::less, a, b); }
+Wire is_below(Wire a, Wire b) { return compare(ops::Compare::Relation::less, a, b); }
 
 Wire held_within(Wire at, Wire last) {
   return binary(BinaryFunction::maximum, binary(BinaryFunction::minimum, at, last), at.scalar(0));
@@ -43,15 +43,15 @@ Wire brought_inside(FillMode mode, Wire at, Wire size) {
 Wire pixels_or_fill(Wire images, Wire rows, Wire columns, Wire fill) {
   const auto is_within = [&](Wire at, int axis) {
     const Wire last = cast(length_of(images, axis) - 1, at.dtype());
-    return compare(Compare::Relation::equal, at, held_within(at, last));
+    return compare(ops::Compare::Relation::equal, at, held_within(at, last));
   };
   const Wire is_inside = binary(BinaryFunction::bit_and, is_within(rows, 1), is_within(columns, 2));
   const auto index = [&](Wire at) {
     return cast(select(is_inside, at, at.scalar(0)), DType::int64);
   };
   const Wire numbers = index(rows) * length_of(images, 2) + index(columns);
-  return select(unsqueeze(is_inside, {-1}), emit(Gather{1, 1}, {merge_axes(images, 1, 3), numbers}),
-                fill);
+  return select(unsqueeze(is_inside, {-1}),
+                emit(ops::Gather{1, 1}, {merge_axes(images, 1, 3), numbers}), fill);
 }
 
 // Halves go away from zero.
@@ -82,8 +82,8 @@ Wire blended_pixels(Wire images, Wire rows, Wire columns, Wire fill) {
 Wire projective_transform(Wire images, Wire matrices, Wire sizes, Wire fill, FillMode mode,
                           bool takes_nearest) {
   const auto as_float = [](Wire x) { return cast(x, DType::float32); };
-  const Wire y = unsqueeze(as_float(count_up_to(pick(sizes, 0, 0))), {1});
-  const Wire x = as_float(count_up_to(pick(sizes, 0, 1)));
+  const Wire y = unsqueeze(as_float(arange(pick(sizes, 0, 0))), {1});
+  const Wire x = as_float(arange(pick(sizes, 0, 1)));
   const Wire one_each = expand(matrices, {size_of(images, 0), 8});
   const auto entry = [&](int at) { return unsqueeze(pick(one_each, 1, at), {1, 2}); };
   const Wire depth = entry(6) * x + entry(7) * y + 1;
@@ -93,8 +93,8 @@ Wire projective_transform(Wire images, Wire matrices, Wire sizes, Wire fill, Fil
   };
   const Wire warped =
       (takes_nearest ? nearest_pixels : blended_pixels)(images, source(3, 1), source(0, 2), fill);
-  return select(unsqueeze(compare(Compare::Relation::equal, depth, depth.scalar(0)), {-1}), fill,
-                warped);
+  return select(unsqueeze(compare(ops::Compare::Relation::equal, depth, depth.scalar(0)), {-1}),
+                fill, warped);
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

@@ -4,7 +4,7 @@
 
 #include "compose/wire.h"
 
-namespace netlift::ops {
+namespace netlift {
 
 /// What lies outside an image.
 enum class FillMode : std::uint8_t { constant, reflect, wrap, nearest };
@@ -17,4 +17,10 @@ enum class FillMode : std::uint8_t { constant, reflect, wrap, nearest };
 Wire projective_transform(Wire images, Wire matrices, Wire sizes, Wire fill, FillMode mode,
                           bool takes_nearest);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::FillMode;
+using netlift::projective_transform;
 }  // namespace netlift::ops

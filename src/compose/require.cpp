@@ -4,13 +4,13 @@
 
 #include "base/fail.h"
 
-namespace netlift::ops {
+namespace netlift {
 
-Wire provided(Wire x, Wire condition, const std::string& otherwise) {
+Wire with_check(Wire x, Wire condition, const std::string& otherwise) {
   const Constant& known = condition.fact().constant;
-  if (!known.has_values()) return emit(Require{otherwise}, {x, condition});
+  if (!known.has_values()) return emit(ops::Require{otherwise}, {x, condition});
   require(std::ranges::count(known.tensor().values<bool>(), false) == 0, otherwise);
   return x;
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

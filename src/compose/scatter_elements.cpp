@@ -6,7 +6,7 @@
 #include "compose/coordinates.h"
 #include "tensor/extents.h"
 
-namespace netlift::ops {
+namespace netlift {
 
 Wire element_positions(Wire indices, std::int64_t axis) {
   require(is_integer(indices.dtype()), "the indices are ", indices.dtype(),
@@ -15,15 +15,16 @@ Wire element_positions(Wire indices, std::int64_t axis) {
   std::vector<Wire> columns;
   columns.reserve(indices.rank());
   for (int other = 0; other < indices.rank(); ++other)
-    columns.push_back(other == indexed ? cast(indices, DType::int64) : own_indices(indices, other));
+    columns.push_back(other == indexed ? cast(indices, DType::int64)
+                                       : indices_like(indices, other));
   return stack(columns, -1);
 }
 
 Wire scatter_elements(Wire x, Wire indices, Wire values, std::int64_t axis,
-                      ScatterND::Update update) {
+                      ops::ScatterND::Update update) {
   require(indices.rank() == x.rank(), "indices of shape ", indices.shape(),
           " do not suit the shape ", x.shape());
-  return emit(ScatterND{.update = update, .wraps_negative = true},
+  return emit(ops::ScatterND{.update = update, .wraps_negative = true},
               {x, element_positions(indices, axis), values});
 }
 
@@ -32,10 +33,11 @@ Wire scatter_mean(Wire x, Wire positions, Wire values) {
   const DType wide = is_float(x.dtype())          ? DType::float64
                      : x.dtype() == DType::uint64 ? DType::uint64
                                                   : DType::int64;
-  const ScatterND adding{.update = ScatterND::Update::add, .wraps_negative = true};
+  const ops::ScatterND adding{.update = ops::ScatterND::Update::add, .wraps_negative = true};
   const Wire one = cast(x.scalar(1), wide);
-  const Wire counts = emit(adding, {spread_like(one, x), positions, spread_like(one, values)});
-  const Wire counts_of_values = emit(GatherND{.wraps_negative = true}, {counts, positions});
+  const Wire counts =
+      emit(adding, {broadcast_like(one, x), positions, broadcast_like(one, values)});
+  const Wire counts_of_values = emit(ops::GatherND{.wraps_negative = true}, {counts, positions});
   const auto sum_of = [&](BinaryFunction division) {
     return emit(adding, {binary(division, cast(x, wide), counts), positions,
                          binary(division, cast(values, wide), counts_of_values)});
@@ -46,4 +48,4 @@ Wire scatter_mean(Wire x, Wire positions, Wire values) {
       x.dtype());
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

@@ -5,7 +5,7 @@
 #include "compose/wire.h"
 #include "ops/gather_nd.h"
 
-namespace netlift::ops {
+namespace netlift {
 
 /// The position that each of `indices` stands for, as ScatterND takes them: the index's own
 /// position, with `axis` replaced by its value.
@@ -15,10 +15,17 @@ Wire element_positions(Wire indices, std::int64_t axis);
 /// position with `axis` replaced by its index. `indices` and `values` have one shape, of x's rank.
 /// A negative index counts from the end.
 Wire scatter_elements(Wire x, Wire indices, Wire values, std::int64_t axis,
-                      ScatterND::Update update = ScatterND::Update::replace);
+                      ops::ScatterND::Update update = ops::ScatterND::Update::replace);
 
 /// x with each slice that `positions` name replaced by the mean of itself and of all its `values`.
 /// They are as for ScatterND. A mean of integers is rounded down, and no sum overflows on the way.
 Wire scatter_mean(Wire x, Wire positions, Wire values);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::element_positions;
+using netlift::scatter_elements;
+using netlift::scatter_mean;
 }  // namespace netlift::ops

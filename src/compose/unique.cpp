@@ -5,24 +5,24 @@
 #include "ops/gather_nd.h"
 #include "ops/top_k.h"
 
-namespace netlift::ops {
+namespace netlift {
 namespace {
 
 // For each of `count` labels, the first place that has it.
 Wire first_places(Wire labels, Wire count) {
   const Wire total = size_of(labels, 0);
-  return emit(ScatterND{ScatterND::Update::min},
-              {expand(total, {count}), unsqueeze(labels, {1}), count_up_to(total)});
+  return emit(ops::ScatterND{ops::ScatterND::Update::min},
+              {expand(total, {count}), unsqueeze(labels, {1}), arange(total)});
 }
 
 UniqueSlices unique_elements(Wire list, bool sorted) {
-  const std::vector<Wire> found = emit_all(Unique{}, {list});
+  const std::vector<Wire> found = emit_all(ops::Unique{}, {list});
   const Wire count = size_of(found[0], 0);
   if (!sorted) return {found[0], first_places(found[1], count), found[1], found[2]};
-  const std::vector<Wire> ordered = emit_all(TopK{0, false}, {found[0], count});
-  const Wire inverse = emit(Gather{}, {first_places(ordered[1], count), found[1]});
+  const std::vector<Wire> ordered = emit_all(ops::TopK{0, false}, {found[0], count});
+  const Wire inverse = emit(ops::Gather{}, {first_places(ordered[1], count), found[1]});
   return {ordered[0], first_places(inverse, count), inverse,
-          emit(Gather{}, {found[2], ordered[1]})};
+          emit(ops::Gather{}, {found[2], ordered[1]})};
 }
 
 // One number for each row of a matrix, such that the numbers compare as the rows do. Each round
@@ -33,8 +33,8 @@ Wire row_keys(Wire rows) {
     const UniqueSlices found = unique_elements(merge_axes(rows, 0, 2), true);
     const Wire ranks = pad(reshape(found.inverse, {size_of(rows, 0), width}), {0, 0},
                            {0, width == 0 ? 2 : width % 2});
-    rows = slice(ranks, 1, 0, Slice::past_last, 2) * size_of(found.values, 0) +
-           slice(ranks, 1, 1, Slice::past_last, 2);
+    rows = slice(ranks, 1, 0, ops::Slice::past_last, 2) * size_of(found.values, 0) +
+           slice(ranks, 1, 1, ops::Slice::past_last, 2);
   }
   return squeeze(rows, {1});
 }
@@ -45,8 +45,8 @@ UniqueSlices unique_slices(Wire x, std::int64_t axis, bool sorted) {
   const Wire slices = move_axis(x, axis, 0);
   if (x.rank() == 1) return unique_elements(x, sorted);
   UniqueSlices found = unique_elements(row_keys(merge_axes(slices, 1, x.rank())), sorted);
-  found.values = emit(Gather{axis}, {x, found.first_indices});
+  found.values = emit(ops::Gather{axis}, {x, found.first_indices});
   return found;
 }
 
-}  // namespace netlift::ops
+}  // namespace netlift

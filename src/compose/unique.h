@@ -3,7 +3,7 @@
 #include "compose/wire.h"
 #include "ops/unique.h"
 
-namespace netlift::ops {
+namespace netlift {
 
 /// The distinct slices of a tensor along an axis. All but `values` are int64 lists.
 struct UniqueSlices {
@@ -19,4 +19,10 @@ struct UniqueSlices {
 /// The sizes of x's other axes must be fixed.
 UniqueSlices unique_slices(Wire x, std::int64_t axis, bool sorted);
 
+}  // namespace netlift
+
+// Old spellings, until their callers have moved.
+namespace netlift::ops {
+using netlift::unique_slices;
+using netlift::UniqueSlices;
 }  // namespace netlift::ops
