@@ -9,12 +9,12 @@ namespace netlift::runtime {
 
 kernels::Range Slicing::Reach::floats(kernels::Range slices) const {
   const auto line_under = [&](std::int64_t slice, std::int64_t tap) {
-    const std::int64_t source = sweep.source(slice % sweep.output, tap);
-    return slice / sweep.output * sweep.input +
-           std::clamp<std::int64_t>(source, 0, sweep.input - 1);
+    const std::int64_t source = geometry.source(slice % geometry.output, tap);
+    return slice / geometry.output * geometry.input +
+           std::clamp<std::int64_t>(source, 0, geometry.input - 1);
   };
   return {line_under(slices.begin, 0) * line,
-          (line_under(slices.end - 1, sweep.kernel - 1) + 1) * line};
+          (line_under(slices.end - 1, geometry.kernel - 1) + 1) * line};
 }
 
 std::int64_t Step::reserve(std::int64_t floats) {

@@ -1,7 +1,7 @@
 #include "netlift/c.h"
 
-#include "api/cases.h"
 #include "support/allocations.h"
+#include "support/cases.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <set>
 
-#include "api/cases.h"
 #include "support/allocations.h"
+#include "support/cases.h"
 #include "support/tensors.h"
 
 namespace netlift {

@@ -1,8 +1,8 @@
 // Every fixture of every format, run every way and compared with its framework's outputs.
 #include <thread>
 
-#include "api/cases.h"
 #include "support/allocations.h"
+#include "support/cases.h"
 #include "support/instruction_sets.h"
 #include "support/tensors.h"
 

@@ -1,5 +1,5 @@
-#include "api/cases.h"
 #include "read/tensorflow/graphs.h"
+#include "support/cases.h"
 
 namespace netlift {
 namespace {

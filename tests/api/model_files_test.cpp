@@ -1,4 +1,4 @@
-#include "api/cases.h"
+#include "support/cases.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

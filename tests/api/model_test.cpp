@@ -1,7 +1,7 @@
-#include "api/networks.h"
 #include "netlift/netlift.h"
 #include "ops/gather.h"
 #include "ops/unsupported.h"
+#include "support/draft_model.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"

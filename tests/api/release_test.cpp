@@ -1,5 +1,5 @@
-#include "api/networks.h"
 #include "netlift/netlift.h"
+#include "support/draft_model.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"

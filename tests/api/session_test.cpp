@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "api/networks.h"
 #include "netlift/netlift.h"
+#include "support/draft_model.h"
 #include "support/tensors.h"
 
 namespace netlift {

@@ -1,6 +1,6 @@
 #include <zip.h>
 
-#include "api/cases.h"
+#include "support/cases.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

@@ -2,12 +2,12 @@
 #include <map>
 #include <utility>
 
-#include "api/cases.h"
 #include "base/fail.h"
 #include "base/host.h"
 #include "fuzz/exercise.h"
 #include "fuzz/target.h"
 #include "read/keras/container.h"
+#include "support/cases.h"
 #include "support/scratch.h"
 
 namespace netlift::fuzz {

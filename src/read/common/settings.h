@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "base/spelling.h"
+#include "base/text/suggestion.h"
 #include "read/common/names.h"
 
 namespace netlift {

@@ -1,10 +1,10 @@
 #include <set>
 
-#include "api/cases.h"
-#include "api/networks.h"
 #include "ops/conv.h"
 #include "ops/gather_nd.h"
 #include "ops/pool.h"
+#include "support/cases.h"
+#include "support/draft_model.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"
@@ -87,7 +87,7 @@ TEST_P(ConvertedFixture, GivesItsFrameworksOutputs) {
   }
   convert_it();
   Session session(Model::load(scratch / "model"), {.threads = 1});
-  for (const Call& call : fixture.calls) {
+  for (const RecordedRun& call : fixture.calls) {
     if (call.follows_reset) session.reset();
     const Results results = session.run(call.inputs);
     ASSERT_EQ(results.size(), call.outputs.size());
@@ -171,7 +171,7 @@ TEST_F(Convert, AStateCanBeFedByItsName) {
   }
   Session session(Model::load(file_, options));
   EXPECT_FALSE(session.model().is_stateful());
-  for (const Call& call : std::span(fixture.calls).first(3)) {
+  for (const RecordedRun& call : std::span(fixture.calls).first(3)) {
     std::vector<NamedTensor> inputs = states;
     inputs.push_back(call.inputs[0]);
     const Results results = session.run(inputs);

@@ -3,7 +3,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "api/networks.h"
 #include "compose/deferred.h"
 #include "compose/special.h"
 #include "netlift/netlift.h"
@@ -16,6 +15,7 @@
 #include "ops/require.h"
 #include "ops/softmax.h"
 #include "ops/top_k.h"
+#include "support/draft_model.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"

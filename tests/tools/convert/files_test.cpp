@@ -1,8 +1,8 @@
 // A graph and its weights are two files, which must never be those of two models.
 #include <thread>
 
-#include "api/networks.h"
 #include "netlift/netlift.h"
+#include "support/draft_model.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "api/networks.h"
+#include "support/draft_model.h"
 #include "tables.h"
 #include "tools/latency/paddleslim/operation.h"
 

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <random>
 
-#include "api/networks.h"
 #include "base/fail.h"
 #include "ops/non_zero.h"
 #include "ops/unsupported.h"
+#include "support/draft_model.h"
 #include "tables.h"
 #include "tools/latency/calibrate.h"
 #include "tools/latency/networks.h"
