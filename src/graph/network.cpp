@@ -16,11 +16,12 @@ Shape narrowed(const std::string& name, const Shape& declared,
                const std::vector<std::int64_t>& sizes) {
   std::vector<Dim> dims;
   for (const std::int64_t size : sizes) {
-    require(size >= free_size, "the shape given for \"", name, "\" has the negative size ", size);
+    require(size >= free_size, ErrorKind::bad_input, "the shape given for \"", name,
+            "\" has the negative size ", size);
     dims.push_back(size == free_size ? Dim::unknown() : size);
   }
-  require(may_equal(declared, dims), "\"", name, "\" has the shape ", declared, " but ",
-          Shape(dims), " was given");
+  require(may_equal(declared, dims), ErrorKind::bad_input, "\"", name, "\" has the shape ",
+          declared, " but ", Shape(dims), " was given");
   for (int axis = 0; declared.is_ranked() && axis < declared.rank(); ++axis) {
     dims[axis] = merge_dims(dims[axis], declared[axis]);
   }
@@ -96,13 +97,14 @@ Value NetworkBuilder::find(const std::string& name) const {
   if (const auto found = tensors_.find(name); found != tensors_.end()) return found->second;
   std::vector<std::string> names;
   for (const auto& [known, value] : tensors_) names.push_back(known);
-  fail("there is no tensor named \"", name, "\"", suggestion(name, names));
+  fail(ErrorKind::bad_input, "there is no tensor named \"", name, "\"", suggestion(name, names));
 }
 
 Network NetworkBuilder::finish(const std::vector<Port>& own_outputs) && {
   require(
       !options_.shapes.contains("") || (own_inputs_.size() == 1 && shapes_applied_.contains("")),
-      "a shape needs the name of its input, one of ", quoted_list(own_inputs_));
+      ErrorKind::bad_input, "a shape needs the name of its input, one of ",
+      quoted_list(own_inputs_));
   for (const auto& [name, shape] : options_.shapes) {
     if (!shapes_applied_.contains(name)) find(name);
   }

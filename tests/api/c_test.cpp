@@ -42,7 +42,7 @@ class CApi : public ::testing::Test {
     return views;
   }
 
-  void expect_outputs(Call& call) const {
+  void expect_outputs(RecordedRun& call) const {
     const std::vector<netlift_tensor> inputs = floats_for_c(call.inputs);
     const netlift_tensor* output = nullptr;
     ASSERT_EQ(message_of(netlift_session_run(session_, inputs.data(), inputs.size(), &output)), "");
@@ -65,7 +65,7 @@ class CApi : public ::testing::Test {
 TEST_F(CApi, StreamsAndResetsAfterTheModelIsFreed) {
   open("keras-stateful/k3-stream");
   netlift_model_free(std::exchange(model_, nullptr));
-  for (Call& call : case_.calls) {
+  for (RecordedRun& call : case_.calls) {
     EXPECT_EQ(message_of(call.follows_reset ? netlift_session_reset(session_) : nullptr), "");
     expect_outputs(call);
   }

@@ -57,7 +57,7 @@ def test_minilm_agrees_at_three_lengths_from_one_load(minilm):
     ]
     write_answers(minilm, calls)
     # The command loads a model for each run, and these tests make all of a case's calls on one session.
-    command = [str(Path(NETLIFT).parent / "tests" / "api" / "api_tests"), "--gtest_filter=Fixture.Agrees*"]
+    command = [str(Path(NETLIFT).parent / "tests" / "model" / "model_tests"), "--gtest_filter=Fixture.Agrees*"]
     done = subprocess.run(
         command, env=os.environ | {"NETLIFT_FIXTURES": str(minilm.parent)}, capture_output=True, text=True
     )

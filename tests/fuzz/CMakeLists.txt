@@ -4,7 +4,7 @@ endif()
 
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(netlift_fuzz ${sources} ../api/cases.cpp)
+add_executable(netlift_fuzz ${sources} ../support/cases.cpp)
 netlift_configure(netlift_fuzz)
 target_include_directories(netlift_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(netlift_fuzz PRIVATE

@@ -17,7 +17,7 @@ CustomLayerFactory always(const CustomLayer& layer) {
 
 void expect_recorded_outputs(const Case& recorded, const Model& model) {
   for (const bool reference : {false, true}) {
-    const Call& call = recorded.calls[0];
+    const RecordedRun& call = recorded.calls[0];
     const Results results = Session(model, {.threads = 1, .reference = reference}).run(call.inputs);
     for (const auto& [name, expected] : call.outputs) {
       EXPECT_TRUE(agrees(results[name], expected, recorded.tolerance)) << name;
@@ -45,14 +45,14 @@ void compute_pool(std::span<const Tensor> inputs, std::span<Tensor> outputs) {
   const std::int64_t steps = inputs[0].shape()[1];
   const std::int64_t width = inputs[0].shape()[2];
   for (std::int64_t at = 0; at < outputs[0].size(); ++at) {
-    float most = -INFINITY;
+    float largest = -INFINITY;
     float sum = 0;
     for (std::int64_t step = 0; step < steps; ++step) {
       const float x = inputs[0].values<float>()[(at / width * steps + step) * width + at % width];
-      most = std::max(most, x);
+      largest = std::max(largest, x);
       sum += x;
     }
-    outputs[0].values<float>()[at] = most + sum / 2;
+    outputs[0].values<float>()[at] = largest + sum / 2;
   }
 }
 
@@ -88,7 +88,7 @@ TEST(CustomLayers, StandInForAnOpOfEveryFormat) {
     bool is_made = false;
     int runs = 0;
     const auto relu = [&](const LayerConfig& config) -> std::optional<CustomLayer> {
-      // Keras's layer has settings that make it more.
+      // Keras's other ReLU layers have settings, such as a threshold, that this code ignores.
       if (config.type == "ReLU" && config.name != "relu1") return std::nullopt;
       is_made = true;
       return CustomLayer{.compute = [&](std::span<const Tensor> in, std::span<Tensor> out) {

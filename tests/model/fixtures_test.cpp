@@ -1,4 +1,5 @@
 // Every fixture of every format, run every way and compared with its framework's outputs.
+#include <set>
 #include <thread>
 
 #include "support/allocations.h"
@@ -16,7 +17,7 @@ class Fixture : public ::testing::TestWithParam<std::string> {
   Model load() const { return Model::load(case_.model, case_.options); }
 
   void expect_framework_outputs(Session session) const {
-    for (const Call& call : case_.calls) {
+    for (const RecordedRun& call : case_.calls) {
       if (call.follows_reset) session.reset();
       const Results results = session.run(call.inputs);
       ASSERT_EQ(results.size(), call.outputs.size());
@@ -31,12 +32,14 @@ class Fixture : public ::testing::TestWithParam<std::string> {
   const Case case_ = read_case(GetParam());
 };
 
-INSTANTIATE_TEST_SUITE_P(, Fixture, ::testing::ValuesIn(case_names()), [](const auto& tested) {
+std::string test_name_of(const ::testing::TestParamInfo<std::string>& tested) {
   std::string name = tested.param;
   std::ranges::replace_if(
       name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');
   return name;
-});
+}
+
+INSTANTIATE_TEST_SUITE_P(, Fixture, ::testing::ValuesIn(case_names()), test_name_of);
 
 TEST_P(Fixture, AgreesOnTheReferenceCode) {
   const Model model = load();
@@ -78,10 +81,10 @@ TEST_P(Fixture, AgreesFromMemoryThatIsThenOverwritten) {
   expect_framework_outputs(Session(model, {.threads = 1}));
 }
 
-// The buffers start off every vector's boundary, and have an element on each side that must stay.
+// Each buffer is misaligned for SIMD, and has a guard element on each side that must not change.
 TEST_P(Fixture, WritesExactlyItsOutputsIntoTheCallersBuffers) {
   constexpr std::byte mark{0x5A};
-  const Call& call = case_.calls[0];
+  const RecordedRun& call = case_.calls[0];
   Session session(load(), {.threads = 2});
   std::vector<Tensor> inputs;
   for (const TensorInfo& input : session.model().inputs()) {
@@ -104,43 +107,65 @@ TEST_P(Fixture, WritesExactlyItsOutputsIntoTheCallersBuffers) {
   }
 }
 
-TEST_P(Fixture, AllocatesNothingOnARepeatRun) {
-  Session session(load(), {.threads = 2});
-  std::vector<NamedTensor> by_name;
-  std::vector<Tensor> in_order;
-  for (const TensorInfo& input : session.model().inputs()) {
-    const auto given = std::ranges::find(case_.calls[0].inputs, input.name, &NamedTensor::name);
-    ASSERT_NE(given, case_.calls[0].inputs.end());
-    in_order.push_back(given->tensor.cast(input.dtype));
-    by_name.push_back({input.name, in_order.back()});
-  }
-  EXPECT_GT(allocations_in([&] { session.run(by_name); }), 0);
+// True if the run uses one of the kernels that docs/library.md lists as allocating.
+bool is_documented_to_allocate(Session& session, const std::vector<NamedTensor>& inputs) {
   const auto allocates = ::testing::MatchesRegex(
       "reference (TopK|Detections|NonZero|Unique|Fourier|Recurrent|If|While|List.*|Deferred|"
       "MatrixFunction|Solve|ScatterND|CtcLoss)");
-  for (const LayerTime& layer : session.profile(by_name)) {
-    for (const std::string& kernel : layer.kernels) {
-      if (::testing::Value(kernel, allocates)) {
-        GTEST_SKIP() << kernel << " allocates, as docs/library.md says";
-      }
-    }
-  }
-  EXPECT_EQ(allocations_in([&] { session.run(by_name); }), 0);
-  EXPECT_EQ(allocations_in([&] { session.run(in_order); }), 0);
-  std::vector<Tensor> buffers;
-  for (const NamedTensor& output : session.run(in_order)) buffers.push_back(output.tensor.clone());
-  EXPECT_EQ(allocations_in([&] { session.run_into(in_order, buffers); }), 0);
+  return std::ranges::any_of(session.profile(inputs), [&](const LayerTime& layer) {
+    return ::testing::Value(layer.kernels, ::testing::Contains(allocates));
+  });
 }
 
-TEST_P(Fixture, AcceptsItsOwnRandomInputs) {
-  if (::testing::Value(GetParam(),
-                       ::testing::MatchesRegex("tensorflow/(binary|dropout-v.|signals)"))) {
-    GTEST_SKIP() << "an input is a divisor, a keep probability or a sample rate";
+// This is one test for all fixtures, because only planning a model tells whether the promise covers
+// it, and that is too slow to do while the tests are being listed.
+TEST(Fixtures, AllocateNothingOnARepeatRun) {
+  const std::vector<std::string> names = case_names();
+  std::size_t checked = 0;
+  for (const std::string& name : names) {
+    SCOPED_TRACE(name);
+    const Case fixture = read_case(name);
+    Session session(Model::load(fixture.model, fixture.options), {.threads = 2});
+    std::vector<NamedTensor> by_name;
+    std::vector<Tensor> in_order;
+    for (const TensorInfo& input : session.model().inputs()) {
+      const auto given = std::ranges::find(fixture.calls[0].inputs, input.name, &NamedTensor::name);
+      ASSERT_NE(given, fixture.calls[0].inputs.end());
+      in_order.push_back(given->tensor.cast(input.dtype));
+      by_name.push_back({input.name, in_order.back()});
+    }
+    EXPECT_GT(allocations_in([&] { session.run(by_name); }), 0);
+    if (is_documented_to_allocate(session, by_name)) continue;
+
+    ++checked;
+    EXPECT_EQ(allocations_in([&] { session.run(by_name); }), 0);
+    EXPECT_EQ(allocations_in([&] { session.run(in_order); }), 0);
+    std::vector<Tensor> buffers;
+    for (const NamedTensor& output : session.run(in_order))
+      buffers.push_back(output.tensor.clone());
+    EXPECT_EQ(allocations_in([&] { session.run_into(in_order, buffers); }), 0);
   }
-  if (::testing::Value(GetParam(),
-                       ::testing::MatchesRegex("paddle3-calls/json-(matrices|regions|sampling)"))) {
-    GTEST_SKIP() << "an input is a positive definite matrix, a count of boxes or a scale";
-  }
+  EXPECT_GT(checked, names.size() * 2 / 3);
+}
+
+// Leaves out the models for which random values are not valid inputs.
+std::vector<std::string> cases_that_take_any_values() {
+  const std::set<std::string> constrained{
+      // An input is a divisor, a keep probability or a sample rate.
+      "tensorflow/binary", "tensorflow/dropout-v1", "tensorflow/dropout-v2", "tensorflow/signals",
+      // An input is a positive definite matrix, a count of boxes or a scale.
+      "paddle3-calls/json-matrices", "paddle3-calls/json-regions", "paddle3-calls/json-sampling"};
+  std::vector<std::string> names = case_names();
+  std::erase_if(names, [&](const std::string& name) { return constrained.contains(name); });
+  return names;
+}
+
+class UnconstrainedFixture : public Fixture {};
+
+INSTANTIATE_TEST_SUITE_P(, UnconstrainedFixture, ::testing::ValuesIn(cases_that_take_any_values()),
+                         test_name_of);
+
+TEST_P(UnconstrainedFixture, AcceptsItsOwnRandomInputs) {
   Case fixed = case_;
   for (const auto& [name, tensor] : case_.calls[0].inputs)
     fixed.options.shapes[name] = tensor.shape();

@@ -137,7 +137,7 @@ TEST_F(Files, InMemoryNeedNoNameWhereThereIsOneModel) {
   EXPECT_REFUSED(model.read_files(), "not read from files on disk");
 }
 
-TEST_F(Files, InMemoryNeverLeadToTheDisk) {
+TEST_F(Files, InMemoryNeverReferToTheDisk) {
   const fs::path apart = fixtures_ / "tensorflow/checkpoint";
   const FileContent graph = content("tensorflow/checkpoint/model.ckpt.meta");
   EXPECT_REFUSED(Model::from_bytes(graph.bytes, {.weights = apart}), "none of the files is named");
@@ -150,20 +150,6 @@ TEST_F(Files, InMemoryNeverLeadToTheDisk) {
   EXPECT_REFUSED(Model::from_files({{{"a", graph}, {"./a", graph}}}), "two files are named a");
   EXPECT_REFUSED(Model::from_files({}), "no files");
   EXPECT_REFUSED(Model::from_bytes({}), "model is empty");
-}
-
-TEST_F(Files, InMemoryAreRefusedIfCutShort) {
-  for (const char* name :
-       {"keras/k3-sequential-archive", "keras/k2-sequential-h5", "paddle2/protobuf-lstm",
-        "paddle3/json-lstm", "tensorflow/checkpoint", "caffe2/nchw", "onnx/encoder"}) {
-    const Case whole = read_case(name);
-    const ModelFiles files = Model::load(whole.model, whole.options).read_files();
-    for (const auto& [file, content] : files.contents) {
-      ModelFiles cut = files;
-      cut.contents[file].bytes = content.bytes.first(content.bytes.size() / 2);
-      EXPECT_THROW(Model::from_files(cut), Error) << name << ": " << file;
-    }
-  }
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ Model projection(const Shape& input, const LoadOptions& options = {}) {
   return draft.finish({{"y", draft.dense("y", draft.input("x", input), counting({3, 4}))}});
 }
 
-Wire opaque(Draft& draft, const std::string& name, Wire x) {
+Wire unsupported_layer(Draft& draft, const std::string& name, Wire x) {
   return draft.layer(name, {}, [&] {
     return emit(ops::Unsupported{"it is code", {x.fact()}}, {x});
   });
@@ -76,7 +76,8 @@ TEST(Model, CannotBeChangedThroughItsWeights) {
 
 TEST(Model, InspectsWhatItCannotRunAndListsEveryCause) {
   Draft draft;
-  const Wire x = opaque(draft, "second", opaque(draft, "first", draft.input("x", {batch, 3})));
+  const Wire x = unsupported_layer(draft, "second",
+                                   unsupported_layer(draft, "first", draft.input("x", {batch, 3})));
   const Model model =
       draft.finish({{"y", draft.dense("y", x, Constant::shape_only(DType::float32, {3, 4}))}});
   EXPECT_EQ(model.unsupported().size(), 2);
@@ -86,11 +87,11 @@ TEST(Model, InspectsWhatItCannotRunAndListsEveryCause) {
   for (const bool reference : {false, true}) {
     EXPECT_THAT(refusal_of([&] { Session(model, {.reference = reference}); }),
                 AllOf(StartsWith("test.model: 3 things"), HasSubstr("\"first\""),
-                      HasSubstr("\"second\""), HasSubstr("--weights")));
+                      HasSubstr("\"second\""), HasSubstr("options.weights")));
   }
 }
 
-TEST(Model, MakesRandomIdsThatEveryTableHas) {
+TEST(Model, MakesRandomIdsThatAreValidInEveryEmbeddingTable) {
   Draft draft;
   const Wire ids = cast(draft.input("ids", {batch, 500}), DType::int32);
   const Wire shifted = draft.input("shifted", {batch, 500}, DType::int64) + 8;
@@ -112,7 +113,7 @@ TEST(Model, MakesRandomIdsThatEveryTableHas) {
 TEST(Model, MakesNoRandomInputOfAFreeSize) {
   EXPECT_REFUSED(
       projection({batch, Dim::symbol("steps"), 3}).random_input("x"),
-      "test.model: input \"x\" has the free shape [batch, steps, 3]; fix it with --shape");
+      "test.model: input \"x\" has the free shape [batch, steps, 3]; fix it with options.shapes");
 }
 
 }  // namespace

@@ -65,7 +65,7 @@ TEST_F(Zipped, WeightsMayLieInsideOrBeside) {
   Entries entries = entries_of(fixture, "net\\");
   expect_answers(Model::load(zip_of(entries)), fixture);
   entries["net\\older.weights.h5"] = entries["net\\model.weights.h5"];
-  EXPECT_REFUSED(Model::load(zip_of(entries)), "name it with --weights");
+  EXPECT_REFUSED(Model::load(zip_of(entries)), "name it with options.weights");
   entries.erase("net\\older.weights.h5");
   const Model inside = Model::load(zip_of(entries), {.weights = "model.weights.h5"});
   expect_answers(inside, fixture);
@@ -79,7 +79,7 @@ TEST_F(Zipped, SaysWhatIsWrong) {
   EXPECT_REFUSED(Model::load(zip_of({{"m.tflite", "....TFL3"}})), "TensorFlow Lite");
   EXPECT_REFUSED(Model::load(zip_of({{"a.npy", "a"}, {"b.npy", "b"}})), "a NumPy file");
   const std::string path = zip_of({{"zeros", std::string(2 << 20, '\0')}});
-  EXPECT_REFUSED(Model::load(path, {.limits = {.file = 1 << 20}}), "--limit file=SIZE");
+  EXPECT_REFUSED(Model::load(path, {.limits = {.file = 1 << 20}}), "options.limits.file = SIZE");
   std::filesystem::resize_file(path, 100);
   EXPECT_REFUSED(Model::load(path), "damaged or cut short");
 }

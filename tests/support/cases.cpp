@@ -18,7 +18,17 @@ fs::path root() {
   return other != nullptr ? other : NETLIFT_FIXTURES;
 }
 
-Call read_call(const fs::path& folder, const Json& call) {
+std::vector<std::string> find_cases() {
+  std::vector<std::string> names;
+  for (const fs::path& path : fs::recursive_directory_iterator(root())) {
+    if (path.filename() != "case.json") continue;
+    names.push_back(path.parent_path().lexically_relative(root()).generic_string());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+RecordedRun read_call(const fs::path& folder, const Json& call) {
   const auto arrays = [&](const char* key) {
     std::vector<NamedTensor> tensors;
     for (const auto& item : call.at(key).items()) {
@@ -33,12 +43,8 @@ Call read_call(const fs::path& folder, const Json& call) {
 }  // namespace
 
 std::vector<std::string> case_names() {
-  std::vector<std::string> names;
-  for (const fs::path& path : fs::recursive_directory_iterator(root())) {
-    if (path.filename() != "case.json") continue;
-    names.push_back(path.parent_path().lexically_relative(root()).generic_string());
-  }
-  std::ranges::sort(names);
+  // CTest starts a program once for each test, and each start lists the cases for every suite.
+  static const std::vector<std::string> names = find_cases();
   return names;
 }
 

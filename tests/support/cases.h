@@ -7,22 +7,22 @@
 
 namespace netlift::test {
 
-/// One run, and what the framework gave for it.
-struct Call {
+/// The inputs of one run, and the outputs that the model's framework gave for them.
+struct RecordedRun {
   std::vector<NamedTensor> inputs;
   std::vector<NamedTensor> outputs;
   bool follows_reset = false;
 };
 
-/// A folder under tests/fixtures, whose README describes it.
+/// A model with its recorded runs: a folder with a case.json. See tests/fixtures/README.md.
 struct Case {
   std::filesystem::path model;
   LoadOptions options;
   double tolerance;
-  std::vector<Call> calls;
+  std::vector<RecordedRun> calls;
 };
 
-/// Every case of every format, as "keras/k2-dense".
+/// The names of all cases, such as "keras/k2-dense".
 std::vector<std::string> case_names();
 
 Case read_case(const std::string& name);

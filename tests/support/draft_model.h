@@ -9,7 +9,8 @@ namespace netlift::test {
 
 inline const Dim batch = Dim::symbol("batch");
 
-/// Writes a model as a reader would, so that a test can have any dtype, shape and layer.
+/// Builds a Model without a file, as a reader would, so that a test can have any dtype, shape
+/// and layer.
 class Draft {
  public:
   explicit Draft(LoadOptions options = {}) : options_(std::move(options)) {}

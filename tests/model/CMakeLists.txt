@@ -1,0 +1,1 @@
+netlift_tests(model USES api test_allocations test_cases LIBRARIES PkgConfig::libzip)
