@@ -94,6 +94,7 @@ class NETLIFT_API Tensor {
   bool is_sole_handle() const { return array_.use_count() == 1; }
 
  private:
+  friend struct TensorAccess;
   struct Array {
     DType dtype;
     std::vector<std::int64_t> shape;
@@ -106,7 +107,7 @@ class NETLIFT_API Tensor {
   void require_dtype(DType wanted) const;
   void require_size(std::size_t given) const;
 
-  std::shared_ptr<const Array> array_;
+  std::shared_ptr<Array> array_;
 };
 
 }  // namespace netlift

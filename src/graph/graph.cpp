@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/budget.h"
 #include "base/error_context.h"
@@ -69,6 +70,40 @@ void Graph::update_state(Value current, Value next) {
 
 void Graph::drop_inputs(const std::function<bool(const Port&)>& is_dropped) {
   std::erase_if(inputs_, is_dropped);
+}
+
+void Graph::turn_states_into_ports() {
+  for (const State& state : std::exchange(states_, {})) {
+    inputs_.push_back({state.name, state.current});
+    outputs_.push_back({state.name, state.next});
+  }
+}
+
+Graph Graph::excerpt(std::span<const Node* const> nodes, std::span<const Value> inputs,
+                     std::span<const Value> outputs) const {
+  Graph result;
+  std::map<Value, Value> copies;
+  const auto copy_of = [&](Value value, std::int32_t producer = -1) {
+    if (!value) return value;
+    const auto [copy, is_new] =
+        copies.try_emplace(value, Value{static_cast<std::int32_t>(result.values_.size())});
+    if (is_new) result.values_.push_back({fact(value), producer});
+    return copy->second;
+  };
+  const auto port_for = [&](Value value) {
+    const Node* node = producer(value);
+    return Port{node != nullptr ? to_string(*node) : "operand", copy_of(value)};
+  };
+  for (const Value input : inputs) result.inputs_.push_back(port_for(input));
+  for (const Node* node : nodes) {
+    Node copy = *node;
+    for (Value& input : copy.inputs) input = copy_of(input);
+    for (Value& output : copy.outputs)
+      output = copy_of(output, static_cast<std::int32_t>(result.nodes_.size()));
+    result.nodes_.push_back(std::move(copy));
+  }
+  for (const Value output : outputs) result.outputs_.push_back(port_for(output));
+  return result;
 }
 
 const Node* Graph::producer(Value value) const {

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,15 @@ class Graph {
 
   /// Drops the inputs that `is_dropped` picks. No output may depend on them.
   void drop_inputs(const std::function<bool(const Port&)>& is_dropped);
+
+  /// Makes each state one more input and one more output, after the others.
+  void turn_states_into_ports();
+
+  /// A graph of some of this one's nodes, in order. `inputs` are all that they read from outside,
+  /// constants aside. Facts are copied and not inferred, so the excerpt knows all that this graph
+  /// does about free sizes. No node may be added to it.
+  Graph excerpt(std::span<const Node* const> nodes, std::span<const Value> inputs,
+                std::span<const Value> outputs) const;
 
   /// The origin of the nodes added from now on.
   void set_origin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }

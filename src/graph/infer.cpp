@@ -22,23 +22,6 @@ int moved_count(const Op& op, Facts inputs) {
   return count == Traits::all ? inputs.size() : count;
 }
 
-std::vector<Fact> infer_types(const Op& op, Facts inputs) {
-  require(op.traits().takes_lists ||
-              all_inputs(inputs, [](const Fact& fact) { return fact.dtype != DType::list; }),
-          "expected a tensor but found a list of tensors");
-  const std::vector<DType> dtypes = op.dtypes(inputs);
-  const bool has_rule = op.traits().takes_unranked ||
-                        all_inputs(inputs, [](const Fact& fact) { return fact.shape.is_ranked(); });
-  std::vector<Shape> shapes =
-      has_rule ? op.shapes(inputs) : std::vector<Shape>(dtypes.size(), Shape::unranked());
-  std::vector<Fact> outputs;
-  for (std::size_t index = 0; index < dtypes.size(); ++index) {
-    check_shape(dtypes[index], shapes[index]);
-    outputs.push_back({dtypes[index], std::move(shapes[index])});
-  }
-  return outputs;
-}
-
 bool is_traceable(const Fact& fact) {
   return (fact.dtype == DType::int32 || fact.dtype == DType::int64) && fact.shape.is_fixed() &&
          fact.shape.size().number() <= max_traced_elements;
@@ -131,6 +114,23 @@ void check_shape(DType dtype, const Shape& shape) {
   std::vector<std::int64_t> least;
   for (const Dim& dim : shape.dims()) least.push_back(dim.is_number() ? dim.number() : 1);
   check_limits(dtype, least);
+}
+
+std::vector<Fact> infer_types(const Op& op, Facts inputs) {
+  require(op.traits().takes_lists ||
+              all_inputs(inputs, [](const Fact& fact) { return fact.dtype != DType::list; }),
+          "expected a tensor but found a list of tensors");
+  const std::vector<DType> dtypes = op.dtypes(inputs);
+  const bool has_rule = op.traits().takes_unranked ||
+                        all_inputs(inputs, [](const Fact& fact) { return fact.shape.is_ranked(); });
+  std::vector<Shape> shapes =
+      has_rule ? op.shapes(inputs) : std::vector<Shape>(dtypes.size(), Shape::unranked());
+  std::vector<Fact> outputs;
+  for (std::size_t index = 0; index < dtypes.size(); ++index) {
+    check_shape(dtypes[index], shapes[index]);
+    outputs.push_back({dtypes[index], std::move(shapes[index])});
+  }
+  return outputs;
 }
 
 std::vector<Fact> infer(const Op& op, Facts inputs) {

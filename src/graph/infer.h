@@ -14,6 +14,9 @@ void check_shape(DType dtype, const Shape& shape);
 /// Fails if the inputs do not suit the operator.
 std::vector<Fact> infer(const Op& op, Facts inputs);
 
+/// The dtypes and shapes alone.
+std::vector<Fact> infer_types(const Op& op, Facts inputs);
+
 /// Runs an operator that has subgraphs (If or While), which Op::run cannot do.
 using Interpreter = void(const Op&, Inputs, Outputs);
 

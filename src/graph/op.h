@@ -42,7 +42,19 @@ struct Traits {
   bool takes_lists = false;
   /// The operator may be constant-folded when all its inputs are constants.
   bool folds = true;
+  /// The inputs whose elements the shape rule reads, such as the sizes that a Reshape is given. Bit
+  /// i stands for input i.
+  unsigned shape_inputs = 0;
+  /// An output's shape is known only after the operator has run, as that of NonZero is.
+  bool shapes_depend_on_data = false;
+
+  constexpr bool is_shape_input(int index) const {
+    return index < 32 && (shape_inputs >> index & 1U) != 0;
+  }
 };
+
+/// A value for Traits::shape_inputs.
+constexpr unsigned inputs_at(std::same_as<int> auto... indices) { return ((1U << indices) | ...); }
 
 /// An operator is a plain struct of attributes with a name, a type rule, a shape rule and
 /// reference code. docs/adding-an-operator.md describes the optional members.

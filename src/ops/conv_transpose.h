@@ -14,6 +14,7 @@ namespace netlift::ops {
 /// explicit padding. Same padding crops as much as the matching forward convolution would pad.
 struct ConvTranspose {
   static constexpr std::string_view name = "ConvTranspose";
+  static constexpr Traits traits{.shape_inputs = inputs_at(2)};
   Window window;
   std::int64_t groups = 1;
   std::vector<std::int64_t> output_padding;

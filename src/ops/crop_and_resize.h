@@ -11,6 +11,7 @@ namespace netlift::ops {
 /// the first and the last sample, and a lone sample lies at its middle.
 struct CropAndResize {
   static constexpr std::string_view name = "CropAndResize";
+  static constexpr Traits traits{.shape_inputs = inputs_at(3)};
   /// Takes the nearest pixel instead of interpolating bilinearly.
   bool takes_nearest = false;
   /// The value of a sample that lies outside the image.

@@ -15,6 +15,7 @@ namespace netlift::ops {
 /// class and falling score. An index is a box's position among the boxes of the whole batch.
 struct Detections {
   static constexpr std::string_view name = "Detections";
+  static constexpr Traits traits{.shapes_depend_on_data = true};
   /// A class that is left out, if there is such a class.
   std::int64_t background = -1;
   /// A candidate's score must exceed this.

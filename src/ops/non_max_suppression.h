@@ -14,7 +14,8 @@ namespace netlift::ops {
 struct NonMaxSuppression {
   /// Saved latency tables identify the operator by this name, so it must not change.
   static constexpr std::string_view name = "Suppress";
-  static constexpr Traits traits{.takes_unranked = true, .folds = false};
+  static constexpr Traits traits{
+      .takes_unranked = true, .folds = false, .shapes_depend_on_data = true};
   enum Input : std::uint8_t { boxes, scores, most, overlap_limit, score_limit, softness };
 
   std::vector<DType> dtypes(Facts in) const;

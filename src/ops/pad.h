@@ -8,6 +8,7 @@ namespace netlift::ops {
 /// A negative amount removes elements. `fill` has one element, and is zero if absent.
 struct Pad {
   static constexpr std::string_view name = "Pad";
+  static constexpr Traits traits{.shape_inputs = inputs_at(1)};
   enum class Mode : std::uint8_t {
     constant,
     reflect,    // c b | a b c | b a

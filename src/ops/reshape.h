@@ -7,7 +7,8 @@ namespace netlift::ops {
 /// (x, sizes) -> x under another shape. One size may be -1, for whatever is left.
 struct Reshape {
   static constexpr std::string_view name = "Reshape";
-  static constexpr Traits traits{.moved_inputs = 1, .reshapes = true, .takes_unranked = true};
+  static constexpr Traits traits{
+      .moved_inputs = 1, .reshapes = true, .takes_unranked = true, .shape_inputs = inputs_at(1)};
   /// A size of 0 stands for the input's size on that axis.
   bool zero_copies = false;
 

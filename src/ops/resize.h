@@ -8,6 +8,7 @@ namespace netlift::ops {
 /// tensors that are not floats.
 struct Resize {
   static constexpr std::string_view name = "Resize";
+  static constexpr Traits traits{.shape_inputs = inputs_at(1)};
   enum class Method : std::uint8_t {
     nearest,
     linear,

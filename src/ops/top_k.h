@@ -8,6 +8,7 @@ namespace netlift::ops {
 /// Ties go to the lower index, and NaN is the largest. Argmax is a TopK with k = 1.
 struct TopK {
   static constexpr std::string_view name = "TopK";
+  static constexpr Traits traits{.shape_inputs = inputs_at(1)};
   std::int64_t axis = -1;
   bool largest = true;
   /// PaddlePaddle's CPU kernels leave equal elements in whatever order the C++ library's algorithms

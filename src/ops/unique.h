@@ -8,6 +8,7 @@ namespace netlift::ops {
 /// among them of each element, how often each occurs). No NaN equals another.
 struct Unique {
   static constexpr std::string_view name = "Unique";
+  static constexpr Traits traits{.shapes_depend_on_data = true};
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;

@@ -40,7 +40,7 @@ Tensor Tensor::view(DType dtype, std::vector<std::int64_t> shape, void* data,
   const std::int64_t size = product(shape);
   require(data != nullptr || size == 0, "the tensor's data is NULL");
   Tensor tensor;
-  tensor.array_ = std::make_shared<const Array>(
+  tensor.array_ = std::make_shared<Array>(
       Array{dtype, std::move(shape), size, byte_count, data, std::move(owner)});
   return tensor;
 }
