@@ -17,7 +17,8 @@ std::shared_ptr<std::byte> allocate(std::int64_t bytes) {
   void* memory = ::operator new(bytes, alignment, std::nothrow);
   require(memory != nullptr, ErrorKind::limit, "not enough memory: ", bytes, " bytes are needed");
 #ifdef __linux__
-  // Each small page costs a fault at first, and then a page walk and a restart of the prefetcher.
+  // Huge pages are faster: each 4 KiB page costs a page fault on first use, and later a TLB miss
+  // and a restart of the hardware prefetcher.
   if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
   if (account) *account += bytes;

@@ -20,7 +20,7 @@ struct NamedLimit {
 };
 
 constexpr std::array<NamedLimit, Budget::limit_count> named_limits{{
-    // Readers recurse, and a thread's stack is finite.
+    // Readers recurse into nested graphs, so a higher limit could overflow the stack.
     {.name = "nesting", .member = &Limits::nesting, .ceiling = 256},
     {.name = "nodes", .member = &Limits::nodes},
     {.name = "tensor", .member = &Limits::tensor, .is_in_bytes = true},
@@ -32,7 +32,7 @@ constexpr std::array<NamedLimit, Budget::limit_count> named_limits{{
 
 thread_local Budget* current_budget = nullptr;
 
-std::size_t place_of(Limit limit) {
+std::size_t index_of_limit(Limit limit) {
   return std::ranges::find(named_limits, limit, &NamedLimit::member) - named_limits.begin();
 }
 
@@ -68,7 +68,7 @@ std::int64_t Budget::maximum(Limit limit) {
 }
 
 std::string Budget::refusal(Limit limit, std::string_view subject) {
-  const NamedLimit& named = named_limits[place_of(limit)];
+  const NamedLimit& named = named_limits[index_of_limit(limit)];
   return text(subject, " is past the limit of ",
               named.is_in_bytes ? bytes_text(maximum(limit)) : text(maximum(limit)),
               "; raise it with ", option("limits", named.name, named.is_in_bytes ? "SIZE" : "N"));
@@ -81,7 +81,7 @@ void Budget::check(Limit limit, std::uint64_t amount, std::string_view subject) 
 void Budget::spend(Limit limit, std::uint64_t amount, std::string_view subject) {
   check(limit, amount, subject);
   if (current_budget == nullptr) return;
-  std::uint64_t& spent = current_budget->spent_[place_of(limit)];
+  std::uint64_t& spent = current_budget->spent_[index_of_limit(limit)];
   check(limit, spent + amount, subject);
   spent += amount;
 }

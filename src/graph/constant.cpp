@@ -12,11 +12,12 @@
 namespace netlift {
 namespace {
 
-// Biases, statistics and sizes are kept; kernels and tables are recomputed when they are packed.
-constexpr std::int64_t most_elements_kept = 4096;
+// Derived constants up to this size (biases, statistics, shapes) are computed at once and stored.
+// Larger ones (kernels, embedding tables) keep their recipe and are computed when they are packed.
+constexpr std::int64_t max_eager_elements = 4096;
 
 // Bounds the work and the recursion in Constant::tensor, however a graph chains its constants.
-constexpr int most_steps_deferred = 16;
+constexpr int max_deferred_steps = 16;
 
 // Guards the values of every constant that can be released.
 std::mutex release_mutex;
@@ -54,11 +55,11 @@ Constant Constant::derived(DType dtype, std::vector<std::int64_t> shape,
     if (!source.has_values()) return shape_only(dtype, std::move(shape));
     steps += source.content_->steps;
   }
-  const bool is_kept = product(shape) <= most_elements_kept || steps > most_steps_deferred;
+  const bool is_eager = product(shape) <= max_eager_elements || steps > max_deferred_steps;
   Constant constant;
   constant.content_ = std::make_shared<Content>(
       Content{dtype, std::move(shape), {}, std::move(sources), std::move(recipe), steps});
-  return is_kept ? Constant(constant.tensor()) : constant;
+  return is_eager ? Constant(constant.tensor()) : constant;
 }
 
 DType Constant::dtype() const { return content_->dtype; }

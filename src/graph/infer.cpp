@@ -27,7 +27,8 @@ bool is_traceable(const Fact& fact) {
          fact.shape.size().number() <= max_traced_elements;
 }
 
-// Follows free sizes through an operator that only moves elements, by moving their numbers.
+// Tracks symbolic elements through an operator that only rearranges them. It numbers the inputs'
+// elements, runs the operator on those numbers, and looks up which element ended up where.
 void trace_moves(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
   std::vector<Dim> dims;
   std::vector<Tensor> numbered(inputs.size());
@@ -81,7 +82,7 @@ bool keeps_float16_values(const Op& op, Facts inputs, const Fact& output) {
   return op.traits().moved_inputs != 0;
 }
 
-// The work is charged when it is promised, so that too much of it is refused before it starts.
+// Folding is lazy, but its cost is charged to the Budget now, so that too much is refused up front.
 void charge_folding(const Op& op, Facts inputs, const Shape& output, bool is_first) {
   if (!all_inputs(inputs, [](const Fact& fact) { return fact.constant.has_values(); })) return;
   const Dim macs = is_first ? op.macs(inputs, output) : 0;
@@ -111,9 +112,9 @@ void fold(const Op& op, Facts inputs, std::vector<Fact>& outputs) {
 
 void check_shape(DType dtype, const Shape& shape) {
   if (!shape.is_ranked()) return;
-  std::vector<std::int64_t> least;
-  for (const Dim& dim : shape.dims()) least.push_back(dim.is_number() ? dim.number() : 1);
-  check_limits(dtype, least);
+  std::vector<std::int64_t> smallest;
+  for (const Dim& dim : shape.dims()) smallest.push_back(dim.is_number() ? dim.number() : 1);
+  check_limits(dtype, smallest);
 }
 
 std::vector<Fact> infer_types(const Op& op, Facts inputs) {
@@ -136,7 +137,8 @@ std::vector<Fact> infer_types(const Op& op, Facts inputs) {
 std::vector<Fact> infer(const Op& op, Facts inputs) {
   std::vector<Fact> outputs = infer_types(op, inputs);
   if (!op.traits().folds) return outputs;
-  // Tracing goes first: a weight's shape is known even if its values are missing or costly.
+  // Trace before folding: tracing finds the result of ShapeOf(weight) without the weight's values,
+  // which may be missing or costly to compute.
   trace_elements(op, inputs, outputs);
   if (all_inputs(inputs, [](const Fact& fact) { return bool(fact.constant); }))
     fold(op, inputs, outputs);

@@ -124,7 +124,8 @@ Network NetworkBuilder::finish(const std::vector<Port>& own_outputs) && {
   if (!states_.empty())
     fail("a state's next value \"", states_.begin()->first, "\" is not an output");
   if (is_cut_) {
-    // An inner tensor is not fed as the file's own inputs were. ONNX's Image entries say that too.
+    // The stored preprocessing, netlift's and ONNX's `Image.*` entries, describes the file's own
+    // inputs. It would be wrong for an inner tensor.
     std::erase_if(network_.metadata, [](const auto& entry) {
       return describes_inputs(entry.first) || lower_case(entry.first).starts_with("image.");
     });

@@ -46,7 +46,7 @@ class Rewriter {
     uses_.add(new_value, source_uses_[old_value.index]);
   }
 
-  // Constants are copied when first read, so dead ones are released.
+  // A constant is copied only when it is first read, so that unused ones are freed with the source.
   Value find(Value value) {
     if (!value) return {};
     if (!mapped_[value.index]) {
@@ -68,7 +68,8 @@ class Rewriter {
       if (rule) outputs = rule({result_, node.op, inputs, kept, uses_});
       if (outputs.empty()) outputs = kept;
       for (std::size_t index = 0; index < outputs.size(); ++index) {
-        // A node that became its own input no longer reads it.
+        // If the rule replaced the node by one of its inputs, that input has lost this node as a
+        // use.
         if (std::ranges::count(inputs, outputs[index]) > 0) uses_.add(outputs[index], -1);
         map(node.outputs[index], outputs[index]);
       }
@@ -94,7 +95,7 @@ void UseCounts::add(Value value, int count) {
 }
 
 bool UseCounts::is_one(Value value) const {
-  // Others may read what was there before this rewrite began.
+  // A value from before this rewrite began may have uses that were never counted.
   if (value.index < first_) return false;
   const std::size_t at = value.index - first_;
   return at >= counts_.size() || counts_[at] <= 1;

@@ -104,7 +104,8 @@ void floor_divide_floats(Inputs in, Outputs out) {
 }
 
 std::optional<Dim> trace_one(BinaryFunction function, const Dim& a, const Dim& b) {
-  // Sizes are far below this, and the sentinels that mean "to the end" are above it.
+  // Exporters write INT32_MAX or more to mean "to the end", and arithmetic on that would overflow.
+  // Real sizes are far smaller.
   const auto is_huge = [](const Dim& dim) {
     return dim.is_number() && (dim.number() >= INT32_MAX || dim.number() <= -INT32_MAX);
   };

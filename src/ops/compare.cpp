@@ -43,7 +43,7 @@ void Compare::run(Inputs in, Outputs out) const {
 }
 
 std::vector<DType> Select::dtypes(Facts in) const {
-  require(in[0].dtype == DType::boolean, "the condition is ", in[0].dtype, " but must be bool");
+  require_condition(in[0]);
   return {common_dtype(in, 1, 3)};
 }
 

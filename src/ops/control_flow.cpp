@@ -23,8 +23,8 @@ std::vector<DType> output_dtypes(const Graph& graph) {
   return dtypes;
 }
 
-// What is known of a value that has one of these two shapes.
-Shape one_of(const Shape& a, const Shape& b) {
+// The most precise shape that covers both `a` and `b`.
+Shape covering_shape(const Shape& a, const Shape& b) {
   if (!a.is_ranked() || !b.is_ranked() || a.rank() != b.rank()) return Shape::unranked();
   std::vector<Dim> dims = a.without_symbols().dims();
   for (int axis = 0; axis < a.rank(); ++axis) {
@@ -36,7 +36,7 @@ Shape one_of(const Shape& a, const Shape& b) {
 }  // namespace
 
 std::vector<DType> If::dtypes(Facts in) const {
-  require(in[0].dtype == DType::boolean, "the condition is ", in[0].dtype, " but must be bool");
+  require_condition(in[0]);
   check_operands(*then_branch, in, 1);
   check_operands(*else_branch, in, 1);
   require(output_dtypes(*then_branch) == output_dtypes(*else_branch),
@@ -47,8 +47,8 @@ std::vector<DType> If::dtypes(Facts in) const {
 std::vector<Shape> If::shapes(Facts /*in*/) const {
   std::vector<Shape> shapes;
   for (std::size_t index = 0; index < then_branch->outputs().size(); ++index) {
-    shapes.push_back(one_of(then_branch->shape(then_branch->outputs()[index].value),
-                            else_branch->shape(else_branch->outputs()[index].value)));
+    shapes.push_back(covering_shape(then_branch->shape(then_branch->outputs()[index].value),
+                                    else_branch->shape(else_branch->outputs()[index].value)));
   }
   return shapes;
 }

@@ -8,11 +8,11 @@ namespace {
 // The geometry is that of the forward convolution, so its output is this operator's input.
 std::optional<std::int64_t> contributor_to(const WindowGeometry& geometry, std::int64_t position,
                                            std::int64_t tap) {
-  const std::int64_t spread = position + geometry.before - tap * geometry.dilation;
-  if (spread < 0 || spread % geometry.stride != 0 || spread / geometry.stride >= geometry.output) {
+  const std::int64_t offset = position + geometry.before - tap * geometry.dilation;
+  if (offset < 0 || offset % geometry.stride != 0 || offset / geometry.stride >= geometry.output) {
     return std::nullopt;
   }
-  return spread / geometry.stride;
+  return offset / geometry.stride;
 }
 
 }  // namespace

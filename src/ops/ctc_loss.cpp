@@ -18,9 +18,7 @@ double log_of_sum(double a, double b) {
 }  // namespace
 
 std::vector<DType> CtcLoss::dtypes(Facts in) const {
-  for (int index = 1; index < 5; ++index) {
-    require(is_integer(in[index].dtype), "expected integers but found ", in[index].dtype);
-  }
+  for (int index = 1; index < 5; ++index) require_integers(in[index], "steps and labels");
   return {float_dtype(in, 1)};
 }
 
@@ -34,20 +32,20 @@ std::vector<Shape> CtcLoss::shapes(Facts in) const {
   return {batch};
 }
 
-// The forward algorithm. A path moves through states that are the labels with a blank around each.
+// The forward algorithm. Its states are the labels with a blank before, between and after them.
 void CtcLoss::run(Inputs in, Outputs out) const {
   const std::int64_t time = in[0].shape()[1];
   const std::int64_t classes = in[0].shape()[2];
-  const std::int64_t most_labels = in[2].shape()[1];
+  const std::int64_t max_labels = in[2].shape()[1];
   const ElementReader<double> scores(in[0]);
   const ElementReader<std::int64_t> labels(in[2]);
   for (std::int64_t row = 0; row < out[0].size(); ++row) {
     const std::int64_t steps = ElementReader<std::int64_t>(in[1])[row];
     const std::int64_t count = ElementReader<std::int64_t>(in[3])[row];
-    require(steps >= 0 && steps <= time && count >= 0 && count <= most_labels, "a sequence has ",
-            steps, " of ", time, " steps and ", count, " of ", most_labels, " labels");
+    require(steps >= 0 && steps <= time && count >= 0 && count <= max_labels, "a sequence has ",
+            steps, " of ", time, " steps and ", count, " of ", max_labels, " labels");
     std::vector<std::int64_t> states(2 * count + 1, ElementReader<std::int64_t>(in[4])[0]);
-    for (std::int64_t at = 0; at < count; ++at) states[2 * at + 1] = labels[row * most_labels + at];
+    for (std::int64_t at = 0; at < count; ++at) states[2 * at + 1] = labels[row * max_labels + at];
     for (const std::int64_t state : states) {
       require(state >= 0 && state < classes, "the label ", state, " is not one of ", classes);
     }

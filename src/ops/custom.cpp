@@ -38,10 +38,12 @@ std::vector<Shape> Custom::shapes(Facts in) const {
   return result;
 }
 
-// The code gets copies of the handles, so that one which it assigns cannot leave the plan's memory.
+// The user's code gets copies of the output handles. If it assigns a new tensor to one, the values
+// are copied back, because later steps read from the memory that the runtime planned. The copies
+// live on the stack so that a run allocates nothing.
 void Custom::run(Inputs in, Outputs out) const {
-  std::array<std::byte, 16 * sizeof(Tensor)> room;
-  std::pmr::monotonic_buffer_resource memory(room.data(), room.size());
+  std::array<std::byte, 16 * sizeof(Tensor)> buffer;
+  std::pmr::monotonic_buffer_resource memory(buffer.data(), buffer.size());
   std::pmr::vector<Tensor> results(out.begin(), out.end(), &memory);
   with_context(custom_code, [&] { code.compute(in, results); });
 

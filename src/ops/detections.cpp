@@ -36,7 +36,7 @@ void keep_best(std::vector<Candidate>& candidates, std::int64_t count) {
   if (count >= 0 && count < std::ssize(candidates)) candidates.resize(count);
 }
 
-void append_survivors(const Detections& op, std::vector<Candidate> candidates,
+void append_after_nms(const Detections& op, std::vector<Candidate> candidates,
                       std::vector<Candidate>& taken) {
   keep_best(candidates, op.max_candidates);
   const std::ptrdiff_t first = std::ssize(taken);
@@ -51,19 +51,20 @@ void append_survivors(const Detections& op, std::vector<Candidate> candidates,
   }
 }
 
-// A better box suppresses another only as far as it is not suppressed itself.
-void append_lowered(const Detections& op, std::vector<Candidate> candidates,
-                    std::vector<Candidate>& taken) {
+// Each better box lowers a box's score according to their overlap. The effect is discounted by the
+// better box's own largest overlap, since that box may be a duplicate too.
+void append_after_matrix_nms(const Detections& op, std::vector<Candidate> candidates,
+                             std::vector<Candidate>& taken) {
   keep_best(candidates, op.max_candidates);
   const auto [score_threshold, sharpness] = op.matrix.value_or(Detections::Matrix{});
-  std::vector<double> worst(candidates.size());
+  std::vector<double> largest_overlap(candidates.size());
   for (std::size_t index = 0; index < candidates.size(); ++index) {
     Candidate candidate = candidates[index];
     double factor = 1;
     for (std::size_t better = 0; better < index; ++better) {
       const double overlap = overlap_of(candidate.box, candidates[better].box, op.border);
-      const double own = worst[better];
-      worst[index] = std::max(worst[index], overlap);
+      const double own = largest_overlap[better];
+      largest_overlap[index] = std::max(largest_overlap[index], overlap);
       factor = std::min(factor, sharpness ? std::exp((own * own - overlap * overlap) * *sharpness)
                                           : (1 - overlap) / (1 - own));
     }
@@ -90,7 +91,7 @@ std::vector<Candidate> detect(const Detections& op, Inputs in, std::int64_t imag
            score,
            {boxes[4 * index], boxes[4 * index + 1], boxes[4 * index + 2], boxes[4 * index + 3]}});
     }
-    (op.matrix ? append_lowered : append_survivors)(op, std::move(candidates), taken);
+    (op.matrix ? append_after_matrix_nms : append_after_nms)(op, std::move(candidates), taken);
   }
   keep_best(taken, op.max_kept);
   if (!op.matrix) std::ranges::stable_sort(taken, {}, &Candidate::label);

@@ -9,14 +9,8 @@ namespace netlift::ops {
 namespace {
 
 DType gathered_dtype(Facts in) {
-  require(is_integer(in[1].dtype), "the indices are ", in[1].dtype, " but must be integers");
+  require_integers(in[1], "indices");
   return in[0].dtype;
-}
-
-std::int64_t resolve_index(std::int64_t index, std::int64_t size, bool wraps_negative) {
-  require(index >= (wraps_negative ? -size : 0) && index < size, "the index ", index,
-          " is out of range for ", size, " entries");
-  return index < 0 ? index + size : index;
 }
 
 }  // namespace

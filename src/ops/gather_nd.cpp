@@ -10,35 +10,28 @@
 namespace netlift::ops {
 namespace {
 
-void require_integers(const Fact& places) {
-  require(is_integer(places.dtype), "the indices are ", places.dtype, " but must be integers");
-}
-
-Shape shape_of_slices(const Shape& x, const Shape& places) {
-  const Dim& depth = places[-1];
+Shape shape_of_slices(const Shape& x, const Shape& indices) {
+  const Dim& depth = indices[-1];
   if (!depth.is_number()) return Shape::unranked();
-  require(depth.number() <= x.rank(), "indices of shape ", places, " do not fit the shape ", x);
-  return join(places.part(0, places.rank() - 1),
+  require(depth.number() <= x.rank(), "indices of shape ", indices, " do not fit the shape ", x);
+  return join(indices.part(0, indices.rank() - 1),
               x.part(static_cast<int>(depth.number()), x.rank()));
 }
 
-// Calls `visit` with where each named slice is in x, where it is in `listed`, and its size, in
-// bytes.
+// Calls `visit(offset in x, offset in slices, size)`, all in bytes, for each slice that `indices`
+// selects. `slices` holds those slices in order: the output of a gather, or the values to scatter.
 template <class Visit>
-void for_each_slice(const Tensor& x, const Tensor& places, const Tensor& listed,
+void for_each_slice(const Tensor& x, const Tensor& indices, const Tensor& slices,
                     bool wraps_negative, Visit visit) {
-  const std::int64_t depth = places.shape().back();
-  const std::int64_t count = product(std::span(places.shape()).first(places.rank() - 1));
+  const std::int64_t depth = indices.shape().back();
+  const std::int64_t count = product(std::span(indices.shape()).first(indices.rank() - 1));
   const std::size_t slice_bytes = product(std::span(x.shape()).subspan(depth)) * size_of(x.dtype());
-  const ElementReader<std::int64_t> indices(places);
-  for (std::int64_t row = 0; row < count && listed.size() + depth > 0; ++row) {
+  const ElementReader<std::int64_t> coordinates(indices);
+  for (std::int64_t row = 0; row < count && slices.size() + depth > 0; ++row) {
     std::int64_t slice = 0;
     for (std::int64_t axis = 0; axis < depth; ++axis) {
       const std::int64_t size = x.shape()[axis];
-      const std::int64_t index = indices[row * depth + axis];
-      require(index >= (wraps_negative ? -size : 0) && index < size, "the index ", index,
-              " is out of range for ", size, " entries");
-      slice = slice * size + (index < 0 ? index + size : index);
+      slice = slice * size + resolve_index(coordinates[row * depth + axis], size, wraps_negative);
     }
     visit(slice * slice_bytes, row * slice_bytes, slice_bytes);
   }
@@ -56,7 +49,7 @@ BinaryFunction function_of(ScatterND::Update update) {
 }  // namespace
 
 std::vector<DType> GatherND::dtypes(Facts in) const {
-  require_integers(in[1]);
+  require_integers(in[1], "indices");
   return {in[0].dtype};
 }
 
@@ -72,7 +65,7 @@ void GatherND::run(Inputs in, Outputs out) const {
 }
 
 std::vector<DType> ScatterND::dtypes(Facts in) const {
-  require_integers(in[1]);
+  require_integers(in[1], "indices");
   const std::array operands{&in[0], &in[2]};
   if (update != Update::replace) return Binary{function_of(update)}.dtypes(Facts(operands));
   return {common_dtype(Facts(operands), 0, 2)};

@@ -21,10 +21,6 @@ using MatrixKind = MatrixFunction::Kind;
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
-std::span<const std::int64_t> batch_sizes(const Tensor& matrices) {
-  return std::span(matrices.shape()).first(matrices.rank() - 2);
-}
-
 Shape batch_shape(const Shape& matrices) {
   require(matrices.rank() >= 2, "expected matrices but found the shape ", matrices);
   return matrices.part(0, matrices.rank() - 2);
@@ -96,7 +92,8 @@ std::vector<Matrix> sign_and_log_of_determinant(const Matrix& a) {
   return {one_by_one(sign_of_swaps * pivots.sign().prod()), one_by_one(pivots.abs().log().sum())};
 }
 
-// The Taylor series of a matrix that was halved until its norm is under 1/2, squared as many times.
+// Scaling and squaring: halves the matrix until its norm is under 1/2, sums the Taylor series, and
+// squares the result once for each halving.
 Matrix matrix_exponential(const Matrix& a) {
   const double norm = a.cwiseAbs().sum();
   if (!std::isfinite(norm)) return Matrix::Constant(a.rows(), a.cols(), not_a_number);

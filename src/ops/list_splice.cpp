@@ -1,6 +1,7 @@
 #include "ops/list_splice.h"
 
 #include "base/fail.h"
+#include "ops/rules.h"
 #include "tensor/elements.h"
 #include "tensor/list.h"
 
@@ -19,12 +20,12 @@ void ListSplice::run(Inputs in, Outputs out) const {
   require(in[1].size() == 1, "a list's index is one integer, not ", in[1].shape());
   std::vector<Tensor> items = items_of(in[0]);
   const std::int64_t index = ElementReader<std::int64_t>(in[1])[0];
-  const bool inserts = in.size() > 2 && in[2];
+  const bool inserts = has_input(in, 2);
   require(index >= 0 && index < std::ssize(items) + (inserts ? 1 : 0), "the index ", index,
           " is out of range for a list of ", items.size());
   if (inserts) {
     require(std::ssize(items) < max_list_length, "a list has at most ", max_list_length, " items");
-    // The input may be a view of memory that the runtime is about to use again.
+    // The input may be a view of memory that the runtime will reuse.
     items.insert(items.begin() + index, in[2].clone());
   } else {
     items.erase(items.begin() + index);

@@ -26,7 +26,7 @@ std::int64_t index_below(std::int64_t limit, const Tensor& index) {
   return value;
 }
 
-// Zeros for an unset item, in the shape that is declared or else that another item has.
+// An unset item reads as zeros. Their shape is the declared one, or else that of another item.
 Tensor item_or_zeros(const std::vector<Tensor>& items, std::int64_t index, DType dtype,
                      const Shape& shape) {
   if (const Tensor& item = items[index]) {
@@ -99,7 +99,7 @@ void ListSet::run(Inputs in, Outputs out) const {
   std::vector<Tensor> items = items_of(in[0]);
   const std::int64_t index = index_below(grows ? max_list_length : std::ssize(items), in[1]);
   items.resize(std::max(std::ssize(items), index + 1));
-  // The input may be a view of memory that the runtime is about to use again.
+  // The input may be a view of memory that the runtime will reuse.
   items[index] = in[2].clone();
   out[0] = make_list(std::move(items));
 }

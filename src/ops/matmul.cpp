@@ -6,20 +6,16 @@
 namespace netlift::ops {
 namespace {
 
-std::span<const std::int64_t> leading_sizes(const Tensor& tensor) {
-  return std::span(tensor.shape()).first(tensor.rank() - 2);
-}
-
 template <class Wide>
 void multiply_matrices(const Tensor& a, const Tensor& b, Tensor& y) {
   const int batch_rank = y.rank() - 2;
   const std::int64_t rows = y.shape()[batch_rank];
   const std::int64_t columns = y.shape().back();
   const std::int64_t depth = a.shape().back();
-  const Extents a_strides = broadcast_strides(leading_sizes(a), batch_rank);
-  const Extents b_strides = broadcast_strides(leading_sizes(b), batch_rank);
+  const Extents a_strides = broadcast_strides(batch_sizes(a), batch_rank);
+  const Extents b_strides = broadcast_strides(batch_sizes(b), batch_rank);
   std::int64_t y_at = 0;
-  for_each_position(leading_sizes(y), [&](const Extents& batch) {
+  for_each_position(batch_sizes(y), [&](const Extents& batch) {
     const std::int64_t a_at = offset_of(batch, a_strides) * rows * depth;
     const std::int64_t b_at = offset_of(batch, b_strides) * depth * columns;
     for (std::int64_t row = 0; row < rows; ++row, y_at += columns) {

@@ -14,7 +14,7 @@ using Mode = Pad::Mode;
 
 std::int64_t modulo(std::int64_t a, std::int64_t b) { return a - floor_div(a, b) * b; }
 
-// The element that stands at `index`, which may lie outside an axis of this size.
+// Maps `index`, which may lie in the padding, to the input element that is copied there.
 std::int64_t source_of(Mode mode, std::int64_t index, std::int64_t size) {
   if (mode == Mode::wrap) return modulo(index, size);
   if (mode == Mode::edge || size == 1) return std::clamp<std::int64_t>(index, 0, size - 1);
@@ -24,7 +24,7 @@ std::int64_t source_of(Mode mode, std::int64_t index, std::int64_t size) {
 }
 
 void pad_with_constant(Inputs in, Tensor& y) {
-  if (in.size() > 2 && in[2]) {
+  if (has_input(in, 2)) {
     copy_region(in[2], {0, Extents::zeros(y.rank())}, y);
   } else {
     std::ranges::fill(y.bytes(), std::byte{});

@@ -9,7 +9,8 @@
 namespace netlift::ops {
 namespace {
 
-// The taps of one window that lie on the input, along each axis.
+// The part of one window that lies on the input rather than on padding: where it starts, and its
+// number of elements and their stride along each axis.
 struct Overlap {
   std::int64_t first_element;
   Extents counts;
@@ -57,7 +58,7 @@ std::vector<Shape> Pool::shapes(Facts in) const {
   const Shape& x = in[0].shape;
   require(x.rank() == std::ssize(size) + 2, size.size(), "-D pooling needs an input of ",
           size.size() + 2, " axes, not ", x);
-  product(size);
+  product(size);  // Fails if the window's number of elements overflows.
   return {join(join({x[0]}, window.output_shape(x.part(1, x.rank() - 1), size)), {x[-1]})};
 }
 

@@ -12,9 +12,7 @@ namespace {
 
 using Cell = Recurrent::Cell;
 
-bool has(Inputs in, Recurrent::Input input) { return input < in.size() && in[input]; }
-
-// The states and the weights in float64, and one step's arithmetic on them.
+// Holds the states and the weights in float64, and advances the states one time step at a time.
 class Recurrence {
  public:
   Recurrence(const Recurrent& op, Inputs in, const std::vector<std::int64_t>& state_shape)
@@ -22,18 +20,19 @@ class Recurrence {
         projected_(in[Recurrent::projected]),
         time_(in[Recurrent::projected].shape()[1]),
         units_(state_shape.back()),
-        places_(product(std::span(state_shape).subspan(1, state_shape.size() - 2))),
+        positions_(product(std::span(state_shape).subspan(1, state_shape.size() - 2))),
         weights_(in[Recurrent::weights].cast(DType::float64)),
         reset_bias_(given_or_zeros(in, Recurrent::reset_bias, {units_})),
-        peepholes_(has(in, Recurrent::peepholes) ? in[Recurrent::peepholes].cast(DType::float64)
-                                                 : Tensor()),
+        peepholes_(has_input(in, Recurrent::peepholes)
+                       ? in[Recurrent::peepholes].cast(DType::float64)
+                       : Tensor()),
         h_(given_or_zeros(in, Recurrent::initial_h, state_shape)),
         c_(given_or_zeros(in, Recurrent::initial_c, state_shape)) {}
 
   const Tensor& h() const { return h_; }
   const Tensor& c() const { return c_; }
-  /// The state elements of one batch row.
-  std::int64_t row_size() const { return places_ * units_; }
+  /// The number of state elements in one batch row.
+  std::int64_t row_size() const { return positions_ * units_; }
 
   /// Advances the batch rows for which `is_active` holds.
   template <class IsActive>
@@ -53,7 +52,7 @@ class Recurrence {
  private:
   static Tensor given_or_zeros(Inputs in, Recurrent::Input input,
                                const std::vector<std::int64_t>& shape) {
-    return has(in, input) ? in[input].cast(DType::float64) : Tensor(DType::float64, shape);
+    return has_input(in, input) ? in[input].cast(DType::float64) : Tensor(DType::float64, shape);
   }
 
   Tensor times_weights(const Tensor& state) const {
@@ -61,10 +60,11 @@ class Recurrence {
     return run_op(product, std::array{state, weights_})[0];
   }
 
-  // Of state element `i`, the part of one gate that comes from the input, or from a product.
+  // The two terms of a gate's sum for state element `i`: from the input, and from the state.
   double input_part(int gate, std::int64_t i) const {
-    const std::int64_t place = (i / row_size() * time_ + now_) * places_ + i % row_size() / units_;
-    return projected_[(place * op_.gate_count() + gate) * units_ + i % units_];
+    const std::int64_t position =
+        (i / row_size() * time_ + now_) * positions_ + i % row_size() / units_;
+    return projected_[(position * op_.gate_count() + gate) * units_ + i % units_];
   }
   double state_part(const Tensor& product, int gate, std::int64_t i) const {
     return product.values<double>()[(i / units_ * op_.gate_count() + gate) * units_ + i % units_];
@@ -72,30 +72,32 @@ class Recurrence {
   double sum(int gate, std::int64_t i) const {
     return input_part(gate, i) + state_part(product_, gate, i);
   }
-  double squash(const Activation& activation, double sum) const {
+  double clip_and_activate(const Activation& activation, double sum) const {
     return activate(
         activation,
         op_.limit ? activate({Activation::Kind::clip, -*op_.limit, *op_.limit}, sum) : sum);
   }
-  double gate(int gate, std::int64_t i) const { return squash(op_.gate, sum(gate, i)); }
-  double peeping_gate(int gate, int row, std::int64_t i, double c) const {
-    const double seen = peepholes_ ? peepholes_.values<double>()[row * units_ + i % units_] * c : 0;
-    return squash(op_.gate, sum(gate, i) + seen);
+  double gate(int gate, std::int64_t i) const { return clip_and_activate(op_.gate, sum(gate, i)); }
+  double peephole_gate(int gate, int row, std::int64_t i, double c) const {
+    const double peephole =
+        peepholes_ ? peepholes_.values<double>()[row * units_ + i % units_] * c : 0;
+    return clip_and_activate(op_.gate, sum(gate, i) + peephole);
   }
 
   void update(std::int64_t i, double& h, double& c) const {
     if (op_.cell == Cell::simple) {
-      h = squash(op_.activation, sum(0, i));
+      h = clip_and_activate(op_.activation, sum(0, i));
     } else if (op_.cell == Cell::lstm) {
-      c = peeping_gate(1, 1, i, c) * c +
-          peeping_gate(0, 0, i, c) * squash(op_.activation, sum(2, i));
-      h = peeping_gate(3, 2, i, c) * activate(op_.output_activation.value_or(op_.activation), c);
+      c = peephole_gate(1, 1, i, c) * c +
+          peephole_gate(0, 0, i, c) * clip_and_activate(op_.activation, sum(2, i));
+      h = peephole_gate(3, 2, i, c) * activate(op_.output_activation.value_or(op_.activation), c);
     } else {
-      const double recalled =
+      const double from_state =
           op_.resets_after
               ? gate(1, i) * (state_part(product_, 2, i) + reset_bias_.values<double>()[i % units_])
               : state_part(reset_product_, 2, i);
-      h = gate(0, i) * h + (1 - gate(0, i)) * squash(op_.activation, input_part(2, i) + recalled);
+      h = gate(0, i) * h +
+          (1 - gate(0, i)) * clip_and_activate(op_.activation, input_part(2, i) + from_state);
     }
   }
 
@@ -103,7 +105,7 @@ class Recurrence {
   const ElementReader<double> projected_;
   const std::int64_t time_;
   const std::int64_t units_;
-  const std::int64_t places_;
+  const std::int64_t positions_;
   const Tensor weights_;
   const Tensor reset_bias_;
   const Tensor peepholes_;
@@ -157,20 +159,20 @@ void Recurrent::run(Inputs in, Outputs out) const {
   const std::int64_t time_steps = in[projected].shape()[1];
   const std::int64_t row_size = recurrence.row_size();
   const ElementWriter<double> y(out[sequence]);
-  std::vector<double> shown(recurrence.h().size());
+  std::vector<double> outputs(recurrence.h().size());
   for (std::int64_t step = 0; step < time_steps; ++step) {
     const std::int64_t time = backwards ? time_steps - 1 - step : step;
     const auto is_active = [&](std::int64_t row) {
-      return !has(in, mask) || in[mask].bytes()[row * time_steps + time] != std::byte{};
+      return !has_input(in, mask) || in[mask].bytes()[row * time_steps + time] != std::byte{};
     };
     recurrence.step(time, is_active);
-    for (std::int64_t i = 0; i < std::ssize(shown); ++i) {
+    for (std::int64_t i = 0; i < std::ssize(outputs); ++i) {
       if (is_active(i / row_size)) {
-        shown[i] = recurrence.h().values<double>()[i];
+        outputs[i] = recurrence.h().values<double>()[i];
       } else if (zeroes_masked_steps) {
-        shown[i] = 0;
+        outputs[i] = 0;
       }
-      y.set((i / row_size * time_steps + time) * row_size + i % row_size, shown[i]);
+      y.set((i / row_size * time_steps + time) * row_size + i % row_size, outputs[i]);
     }
   }
   convert(recurrence.h(), out[final_h]);

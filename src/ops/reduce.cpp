@@ -34,7 +34,7 @@ T mean_of(T sum, std::int64_t count) {
     return sum / static_cast<double>(count);
 }
 
-// A Writer saturates the infinities to an integer dtype's limits.
+// ElementWriter saturates the infinities to an integer dtype's limits.
 double result_of_no_elements(Kind kind, DType dtype) {
   switch (kind) {
     case Kind::sum: return 0;
@@ -45,7 +45,7 @@ double result_of_no_elements(Kind kind, DType dtype) {
   }
 }
 
-// A log-sum-exp starts as a maximum does.
+// Log-sum-exp maps to max: it has the same identity, and `extend` adds a correction to the maximum.
 Kind reduction_of(Accumulate::Kind kind) {
   switch (kind) {
     case Accumulate::Kind::sum: return Kind::sum;
@@ -137,7 +137,8 @@ double Accumulate::identity() const {
 void Accumulate::run(Inputs in, Outputs out) const {
   const AxisSplit split = split_at(in[0].shape(), resolve_axis(axis, in[0].rank()));
   if (out[0].size() == 0) return;
-  // The output converts the identity to the dtype, so that a run allocates nothing.
+  // Writing the identity to the output and reading it back converts it to the dtype, without the
+  // allocation that a temporary tensor would need.
   ElementWriter<double>(out[0]).set(0, identity());
   with_wide_type(in[0].dtype(), [&]<class Wide>(Wide) {
     const ElementReader<Wide> x(in[0]);

@@ -7,7 +7,7 @@
 namespace netlift::ops {
 
 std::vector<DType> Require::dtypes(Facts in) const {
-  require(in[1].dtype == DType::boolean, "the condition is ", in[1].dtype, " but must be bool");
+  require_condition(in[1]);
   return {in[0].dtype};
 }
 

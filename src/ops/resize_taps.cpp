@@ -86,13 +86,14 @@ double weight_at(const Resize& op, double distance) {
   }
 }
 
-// Appends one output's taps from `first` to `last`, scaled so that they sum to 1. Taps to spare
-// share the last one's weight: with a weight of 0 they would fetch a NaN from outside the window.
+// Appends the taps of one output: inputs `first` to `last`, with weights normalised to sum to 1.
+// Every output has `taps.width` taps. Surplus taps repeat the last input and share its weight. They
+// cannot simply read on with a weight of 0, since 0 times a NaN outside the window is still NaN.
 template <class WeightOf>
 void append(Resize::Taps& taps, const Resize& op, std::int64_t input_size, double first,
             double last, WeightOf weight_of) {
   last = std::max(first, last);
-  const double sharers = std::max(1.0, first + static_cast<double>(taps.width) - last);
+  const double copies_of_last = std::max(1.0, first + static_cast<double>(taps.width) - last);
   double total = 0;
   for (std::int64_t tap = 0; tap < taps.width; ++tap) {
     const double place = std::min(first + static_cast<double>(tap), last);
@@ -100,12 +101,12 @@ void append(Resize::Taps& taps, const Resize& op, std::int64_t input_size, doubl
     taps.indices.push_back(std::clamp<std::int64_t>(index, 0, input_size - 1));
     const bool is_dropped = op.drops_outside && taps.indices.back() != index && taps.width > 1;
     const double weight = is_dropped ? 0 : weight_of(place);
-    total += taps.weights.emplace_back(place == last ? weight / sharers : weight);
+    total += taps.weights.emplace_back(place == last ? weight / copies_of_last : weight);
   }
   for (double& weight : std::span(taps.weights).last(taps.width)) weight /= total;
 }
 
-// The Gaussian is cut off where it is still 1% high, so the last bit of a distance decides whether
+// The Gaussian is cut off at 1% of its peak, so the last bit of a distance decides whether
 // a tap counts. Only TensorFlow has this kernel, and each step here rounds as it does there.
 Resize::Taps gaussian_taps(const Resize& op, std::int64_t input_size, std::int64_t output_size) {
   const float scale = 1 / (static_cast<float>(output_size) / static_cast<float>(input_size));
@@ -126,10 +127,10 @@ Resize::Taps gaussian_taps(const Resize& op, std::int64_t input_size, std::int64
 }  // namespace
 
 Resize::Taps Resize::taps(std::int64_t input_size, std::int64_t output_size) const {
-  // A plan lists the taps before it allocates the output, so nothing has bounded this size yet.
+  // The runtime builds this table before it allocates the output, so no limit has checked the size.
   constexpr double tap_bytes = sizeof(std::int64_t) + sizeof(double);
-  const double least_bytes = std::min(static_cast<double>(output_size) * tap_bytes, 0x1p63);
-  Budget::check(&Limits::tensor, static_cast<std::uint64_t>(least_bytes),
+  const double min_bytes = std::min(static_cast<double>(output_size) * tap_bytes, 0x1p63);
+  Budget::check(&Limits::tensor, static_cast<std::uint64_t>(min_bytes),
                 "the size of a resize's table of taps");
   if (method == Method::gaussian && output_size > 0)
     return gaussian_taps(*this, input_size, output_size);

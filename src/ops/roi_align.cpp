@@ -9,14 +9,14 @@
 namespace netlift::ops {
 namespace {
 
-constexpr std::int64_t most_samples = 1 << 12;
+constexpr std::int64_t max_samples = 1 << 12;
 
 struct Tap {
   std::int64_t index;
   double weight;
 };
 
-// The two neighbours of every sample in one bin, along one axis. Places are float32, as in the
+// The two neighbours of every sample in one bin, along one axis. Positions are float32, as in the
 // frameworks, because their rounding decides how many samples there are.
 std::vector<Tap> taps_in_bin(const RoiAlign& op, double from, double to, std::int64_t bin,
                              std::int64_t bins, std::int64_t size) {
@@ -25,18 +25,18 @@ std::vector<Tap> taps_in_bin(const RoiAlign& op, double from, double to, std::in
   const float span = static_cast<float>(to) * op.scale - offset - begin;
   const float step = (op.half_pixel ? span : std::max(span, 1.0F)) / static_cast<float>(bins);
   const float count = op.samples > 0 ? static_cast<float>(op.samples) : std::ceil(step);
-  require(std::isfinite(step) && count <= most_samples, "a box from ", from, " to ", to,
+  require(std::isfinite(step) && count <= max_samples, "a box from ", from, " to ", to,
           " is too large");
   std::vector<Tap> taps;
   for (int sample = 0; static_cast<float>(sample) < count; ++sample) {
-    const float place =
+    const float position =
         begin + static_cast<float>(bin) * step + (static_cast<float>(sample) + 0.5F) * step / count;
-    const double weight = place >= -1 && place <= static_cast<float>(size) ? 1 : 0;
-    const double inside = std::clamp<double>(place, 0, static_cast<double>(size - 1));
+    const double weight = position >= -1 && position <= static_cast<float>(size) ? 1 : 0;
+    const double inside = std::clamp<double>(position, 0, static_cast<double>(size - 1));
     const auto first = static_cast<std::int64_t>(inside);
-    const double past = inside - static_cast<double>(first);
-    taps.push_back({first, weight * (1 - past)});
-    taps.push_back({std::min(first + 1, size - 1), weight * past});
+    const double fraction = inside - static_cast<double>(first);
+    taps.push_back({first, weight * (1 - fraction)});
+    taps.push_back({std::min(first + 1, size - 1), weight * fraction});
   }
   return taps;
 }
@@ -51,8 +51,7 @@ std::int64_t image_of_box(Inputs in, std::int64_t box) {
 }
 
 std::vector<DType> RoiAlign::dtypes(Facts in) const {
-  require(is_integer(in[2].dtype), "the images' numbers are ", in[2].dtype,
-          " but must be integers");
+  require_integers(in[2], "images' numbers");
   return {float_dtype(in, 2)};
 }
 

@@ -19,6 +19,14 @@ DType float_dtype(Facts in, int count) {
   return dtype;
 }
 
+void require_integers(const Fact& input, std::string_view what) {
+  require(is_integer(input.dtype), "the ", what, " are ", input.dtype, " but must be integers");
+}
+
+void require_condition(const Fact& input) {
+  require(input.dtype == DType::boolean, "the condition is ", input.dtype, " but must be bool");
+}
+
 AxisSet axis_set(std::span<const std::int64_t> axes, int rank) {
   require(std::cmp_less_equal(rank, Tensor::max_rank), "a tensor has at most ", Tensor::max_rank,
           " axes, not ", rank);
@@ -35,9 +43,15 @@ std::vector<Dim> sizes_in(const Fact& input, std::size_t count, std::string_view
   return dims;
 }
 
+std::int64_t resolve_index(std::int64_t index, std::int64_t size, bool wraps_negative) {
+  require(index >= (wraps_negative ? -size : 0) && index < size, "the index ", index,
+          " is out of range for ", size, " entries");
+  return index < 0 ? index + size : index;
+}
+
 void set_output(const Tensor& result, Tensor& output) {
   if (!output) {
-    // The result may be an input, whose memory the runtime is about to use again.
+    // The result may be an input, whose memory the runtime will reuse.
     output = result.dtype() == DType::list ? result : result.clone();
     return;
   }

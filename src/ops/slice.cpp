@@ -14,7 +14,8 @@ std::int64_t resolve_bound(std::int64_t bound, std::int64_t size, std::int64_t s
   return std::clamp(bound < 0 ? bound + size : bound, shift, size + shift);
 }
 
-// Any step past the size takes one element, and a smaller one cannot overflow.
+// Clamps the step so that multiplying by it cannot overflow. That changes no result, because any
+// step larger than the axis selects just one element.
 std::int64_t step_along(const Slice& slice, std::size_t index) {
   return slice.steps.empty()
              ? 1

@@ -22,7 +22,9 @@ void Softmax::run(Inputs in, Outputs out) const {
     double largest = -HUGE_VAL;
     for (std::int64_t i = 0; i < split.length; ++i)
       largest = std::max(largest, x[split.at(lane, i)]);
-    // The 1 that the largest element adds is left out, so that a tiny rest is not rounded away.
+    // `rest` is the sum of the exponentials less the 1 that the largest element contributes.
+    // Keeping that 1 apart lets log1p preserve a tiny remainder, which 1 + remainder would round
+    // away.
     double ties = 0;
     double rest = 0;
     for (std::int64_t i = 0; i < split.length; ++i) {

@@ -28,8 +28,9 @@ double inverse_erf_of(double x) {
   return normal_quantile_of((x + 1) / 2) / std::numbers::sqrt2;
 }
 
-// The zeta function adds one term for each whole number between a negative q and zero.
-double within_reach_of_zeta(double q) {
+// Eigen's zeta function loops once for each integer between a negative q and zero, so a very
+// negative q would hang the run.
+double checked_zeta_argument(double q) {
   constexpr double lowest = -1e5;
   require(!(q < lowest), "the zeta and polygamma functions take no argument below ", lowest);
   return q;
@@ -54,8 +55,8 @@ double compute_special(SpecialFunction function, double a, double b, double c) {
     case SpecialFunction::bessel_k1e: return math::bessel_k1e(a);
     case SpecialFunction::bessel_y0: return math::bessel_y0(a);
     case SpecialFunction::bessel_y1: return math::bessel_y1(a);
-    case SpecialFunction::polygamma: return math::polygamma(a, within_reach_of_zeta(b));
-    case SpecialFunction::hurwitz_zeta: return math::zeta(a, within_reach_of_zeta(b));
+    case SpecialFunction::polygamma: return math::polygamma(a, checked_zeta_argument(b));
+    case SpecialFunction::hurwitz_zeta: return math::zeta(a, checked_zeta_argument(b));
     case SpecialFunction::lower_gamma: return math::igamma(a, b);
     case SpecialFunction::upper_gamma: return math::igammac(a, b);
     case SpecialFunction::incomplete_beta: break;

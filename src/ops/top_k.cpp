@@ -15,7 +15,8 @@ bool is_greater(T a, T b) {
   return a > b || (std::isnan(a) && !std::isnan(b));
 }
 
-// Puts the best `count` indices first.
+// Fills `order` with indices, the best `count` first. The choice of algorithm, with its factor of
+// 64, copies Paddle's so that ties come out in the same order; see TopK::Ties.
 template <class Precedes>
 void order_best(std::vector<std::int64_t>& order, std::int64_t count, TopK::Ties ties,
                 const Precedes& precedes) {

@@ -20,7 +20,9 @@ std::vector<Shape> Unsupported::shapes(Facts /*in*/) const {
   return result;
 }
 
-void Unsupported::run(Inputs /*in*/, Outputs /*out*/) const { fail(reason); }
+void Unsupported::run(Inputs /*in*/, Outputs /*out*/) const {
+  fail(ErrorKind::unsupported, reason);
+}
 
 std::vector<std::string> blockers(const Graph& graph) {
   std::vector<std::string> lines;

@@ -8,7 +8,8 @@
 namespace netlift::ops {
 namespace {
 
-// Fills `path`, whose first step's scores start at `first`, and returns its sum.
+// Fills `path` with one sequence's best tags, and returns their total score. The sequence's scores
+// start at element `first`.
 double decode(Inputs in, std::int64_t first, std::span<std::int64_t> path) {
   const ElementReader<double> scores(in[0]);
   const ElementReader<double> transitions(in[1]);
@@ -39,7 +40,7 @@ double decode(Inputs in, std::int64_t first, std::span<std::int64_t> path) {
 }  // namespace
 
 std::vector<DType> Viterbi::dtypes(Facts in) const {
-  require(is_integer(in[2].dtype), "lengths must be integers, not ", in[2].dtype);
+  require_integers(in[2], "lengths");
   return {float_dtype(in, 2), DType::int64};
 }
 

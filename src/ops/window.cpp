@@ -11,26 +11,26 @@ namespace {
 // Keeps every product of a size, a stride and a dilation far from overflow.
 constexpr std::int64_t largest_setting = 1 << 24;
 
-void check_list(std::span<const std::int64_t> list, std::size_t count, std::int64_t least,
+void check_list(std::span<const std::int64_t> list, std::size_t count, std::int64_t minimum,
                 std::string_view what) {
   require(list.empty() || list.size() == count, "expected ", count, " ", what, " but found ", list);
   for (const std::int64_t value : list) {
-    require(value >= least && value <= largest_setting, "the ", what, " ", list,
-            " must lie between ", least, " and ", largest_setting);
+    require(value >= minimum && value <= largest_setting, "the ", what, " ", list,
+            " must lie between ", minimum, " and ", largest_setting);
   }
 }
 
 Dim output_size(const Window& window, int axis, const Dim& input, std::int64_t kernel) {
   const std::int64_t stride = window.stride(axis);
   if (window.padding != Padding::given) return ceil_div(input, stride);
-  const std::int64_t reach = (kernel - 1) * window.dilation(axis) + 1;
-  const Dim room = input + (window.pad_before(axis) + window.pad_after(axis) - reach);
-  const Dim output = (window.rounds_up ? ceil_div(room, stride) : floor_div(room, stride)) + 1;
+  const std::int64_t dilated_kernel = (kernel - 1) * window.dilation(axis) + 1;
+  const Dim slack = input + (window.pad_before(axis) + window.pad_after(axis) - dilated_kernel);
+  const Dim output = (window.rounds_up ? ceil_div(slack, stride) : floor_div(slack, stride)) + 1;
   if (!input.is_number()) return window.rounds_up && stride > 1 ? Dim::unknown() : output;
-  if (window.takes_short_input && input != 0 && room.number() < 0 && room.number() > -stride)
+  if (window.takes_short_input && input != 0 && slack.number() < 0 && slack.number() > -stride)
     return 1;
-  require(output.number() > 0 || (input == 0 && output == 0), "a window that spans ", reach,
-          " does not fit an input of size ", input);
+  require(output.number() > 0 || (input == 0 && output == 0), "a window that spans ",
+          dilated_kernel, " does not fit an input of size ", input);
   const bool starts_in_padding =
       (output.number() - 1) * stride >= input.number() + window.pad_before(axis);
   return window.rounds_up && starts_in_padding ? output - 1 : output;

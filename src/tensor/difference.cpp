@@ -11,7 +11,7 @@ namespace netlift {
 namespace {
 
 // An output that should be all zeros would otherwise allow no rounding at all.
-constexpr double least_scale = 1e-6;
+constexpr double min_scale = 1e-6;
 
 bool is_whole(DType dtype) { return is_integer(dtype) || dtype == DType::boolean; }
 
@@ -30,12 +30,12 @@ Difference difference(const Tensor& actual, const Tensor& expected) {
   const ElementReader<std::int64_t> got_whole(actual);
   const ElementReader<std::int64_t> wanted_whole(expected);
   double largest_error = 0;
-  double scale = least_scale;
+  double scale = min_scale;
   std::int64_t worst = 0;
   for (std::int64_t index = 0; index < actual.size(); ++index) {
     double error = std::hypot(error_between(got[index].real(), wanted[index].real()),
                               error_between(got[index].imag(), wanted[index].imag()));
-    // Past 2^53 two integers can be one double.
+    // Above 2^53, different integers can convert to the same double.
     if (are_both_whole && got_whole[index] != wanted_whole[index]) error = std::max(error, 1.0);
     if (const double size = std::abs(wanted[index]); size < infinity) scale = std::max(scale, size);
     if (error > largest_error) std::tie(largest_error, worst) = std::pair(error, index);

@@ -9,7 +9,8 @@
 namespace netlift {
 namespace {
 
-// Past these a size becomes unknown, which is always safe, so that no file can make one grow.
+// A polynomial that outgrows these bounds becomes unknown, which is always safe. Without them, a
+// small file could make sizes grow exponentially.
 constexpr std::size_t max_terms = 16;
 constexpr std::size_t max_factors = 12;
 constexpr std::size_t max_quotient_text = 200;
@@ -101,7 +102,7 @@ Dim floor_div(const Dim& a, std::int64_t divisor) {
   require(divisor > 0, "cannot divide a size by ", divisor);
   if (a.is_number()) return floor_div(a.number_, divisor);
   if (a.is_unknown()) return a;
-  // floor((q * divisor + r) / divisor) = q + floor(r / divisor), and r is kept as small as can be.
+  // floor((q * divisor + r) / divisor) = q + floor(r / divisor), with r as small as possible.
   std::vector<Dim::Term> whole = a.terms();
   std::vector<Dim::Term> rest = a.terms();
   for (std::size_t index = 0; index < whole.size(); ++index) {

@@ -45,7 +45,7 @@ To convert_one(From value) {
 
 template <class Stored, class Wide>
 Wide load(const void* data, std::int64_t index) {
-  // A file's bool can be any byte.
+  // A bool in a file can be any byte, and reading one that is not 0 or 1 as bool is undefined.
   if constexpr (std::is_same_v<Stored, bool>) {
     return convert_one<Wide>(static_cast<const std::uint8_t*>(data)[index] != 0);
   } else {

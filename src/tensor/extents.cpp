@@ -1,30 +1,19 @@
 #include "tensor/extents.h"
 
-#include <limits>
+#include <algorithm>
 
 namespace netlift {
-namespace {
-
-constexpr std::int64_t largest = std::numeric_limits<std::int64_t>::max();
-constexpr std::int64_t smallest = std::numeric_limits<std::int64_t>::min();
-
-std::uint64_t magnitude(std::int64_t value) {
-  return value < 0 ? -static_cast<std::uint64_t>(value) : value;
-}
-
-}  // namespace
 
 std::int64_t checked_add(std::int64_t a, std::int64_t b) {
-  require(b >= 0 ? a <= largest - b : a >= smallest - b, "the size ", a, " + ", b, " is too large");
-  return a + b;
+  std::int64_t sum = 0;
+  require(!__builtin_add_overflow(a, b, &sum), "the size ", a, " + ", b, " is too large");
+  return sum;
 }
 
 std::int64_t checked_multiply(std::int64_t a, std::int64_t b) {
-  // The first test spares a division for ordinary sizes.
-  const bool fits =
-      (magnitude(a) | magnitude(b)) >> 31U == 0 || a == 0 || magnitude(b) <= largest / magnitude(a);
-  require(fits, "the size ", a, " x ", b, " is too large");
-  return a * b;
+  std::int64_t result = 0;
+  require(!__builtin_mul_overflow(a, b, &result), "the size ", a, " x ", b, " is too large");
+  return result;
 }
 
 std::int64_t product(std::span<const std::int64_t> sizes) {
@@ -36,7 +25,8 @@ std::int64_t product(std::span<const std::int64_t> sizes) {
 void check_limits(DType dtype, std::span<const std::int64_t> shape) {
   require(shape.size() <= Tensor::max_rank, "a tensor has at most ", Tensor::max_rank,
           " axes, not ", shape.size());
-  // Empty tensors are held to the limit too, so that no product of their sizes can overflow.
+  // A size of 0 counts as 1 here. Otherwise an empty tensor could have other sizes so large that a
+  // product of some of them, such as a stride, would overflow.
   auto bytes = static_cast<std::int64_t>(size_of(dtype));
   for (const std::int64_t size : shape) {
     require(size >= 0, "the shape ", shape, " has a negative size");

@@ -4,7 +4,8 @@
 
 namespace netlift {
 
-// The shape is [0], so that code which copies a tensor's bytes copies no handle.
+// A list is a tensor whose data pointer is a vector of tensors. Its shape is [0], so that code
+// which copies a tensor's bytes never copies that vector's.
 Tensor make_list(std::vector<Tensor> items) {
   const auto owner = std::make_shared<std::vector<Tensor>>(std::move(items));
   return Tensor::view(DType::list, {0}, owner.get(), owner);

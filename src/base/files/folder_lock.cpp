@@ -19,7 +19,7 @@ FolderLock::FolderLock(const std::filesystem::path& folder,
     const std::string cause = std::generic_category().message(errno);
     fail(ErrorKind::io, "cannot open the folder ", folder.string(), ": ", cause);
   }
-  // Where the file system has no locks, as some network ones do not, the work goes ahead without.
+  // Some network file systems do not support locks. The work then goes ahead without one.
   if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
   if (before_waiting) before_waiting();
   while (flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) continue;

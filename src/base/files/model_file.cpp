@@ -20,7 +20,7 @@ bool is_web_page(std::string_view content) {
          (start.starts_with("<!doctype html") || start.find("<html") != std::string::npos);
 }
 
-bool lies_in(const fs::path& file, const fs::path& folder) {
+bool is_inside(const fs::path& file, const fs::path& folder) {
   return std::ranges::mismatch(folder, file).in1 == folder.end();
 }
 
@@ -38,11 +38,11 @@ void require_readable(const fs::path& path) {
   }
 }
 
-// The model's own folder, and each folder that its chain of links leads through.
+// The model's own folder, and the folder of each target in its chain of symbolic links.
 std::vector<fs::path> folders_along(const fs::path& model) {
-  constexpr std::size_t most_links = 40;  // Linux follows no more.
+  constexpr std::size_t max_links = 40;  // Linux follows no more.
   std::vector<fs::path> folders;
-  for (fs::path step = fs::absolute(model); folders.size() <= most_links;) {
+  for (fs::path step = fs::absolute(model); folders.size() <= max_links;) {
     folders.push_back(fs::weakly_canonical(step.parent_path()));
     if (std::error_code ignored; !fs::is_symlink(step, ignored)) break;
     step = folders.back() / fs::read_symlink(step);
@@ -50,16 +50,17 @@ std::vector<fs::path> folders_along(const fs::path& model) {
   return folders;
 }
 
-// A download cache links the model and its companions into one other folder. Hugging Face's then
-// links some of those on to CACHE/blobs/XX/HASH, a store that all its models share and that it
-// marks with a file.
-bool lies_with(const fs::path& file, const fs::path& model) {
+// True if `file`, with its links resolved, is in one of the model's folders. Links must be allowed
+// because download caches store a model and its companions as links into one folder of blobs.
+// Hugging Face's cache links some of those on to CACHE/blobs/XX/HASH, a store that all its models
+// share. That store is recognised by its marker file.
+bool is_stored_with(const fs::path& file, const fs::path& model) {
   const fs::path target = fs::canonical(file);
   const fs::path store = target.parent_path().parent_path();
   std::error_code ignored;
   const bool is_shared_blob = fs::is_regular_file(store / ".huggingface-shared-blobs", ignored);
   return std::ranges::any_of(folders_along(model), [&](const fs::path& folder) {
-    return lies_in(target, folder) || (is_shared_blob && lies_in(folder, store.parent_path()));
+    return is_inside(target, folder) || (is_shared_blob && is_inside(folder, store.parent_path()));
   });
 }
 
@@ -91,7 +92,7 @@ Path companion(const Path& model, const std::string& name) {
           "\" lies outside the model's folder");
   Path file = model.parent() / relative;
   if (!file.is_file()) return {};
-  require(file.is_in_memory() || lies_with(file.name(), model.name()), "\"", name,
+  require(file.is_in_memory() || is_stored_with(file.name(), model.name()), "\"", name,
           "\" is a link to a file outside the model's folder");
   return file;
 }

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 class MemoryStream : private std::streambuf, public std::istream {
  public:
   explicit MemoryStream(std::span<const std::byte> bytes) : std::istream(this) {
-    // Nothing writes through a get area.
+    // The cast is safe: std::streambuf never writes to its get area.
     char* start = const_cast<char*>(reinterpret_cast<const char*>(bytes.data()));
     setg(start, start, start + bytes.size());
   }
@@ -41,7 +41,7 @@ Path Path::with_extension(const std::string& extension) const {
   return at(fs::path(name_).replace_extension(extension));
 }
 
-// Empty for the top folder, and with no slash at the end.
+// The name under which MemoryFiles holds this path: no trailing slash, and empty for the root.
 std::string Path::key() const {
   std::string key = name_.lexically_normal().generic_string();
   if (key.ends_with('/')) key.pop_back();

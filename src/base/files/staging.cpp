@@ -22,12 +22,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The paths of the live folders. A signal handler can take no lock, so each has a slot of its own.
-// The command has only a few at a time; a host that has more than fit installs no handler.
-std::array<std::atomic<const char*>, 64> live_drafts;
+// The paths of the folders that exist, for the signal handler. A handler cannot take a lock, so
+// this is a fixed array of atomic slots. The command needs only a few. A program with more folders
+// than slots loses nothing, because only the command installs the handler.
+std::array<std::atomic<const char*>, 64> staging_paths;
 
 void swap_slot(const char* from, const char* to) {
-  for (std::atomic<const char*>& slot : live_drafts) {
+  for (std::atomic<const char*>& slot : staging_paths) {
     const char* expected = from;
     if (slot.compare_exchange_strong(expected, to)) return;
   }
@@ -51,15 +52,16 @@ void remove_tree(int parent, const char* name) {
   unlinkat(parent, name, folder >= 0 ? AT_REMOVEDIR : 0);
 }
 
-void remove_drafts_and_end(int signal) {
-  for (const std::atomic<const char*>& slot : live_drafts) {
+void clean_up_and_reraise(int signal) {
+  for (const std::atomic<const char*>& slot : staging_paths) {
     if (const char* path = slot) remove_tree(AT_FDCWD, path);
   }
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
-// Under an access control list the mode's group bits are only a ceiling, so they go with the list.
+// If a file has an access control list, its group bits are only the list's mask. Copying the bits
+// without the list would therefore grant the group more than it had.
 void copy_access_list(const fs::path& from, const fs::path& to) {
   const char* const name = "system.posix_acl_access";
   std::string list(1 << 16, '\0');
@@ -92,7 +94,7 @@ void copy_access(const fs::path& other, const fs::path& file) {
   if (stat(other.c_str(), &replaced) != 0) return;
   const bool keeps_group = chown(file.c_str(), replaced.st_uid, replaced.st_gid) == 0 ||
                            chown(file.c_str(), -1, replaced.st_gid) == 0;
-  // What the old group was allowed must not pass to another, which gets what everyone had.
+  // If the group changes, it must not inherit the old group's rights. It gets those of "others".
   const mode_t group =
       keeps_group ? replaced.st_mode & S_IRWXG : (replaced.st_mode & S_IRWXO) << 3U;
   copy_access_list(other, file);
@@ -108,8 +110,8 @@ void move_into_place(const fs::path& file, const fs::path& place) {
 
 void remove_staging_folders_on_signals() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ}) {
-    // One that the parent chose to ignore, as nohup does, stays ignored.
-    if (std::signal(signal, remove_drafts_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+    // A signal that the parent chose to ignore, as nohup does, stays ignored.
+    if (std::signal(signal, clean_up_and_reraise) == SIG_IGN) std::signal(signal, SIG_IGN);
   }
 }
 

@@ -6,9 +6,9 @@
 namespace netlift::files {
 namespace {
 
-// A smaller file can be written, loaded and written again within one tick of the file system's
-// clock. Hashing a larger one would slow every load.
-constexpr std::uint64_t most_hashed_bytes = 4 << 20;
+// A small file can be written, loaded and rewritten within one tick of the file system's clock, so
+// its modification time proves nothing and it is hashed. Hashing a large file would slow each load.
+constexpr std::uint64_t max_hashed_bytes = 4 << 20;
 
 Stamp stamp_by_content(const std::string& content) {
   return {content.size(), std::hash<std::string>()(content)};
@@ -23,7 +23,7 @@ Stamp stamp_by_time(const std::filesystem::path& file) {
 
 Stamp stamp_of(const std::filesystem::path& file) {
   const Path path(file);
-  return path.size() <= most_hashed_bytes ? stamp_by_content(path.read()) : stamp_by_time(file);
+  return path.size() <= max_hashed_bytes ? stamp_by_content(path.read()) : stamp_by_time(file);
 }
 
 std::string read_unchanged(const std::filesystem::path& file, const Stamp& stamp) {
@@ -32,7 +32,7 @@ std::string read_unchanged(const std::filesystem::path& file, const Stamp& stamp
           " has been removed since the model was loaded");
   std::string content = path.size() == stamp.size ? path.read() : "";
   const Stamp now =
-      stamp.size <= most_hashed_bytes ? stamp_by_content(content) : stamp_by_time(file);
+      stamp.size <= max_hashed_bytes ? stamp_by_content(content) : stamp_by_time(file);
   require(now == stamp && path.size() == stamp.size, ErrorKind::io, file.string(),
           " has changed since the model was loaded; load it again");
   return content;

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
   fail(ErrorKind::io, "cannot write the file: ", std::generic_category().message(errno));
 }
 
-// Through a symbolic link it is the target that is replaced.
+// If `path` is a symbolic link, its target is replaced and the link is kept.
 fs::path replaceable_target(const fs::path& path) {
   require(!path.empty(), "the path to write to is empty");
   fs::path target = fs::weakly_canonical(fs::absolute(path));
@@ -70,14 +70,14 @@ void require_replaceable(const fs::path& path) {
 void replace_file_by_path(const fs::path& path, const std::function<void(const fs::path&)>& write) {
   const fs::path target = replaceable_target(path);
   const StagingFolder folder(target.parent_path());
-  const fs::path draft = folder.path() / "draft";
-  write(draft);
-  move_into_place(draft, target);
+  const fs::path staged = folder.path() / "staged";
+  write(staged);
+  move_into_place(staged, target);
 }
 
 void replace_file(const fs::path& path, const std::function<void(std::ostream&)>& write) {
-  replace_file_by_path(path, [&](const fs::path& draft) {
-    std::ofstream file(draft, std::ios::binary);
+  replace_file_by_path(path, [&](const fs::path& staged) {
+    std::ofstream file(staged, std::ios::binary);
     if (!file) fail_to_write();
     write(file);
     file.close();

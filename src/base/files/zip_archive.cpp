@@ -59,7 +59,7 @@ FileContent ZipArchive::read(const std::string& name) const {
   Budget::check(&Limits::tensor, size, "the size of the archive's " + name);
   const auto length = static_cast<std::int64_t>(size);
   const std::shared_ptr<std::byte> content = allocate(length);
-  // libzip compares the checksum when a read meets the end.
+  // libzip verifies the checksum only when a read hits the end, hence the read of one more byte.
   char past_end = 0;
   const bool is_whole = zip_fread(file.get(), content.get(), size) == length &&
                         zip_fread(file.get(), &past_end, 1) == 0;

@@ -6,7 +6,8 @@
 namespace netlift {
 namespace {
 
-// The bytes in the character that starts `rest`; 0 if it is malformed or not safe to show.
+// The length in bytes of the UTF-8 character that starts `rest`; 0 if it is malformed or not safe
+// to show.
 std::size_t safe_length(std::string_view rest) {
   const auto lead = static_cast<unsigned char>(rest[0]);
   const std::size_t length = std::countl_one(lead);
@@ -18,8 +19,9 @@ std::size_t safe_length(std::string_view rest) {
     code = code << 6U | (byte & 0x3FU);
   }
   const auto is_in = [&](char32_t first, char32_t last) { return first <= code && code <= last; };
-  // Smaller codes are the C1 controls, or have a shorter form.
+  // Smaller code points are C1 control characters or overlong encodings.
   const char32_t least = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
+  // Line separators and bidirectional overrides, which can disguise the text around them.
   const bool redirects = is_in(0x2028, 0x202E) || is_in(0x2066, 0x2069);
   // XML has no U+FFFE or U+FFFF.
   return is_in(least, 0x10FFFF) && !is_in(0xD800, 0xDFFF) && !redirects && !is_in(0xFFFE, 0xFFFF)

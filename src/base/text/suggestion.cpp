@@ -10,10 +10,11 @@
 namespace netlift {
 namespace {
 
-constexpr std::size_t most_names_listed = 12;
-constexpr std::size_t longest_name_compared = 256;
+constexpr std::size_t max_names_listed = 12;
+constexpr std::size_t max_name_length = 256;
 
-// The letters added, dropped, changed or swapped with a neighbour, ignoring letter case.
+// The Damerau-Levenshtein distance, ignoring case: how many letters are added, dropped, changed or
+// swapped with a neighbour.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
     return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
@@ -40,7 +41,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string quoted_list(std::span<const std::string> names) {
-  const std::size_t shown = std::min(names.size(), most_names_listed);
+  const std::size_t shown = std::min(names.size(), max_names_listed);
   std::string result;
   for (std::size_t index = 0; index < shown; ++index) {
     if (index > 0) result += index + 1 == names.size() ? " and " : ", ";
@@ -50,13 +51,13 @@ std::string quoted_list(std::span<const std::string> names) {
 }
 
 std::string nearest_name(std::string_view name, std::span<const std::string> known) {
-  name = name.substr(0, longest_name_compared);
+  name = name.substr(0, max_name_length);
   const std::string* nearest = nullptr;
-  std::size_t least = name.size() / 3 + 1;
+  std::size_t best_distance = name.size() / 3 + 1;
   for (const std::string& candidate : known) {
-    if (candidate.size() > name.size() + least) continue;
-    if (const std::size_t distance = edit_distance(name, candidate); distance < least) {
-      least = distance;
+    if (candidate.size() > name.size() + best_distance) continue;
+    if (const std::size_t distance = edit_distance(name, candidate); distance < best_distance) {
+      best_distance = distance;
       nearest = &candidate;
     }
   }
