@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 using namespace std::string_literals;
 using ::testing::HasSubstr;
 
-TEST(Content, NamesAFailedDownload) {
+TEST(ModelFile, NamesAFailedDownload) {
   const test::Scratch scratch;
   const auto check = [&](std::string_view content) {
     require_content(scratch.write("model", content));
@@ -23,7 +23,7 @@ TEST(Content, NamesAFailedDownload) {
   EXPECT_NO_THROW(check("name: \"<html>\""));
 }
 
-TEST(Content, SaysWhatAForeignFileIs) {
+TEST(ModelFile, SaysWhatAForeignFileIs) {
   const test::Scratch scratch;
   const auto kind = [&](std::string_view content) {
     return describe_foreign(scratch.write("model", content));
@@ -57,7 +57,7 @@ TEST(Companion, StaysInTheModelsFolder) {
   EXPECT_REFUSED(companion(model, "link"), "outside the model's folder");
 }
 
-TEST(Companion, FollowsALinkToWhereTheModelsOwnLeads) {
+TEST(Companion, MayLinkIntoTheSameFolderAsTheModel) {
   const test::Scratch scratch;
   fs::create_directory(scratch / "blobs");
   fs::create_directory(scratch / "snapshot");
@@ -66,7 +66,7 @@ TEST(Companion, FollowsALinkToWhereTheModelsOwnLeads) {
   EXPECT_EQ(companion(scratch / "snapshot/model", "weights").read(), "weights");
 }
 
-TEST(Companion, FollowsLinksIntoTheMarkedStoreOfTheModelsOwnCache) {
+TEST(Companion, MayLinkIntoTheSharedBlobsOfTheModelsHuggingFaceCache) {
   const test::Scratch scratch;
   for (const char* folder :
        {"hub/blobs/aa", "hub/blobs/bb", "hub/repo/blobs", "hub/repo/snapshot", "apart"})

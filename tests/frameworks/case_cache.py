@@ -1,4 +1,4 @@
-"""Generated suites, kept until the generator or a framework changes. Imports no framework."""
+"""Caches generated suites until the generator or a framework changes. Imports no framework."""
 
 import hashlib
 import os
@@ -13,7 +13,7 @@ PACKAGES = ("keras", "numpy", "tensorflow-cpu", "tf-keras")
 
 
 def fingerprint(framework: str) -> str:
-    """TensorFlow's generator builds on Keras's."""
+    """TensorFlow's generator imports the Keras one, so a change to either must refresh its cases."""
     names = sorted({"keras", framework})
     sources = [HERE / f"generate_{name}.py" for name in names]
     sources += sorted(source for name in names for source in (HERE / f"{name}_models").rglob("*.py"))

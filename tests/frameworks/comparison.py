@@ -25,7 +25,7 @@ def read_case(folder: Path) -> dict[str, Any]:
 
 
 def weights_options(folder: Path, case: dict[str, Any]) -> list[Any]:
-    """For a model whose weights are kept apart. Keras 3 records its version in neither half."""
+    """The flags for a separate weights file. Keras 3 records its version in neither file, so it is passed too."""
     if "weights" not in case:
         return []
     library, _, version = case.get("saved_with", "").partition(" ")
@@ -56,7 +56,7 @@ def kernels_of(model: Path, *flags: str) -> list[str]:
 
 
 def assert_close(name: str, got: NDArray[Any], expected: NDArray[Any], tolerance: float) -> None:
-    """Floats may differ by `tolerance` times the largest expected value, and in width. All else is exact."""
+    """Floats may differ by `tolerance` times the largest expected value, and in dtype. Others must be equal."""
     if expected.dtype.kind == got.dtype.kind == "f":
         limit = tolerance * float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
         np.testing.assert_allclose(got.astype(float), expected.astype(float), 0, limit, err_msg=name, strict=True)

@@ -46,7 +46,7 @@ def netlift(*words: Any) -> str:
 
 
 def model_words(folder: Path) -> list[Any]:
-    """How a user would name the case's model."""
+    """The command-line arguments that select the case's model."""
     case = read_case(folder)
     words: list[Any] = [folder / case["model"], *weights_options(folder, case)]
     if "signature" in case:
@@ -104,7 +104,7 @@ class Runtime:
         assert json.loads(answer) is None, json.loads(answer)
 
     def assert_agrees(self, report: dict[str, Any], calls: Sequence[Call], tolerance: float, scratch: Path) -> None:
-        """The calls follow each other, and each is given the state that the one before it left."""
+        """Runs the calls in order, and feeds each one the state that the previous one returned."""
         results = scratch / "results.npz"
         self.ask(report | {"calls": [call.inputs for call in calls], "results": results})
         names = [check["output"] for check in report["checks"]]

@@ -19,7 +19,7 @@ def generate(description: str, suites: Collection[str], write_suite: Callable[[s
     if arguments.folder.exists():
         parser.error(f"{arguments.folder} exists already")
 
-    # Keras warns about every legacy file, uncompiled model and dropped mask, all of which are meant.
+    # Keras warns about every legacy file, uncompiled model and dropped mask, all of which are deliberate.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
 

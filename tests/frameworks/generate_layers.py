@@ -114,7 +114,7 @@ def tensor_name(tensor: Any) -> str:
 
 
 def randomise(model: Any, rng: Any) -> None:
-    """The defaults, such as zero biases, would hide mistakes."""
+    """Randomises the weights, since defaults such as zero biases would hide a reader's mistakes."""
     # Layer by layer, as standalone Keras orders a model's `weights` and its `get_weights()` differently.
     for layer in model.layers:
         arrays = []
@@ -124,7 +124,7 @@ def randomise(model: Any, rng: Any) -> None:
             arrays.append(values.astype(array.dtype) if array.dtype.kind == "f" else array)
         layer.set_weights(arrays)
         if type(layer).__name__ == "Normalization" and hasattr(layer, "finalize_state"):
-            layer.finalize_state()  # It computes with a copy of its weights.
+            layer.finalize_state()  # The layer caches its weights, and this refreshes that copy.
 
 
 class Trial:
@@ -134,7 +134,7 @@ class Trial:
         keras.backend.clear_session()
         rng = np.random.RandomState(zlib.crc32("".join(lines).encode()))
         scope = Scope(keras, tf, rng)
-        # A lambda in a line sees only its globals, so they have all but the inputs.
+        # A lambda in a line sees only its globals, so everything but the inputs is passed as a global.
         outputs = flattened([eval(line, dict(scope), scope) for line in lines])
         self.model = keras.Model(list(scope.inputs.values()), outputs)
         randomise(self.model, rng)

@@ -20,7 +20,7 @@ ELEMENT_TYPES = {
     *(TensorProto.UINT8, TensorProto.UINT16, TensorProto.UINT32, TensorProto.UINT64),
 }
 
-# The package's own runner allows bfloat16 two steps.
+# The package's own runner allows bfloat16 an error of two units in the last place.
 BFLOAT16_RTOL = 2**-6
 
 # Their stored outputs have 1.9e-7 where the answer is 0, which is past their own tolerance of 1e-7.

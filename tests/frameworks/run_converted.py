@@ -78,7 +78,7 @@ def serve(runs: Callable[[str, dict[str, Any]], Iterator[tuple[str, Run]]], requ
 
 
 def main() -> None:
-    # The runtimes print too.
+    # The runtimes write to standard output too, so replies need a channel of their own.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
     for line in sys.stdin:

@@ -47,7 +47,7 @@ def runnable(root, pattern):
 
 
 def convert_or_skip(folder, runtime, scratch, flags=()):
-    """A target may lack an operator or a dtype. Nothing else is an excuse."""
+    """A conversion may be refused only because the target lacks an operator or a dtype."""
     if runtime.name == "paddle2" and folder.name.startswith(EMPTY_IN_PADDLE2):
         pytest.xfail("Paddle 2.6 has no empty tensors")
     try:

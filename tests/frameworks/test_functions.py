@@ -43,7 +43,7 @@ def difference(got: NDArray[Any], expected: NDArray[Any]) -> str | None:
 
 
 def verdicts(folder: Path, calls: list[str], flags: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """Each call that is refused or wrong, with "refused" or "wrong" and why. Halving finds whose refusal it is."""
+    """Each call that is refused or wrong, with "refused" or "wrong" and why. Bisection finds the refused call."""
     case = read_case(folder)
     with tempfile.TemporaryDirectory() as scratch:
         result = Path(scratch) / "outputs.npz"

@@ -10,7 +10,7 @@ target_include_directories(netlift_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(netlift_fuzz PRIVATE
                            NETLIFT_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures"
                            NETLIFT_SAMPLES="${PROJECT_SOURCE_DIR}/tests/io/samples")
-target_link_libraries(netlift_fuzz PRIVATE netlift_api netlift_tools_store_catalog netlift_io
+target_link_libraries(netlift_fuzz PRIVATE netlift_model netlift_tools_store_catalog netlift_io
                                            nlohmann_json::nlohmann_json)
 target_link_options(netlift_fuzz PRIVATE -fsanitize=fuzzer)
 

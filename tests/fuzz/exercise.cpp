@@ -10,10 +10,11 @@
 namespace netlift::fuzz {
 namespace {
 
-// A model may fairly take long, which would pass for a hang.
-constexpr std::int64_t most_macs = 5'000'000;
+// A valid model with more work than this would run long enough to be mistaken for a hang.
+constexpr std::int64_t max_macs = 5'000'000;
 
-// One blocked layer would otherwise keep every other change from running.
+// Drops the outputs that depend on an unsupported layer. Otherwise one such layer would keep the
+// rest of a mutated model from being run.
 Model without_blocked_outputs(const Model& model) {
   const Network& source = ModelAccess::loaded(model).network;
   Network network{.limits = source.limits};
@@ -49,7 +50,7 @@ Tensor input_for(const Model& model, const TensorInfo& input, std::span<const Na
 
 void exercise(const Model& model, std::span<const NamedTensor> known) {
   model.json();
-  if (model.macs().value_or(0) > most_macs) return;
+  if (model.macs().value_or(0) > max_macs) return;
   const Model runnable = model.unsupported().empty() ? model : without_blocked_outputs(model);
   std::vector<Tensor> inputs;
   for (const TensorInfo& input : model.inputs()) inputs.push_back(input_for(model, input, known));

@@ -14,7 +14,7 @@ std::vector<Input> input_seeds() {
   for (const std::filesystem::path& path : std::filesystem::directory_iterator(NETLIFT_SAMPLES)) {
     seeds.push_back({path.filename(), test::content_of(path)});
   }
-  std::ranges::sort(seeds, {}, &Input::place);
+  std::ranges::sort(seeds, {}, &Input::slot);
   for (const char* content :
        {"[[1, 2.5], [true, -3e2]]", R"({"a": [[1], [2]], "b": 3})", "1 2\n3 4\n",
         "id,a,\"b \"\"c\"\"\"\r\nx,1,\"1,234.5\"\r\n\r\ny,-2e3,true\r\n",

@@ -1,4 +1,4 @@
-// libFuzzer's entry points. It passes over the flags that start with two dashes, which are ours.
+// libFuzzer's entry points. libFuzzer ignores flags that start with two dashes, so ours do.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -25,7 +25,7 @@ Input input_of(const std::uint8_t* data, std::size_t size) {
   return {std::string(bytes.substr(0, end)), std::string(bytes.substr(end + 1))};
 }
 
-std::string bytes_of(const Input& input) { return text(input.place, '\n', input.content); }
+std::string bytes_of(const Input& input) { return text(input.slot, '\n', input.content); }
 
 std::string flag_value(std::span<char*> words, std::string_view flag) {
   for (const std::string_view word : words) {
@@ -77,15 +77,15 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** words) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   current = input_of(data, size);
-  if (!current.place.empty()) attempt([] { chosen.run(current); });
+  if (!current.slot.empty()) attempt([] { chosen.run(current); });
   return 0;
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
-                                               std::size_t room, unsigned seed) {
+                                               std::size_t max_size, unsigned seed) {
   Input input = input_of(data, size);
   input.content = mutator->mutated(std::move(input.content), seed);
-  const std::string bytes = bytes_of(input).substr(0, room);
+  const std::string bytes = bytes_of(input).substr(0, max_size);
   std::ranges::copy(bytes, data);
   return bytes.size();
 }

@@ -8,7 +8,7 @@
 #include "base/fail.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
-extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t room);
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
 
 namespace netlift::fuzz {
 namespace {
@@ -31,12 +31,12 @@ constexpr auto extreme_floats = std::to_array<std::int64_t>(
 }  // namespace
 
 Mutator::Mutator(const std::vector<Input>& seeds) {
-  constexpr std::size_t longest_value = 2000;
+  constexpr std::size_t max_value_size = 2000;
   std::set<std::pair<std::size_t, std::string_view>> seen;
   for (const Input& seed : seeds) {
     for (const Part& part : parts_of(seed.content)) {
       const auto value = std::string_view(seed.content).substr(part.value, part.end - part.value);
-      if (value.size() <= longest_value && seen.emplace(part.role, value).second) {
+      if (value.size() <= max_value_size && seen.emplace(part.role, value).second) {
         values_[part.role].emplace_back(value);
       }
     }
@@ -45,7 +45,8 @@ Mutator::Mutator(const std::vector<Input>& seeds) {
 
 std::string Mutator::mutated(std::string content, unsigned seed) {
   random_.seed(seed);
-  // A load takes far longer than a change, and a model has many parts that do not meet.
+  // Makes up to four changes at once: a load takes far longer than a change, and most of a model's
+  // parts are independent of each other.
   for (std::size_t changes = 1U << below(3); changes > 0; --changes) {
     const std::vector<Part> parts = parts_of(content);
     const bool keeps_syntax = !parts.empty() && below(content.size() < 200 ? 2 : 32) != 0;
@@ -84,7 +85,7 @@ std::string Mutator::extreme_value(Part::Kind kind, std::string value) {
 }
 
 std::string Mutator::with_changed_bytes(std::string content) {
-  // A binary file is full of offsets, which hold only while it keeps its length.
+  // A binary file is full of offsets, which stay valid only if its length does not change.
   if (content.size() >= 200 && below(4) != 0) return extreme_value(Part::Kind::fixed, content);
   const std::size_t size = content.size();
   content.resize(size + 16);

@@ -10,8 +10,9 @@
 
 namespace netlift::fuzz {
 
-/// Changes what a file says and keeps its syntax whole, since a changed byte seldom gets past a
-/// parser. A part is dropped, doubled, or given an extreme value or that of its like in a seed.
+/// A structure-aware mutator. It keeps a file's syntax valid, since a changed byte seldom gets past
+/// a parser. One Part is removed, duplicated, set to an extreme value, or set to the value that a
+/// part with the same role has in one of the seeds.
 class Mutator {
  public:
   explicit Mutator(const std::vector<Input>& seeds);
@@ -29,7 +30,7 @@ class Mutator {
   std::string extreme_value(Part::Kind kind, std::string value);
   std::string with_changed_bytes(std::string content);
 
-  // By role.
+  // The values found in the seeds, by Part::role.
   std::map<std::size_t, std::vector<std::string>> values_;
   std::minstd_rand random_;
 };

@@ -9,7 +9,7 @@
 namespace netlift::fuzz {
 namespace {
 
-constexpr int deepest_message = 24;
+constexpr int max_message_depth = 24;
 
 std::optional<std::uint64_t> read_varint(std::string_view bytes, std::size_t& at) {
   std::uint64_t number = 0;
@@ -21,13 +21,13 @@ std::optional<std::uint64_t> read_varint(std::string_view bytes, std::size_t& at
   return std::nullopt;
 }
 
-// Adds the fields from `at` to the end of `bytes`. False if those are no message.
-bool add_fields(std::string_view bytes, std::size_t at, int holder, int depth,
+// Adds the fields from `at` to the end of `bytes`. False if they are not a protobuf message.
+bool add_fields(std::string_view bytes, std::size_t at, int parent, int depth,
                 std::vector<Part>& parts) {
   while (at < bytes.size()) {
-    Part part{.kind = Part::Kind::fixed, .begin = at, .holder = holder};
+    Part part{.kind = Part::Kind::fixed, .begin = at, .parent = parent};
     const std::uint64_t tag = read_varint(bytes, at).value_or(0);
-    part.role = (holder < 0 ? 0 : parts[holder].role * 1'000'003) + tag;
+    part.role = (parent < 0 ? 0 : parts[parent].role * 1'000'003) + tag;
     std::optional<std::uint64_t> length;
     if (tag % 8 == 2) {
       part.kind = Part::Kind::bytes;
@@ -43,7 +43,7 @@ bool add_fields(std::string_view bytes, std::size_t at, int holder, int depth,
     part.end = at += *length;
     parts.push_back(part);
     const auto count = static_cast<int>(parts.size());
-    if (part.kind == Part::Kind::bytes && depth < deepest_message &&
+    if (part.kind == Part::Kind::bytes && depth < max_message_depth &&
         !add_fields(bytes.substr(0, at), part.value, count - 1, depth + 1, parts)) {
       parts.resize(count);
     }
@@ -124,10 +124,10 @@ std::string replaced(std::string_view content, const std::vector<Part>& parts, c
     return text(content.substr(begin, part.begin - begin), whole,
                 content.substr(part.end, end - part.end));
   };
-  if (part.holder < 0) return within(0, content.size());
-  const Part& holder = parts[part.holder];
-  return replaced(content, parts, holder,
-                  with_value(content, holder, within(holder.value, holder.end)));
+  if (part.parent < 0) return within(0, content.size());
+  const Part& parent = parts[part.parent];
+  return replaced(content, parts, parent,
+                  with_value(content, parent, within(parent.value, parent.end)));
 }
 
 }  // namespace netlift::fuzz

@@ -1,4 +1,5 @@
-// The targets of the readers. An input's place is "FIXTURE FILE".
+// The fuzz targets for the readers. An input's slot is "FIXTURE FILE": the fixture is loaded with
+// that one file replaced.
 #include <map>
 #include <utility>
 
@@ -15,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The place of an architecture that was taken out of its HDF5 file or archive.
+// The FILE of a Keras architecture that was extracted from its HDF5 file or archive.
 constexpr std::string_view bare_architecture = "architecture";
 
 struct Fixture {
@@ -42,9 +43,9 @@ const Fixture& fixture_named(const std::string& name) {
 }
 
 void run_reader(const Input& input) {
-  const std::size_t space = input.place.find(' ');
-  const Fixture& fixture = fixture_named(input.place.substr(0, space));
-  const std::string replaced = input.place.substr(space + 1);
+  const std::size_t space = input.slot.find(' ');
+  const Fixture& fixture = fixture_named(input.slot.substr(0, space));
+  const std::string replaced = input.slot.substr(space + 1);
 
   LoadOptions options = fixture.known.options;
   options.limits = small_limits;
@@ -84,7 +85,7 @@ std::vector<Input> architectures() {
       const files::MemoryFiles memory{{"file", std::as_bytes(std::span(seed.content))}};
       const keras::Container file = keras::open_container({"file", memory});
       if (file.config.empty()) continue;
-      seed = {text(seed.place.substr(0, seed.place.find(' ') + 1), bare_architecture),
+      seed = {text(seed.slot.substr(0, seed.slot.find(' ') + 1), bare_architecture),
               text(R"({"keras_version": ")", file.keras_version, "\", ", file.config.substr(1))};
     }
     seeds.push_back(seed);
@@ -100,12 +101,12 @@ Target reader_target(const std::string& format) {
 
 Target keras_target() { return {architectures, run_reader}; }
 
-// libhdf5's own crashes and hangs would end the search, so it works in a child process.
+// libhdf5's own crashes and hangs would end the fuzzing, so a Host makes it run in a child process.
 Target hdf5_target() {
   const auto seeds = [] {
     std::vector<Input> all = files_of("keras");
     std::erase_if(all, [](const Input& seed) {
-      return !needs_libhdf5(seed) || seed.place.find("sequential") == std::string::npos;
+      return !needs_libhdf5(seed) || seed.slot.find("sequential") == std::string::npos;
     });
     return all;
   };

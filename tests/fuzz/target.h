@@ -9,10 +9,10 @@
 
 namespace netlift::fuzz {
 
-/// An input's first line says where the rest belongs, such as which file of a fixture it replaces.
-/// Only the rest is mutated.
+/// A fuzz input. Its first line is the slot, which says how to use the content, such as which file
+/// of a fixture it replaces. Only the content is mutated.
 struct Input {
-  std::string place;
+  std::string slot;
   std::string content;
 };
 
@@ -22,7 +22,7 @@ struct Target {
   std::function<void(const Input&)> run;
 };
 
-/// Low enough that whatever they allow ends quickly under the sanitizers.
+/// Low enough that any model within them finishes quickly under the sanitizers.
 inline constexpr Limits small_limits{.nodes = 20'000,
                                      .tensor = 1 << 20,
                                      .file = 16 << 20,
@@ -30,7 +30,8 @@ inline constexpr Limits small_limits{.nodes = 20'000,
                                      .rounds = 100,
                                      .memory = 32 << 20};
 
-/// Calls `action`, which may be refused, but not in the words of the standard library.
+/// Calls `action` and ignores an Error from it, unless the message comes from the standard library
+/// (such as `vector::_M_range_check`). That means a check is missing, so it aborts.
 void attempt(const std::function<void()>& action);
 
 /// The files of the fixtures whose folders' names start with `format`.
@@ -42,7 +43,7 @@ Target hdf5_target();
 Target expression_target();
 /// Arrays, tables and pictures.
 Target inputs_target();
-/// What users write after --db.
+/// Database addresses, as users write them after --db.
 Target address_target();
 
 }  // namespace netlift::fuzz

@@ -19,7 +19,7 @@ std::map<std::string, std::string> metadata_with_shape_for(const std::string& te
   return std::move(builder).finish({{"y", inner}}).metadata;
 }
 
-TEST(NetworkBuilder, ACutForgetsHowTheFilesOwnInputsAreFed) {
+TEST(NetworkBuilder, ACutDropsTheStoredPreprocessing) {
   EXPECT_EQ(metadata_with_shape_for("x").size(), 4);
   EXPECT_THAT(metadata_with_shape_for("inner"), ElementsAre(Key("author"), Key("netlift.labels")));
 }

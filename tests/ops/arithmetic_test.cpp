@@ -15,7 +15,8 @@
 #include "tensor/elements.h"
 #include "tensor/random.h"
 
-// Corners that are worked out by hand. The fixtures check whole layers against the frameworks.
+// Edge cases whose answers follow from the definitions. The fixtures check whole layers against the
+// frameworks.
 
 namespace netlift::test {
 namespace {
@@ -94,7 +95,7 @@ TEST(ConvTranspose, IsTheAdjointOfConv) {
   }
 }
 
-TEST(Pool, PaddingCountsOnlyWhenAskedAndAnOverhangNever) {
+TEST(Pool, CountsPaddingOnlyWhenAskedAndNeverTheCeilModeOverhang) {
   ops::Pool pool{ops::Pool::Kind::average,
                  {3},
                  {.strides = {2}, .before = {1}, .after = {1}, .rounds_up = true}};
@@ -104,7 +105,7 @@ TEST(Pool, PaddingCountsOnlyWhenAskedAndAnOverhangNever) {
   EXPECT_TRUE(agrees(run(pool, {x}), floats({1, 3, 1}, {3, 9, 6})));
 }
 
-TEST(Reduce, TakesAnyAxesAndHasAnAnswerForNoElements) {
+TEST(Reduce, TakesAnyAxesAndGivesTheIdentityForAnEmptyInput) {
   using Kind = ops::Reduce::Kind;
   EXPECT_TRUE(
       agrees(run(ops::Reduce{Kind::sum, {0, -1}}, {counting({2, 2, 2})}), floats({2}, {10, 18})));
@@ -121,7 +122,7 @@ TEST(Accumulate, RunsBackwardsAndExclusively) {
       integers({3}, {5, 3, 0})));
 }
 
-TEST(TopK, PutsTheFirstOfEqualElementsFirst) {
+TEST(TopK, BreaksTiesByTheLowerIndex) {
   const Tensor x = floats({4}, {1, 5, 5, 2});
   EXPECT_TRUE(
       agrees(run_op(ops::TopK{}, std::array{x, integers({}, {3})})[1], integers({3}, {1, 2, 3})));

@@ -1,4 +1,4 @@
-// Expected values are worked out by hand or come from NumPy's definitions.
+// Expected values follow from the operators' definitions, or from NumPy's.
 
 #include <cmath>
 #include <numbers>
@@ -29,7 +29,7 @@ TEST(NonZero, ListsPositionsInOrder) {
   EXPECT_TRUE(agrees(run(ops::NonZero{}, {floats({1}, {0})}), integers({0, 1}, {})));
 }
 
-TEST(GatherND, TakesSlicesAndRefusesAPlaceOutOfRange) {
+TEST(GatherND, TakesSlicesAndRefusesAnIndexOutOfRange) {
   const Tensor x = counting({2, 2, 2});
   EXPECT_TRUE(agrees(run(ops::GatherND{}, {x, integers({2, 2}, {1, 0, 0, 1})}),
                      floats({2, 2}, {4, 5, 2, 3})));
@@ -37,7 +37,7 @@ TEST(GatherND, TakesSlicesAndRefusesAPlaceOutOfRange) {
   EXPECT_REFUSED(run(ops::GatherND{}, {x, integers({1}, {-1})}), "out of range");
 }
 
-TEST(ScatterND, AppliesRepeatedPlacesInTurn) {
+TEST(ScatterND, AppliesRepeatedIndicesInOrder) {
   using enum ops::ScatterND::Update;
   const std::vector inputs{counting({3}), integers({2, 1}, {2, 2}), floats({2}, {7, 5})};
   for (const auto& [update, last] :
@@ -74,7 +74,7 @@ TEST(Fourier, MatchesTheDefiningSumAtEverySize) {
   }
 }
 
-TEST(Suppress, DropsOrLowersBoxesThatOverlapABetterOne) {
+TEST(NonMaxSuppression, DropsOrLowersBoxesThatOverlapABetterOne) {
   // The first two overlap by a third, and the last has its corners the other way round.
   std::vector inputs{floats({1, 1, 3, 4}, {0, 0, 1, 2, 0, 1, 1, 3, 6, 6, 5, 5}),
                      floats({1, 1, 3}, {0.8, 0.9, 0.7}), integers({}, {5}), floats({}, {0.3}),

@@ -5,7 +5,7 @@
 
 namespace netlift::test {
 
-/// The calls of operator new, on any thread, while `action` runs.
+/// Counts the calls of operator new, on any thread, while `action` runs.
 std::int64_t allocations_in(const std::function<void()>& action);
 
 }  // namespace netlift::test

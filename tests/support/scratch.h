@@ -9,7 +9,7 @@
 
 namespace netlift::test {
 
-/// A new folder, which is removed at the end of the scope.
+/// A new temporary folder, which the destructor removes.
 class Scratch {
  public:
   Scratch() { std::filesystem::create_directory(folder_); }

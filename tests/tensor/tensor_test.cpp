@@ -1,7 +1,6 @@
 #include <cmath>
 #include <limits>
 
-#include "base/text/suggestion.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
 
@@ -63,12 +62,6 @@ TEST(Float16, RoundsAsIeee754Says) {
   EXPECT_EQ(Float16(0x1p-25).bits, 0);
   EXPECT_EQ(BFloat16(1 + 0x3p-8).bits, 0x3F82);
   EXPECT_TRUE(std::isnan(static_cast<float>(BFloat16(NAN))));
-}
-
-TEST(Suggestion, OffersANearNameOrElseTheList) {
-  const std::vector<std::string> names{"dense_1", "output"};
-  EXPECT_EQ(suggestion("Dense1", names), "; did you mean \"dense_1\"?");
-  EXPECT_EQ(suggestion("x", names), "; there are \"dense_1\" and \"output\"");
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ class Calls:
         return self.keras.layers.Masking()(x * np.array([[1], [0], [1]], "float32"))
 
     def run_eagerly(self) -> None:
-        """Most of what Keras cannot do shows here, at a far lower cost than saving and tracing."""
+        """Finds most of the calls that Keras cannot make, far more cheaply than saving and tracing would."""
         self.keras.models.model_from_json(self.model.to_json())(list(self.inputs.values()))
 
     def answers(self, file: Path, *, eagerly: bool = False) -> dict[str, Array]:
@@ -80,7 +80,7 @@ def complaint(action: Callable[[Calls], object], generation: int, calls: Sequenc
 
 
 def untraceable(generation: int, calls: Sequence[str], file: Path) -> list[str]:
-    """The calls that predict() fails on, found by halving."""
+    """The calls that predict() fails on, found by bisection."""
     if not complaint(lambda model: model.answers(file), generation, calls):
         return []
     middle = len(calls) // 2
@@ -133,7 +133,7 @@ def write_fixtures(folder: Path) -> None:
 
 
 def compress(archive: Path) -> None:
-    """Keras stores an archive's members as they are, and the architecture is long and repetitive."""
+    """Keras does not compress its archives, and the architecture is long and repetitive."""
     with zipfile.ZipFile(archive) as stored:
         members = {name: stored.read(name) for name in stored.namelist()}
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as deflated:

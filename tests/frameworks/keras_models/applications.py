@@ -11,7 +11,7 @@ from .case import UnfitError, write_case
 from .draw import KERAS, Array, Draw, Sample
 from .weights import all_layers, calibrate, randomise
 
-# Member to its container in Keras 2 and in Keras 3.
+# Each application, with the file format to save it in under Keras 2 and under Keras 3.
 MEMBERS = {
     "ConvNeXtTiny": ("h5", "archive"),
     "DenseNet121": ("archive", "h5"),
@@ -61,7 +61,7 @@ def cases(generation: int) -> Iterator[str]:
 
 
 def with_fit_inputs(write_with: Callable[[np.random.Generator], None]) -> None:
-    """Whether an input is steady under rounding can depend on the CPU, so a few are drawn."""
+    """Tries a few inputs, because whether the answer is stable under rounding can depend on the CPU."""
     *first_seeds, last_seed = range(8)
     for seed in first_seeds:
         with contextlib.suppress(UnfitError):

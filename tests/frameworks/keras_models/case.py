@@ -11,7 +11,7 @@ import numpy as np
 from .draw import KERAS, Array, Model, Sample, Tensor
 from .weights import all_layers
 
-# Container name to the model's file and, where they are kept apart, the weights' file.
+# For each way of saving (a container): the model's file, and the weights' file if there is one.
 CONTAINERS: dict[str, dict[str, str]] = {
     "h5": {"model": "model.h5"},
     "archive": {"model": "model.keras"},
@@ -56,13 +56,13 @@ def distance(got: Array, expected: Array) -> float:
 
 
 def jitter(array: Array, rng: np.random.Generator) -> Array:
-    """Adds noise the size of a few roundings. Whole numbers stay: they may be tokens or padding."""
+    """Adds noise the size of a few roundings. Whole numbers are left alone: they may be tokens or padding."""
     noisy = array * (1 + rng.uniform(-1e-6, 1e-6, array.shape))
     return np.where(array == np.round(array.astype(float)), array, noisy).astype(array.dtype)
 
 
 def telling_outputs(sample: Sample, inputs: Sequence[Array], other: Sequence[Array]) -> list[Array]:
-    """Keras's answer to `inputs`, if it is finite, steady under rounding and far from its answer to `other`."""
+    """Keras's answer to `inputs`, if it is finite, stable under rounding and far from its answer to `other`."""
     rng = np.random.default_rng(0)
     outputs = sample.predict(inputs)
     near, far = sample.predict([jitter(array, rng) for array in inputs]), sample.predict(other)

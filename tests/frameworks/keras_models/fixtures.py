@@ -1,4 +1,4 @@
-"""The small committed cases. Each is a fan of steps side by side, so an output that is wrong points at its step."""
+"""The small committed cases. Each runs several steps in parallel, so a wrong output identifies its step."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from .steps.step import Step
 
 SHAPES = {2: (5,), 3: (7, 4), 4: (6, 5, 4), 5: (4, 5, 3, 2), 6: (3, 2, 4, 3, 2)}
 
-# Case to the names of its steps. A generation leaves out the steps that it lacks.
+# Each case's steps (see steps/step.py). Keras 2 and Keras 3 each leave out the steps that they lack.
 FANS = {
     "dense": "dense einsum-split-heads einsum-join-heads einsum-ellipsis embedding-int64",
     "activation-layers": "relu-every-option leaky-relu prelu elu thresholded-relu softmax softmax-two-axes",

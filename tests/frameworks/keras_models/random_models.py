@@ -93,7 +93,7 @@ def cases(steps: Sequence[Step], generation: int) -> dict[str, Step]:
 
 
 def write_first_fit(generation: int, name: str, builder: Builder, folder: Path, containers: Sequence[str] = ()) -> None:
-    """Draws models until one is a telling test that Keras builds, runs, saves and loads.
+    """Draws models until one is a useful test that Keras builds, runs, saves and loads.
 
     Many draws are not: a window outgrows its input, a layer needs a size that is free, TensorFlow has no such CPU
     kernel, or the container cannot hold the layer. Keras reports these with all kinds of exception.

@@ -1,4 +1,4 @@
-"""The suites of cases. Each is a function that fills a folder for one generation of Keras."""
+"""The suites of cases. Each is a function that fills a folder for one major version (generation) of Keras."""
 
 import sys
 from collections.abc import Callable, Sequence

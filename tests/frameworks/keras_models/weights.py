@@ -35,11 +35,11 @@ def randomise(model: Model, rng: np.random.Generator, gain: float = 1.0) -> None
             weight.assign(random_weight(rng, name, current.shape, gain).astype(current.dtype))
     for layer in all_layers(model):
         if type(layer).__name__ == "Normalization":
-            layer.finalize_state()  # It computes with a copy of its weights.
+            layer.finalize_state()  # The layer caches its weights, and this refreshes that copy.
 
 
 def calibrate(sample: Sample, rng: np.random.Generator) -> None:
-    """Moves each batch norm's statistics near those of what reaches it, so a deep net neither fades nor blows up."""
+    """Moves each batch norm's statistics near those of its input, so that activations neither vanish nor explode."""
     batch_norm = KERAS[sample.generation].layers.BatchNormalization
     plain_call = batch_norm.call
 

@@ -1,4 +1,4 @@
-"""A model with its inputs, and the way from there to a case folder."""
+"""A model with its inputs, and the code that saves it as a case folder."""
 
 import json
 import zlib

@@ -172,7 +172,7 @@ def late_operands() -> Case:
 
 
 def integer_arithmetic() -> Case:
-    """Sums and squares on the way pass what the dtype holds."""
+    """Intermediate sums and squares overflow the dtype."""
     text = """g (int32[4] x, int64[6] times, int64[4] powers)
         => (int32 norm, int32 log_sum, int32 total, int64 mean, int64[4] raised) {
       norm = ReduceL2<keepdims = 0>(x)

@@ -90,7 +90,7 @@ MODELS = {name_of(family, line): line for family, lines in FAMILIES.items() for 
 
 
 def uncalled() -> list[str]:
-    """The public functions, layers and methods that no line calls. One that works in place counts with its twin."""
+    """The public functions, layers and methods that no line calls. An in-place variant counts as its plain function."""
     called = set(re.findall(r"(\w*)\.(\w+)\(", "\n".join(MODELS.values())))
     names = [
         f"{prefix}.{name}"

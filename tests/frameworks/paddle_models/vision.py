@@ -8,7 +8,7 @@ import paddle
 
 from .static import Array, write_case
 
-# Member to its picture's size. One side is odd and one even where the net allows it.
+# Each model, with the size of its input picture. One side is odd and one even where the net allows it.
 MODELS = {
     "LeNet": (1, 28, 28),
     "alexnet": (3, 224, 224),

@@ -65,7 +65,7 @@ def write(sample: Sample, folder: Path, rng: np.random.Generator) -> None:
 
 
 def write_first_fit(generation: int, name: str, builder: Callable[[Draw], Sample], folder: Path) -> None:
-    """Draws models until one is a telling test that Keras builds, runs and exports.
+    """Draws models until one is a useful test that Keras builds, runs and exports.
 
     Some steps never are: Keras 3 exports its augmentation layers switched on.
     """

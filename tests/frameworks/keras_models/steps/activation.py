@@ -14,7 +14,7 @@ def names(generation: int) -> set[str]:
 
 
 def by_name(name: str, draw: Draw, x: Tensor) -> Tensor:
-    # The scale takes the values past every bend, such as relu6's.
+    # The scale takes the values past every breakpoint, such as relu6's at 6.
     x = draw.layers.Rescaling(1.0 if name == "exponential" else 4.0)(x)
     if draw.chance():
         return draw.layers.Dense(5, activation=name)(x)

@@ -61,7 +61,7 @@ def transformer(draw: Draw, x: Tensor) -> Tensor:
     return layers.LayerNormalization()(layers.Add()([x, hidden]))
 
 
-# Name, maker and the one generation that has it, if only one does.
+# Name, constructor, and Keras's major version if only one has the layer.
 KINDS: list[tuple[str, Callable[[Draw], Layer], int | None]] = [
     ("dot-attention", dot_product, None),
     ("additive-attention", additive, None),

@@ -6,7 +6,7 @@ from typing import Any
 from ..draw import Draw, Layer, Shape, Tensor
 from .step import IMAGE, block, graph, layer
 
-# Interpolation to the one generation that has it, if only one does.
+# Each interpolation, with Keras's major version if only one has it.
 INTERPOLATIONS = {
     "bilinear": None,
     "nearest": None,
@@ -18,7 +18,7 @@ INTERPOLATIONS = {
     "mitchellcubic": 2,
 }
 
-# Class to its arguments.
+# Each layer class, with its arguments.
 GEOMETRIC: dict[str, tuple[Any, ...]] = {
     "RandomFlip": (),
     "RandomRotation": (0.2,),

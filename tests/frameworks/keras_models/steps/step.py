@@ -18,7 +18,7 @@ class Step:
     name: str
     apply: Callable[[Draw, Tensor], Tensor]
     ranks: tuple[int, ...]  # Empty for a step that makes its own inputs.
-    only: int | None  # The one generation that has it.
+    only: int | None  # The major version of Keras, if only one has this step.
     repeats: int  # How many random models are built around it.
 
     def exists_in(self, generation: int) -> bool:
