@@ -26,6 +26,14 @@ def output_of(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def prefix(root, output_of, tmp_path_factory):
+    """An installation of the build, moved afterwards to show that it holds no absolute path."""
+    first = tmp_path_factory.mktemp("installed") / "first"
+    output_of("cmake", "--install", root / "build", "--prefix", first)
+    return first.rename(first.with_name("moved"))
+
+
+@pytest.fixture(scope="session")
 def wheel(root):
     (only,) = (root / "dist").glob("*.whl")
     return only

@@ -7,13 +7,6 @@ import pytest
 
 
 @pytest.fixture(scope="module")
-def prefix(root, output_of, tmp_path_factory):
-    first = tmp_path_factory.mktemp("installed") / "first"
-    output_of("cmake", "--install", root / "build", "--prefix", first)
-    return first.rename(first.with_name("moved"))
-
-
-@pytest.fixture(scope="module")
 def library(prefix):
     return next(prefix.rglob("libnetlift.so"))
 
