@@ -3,12 +3,18 @@
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PYTHON ?= python3
 PREFIX ?= /usr/local
+PUBLIC_CASES ?= ../shared/cases
 INSTALL = scripts/install-packages
 PYTEST = PYTHONPATH=$(CURDIR)/build/python-package build/python/package/bin/python -m pytest
 
-.PHONY: test-browser test-python test-wheel test-neighbours test-spark test-threads test-conda-forge test-neon
-.PHONY: test-fuzz fuzz postgres install-postgres test-sql bench-sql
-.PHONY: all demo install python wheel test test-sanitize test-frameworks lint docs bench bench-latency bench-training build-tests clean
+# `make test-all` runs these. test-frameworks includes test-onnx-nodes, and test-sanitize includes test-fuzz.
+SUITES = test test-python test-sql test-threads test-subproject test-sanitize test-frameworks test-wheel \
+  test-neighbours test-spark test-browser test-neon test-conda-forge test-public-cases
+
+.PHONY: all demo install postgres install-postgres python wheel build-tests docs lint clean
+.PHONY: $(SUITES) test-all test-onnx-nodes test-fuzz fuzz bench bench-latency bench-sql bench-training
+# The targets share one build folder, and each runs its own jobs in parallel.
+.NOTPARALLEL:
 
 all:
 	@$(INSTALL) build
@@ -49,6 +55,10 @@ build-tests:
 test: build-tests
 	ctest --test-dir build --parallel $(JOBS) --output-on-failure
 
+# One failure does not stop the other suites.
+test-all:
+	$(MAKE) --keep-going $(SUITES)
+
 test-fuzz:
 	@$(INSTALL) build test sanitize
 	cmake --preset sanitize
@@ -74,8 +84,11 @@ fuzz:
 test-frameworks: build-tests build/python/frameworks build/python/paddle2 build/python/paddle3
 	NETLIFT=build/netlift build/python/frameworks/bin/python -m pytest tests/frameworks
 
+test-onnx-nodes: all build/python/onnx
+	NETLIFT=build/netlift build/python/onnx/bin/python -m pytest tests/frameworks/test_onnx_nodes.py
+
 test-python: all python
-	$(PYTEST) tests/python tests/packaging/test_installed.py
+	$(PYTEST) tests/python $(addprefix tests/packaging/test_,installed.py released_programs.py rooms.py)
 
 test-sql: all postgres python
 	@$(INSTALL) test
@@ -91,19 +104,43 @@ test-spark: python build/python/spark
 	@$(INSTALL) spark
 	PYTHONPATH=$(CURDIR)/build/python-package build/python/spark/bin/python -m pytest tests/spark
 
-# One of every format, and of what a session holds: state, loops and shapes that depend on data.
+# One model of every format, and one for each thing that a session keeps: state, loops and shapes
+# that depend on data.
 THREAD_MODELS = examples/demo/digits.keras $(addprefix tests/fixtures/, \
   keras/k2-sequential-h5/model.h5 keras/k3-attention/model.keras keras-stateful/k3-stream/model.keras \
   tensorflow/checkpoint tensorflow/loops-v2/model.pb tensorflow/detection/model.pb \
   paddle2/protobuf-convolution paddle3/json-detection caffe2/nchw onnx/residual/model.onnx)
 
+# To stay short this build is unoptimised, and compiles the kernels for one instruction set only.
+CONFIGURE_HOST = cmake -S tests/packaging/host -B build/threads -G Ninja \
+  "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=thread -DHWY_COMPILE_ONLY_STATIC"
+# GCC 12's ThreadSanitizer cannot start under the wider address randomisation of recent kernels, so
+# that is turned off where the system allows it.
+WITH_TSAN = TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/known-races.txt \
+  $(shell setarch -R true 2>/dev/null && echo setarch -R)
+
+# ThreadSanitizer does not support starting threads after a fork.
 test-threads:
-	@$(INSTALL) build
-	cmake -S tests/packaging/host -B build/threads -G Ninja -DCMAKE_UNITY_BUILD=ON \
-	  -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=thread"
-	cmake --build build/threads --parallel $(JOBS)
-	TSAN_OPTIONS=halt_on_error=1:suppressions=$(CURDIR)/tests/known-races.txt \
-	  build/threads/eight_threads $(THREAD_MODELS)
+	@$(INSTALL) build test
+	$(CONFIGURE_HOST)
+	cmake --build build/threads --parallel $(JOBS) --target thread_pool_tests eight_threads
+	$(WITH_TSAN) build/threads/thread_pool_tests --gtest_brief=1 --gtest_filter='-*Forked*'
+	$(WITH_TSAN) build/threads/eight_threads $(THREAD_MODELS)
+
+test-subproject:
+	@$(INSTALL) build test
+	$(CONFIGURE_HOST)
+	cmake --build build/threads --parallel $(JOBS) --target classify
+	$(WITH_TSAN) build/threads/classify examples/demo/digits.keras
+
+ifneq ($(wildcard $(PUBLIC_CASES)/run),)
+test-public-cases: all build/python/runtimes
+	scripts/test-public-cases $(PUBLIC_CASES) build/python/runtimes/bin/python $(JOBS)
+else
+test-public-cases:
+	@echo "$(if $(GITHUB_ACTIONS),::warning::)The public cases were NOT run: there are none in $(PUBLIC_CASES)." \
+	  "Set PUBLIC_CASES to their folder."
+endif
 
 test-browser: all build/python/browser
 	@$(INSTALL) browser
@@ -149,8 +186,10 @@ docs: build-tests
 clean:
 	rm -rf build dist
 
+# Each Python environment is made from the first file that it depends on.
 build/python/bench: benchmarks/requirements.txt
-build/python/frameworks: tests/frameworks/requirements.txt
+build/python/frameworks: tests/frameworks/requirements.txt tests/frameworks/requirements-onnx.txt
+build/python/onnx: tests/frameworks/requirements-onnx.txt
 build/python/browser: tests/browser/requirements.txt
 build/python/lint: scripts/lint-requirements.txt
 build/python/spark: tests/spark/requirements.txt
@@ -158,8 +197,7 @@ build/python/package: python/requirements.txt
 build/python/paddle2: tests/frameworks/requirements-paddle2.txt
 build/python/paddle3: tests/frameworks/requirements-paddle3.txt
 build/python/runtimes: tests/frameworks/requirements-runtimes.txt
-build/python/frameworks build/python/lint build/python/package build/python/spark build/python/runtimes \
-build/python/browser build/python/bench build/python/paddle2 build/python/paddle3:
+$(addprefix build/python/,bench browser frameworks lint onnx package paddle2 paddle3 runtimes spark):
 	@$(INSTALL) python
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet --requirement $< || { rm -rf $@; exit 1; }

@@ -1,6 +1,8 @@
 // Expects eight threads on one Model to give one thread's answers, bit for bit.
 // usage: eight_threads MODEL...
-#include <netlift/netlift.h>
+#include <netlift/error.h>
+#include <netlift/model.h>
+#include <netlift/session.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -11,7 +13,7 @@ namespace {
 
 using Answers = std::vector<std::byte>;
 
-// Random inputs need every size but the batch.
+// Fixes every free size but the batch, because a random input can be made only for known sizes.
 netlift::Model load_with_sizes(const char* path) {
   const auto as_saved = netlift::Model::load(path);
   netlift::LoadOptions options;
