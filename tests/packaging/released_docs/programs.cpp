@@ -63,8 +63,9 @@ void from_memory() {
 
 void custom_layer() {
 #include "custom_layer.cpp"
-  check(first(Session(Model::load("scale.json", options)).run(Tensor::of<float>({1, 1}, {2}))[0]) ==
-        6);
+  check(
+      first(Session(Model::load("scale.keras", options)).run(Tensor::of<float>({1, 1}, {2}))[0]) ==
+      6);
 }
 
 // The block gives one session first one input and then two, which suits no single model.
