@@ -44,7 +44,7 @@ class LoadedModel {
     // They were counted when they were read, and each rewrite would count them again.
     limits.nodes = std::numeric_limits<std::int64_t>::max();
     const Budget budget(limits);
-    return with_context(name, std::forward<Action>(action));
+    return with_context(ErrorKind::bad_input, name, std::forward<Action>(action));
   }
 
   std::string name;

@@ -22,7 +22,7 @@ Graph reread(const DiskSource& source, LoadOptions options) {
   options.weights = source.weights;
   const auto require_unchanged = [&] {
     for (const auto& [path, stamp] : source.files) {
-      require(std::filesystem::exists(path) && files::stamp_of(path) == stamp,
+      require(std::filesystem::exists(path) && files::stamp_of(path) == stamp, ErrorKind::io,
               "the weights were released once they were packed, and ", path.string(),
               " has changed or gone since; load the model again");
     }
@@ -44,7 +44,7 @@ Tensor Weight::values() const { return source_->values.tensor().clone(); }
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
   require(!path.empty(), "the model's path is empty");
   const std::string name = last_name(path);
-  return with_context(name, [&] {
+  return with_context(ErrorKind::bad_model, name, [&] {
     DiskSource source;
     const files::Path model = completed({path, source.files});
     LoadOptions exact = options;
@@ -71,6 +71,7 @@ Model Model::from_files(const ModelFiles& files, const LoadOptions& options) {
   const files::Path top(".", memory);
   const files::Path weights =
       completed(top.at(options.weights.empty() ? files.weights : options.weights.string()));
+  const ErrorScope scope(ErrorKind::bad_model);
   const ModelPaths paths = files.model.empty()
                                ? only_model_in(top, weights)
                                : ModelPaths{completed(top.at(files.model)), weights};

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/option.h"
 #include "eval/evaluate.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
@@ -17,13 +18,13 @@ constexpr int most_threads = 1024;
 void require_runnable(const Model& model) {
   std::vector<std::string> causes = model.unsupported();
   if (!model.has_weights()) {
-    causes.emplace_back("the model has no weights; name their file with --weights");
+    causes.emplace_back("the model has no weights; name their file with " + option("weights"));
   }
   if (causes.empty()) return;
-  if (causes.size() == 1) fail(causes[0]);
+  if (causes.size() == 1) fail(ErrorKind::unsupported, causes[0]);
   std::string message = text(causes.size(), " things stop this model from running:");
   for (const std::string& cause : causes) message += text("\n  ", cause);
-  fail(message);
+  fail(ErrorKind::unsupported, message);
 }
 
 bool overlap(const Tensor& a, const Tensor& b) {

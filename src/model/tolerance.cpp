@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "model/loaded_model.h"
 
 namespace netlift {
@@ -15,7 +16,8 @@ bool is_16_bit_float(DType dtype) { return dtype == DType::float16 || dtype == D
 
 void require_valid_tolerance(std::optional<double> tolerance) {
   const double share = tolerance.value_or(0);
-  require(share >= 0 && std::isfinite(share), "--tolerance takes a number from 0 up, not ", share);
+  require(share >= 0 && std::isfinite(share), option("tolerance"),
+          " takes a number from 0 up, not ", share);
 }
 
 bool computes_in_16_bits(const Graph& graph) {

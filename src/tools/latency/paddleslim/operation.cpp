@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "compose/wire.h"
 #include "ops/conv.h"
 #include "ops/pool.h"
@@ -114,7 +115,7 @@ std::string key_of(const Operation& operation, Spelling spelling) {
 
 Graph graph_of(const Operation& operation) {
   require(std::ranges::count(operation.shape, free_size) == 0,
-          "an op of a free size cannot be timed; fix the input's shape with --shape");
+          "an op of a free size cannot be timed; fix the input's shape with ", option("shapes"));
   std::vector<std::int64_t> shape = operation.shape;
   shape.resize(std::max<std::size_t>(shape.size(), 3), 1);
   std::rotate(shape.begin(), shape.begin() + 1, shape.end());
