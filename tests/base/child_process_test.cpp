@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <cstdlib>
 
 #include "base/host.h"
@@ -28,14 +27,6 @@ TEST(ChildProcess, SendsMoreThanAPipeHolds) {
   const auto bytes =
       received(numbers.bytes().size(), 60s, [&](const auto& send) { send(numbers.bytes()); });
   EXPECT_TRUE(std::ranges::equal(bytes, numbers.bytes()));
-}
-
-TEST(ChildProcess, ReceivesAcrossTheBoundariesOfWhatWasSent) {
-  const std::array bytes{std::byte{1}, std::byte{2}, std::byte{3}};
-  const auto job = [&](const ChildProcess::Send& send) {
-    for (const std::size_t count : {1, 0, 3}) send(std::span(bytes).first(count));
-  };
-  EXPECT_THAT(received(3, 60s, job), ::testing::ElementsAre(bytes[0], bytes[0], bytes[1]));
 }
 
 TEST(ChildProcess, RethrowsTheJobsErrorWithItsKind) {

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
+#include <new>
 #include <system_error>
 
 #include "base/error_context.h"
@@ -20,15 +23,6 @@ namespace {
 
 constexpr int poll_milliseconds = 20;
 constexpr int childs_pipe = 3;
-constexpr std::uint64_t max_error_bytes = 1 << 16;
-
-// Precedes each message on the pipe. A message is either data or the text of an error.
-struct MessageHeader {
-  static constexpr std::int64_t no_error = -1;
-
-  std::uint64_t size = 0;
-  std::int64_t error_kind = no_error;
-};
 
 // Runs in the child. Disables the parent's signal handlers and closes its files and sockets, so
 // that a crash here cannot run the host's recovery code or write to its connections.
@@ -50,7 +44,7 @@ void isolate_from_parent(int pipe, std::chrono::seconds limit) {
   closefrom(childs_pipe + 1);
 }
 
-void write_pipe(std::span<const std::byte> bytes) {
+void send_to_parent(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t sent = write(childs_pipe, bytes.data(), bytes.size());
     if (sent < 0) _exit(1);
@@ -58,35 +52,40 @@ void write_pipe(std::span<const std::byte> bytes) {
   }
 }
 
-void send_message(std::span<const std::byte> bytes, std::int64_t error_kind) {
-  const MessageHeader header{bytes.size(), error_kind};
-  write_pipe(std::as_bytes(std::span(&header, 1)));
-  write_pipe(bytes);
-}
+}  // namespace
 
-void run_job(const std::function<void(const ChildProcess::Send&)>& job) {
-  try {
-    job([](std::span<const std::byte> bytes) { send_message(bytes, MessageHeader::no_error); });
+// What the job threw. It lives in memory that the two processes share, and starts zeroed.
+struct ChildProcess::Failure {
+  void catch_from(const std::function<void()>& job) try {
+    job();
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
-    const std::string_view message = std::string_view(error.what()).substr(0, max_error_bytes);
-    send_message(std::as_bytes(std::span(message)), static_cast<std::int64_t>(error.kind()));
+    kind = error.kind();
+    std::snprintf(message, sizeof(message), "%s", error.what());
   }
-}
 
-}  // namespace
+  ErrorKind kind;
+  char message[8192];
+};
 
 ChildProcess::ChildProcess(std::string subject, std::chrono::seconds limit,
                            const std::function<void(const Send&)>& job)
     : subject_(std::move(subject)),
       limit_(limit),
       deadline_(std::chrono::steady_clock::now() + limit) {
+  void* shared =
+      mmap(nullptr, sizeof(Failure), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) throw std::bad_alloc();
+  failure_.reset(static_cast<Failure*>(shared),
+                 [](Failure* page) { munmap(page, sizeof(Failure)); });
+
   int ends[2] = {-1, -1};
   id_ = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
   if (id_ == 0) {
+    // No exception may leave this block, or the child would go on running the parent's code.
     try {
       isolate_from_parent(ends[1], limit);
-      run_job(job);
+      failure_->catch_from([&] { job(send_to_parent); });
     } catch (...) {
       _exit(1);
     }
@@ -112,27 +111,6 @@ ChildProcess::~ChildProcess() {
 
 void ChildProcess::receive(std::span<std::byte> bytes) {
   while (!bytes.empty()) {
-    if (left_in_message_ == 0) {
-      MessageHeader header;
-      read_pipe(std::as_writable_bytes(std::span(&header, 1)));
-      if (header.error_kind != MessageHeader::no_error) {
-        // The child's memory may be corrupt, so neither field is trusted.
-        std::string message(std::min(header.size, max_error_bytes), '\0');
-        read_pipe(std::as_writable_bytes(std::span(message)));
-        const auto kind = static_cast<ErrorKind>(header.error_kind);
-        fail(std::min(kind, ErrorKind::internal), message);
-      }
-      left_in_message_ = header.size;
-    }
-    const std::size_t count = std::min<std::uint64_t>(bytes.size(), left_in_message_);
-    read_pipe(bytes.first(count));
-    left_in_message_ -= count;
-    bytes = bytes.subspan(count);
-  }
-}
-
-void ChildProcess::read_pipe(std::span<std::byte> bytes) {
-  while (!bytes.empty()) {
     Host::poll();
     require(std::chrono::steady_clock::now() < deadline_, subject_, " did not finish within ",
             limit_.count(), " seconds, so the file is probably damaged");
@@ -140,6 +118,11 @@ void ChildProcess::read_pipe(std::span<std::byte> bytes) {
     if (poll(&waiting, 1, poll_milliseconds) <= 0) continue;
     const ssize_t count = read(pipe_, bytes.data(), bytes.size());
     if (count < 0 && errno == EINTR) continue;
+    if (count <= 0 && failure_->message[0] != '\0') {
+      // The child's memory may have been corrupt, so neither field is trusted.
+      const std::string_view message(failure_->message, sizeof(failure_->message));
+      fail(std::min(failure_->kind, ErrorKind::internal), message.substr(0, message.find('\0')));
+    }
     require(count > 0, subject_, " crashed, so the file is probably damaged");
     bytes = bytes.subspan(count);
   }

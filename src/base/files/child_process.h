@@ -4,8 +4,8 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 
@@ -30,14 +30,14 @@ class ChildProcess {
   void receive(std::span<std::byte> bytes);
 
  private:
-  void read_pipe(std::span<std::byte> bytes);
+  struct Failure;
 
   std::string subject_;
   std::chrono::seconds limit_;
   std::chrono::steady_clock::time_point deadline_;
   pid_t id_;
   int pipe_;
-  std::uint64_t left_in_message_ = 0;
+  std::shared_ptr<Failure> failure_;
 };
 
 }  // namespace netlift::files
