@@ -20,25 +20,26 @@ enum class TargetFormat : std::uint8_t {
 
 struct ConvertOptions {
   TargetFormat to = TargetFormat::onnx;
-  /// How kernels and tables are stored; by default as LoadOptions said. Arithmetic stays as it is.
+  /// How convolution kernels, dense weights and embedding tables are stored; by default as in the
+  /// model's LoadOptions. It does not change the arithmetic.
   Precision precision = Precision::as_saved;
-  /// Gives the inputs and outputs that are channels-last images the layout NCHW.
+  /// Changes the inputs and outputs that are channels-last images to NCHW.
   bool channels_first = false;
 
-  /// Inputs for the check, as the source takes them. Those that are missing are seeded.
+  /// Inputs for the check, in the source's layout. Any that are missing get seeded random values.
   std::vector<NamedTensor> inputs;
   /// The largest error that the check lets pass, as a share of an output's largest value.
   /// By default 1e-4, or 1e-2 where weights or arithmetic are rounded to 16 bits.
   std::optional<double> tolerance;
-  /// Of the check's runs. 0 stands for the cores that the process may use.
+  /// The threads for the check's runs. 0 stands for the cores that the process may use.
   int threads = 0;
 
   // The rest are for ONNX alone.
 
   /// From 11 to 23; by default 17, or 18 if the model needs it.
   std::optional<int> opset;
-  /// Puts the weights in `<path>.data`, as is done anyway above 2 GB. If other weights had that
-  /// name, the new ones get another, which Conversion::files gives.
+  /// Puts the weights in `<path>.data`, as is done anyway above 2 GB. If other weights already have
+  /// that name, the new ones get a different one; see Conversion::files.
   bool external_data = false;
   /// Text to store with the model, on top of the source's own metadata. An entry that is empty
   /// is left out.
@@ -51,7 +52,7 @@ struct Conversion {
   struct State {
     std::string input;
     std::string output;
-    /// What to feed to the first run. No tensor stands for zeros.
+    /// What to feed to the first run. An empty Tensor stands for zeros.
     Tensor initial;
   };
   /// How far one of the source's outputs was from the same output of the written model.
@@ -65,7 +66,7 @@ struct Conversion {
   std::vector<std::filesystem::path> files;
   std::int64_t bytes = 0;
   std::int64_t nodes = 0;
-  /// Of the written model: the source's, then one for each state.
+  /// The written model's inputs and outputs: the source's, then one for each state.
   std::vector<TensorInfo> inputs;
   std::vector<TensorInfo> outputs;
   std::vector<State> states;
@@ -79,9 +80,9 @@ struct Conversion {
 ///
 ///     netlift::convert(netlift::Model::load("digits.keras"), "digits.onnx");
 ///
-/// Throws if they differ, or if the target cannot express the model; the message then lists every
-/// layer in the way. Whatever was at `path` is replaced only on success. The same model and options
-/// always give the same bytes.
+/// Throws ErrorKind::unsupported if they differ, or if the target cannot express the model, in
+/// which case the message lists every such layer. Whatever was at `path` is replaced only on
+/// success. The same model and options always give the same bytes.
 NETLIFT_API Conversion convert(const Model& model, const std::filesystem::path& path,
                                const ConvertOptions& options = {});
 

@@ -1,4 +1,4 @@
-/// What a dense layer is, and how it learns. netlift/train.h trains a stack of them.
+/// The settings of a dense layer and of its training. netlift/train.h trains a sequence of them.
 #pragma once
 
 #include <cstdint>
@@ -58,7 +58,7 @@ struct Clip {
   std::optional<double> maximum;
 };
 
-/// How a layer's weight, or its bias, starts and learns.
+/// How a layer's weight or bias is initialised and trained.
 struct ParameterOptions {
   Initializer initializer;
   /// By default, the one in TrainOptions.
@@ -75,7 +75,7 @@ struct SampledSoftmax {
     log_uniform,  // For classes that are numbered from the commonest down.
   };
 
-  /// The different classes that are drawn for each batch.
+  /// How many distinct classes are drawn for each batch.
   std::int64_t samples = 0;
   Distribution distribution = Distribution::uniform;
 };
@@ -88,7 +88,7 @@ struct Dense {
   /// linear, relu, relu6, leaky_relu, elu, selu, gelu, silu, swish, sigmoid, tanh, softplus,
   /// softsign or softmax, each as in Keras 3.
   std::string activation = "linear";
-  /// Of the layer and its output. By default "dense", "dense_1" and so on.
+  /// The name of the layer and of its output. By default "dense", "dense_1" and so on.
   std::string name;
 
   /// The axes from this one on are flattened into the layer's inputs, and the earlier ones stay.

@@ -18,7 +18,7 @@ struct Features {
   Tensor values;
 };
 
-/// A stack of dense layers that learns, in float32. It belongs to one thread at a time.
+/// Trains a sequence of dense layers, in float32. It belongs to one thread at a time.
 ///
 ///     netlift::Trainer trainer({64}, {{32, "relu"}, {10, "softmax"}});
 ///     trainer.fit(pixels, digits, {.epochs = 20});
@@ -33,9 +33,9 @@ class NETLIFT_API Trainer {
   Trainer(const std::vector<std::int64_t>& shape, std::vector<Dense> layers,
           const TrainOptions& options = {});
 
-  /// A new head on a tensor of `base`, which stays frozen. The empty name stands for what the
-  /// model's own head reads, or for its output if it has no head. Whatever the tensor does not
-  /// need is dropped.
+  /// A new head on a tensor of `base`, which stays frozen. An empty name chooses the tensor that
+  /// the model's own head reads, or its output if it has no head. Layers that the tensor does not
+  /// depend on are dropped.
   Trainer(const Model& base, const std::string& tensor, std::vector<Dense> layers,
           const TrainOptions& options = {});
 
@@ -47,8 +47,8 @@ class NETLIFT_API Trainer {
   /// The part that does not learn: from the inputs to the one tensor that the first layer reads.
   const Model& frozen() const;
 
-  /// Runs the frozen part on each example by itself. Each function below that is given inputs
-  /// calls this once, so call it yourself only to use features twice, or to give several inputs.
+  /// Runs the frozen part on each example separately. The functions below that take inputs call
+  /// this themselves, so call it only to reuse the features, or to give several inputs.
   Features features(const Tensor& inputs);
   Features features(std::span<const NamedTensor> inputs);
 
@@ -65,7 +65,8 @@ class NETLIFT_API Trainer {
     return step(features(inputs), targets);
   }
 
-  /// Changes nothing. A sampled softmax is computed in full.
+  /// The metrics on these examples, without an update. A sampled softmax is computed over all
+  /// classes.
   Metrics evaluate(const Features& features, const Tensor& targets);
   Metrics evaluate(const Tensor& inputs, const Tensor& targets) {
     return evaluate(features(inputs), targets);
@@ -80,8 +81,8 @@ class NETLIFT_API Trainer {
   /// A copy of each layer's stored values, which are never clipped.
   std::vector<DenseValues> weights() const;
 
-  /// The frozen part and the layers as they are now, to run or convert. Training does not change
-  /// it. `precision` is how it packs its weights; by default, as the base model does.
+  /// A snapshot of the frozen part and the trained layers, to run or convert; further training does
+  /// not change it. `precision` is how it packs its weights; by default, as the base model does.
   Model model(Precision precision = Precision::as_saved) const;
 
  private:

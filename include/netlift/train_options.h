@@ -1,4 +1,4 @@
-/// What a Trainer is told, and what it reports.
+/// The options of a Trainer, and the metrics that it reports.
 #pragma once
 
 #include <cstdint>
@@ -22,15 +22,16 @@ enum class Loss : std::uint8_t {
 struct TrainOptions {
   /// By default, cross-entropy if the last activation is softmax or sigmoid, else squared error.
   std::optional<Loss> loss;
-  /// For each weight and bias that names none of its own.
+  /// For every weight and bias that has no optimiser of its own.
   Optimizer optimizer;
-  /// Gives the features a mean of 0 and a deviation of 1, as measured on the first examples that
-  /// are trained on; and the targets too, for squared error after a linear layer. The model
-  /// includes this arithmetic. A loaded model's features have one unit, so they share one scale.
+  /// Scales the features to a mean of 0 and a deviation of 1, as measured on the examples of the
+  /// first `fit` or `step`. For squared error after a linear layer, the targets are scaled too. The
+  /// trained model includes this arithmetic. The features of a base model share one deviation,
+  /// which keeps their proportions.
   bool standardize = false;
   /// The names of the classes, which the model keeps in its metadata.
   std::vector<std::string> labels;
-  /// Of the first values, the validation split, the order of examples and the sampled classes.
+  /// Seeds the initial values, the validation split, the order of examples and the sampled classes.
   std::uint64_t seed = 0;
   /// 0 stands for the cores that the process may use. It does not change the result.
   int threads = 0;
@@ -41,12 +42,12 @@ struct Metrics {
   double loss = 0;
   /// For cross-entropy, the share of right answers. A sampled softmax has none while it trains.
   std::optional<double> accuracy;
-  /// For squared error, its root in the targets' own units.
+  /// For squared error, the root mean squared error in the targets' own units.
   std::optional<double> rms_error;
 };
 
 struct Epoch {
-  /// Over its batches, each as it was before its update.
+  /// The mean over the epoch's batches, each measured before its update.
   Metrics training;
   /// Over the held-out examples, once the epoch has ended.
   std::optional<Metrics> validation;
@@ -55,7 +56,7 @@ struct Epoch {
 struct FitProgress {
   /// Counted from 1.
   int epoch = 0;
-  /// How much of this epoch is done. It is exactly 1 once for each.
+  /// How much of this epoch is done. Exactly one call in each epoch has 1.
   double share = 0;
   Epoch so_far;
 };
@@ -73,7 +74,7 @@ struct FitOptions {
 
 struct History {
   std::vector<Epoch> epochs;
-  /// The numbers of the examples that were held out, in order.
+  /// The indices of the examples that were held out, in ascending order.
   std::vector<std::int64_t> held_out;
 };
 

@@ -16,11 +16,12 @@ enum class ViewFormat : std::uint8_t { html, svg };
 /// What a layer's colour stands for.
 enum class ViewColor : std::uint8_t { type, macs, measured, predicted };
 
-/// A page holds both graphs and every colouring; `simplified` and `color` say how it opens.
+/// An HTML page holds both the original and the simplified graph, in every colouring; `simplified`
+/// and `color` choose what it shows first. An SVG holds only that.
 struct ViewOptions {
   ViewFormat format = ViewFormat::html;
   bool simplified = false;
-  /// By default, the times if there are any, and else the type.
+  /// By default the measured times, else the predicted ones, else the layer's type.
   std::optional<ViewColor> color;
   /// From Session::profile.
   std::vector<LayerTime> measured;
@@ -28,8 +29,8 @@ struct ViewOptions {
   std::optional<Latency> predicted;
 };
 
-/// The model's graph as the content of one file, which loads nothing else.
-/// Graphviz's `dot` lays it out, and must be on the PATH.
+/// Draws the model's graph, and returns the content of a self-contained HTML or SVG file.
+/// Graphviz's `dot` does the layout, and must be on the PATH.
 NETLIFT_API std::string view(const Model& model, const ViewOptions& options = {});
 
 }  // namespace netlift

@@ -7,6 +7,7 @@
 
 #include "base/error_context.h"
 #include "base/fail.h"
+#include "base/option.h"
 #include "graph/infer.h"
 #include "graph/rewrite.h"
 #include "model/feed.h"
@@ -17,12 +18,12 @@
 #include "tools/convert/samples.h"
 #include "write/common/layout.h"
 
-namespace netlift {
+namespace netlift::converter {
 namespace {
 
-using Trial = ConversionCheck::Trial;
+using Trial = OutputCheck::Trial;
 
-// Looks for inputs that the source takes.
+// Searches for inputs that the source accepts, by trying shapes and kinds of value.
 class TrialSearch {
  public:
   TrialSearch(Session source, std::vector<NamedTensor> given)
@@ -41,11 +42,7 @@ class TrialSearch {
         const Tensor& tensor = std::ranges::find(given_, input.name, &NamedTensor::name)->tensor;
         inputs.push_back({input.name, tensor.reshaped(shapes[inputs.size()].sizes())});
       }
-      try {
-        found.push_back(run(std::move(inputs)));
-      } catch (const Error& error) {
-        fail(without_model_name(error));
-      }
+      found.push_back(run(std::move(inputs)));
     }
     for (auto next = likely_sizes().begin(); found.empty() && next != likely_sizes().end();
          ++next) {
@@ -53,15 +50,16 @@ class TrialSearch {
       add_trial(sample_shapes(graph_, given_, usual), usual.size > 64 ? most_elements : INT64_MAX,
                 found);
     }
-    require(!found.empty(),
-            "the conversion cannot be checked on seeded inputs, so give some with --input: ",
-            first_failure_);
+    if (found.empty()) {
+      fail("the conversion cannot be checked on seeded inputs, so give some with ",
+           option("inputs"), ": ", first_failure_.value_or(Error("no shapes fit")));
+    }
 
-    // These add little to the time that the first has taken.
+    // The other trials are hardly larger than the first, so they add little time.
     std::int64_t largest = 0;
     for (const NamedTensor& input : found[0].inputs)
       largest = std::max(largest, input.tensor.size());
-    for (const SampleSizes& choice : awkward_sizes(usual))
+    for (const SampleSizes& choice : edge_case_sizes(usual))
       add_trial(sample_shapes(graph_, {}, choice), largest + largest / 4 + (1 << 14), found);
     return found;
   }
@@ -69,12 +67,6 @@ class TrialSearch {
  private:
   static constexpr std::int64_t most_elements = 1 << 24;
   static constexpr int most_failed_runs = 60;
-
-  std::string without_model_name(const Error& error) const {
-    const std::string message = error.what();
-    const std::string prefix = source_.model().name() + ": ";
-    return message.starts_with(prefix) ? message.substr(prefix.size()) : message;
-  }
 
   Trial run(std::vector<NamedTensor> inputs) {
     source_.reset();
@@ -90,13 +82,13 @@ class TrialSearch {
     try {
       return attempt();
     } catch (const Error& error) {
-      if (first_failure_.empty()) first_failure_ = without_model_name(error);
+      if (!first_failure_) first_failure_ = error;
       return std::nullopt;
     }
   }
 
-  // Of the draws that the source takes at these shapes, adds the one that leaves the fewest outputs
-  // without a number.
+  // Adds a trial at these shapes, if the source accepts any, with the kind of values that leaves
+  // the fewest outputs without a finite element. `most` bounds the elements of an input.
   void add_trial(const std::vector<Shape>& shapes, std::int64_t most, std::vector<Trial>& found) {
     const auto is_too_large = [&](const Shape& shape) { return shape.size().number() > most; };
     if (std::ranges::count(tried_, shapes) > 0) return;
@@ -106,20 +98,21 @@ class TrialSearch {
       return rewrite(graph_, nullptr, shapes);
     });
     if (!fixed) return;
-    const auto blanks_in = [](const Trial& trial) {
+    const auto nonfinite_outputs = [](const Trial& trial) {
       return std::ranges::count_if(trial.runs[0], [](const NamedTensor& output) {
         return output.tensor.size() > 0 && !has_finite_element(output.tensor);
       });
     };
-    const std::int64_t enough = found.empty() ? 0 : blanks_in(found[0]);
+    const std::int64_t enough = found.empty() ? 0 : nonfinite_outputs(found[0]);
     std::optional<Trial> best;
-    for (const Draw draw : draws_for(*fixed, given_)) {
-      if (failed_runs_ >= most_failed_runs && draw != Draw::usual) break;
+    for (const ValueKind kind : value_kinds_for(*fixed, given_)) {
+      if (failed_runs_ >= most_failed_runs && kind != ValueKind::usual) break;
       std::optional<Trial> trial =
-          unless_refused([&] { return run(sample_inputs(*fixed, given_, draw)); });
+          unless_refused([&] { return run(sample_inputs(*fixed, given_, kind)); });
       if (!trial) ++failed_runs_;
-      if (trial && (!best || blanks_in(*trial) < blanks_in(*best))) best = std::move(trial);
-      if (best && blanks_in(*best) <= enough) break;
+      if (trial && (!best || nonfinite_outputs(*trial) < nonfinite_outputs(*best)))
+        best = std::move(trial);
+      if (best && nonfinite_outputs(*best) <= enough) break;
     }
     if (best) found.push_back(std::move(*best));
   }
@@ -128,12 +121,12 @@ class TrialSearch {
   const Graph& graph_;
   std::vector<NamedTensor> given_;
   std::vector<std::vector<Shape>> tried_;
-  std::string first_failure_;
+  std::optional<Error> first_failure_;
   int failed_runs_ = 0;
 };
 
 Tensor as_channels_first(const Tensor& image) {
-  return run_op(ops::Transpose{writing::to_channels_first(image.rank())}, std::array{image})[0];
+  return run_op(ops::Transpose{write::to_channels_first(image.rank())}, std::array{image})[0];
 }
 
 std::string shapes_text(const std::vector<NamedTensor>& inputs) {
@@ -152,7 +145,7 @@ double largest_finite_value(const Tensor& tensor) {
   return largest;
 }
 
-// `scale` is the output's largest value in any trial. The few values of a small one may all lie
+// `scale` is the output's largest value over all trials. A trial of small size may have only values
 // near zero, and their rounding errors do not shrink with them.
 void compare_output(const Tensor& got, const Tensor& wanted, double scale, double tolerance,
                     Conversion::Check& check) {
@@ -163,7 +156,8 @@ void compare_output(const Tensor& got, const Tensor& wanted, double scale, doubl
   if (scale > 0) found.share = std::min(found.share, found.largest_error / scale);
   require(found.is_within(tolerance), "output \"", check.output, "\" is off by ",
           std::round(found.share * 1e9) / 1e9, " of its largest value",
-          found.is_exact ? ", and must be exact" : text(", and --tolerance is ", tolerance));
+          found.is_exact ? ", and must be exact"
+                         : text(", and ", option("tolerance"), " is ", tolerance));
   check.largest_error = std::max(check.largest_error, found.largest_error);
   check.relative_error = std::max(check.relative_error, found.share);
 }
@@ -178,7 +172,7 @@ bool has_finite_element(const Tensor& tensor) {
   return false;
 }
 
-ConversionCheck::ConversionCheck(Session source, const std::vector<NamedTensor>& given) {
+OutputCheck::OutputCheck(Session source, const std::vector<NamedTensor>& given) {
   const Model model = source.model();
   std::vector<NamedTensor> needed = given;
   std::erase_if(needed, [&](const NamedTensor& input) {
@@ -192,9 +186,9 @@ ConversionCheck::ConversionCheck(Session source, const std::vector<NamedTensor>&
   trials_ = TrialSearch(std::move(source), std::move(needed)).trials();
 }
 
-std::vector<Conversion::Check> ConversionCheck::compare(Session& converted,
-                                                        const writing::ImagePorts& turned,
-                                                        double tolerance) const {
+std::vector<Conversion::Check> OutputCheck::compare(Session& converted,
+                                                    const write::ImagePorts& transposed,
+                                                    double tolerance) const {
   std::vector<Conversion::Check> checks;
   std::vector<double> scales;
   for (const NamedTensor& output : expected()) {
@@ -206,24 +200,25 @@ std::vector<Conversion::Check> ConversionCheck::compare(Session& converted,
   const auto compare_trial = [&](const Trial& trial) {
     std::vector<NamedTensor> inputs = trial.inputs;
     for (auto& [name, tensor] : inputs) {
-      if (turned.inputs.contains(name)) tensor = as_channels_first(tensor);
+      if (transposed.inputs.contains(name)) tensor = as_channels_first(tensor);
     }
     converted.reset();
     for (const Results& run : trial.runs) {
       const Results results = converted.run(inputs);
       for (std::size_t index = 0; index < run.size(); ++index) {
-        const bool turns = turned.outputs.contains(checks[index].output);
-        compare_output(results[index], turns ? as_channels_first(run[index]) : run[index],
+        const bool is_transposed = transposed.outputs.contains(checks[index].output);
+        compare_output(results[index], is_transposed ? as_channels_first(run[index]) : run[index],
                        scales[index], tolerance, checks[index]);
       }
     }
   };
   compare_trial(trials_[0]);
   for (const Trial& trial : std::span(trials_).subspan(1)) {
-    with_context(text("where ", shapes_text(trial.inputs), ", which --shape can rule out"),
-                 [&] { compare_trial(trial); });
+    with_context(
+        text("where ", shapes_text(trial.inputs), ", which ", option("shapes"), " can rule out"),
+        [&] { compare_trial(trial); });
   }
   return checks;
 }
 
-}  // namespace netlift
+}  // namespace netlift::converter

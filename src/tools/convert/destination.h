@@ -6,27 +6,28 @@
 #include "base/files/staging.h"
 #include "netlift/convert.h"
 
-namespace netlift {
+namespace netlift::converter {
 
-/// Where a conversion goes. It is written and checked in a hidden folder, which goes when this
-/// does.
-class ConversionDestination {
+/// The path that a conversion is saved to. The files are first written and checked in a hidden
+/// folder beside it, which the destructor removes, so that a failure leaves the path as it was.
+class Destination {
  public:
   using Paths = std::vector<std::filesystem::path>;
 
   /// Fails if `path` cannot take a model of this format. None of `sources` is ever replaced.
-  ConversionDestination(const std::filesystem::path& path, TargetFormat format, Paths sources);
+  Destination(const std::filesystem::path& path, TargetFormat format, Paths sources);
 
-  /// The file to write, or the folder to write into.
-  std::filesystem::path draft() const;
+  /// The hidden file to write, or the hidden folder to write into.
+  std::filesystem::path staged() const;
 
-  /// Moves the draft's files, of which the graph is the last, into place, and gives `report` their
-  /// paths and size. However it is interrupted, and whoever else converts to the same path, no
-  /// graph is ever beside another model's weights.
+  /// Moves the staged files, of which the graph is the last, into place, and records their paths
+  /// and size in `report`. Even if this is interrupted, or another process converts to the same
+  /// path, a graph never ends up beside another model's weights.
   void publish(const Paths& files, Conversion& report) const;
 
  private:
   bool is_source(const std::filesystem::path& file) const;
+  void require_not_source(const std::filesystem::path& file) const;
   void require_replaceable(const std::filesystem::path& file) const;
   std::filesystem::path checked_target(const std::filesystem::path& path) const;
   Paths publish_onnx(const Paths& files) const;
@@ -35,7 +36,7 @@ class ConversionDestination {
   bool is_folder_;
   Paths sources_;
   std::filesystem::path target_;
-  files::StagingFolder hidden_;
+  files::StagingFolder staging_;
 };
 
-}  // namespace netlift
+}  // namespace netlift::converter

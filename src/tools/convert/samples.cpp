@@ -13,10 +13,10 @@
 #include "tensor/elements.h"
 #include "tensor/random.h"
 
-namespace netlift {
+namespace netlift::converter {
 namespace {
 
-// A run adds a batch axis that is missing.
+// Adds a missing batch axis, as a run would.
 Tensor with_batch_axis(const Tensor& tensor, const Shape& shape) {
   std::vector<std::int64_t> sizes = tensor.shape();
   if (shape.rank() == tensor.rank() + 1) sizes.insert(sizes.begin(), 1);
@@ -43,22 +43,24 @@ Tensor cut_or_repeated(Tensor tensor, const Shape& shape) {
   return tensor;
 }
 
-Tensor redrawn(const Tensor& usual, Draw draw, std::uint64_t seed) {
+// `usual`, or other values of its dtype and shape if this kind applies to it.
+Tensor values_of_kind(const Tensor& usual, ValueKind kind, std::uint64_t seed) {
   const DType dtype = usual.dtype();
   const auto between = [&](double low, double high) {
     return random_tensor(dtype, usual.shape(), seed, low, high);
   };
   if (is_float(dtype)) {
-    if (draw == Draw::unit_scalars && usual.size() == 1) return filled(dtype, usual.shape(), 1);
-    if (draw == Draw::above_one) return between(1, 3);
-    return draw == Draw::of_either_sign ? between(-1, 1) : usual;
+    if (kind == ValueKind::unit_scalars && usual.size() == 1)
+      return filled(dtype, usual.shape(), 1);
+    if (kind == ValueKind::above_one) return between(1, 3);
+    return kind == ValueKind::of_either_sign ? between(-1, 1) : usual;
   }
-  const bool is_off = dtype == DType::boolean && draw == Draw::unit_scalars;
-  if (draw == Draw::zeros || is_off) return {dtype, usual.shape()};
+  const bool is_off = dtype == DType::boolean && kind == ValueKind::unit_scalars;
+  if (kind == ValueKind::zeros || is_off) return {dtype, usual.shape()};
   if (!is_integer(dtype)) return usual;
-  if (draw == Draw::ones) return filled(dtype, usual.shape(), 1);
-  if (draw == Draw::above_one) return between(1, 4);
-  if (draw == Draw::rising)
+  if (kind == ValueKind::ones) return filled(dtype, usual.shape(), 1);
+  if (kind == ValueKind::above_one) return between(1, 4);
+  if (kind == ValueKind::rising)
     return counted(usual.size(), std::max<std::int64_t>(usual.size() / 2, 1), usual.size())
         .reshaped(usual.shape())
         .cast(dtype);
@@ -73,7 +75,7 @@ const NamedTensor* given_for(const std::vector<NamedTensor>& given, const std::s
 }  // namespace
 
 std::span<const SampleSizes> likely_sizes() {
-  // Unequal sizes show axes that were mixed up.
+  // Unequal sizes expose axes that a conversion has mixed up.
   static const std::vector<SampleSizes> sizes{
       {2, 32, 32}, {2, 32},    {2, 24, 12},   {1, 64},       {1, 224},      {1, 256},
       {1, 512},    {1, 16000}, {1, 32, 0, 2}, {1, 32, 0, 3}, {1, 32, 0, 4}, {12, 60},
@@ -81,7 +83,7 @@ std::span<const SampleSizes> likely_sizes() {
   return sizes;
 }
 
-std::vector<SampleSizes> awkward_sizes(const SampleSizes& usual) {
+std::vector<SampleSizes> edge_case_sizes(const SampleSizes& usual) {
   return {{1, 1}, {1, 2, 1}, {3, 7, 2}, {1, usual.size + 5, usual.step == 0 ? 0 : 6, usual.growth}};
 }
 
@@ -114,19 +116,19 @@ std::vector<Shape> sample_shapes(const Graph& graph, const std::vector<NamedTens
 }
 
 std::vector<NamedTensor> sample_inputs(const Graph& graph, const std::vector<NamedTensor>& given,
-                                       Draw draw) {
+                                       ValueKind kind) {
   std::vector<NamedTensor> inputs;
   for (const auto& [name, value] : graph.inputs()) {
     const NamedTensor* own = given_for(given, name);
     const std::uint64_t seed = inputs.size();
     inputs.push_back({name, own != nullptr
                                 ? cut_or_repeated(own->tensor, graph.shape(value))
-                                : redrawn(random_input(graph, name, seed, 1), draw, seed)});
+                                : values_of_kind(random_input(graph, name, seed, 1), kind, seed)});
   }
   return inputs;
 }
 
-std::vector<Draw> draws_for(const Graph& graph, const std::vector<NamedTensor>& given) {
+std::vector<ValueKind> value_kinds_for(const Graph& graph, const std::vector<NamedTensor>& given) {
   bool has_integers = false;
   bool has_flags = false;
   bool has_floats = false;
@@ -140,15 +142,15 @@ std::vector<Draw> draws_for(const Graph& graph, const std::vector<NamedTensor>& 
   }
   const bool has_loop = std::ranges::any_of(
       graph.nodes(), [](const Node& node) { return node.op.as<ops::While>() != nullptr; });
-  std::vector<Draw> draws{Draw::usual};
-  // A loop that scales by such a scalar may end only if that is below 1.
+  std::vector<ValueKind> kinds{ValueKind::usual};
+  // A loop that multiplies by a float scalar may only end if the scalar is below 1.
   const bool may_vary_floats = !has_scalars || !has_loop;
-  if (has_scalars && may_vary_floats) draws.push_back(Draw::unit_scalars);
-  if ((has_integers || has_floats) && may_vary_floats) draws.push_back(Draw::above_one);
-  if (has_integers) draws.insert(draws.end(), {Draw::ones, Draw::rising});
-  if (has_integers || has_flags) draws.push_back(Draw::zeros);
-  if (has_floats && may_vary_floats) draws.push_back(Draw::of_either_sign);
-  return draws;
+  if (has_scalars && may_vary_floats) kinds.push_back(ValueKind::unit_scalars);
+  if ((has_integers || has_floats) && may_vary_floats) kinds.push_back(ValueKind::above_one);
+  if (has_integers) kinds.insert(kinds.end(), {ValueKind::ones, ValueKind::rising});
+  if (has_integers || has_flags) kinds.push_back(ValueKind::zeros);
+  if (has_floats && may_vary_floats) kinds.push_back(ValueKind::of_either_sign);
+  return kinds;
 }
 
-}  // namespace netlift
+}  // namespace netlift::converter

@@ -8,10 +8,10 @@
 #include "netlift/session.h"
 
 // The inputs on which a conversion is checked.
-namespace netlift {
+namespace netlift::converter {
 
-/// A choice of free sizes: `batch` for a first axis, and for the others `size`, or in turn that and
-/// `size + step`.
+/// A choice of the free sizes. A first axis gets `batch`, and the others alternate between `size +
+/// step` and `size`.
 struct SampleSizes {
   std::int64_t batch;
   std::int64_t size;
@@ -20,14 +20,14 @@ struct SampleSizes {
   std::int64_t growth = 1;
 };
 
-/// The sizes that models are likely to take, the most telling first.
+/// Sizes that models are likely to accept. Those that would expose the most faults come first.
 std::span<const SampleSizes> likely_sizes();
 
-/// Sizes that show what only goes wrong at some: the smallest, and odd ones, also near `usual`.
-std::vector<SampleSizes> awkward_sizes(const SampleSizes& usual);
+/// Sizes at which edge cases show: the smallest ones, and odd ones, some of them near `usual`.
+std::vector<SampleSizes> edge_case_sizes(const SampleSizes& usual);
 
-/// What seeded values are like. A model may fail on one kind, or give only NaN, and take the next.
-enum class Draw : std::uint8_t {
+/// A kind of seeded values. If a model fails on one kind, or gives only NaN, the next is tried.
+enum class ValueKind : std::uint8_t {
   usual,           // As Model::random_input gives them.
   unit_scalars,    // A lone float is 1 and flags are off, which switches dropout off.
   ones,            // Every integer is 1, for lengths and counts.
@@ -37,16 +37,17 @@ enum class Draw : std::uint8_t {
   of_either_sign,  // Floats lie between -1 and 1.
 };
 
-/// The shapes of a graph's inputs with these free sizes. Those that `fixing` has are kept.
+/// The shapes of a graph's inputs with these free sizes. An input that is in `fixing` keeps its
+/// shape, and fixes the sizes that it shares with others.
 std::vector<Shape> sample_shapes(const Graph& graph, const std::vector<NamedTensor>& fixing,
                                  const SampleSizes& choice);
 
 /// A tensor for each input of a graph whose input shapes are fixed. One that is `given` is cut or
 /// repeated to its shape, and the others are seeded.
 std::vector<NamedTensor> sample_inputs(const Graph& graph, const std::vector<NamedTensor>& given,
-                                       Draw draw);
+                                       ValueKind kind);
 
-/// The kinds of draw that make a difference for the inputs that are not `given`.
-std::vector<Draw> draws_for(const Graph& graph, const std::vector<NamedTensor>& given);
+/// The kinds of values that are worth trying for the inputs that are not `given`.
+std::vector<ValueKind> value_kinds_for(const Graph& graph, const std::vector<NamedTensor>& given);
 
-}  // namespace netlift
+}  // namespace netlift::converter

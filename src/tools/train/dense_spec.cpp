@@ -37,7 +37,7 @@ Activation activation_named(const std::string& name) {
 
 }  // namespace
 
-Geometry::Geometry(const Dense& dense, const Sizes& input)
+DenseSpec::DenseSpec(const Dense& dense, const Sizes& input)
     : axis(resolve_axis(dense.axis, static_cast<int>(input.size()))),
       outputs(dense.outputs),
       piece_outputs(outputs),
@@ -50,7 +50,7 @@ Geometry::Geometry(const Dense& dense, const Sizes& input)
             size == free_size ? "free (-1); fix the model's input shape" : "0");
     inputs = checked_multiply(inputs, size);
   }
-  require(outputs <= most_weights / inputs, "its ", inputs, " x ", outputs,
+  require(outputs <= most_weights / inputs, ErrorKind::limit, "its ", inputs, " x ", outputs,
           " weights are more than the limit of ", most_weights);
   if (!dense.max_elements) return;
   require(*dense.max_elements >= inputs, "the cap of ", *dense.max_elements,
@@ -60,7 +60,7 @@ Geometry::Geometry(const Dense& dense, const Sizes& input)
           " elements would split it into more than ", most_pieces, " pieces");
 }
 
-Sizes Geometry::output_of(Sizes input) const {
+Sizes DenseSpec::output_of(Sizes input) const {
   input.resize(axis);
   input.push_back(outputs);
   return input;

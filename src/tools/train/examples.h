@@ -7,13 +7,13 @@
 
 namespace netlift::train {
 
-/// What the loss makes of the last layer's sums.
+/// The loss: cross-entropy after a softmax or a sigmoid, or squared error.
 enum class Objective : std::uint8_t { softmax, sigmoid, squared_error };
 
 /// Features and targets that have been checked, with the examples along the first axis of each.
 struct Examples {
-  /// `output` is the stack's shape for these features. Fails, and names the example, if a value is
-  /// not finite or a target does not suit the objective.
+  /// `output` is the shape of the last layer's result for these features. Fails, and names the
+  /// example, if a value is not finite or a target does not suit the objective.
   Examples(const Tensor& given_features, const Tensor& given_targets, const Sizes& output,
            Objective objective);
 

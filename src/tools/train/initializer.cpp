@@ -11,7 +11,8 @@
 namespace netlift::train {
 namespace {
 
-struct Drawing {
+// A visitor that makes the values for each kind of Initializer.
+struct InitialValues {
   Tensor operator()(const ScaledUniform& scaled) const {
     require(scaled.numerator >= 0, "the initialiser's numerator is ", scaled.numerator,
             ", and must not be negative");
@@ -25,7 +26,7 @@ struct Drawing {
     return random_tensor(DType::float32, shape, seed, range.low, range.high);
   }
 
-  // Box and Muller's transform.
+  // The Box-Muller transform.
   Tensor operator()(const Normal& normal) const {
     require(normal.deviation >= 0, "the initialiser's deviation is ", normal.deviation,
             ", and must not be negative");
@@ -33,8 +34,8 @@ struct Drawing {
     const ElementWriter<double> writer(values);
     Random random(seed);
     for (std::int64_t index = 0; index < values.size(); ++index) {
-      const double radius = normal.deviation * std::sqrt(-2 * std::log(1 - random.share()));
-      writer.set(index, normal.mean + radius * std::cos(2 * std::numbers::pi * random.share()));
+      const double radius = normal.deviation * std::sqrt(-2 * std::log(1 - random.uniform()));
+      writer.set(index, normal.mean + radius * std::cos(2 * std::numbers::pi * random.uniform()));
     }
     return values;
   }
@@ -56,9 +57,9 @@ struct Drawing {
 
 }  // namespace
 
-Tensor first_values(const Initializer& initializer, const std::vector<std::int64_t>& shape,
-                    std::int64_t inputs, std::uint64_t seed) {
-  Tensor values = std::visit(Drawing{shape, inputs, seed}, initializer);
+Tensor initial_values(const Initializer& initializer, const std::vector<std::int64_t>& shape,
+                      std::int64_t inputs, std::uint64_t seed) {
+  Tensor values = std::visit(InitialValues{shape, inputs, seed}, initializer);
   for (const float value : values.values<float>()) {
     require(std::isfinite(value), "the initialiser gives ", value);
   }

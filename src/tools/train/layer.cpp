@@ -11,14 +11,14 @@
 namespace netlift::train {
 namespace {
 
-// A rough count for one element of a vectorised function.
+// Roughly the cycles that a vectorised activation takes for one element.
 constexpr std::int64_t function_cycles = 2;
 
 Tensor tensor_of(const Matrix& matrix, Workspace& workspace) {
   Tensor tensor = Tensor::uninitialized(DType::float32, {matrix.rows, matrix.columns});
   float* const values = tensor.values<float>().data();
   if (matrix.is_transposed) {
-    workspace.write_out(matrix, values);
+    workspace.copy_transposed(matrix, values);
   } else {
     std::copy_n(matrix.data, matrix.size(), values);
   }
@@ -27,54 +27,58 @@ Tensor tensor_of(const Matrix& matrix, Workspace& workspace) {
 
 }  // namespace
 
-DenseLayer::DenseLayer(Dense dense, const Sizes& input, const Optimizer& usual, Random& seeds,
-                       Workspace& workspace)
+DenseLayer::DenseLayer(Dense dense, const Sizes& input, const Optimizer& default_optimizer,
+                       Random& seeds, Workspace& workspace)
     : dense_(std::move(dense)),
-      geometry_(dense_, input),
+      spec_(dense_, input),
       workspace_(workspace),
-      weight_(with_context("its weight", [&] { return first_weight(usual, seeds.seed()); })) {
+      weight_(with_context("its weight",
+                           [&] { return initial_weight(default_optimizer, seeds.seed()); })) {
   const std::uint64_t seed = seeds.seed();
   if (dense_.has_bias) {
     with_context("its bias", [&] {
-      bias_.emplace(
-          first_values(dense_.bias.initializer, {geometry_.outputs}, geometry_.inputs, seed),
-          dense_.bias, usual);
+      bias_.emplace(initial_values(dense_.bias.initializer, {spec_.outputs}, spec_.inputs, seed),
+                    dense_.bias, default_optimizer);
     });
   }
-  // A tensor was the caller's, which may be large or may not last.
+  // Drops any initialiser that is a tensor: it may be large, or a view of memory that the caller
+  // frees.
   dense_.weight.initializer = dense_.bias.initializer = ScaledUniform{};
 }
 
-// Random values are drawn in one order, so that a seed gives one layer in either layout.
-Parameter DenseLayer::first_weight(const Optimizer& usual, std::uint64_t seed) const {
+// Random values are always drawn as [outputs, inputs], so that a seed gives the same layer whether
+// or not it is transposed.
+Parameter DenseLayer::initial_weight(const Optimizer& default_optimizer, std::uint64_t seed) const {
   const Initializer& initializer = dense_.weight.initializer;
-  const std::int64_t inputs = geometry_.inputs;
-  const std::int64_t outputs = geometry_.outputs;
+  const std::int64_t inputs = spec_.inputs;
+  const std::int64_t outputs = spec_.outputs;
   if (!dense_.transposed || !std::holds_alternative<Tensor>(initializer)) {
-    return {first_values(initializer, {outputs, inputs}, inputs, seed), dense_.weight, usual};
+    return {initial_values(initializer, {outputs, inputs}, inputs, seed), dense_.weight,
+            default_optimizer};
   }
-  const Tensor given = first_values(initializer, {inputs, outputs}, inputs, seed);
+  const Tensor given = initial_values(initializer, {inputs, outputs}, inputs, seed);
   const Matrix stored{given.values<float>().data(), inputs, outputs};
-  return {tensor_of(stored.transposed(), workspace_), dense_.weight, usual};
+  return {tensor_of(stored.transposed(), workspace_), dense_.weight, default_optimizer};
 }
 
 Matrix DenseLayer::forward(const float* input, std::int64_t size, bool is_activated,
                            std::span<const std::int64_t> outputs) {
   kernels::ThreadPool& pool = workspace_.pool;
-  const std::int64_t columns = outputs.empty() ? geometry_.outputs : std::ssize(outputs);
-  input_ = {input, size / geometry_.inputs, geometry_.inputs};
-  used_weight_ = {weight_.select(outputs, pool), columns, geometry_.inputs};
+  const std::int64_t columns = outputs.empty() ? spec_.outputs : std::ssize(outputs);
+  input_ = {input, size / spec_.inputs, spec_.inputs};
+  used_weight_ = {weight_.select(outputs, pool), columns, spec_.inputs};
   is_activated_ = is_activated;
 
-  // The product applies a clip, whose slope shows in the result. Other slopes need the sums.
-  const Activation activation = is_activated ? geometry_.activation : Activation{};
+  // The matrix product can apply a clip, such as ReLU, itself, since a clip's derivative can be
+  // read from its result. Other derivatives need the values from before the activation.
+  const Activation activation = is_activated ? spec_.activation : Activation{};
   const bool is_fused = !kernels::SplitActivation(activation).has_rest();
   float* const sums = sums_.reserve(checked_multiply(input_.rows, columns));
   workspace_.multiply(input_, used_weight_.transposed(), sums,
                       bias_ ? bias_->select(outputs, pool) : nullptr,
                       is_fused ? activation : Activation{});
   result_ = {sums, input_.rows, columns};
-  const bool has_softmax = is_activated && geometry_.has_softmax;
+  const bool has_softmax = is_activated && spec_.has_softmax;
   if (is_fused && !has_softmax) return result_;
 
   float* const activated = activated_.reserve(result_.size());
@@ -88,37 +92,39 @@ Matrix DenseLayer::forward(const float* input, std::int64_t size, bool is_activa
   return result_;
 }
 
-void DenseLayer::undo_activation(float* gradient) const {
+void DenseLayer::backpropagate_activation(float* gradient) const {
   const std::int64_t columns = result_.columns;
   workspace_.pool.split(result_.rows, function_cycles * columns, [&](kernels::Range rows) {
-    if (!geometry_.has_softmax) {
+    if (!spec_.has_softmax) {
       const std::int64_t first = rows.begin * columns;
-      return kernels::scale_by_slope(geometry_.activation, sums_.data() + first, gradient + first,
+      return kernels::scale_by_slope(spec_.activation, sums_.data() + first, gradient + first,
                                      rows.size() * columns);
     }
     for (std::int64_t row = rows.begin; row < rows.end; ++row) {
-      const float* const shares = result_.data + row * columns;
+      const float* const probabilities = result_.data + row * columns;
       float* const own = gradient + row * columns;
-      const float mean = std::inner_product(shares, shares + columns, own, 0.0F);
-      for (std::int64_t at = 0; at < columns; ++at) own[at] = shares[at] * (own[at] - mean);
+      const float mean = std::inner_product(probabilities, probabilities + columns, own, 0.0F);
+      for (std::int64_t at = 0; at < columns; ++at) own[at] = probabilities[at] * (own[at] - mean);
     }
   });
 }
 
-void DenseLayer::backward(float* of_result, float* of_input) {
+void DenseLayer::backward(float* result_gradient, float* input_gradient) {
   kernels::ThreadPool& pool = workspace_.pool;
-  if (is_activated_) undo_activation(of_result);
-  const Matrix of_sums{of_result, result_.rows, result_.columns};
-  if (of_input != nullptr) workspace_.multiply(of_sums, used_weight_, of_input);
-  workspace_.multiply(of_sums.transposed(), input_, weight_.gradient());
-  weight_.restrain(pool);
+  if (is_activated_) backpropagate_activation(result_gradient);
+  const Matrix sums_gradient{result_gradient, result_.rows, result_.columns};
+  if (input_gradient != nullptr) workspace_.multiply(sums_gradient, used_weight_, input_gradient);
+  workspace_.multiply(sums_gradient.transposed(), input_, weight_.gradient());
+  weight_.regularize_gradient(pool);
   if (!bias_) return;
-  const AxisSplit down_columns{1, of_sums.rows, of_sums.columns};
-  float* const of_bias = bias_->gradient();
-  pool.split(kernels::bundle_count(down_columns), 4 * of_sums.rows, [&](kernels::Range bundles) {
-    kernels::reduce(kernels::Reduction::sum, down_columns, of_result, of_bias, bundles);
-  });
-  bias_->restrain(pool);
+  const AxisSplit down_columns{1, sums_gradient.rows, sums_gradient.columns};
+  float* const bias_gradient = bias_->gradient();
+  pool.split(kernels::bundle_count(down_columns), 4 * sums_gradient.rows,
+             [&](kernels::Range bundles) {
+               kernels::reduce(kernels::Reduction::sum, down_columns, result_gradient,
+                               bias_gradient, bundles);
+             });
+  bias_->regularize_gradient(pool);
 }
 
 double DenseLayer::penalty() {
@@ -139,7 +145,7 @@ DenseValues DenseLayer::copied(Matrix (Parameter::*part)() const) const {
 
 DenseValues DenseLayer::values() const { return copied(&Parameter::stored); }
 
-DenseValues DenseLayer::gradients() const { return copied(&Parameter::found_gradient); }
+DenseValues DenseLayer::gradients() const { return copied(&Parameter::last_gradient); }
 
 bool DenseLayer::is_finite() const {
   const auto all_finite = [](const Matrix& matrix) {

@@ -10,29 +10,31 @@
 
 namespace netlift::train {
 
-/// One dense layer while it learns.
+/// One dense layer during training, with its forward and backward pass.
 ///
-/// Its weight is always one matrix of [outputs, inputs]. Optimisers treat each element alone, so
-/// transposing and splitting change nothing but how the values are given and stored.
+/// Its weight is always held as one matrix of [outputs, inputs]. Optimisers treat each element
+/// separately, so Dense::transposed and Dense::max_elements only change how values come in and go
+/// out.
 class DenseLayer {
  public:
   /// Fails if the layer does not suit the shape.
-  DenseLayer(Dense dense, const Sizes& input, const Optimizer& usual, Random& seeds,
+  DenseLayer(Dense dense, const Sizes& input, const Optimizer& default_optimizer, Random& seeds,
              Workspace& workspace);
 
   const Dense& dense() const { return dense_; }
-  const Geometry& geometry() const { return geometry_; }
+  const DenseSpec& spec() const { return spec_; }
 
-  /// The result for `size` floats, which must stay as they are until `backward`. With `outputs`,
-  /// only those columns are computed. If not `is_activated`, the result is the sums.
+  /// The result for an input of `size` floats, which must stay unchanged until `backward`. With
+  /// `outputs`, only those columns are computed. Unless `is_activated`, the activation is left out.
   Matrix forward(const float* input, std::int64_t size, bool is_activated,
                  std::span<const std::int64_t> outputs = {});
 
-  /// Takes the gradient of the last result, which it overwrites, and finds those of the weight and
-  /// the bias. Writes that of the input too, unless `of_input` is null.
-  void backward(float* of_result, float* of_input);
+  /// Computes the gradients of the weight and the bias from that of the last result, which it
+  /// overwrites. Writes the input's gradient too, unless `input_gradient` is null.
+  void backward(float* result_gradient, float* input_gradient);
 
-  /// These concern the outputs that the last `forward` computed.
+  /// The regularisers' penalty, and the optimisers' update. Both cover only the outputs that the
+  /// last `forward` computed.
   double penalty();
   void update(std::int64_t step);
 
@@ -42,17 +44,17 @@ class DenseLayer {
   bool is_finite() const;
 
  private:
-  Parameter first_weight(const Optimizer& usual, std::uint64_t seed) const;
+  Parameter initial_weight(const Optimizer& default_optimizer, std::uint64_t seed) const;
   DenseValues copied(Matrix (Parameter::*part)() const) const;
-  void undo_activation(float* gradient) const;
+  void backpropagate_activation(float* gradient) const;
 
   Dense dense_;
-  Geometry geometry_;
+  DenseSpec spec_;
   Workspace& workspace_;
   Parameter weight_;
   std::optional<Parameter> bias_;
 
-  // Of the last forward pass.
+  // Kept from the last forward pass.
   Matrix input_;
   Matrix used_weight_;
   Matrix result_;

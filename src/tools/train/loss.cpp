@@ -6,7 +6,7 @@
 namespace netlift::train {
 namespace {
 
-// The rows are added in order, so that the threads do not change the sum.
+// The rows' scores are added in order, so that the sum does not depend on the number of threads.
 template <class ScoreRow>
 Score mean_of_rows(const Matrix& matrix, kernels::ThreadPool& pool, const ScoreRow& score_row) {
   std::vector<Score> scores(matrix.rows);
@@ -16,12 +16,12 @@ Score mean_of_rows(const Matrix& matrix, kernels::ThreadPool& pool, const ScoreR
     }
   });
   Score total;
-  for (const auto& [loss, quality] : scores) total = {total.loss + loss, total.quality + quality};
+  for (const auto& [loss, metric] : scores) total = {total.loss + loss, total.metric + metric};
   const auto rows = static_cast<double>(matrix.rows);
-  return {total.loss / rows, total.quality / rows};
+  return {total.loss / rows, total.metric / rows};
 }
 
-std::int64_t place_of_largest(const float* values, std::int64_t size) {
+std::int64_t argmax(const float* values, std::int64_t size) {
   return std::max_element(values, values + size) - values;
 }
 
@@ -34,15 +34,15 @@ void log_softmax(const float* logits, float* logs, std::int64_t size) {
 Score softmax_loss(const Matrix& logits, std::span<const std::int64_t> classes, float* gradient,
                    kernels::ThreadPool& pool) {
   const std::int64_t size = logits.columns;
-  const float share = 1 / static_cast<float>(logits.rows);
+  const float scale = 1 / static_cast<float>(logits.rows);
   return mean_of_rows(logits, pool, [&](std::int64_t row, std::int64_t first) {
     float* const own = gradient + first;
-    const std::int64_t truth = classes[row];
+    const std::int64_t target = classes[row];
     log_softmax(logits.data + first, own, size);
-    const Score score{-own[truth], place_of_largest(own, size) == truth ? 1.0 : 0.0};
+    const Score score{-own[target], argmax(own, size) == target ? 1.0 : 0.0};
     kernels::apply(UnaryFunction::exp, own, own, size);
-    own[truth] -= 1;
-    for (std::int64_t at = 0; at < size; ++at) own[at] *= share;
+    own[target] -= 1;
+    for (std::int64_t at = 0; at < size; ++at) own[at] *= scale;
     return score;
   });
 }
@@ -50,19 +50,19 @@ Score softmax_loss(const Matrix& logits, std::span<const std::int64_t> classes, 
 Score softmax_loss(const Matrix& logits, const float* distributions, float* gradient,
                    kernels::ThreadPool& pool) {
   const std::int64_t size = logits.columns;
-  const float share = 1 / static_cast<float>(logits.rows);
+  const float scale = 1 / static_cast<float>(logits.rows);
   return mean_of_rows(logits, pool, [&](std::int64_t /*row*/, std::int64_t first) {
     float* const own = gradient + first;
-    const float* const truth = distributions + first;
+    const float* const target = distributions + first;
     log_softmax(logits.data + first, own, size);
-    Score score{0, place_of_largest(own, size) == place_of_largest(truth, size) ? 1.0 : 0.0};
+    Score score{0, argmax(own, size) == argmax(target, size) ? 1.0 : 0.0};
     float total = 0;
     for (std::int64_t at = 0; at < size; ++at) {
-      score.loss -= truth[at] * own[at];
-      total += truth[at];
+      score.loss -= target[at] * own[at];
+      total += target[at];
     }
     kernels::apply(UnaryFunction::exp, own, own, size);
-    for (std::int64_t at = 0; at < size; ++at) own[at] = (own[at] * total - truth[at]) * share;
+    for (std::int64_t at = 0; at < size; ++at) own[at] = (own[at] * total - target[at]) * scale;
     return score;
   });
 }
@@ -70,37 +70,37 @@ Score softmax_loss(const Matrix& logits, const float* distributions, float* grad
 Score sigmoid_loss(const Matrix& logits, const float* probabilities, float* gradient,
                    kernels::ThreadPool& pool) {
   const std::int64_t size = logits.columns;
-  const float share = 1 / static_cast<float>(logits.size());
+  const float scale = 1 / static_cast<float>(logits.size());
   return mean_of_rows(logits, pool, [&](std::int64_t /*row*/, std::int64_t first) {
     float* const own = gradient + first;
     const float* const sums = logits.data + first;
-    const float* const truth = probabilities + first;
+    const float* const target = probabilities + first;
     kernels::apply(Activation{Activation::Kind::softplus}, sums, own, size);
     Score score;
     for (std::int64_t at = 0; at < size; ++at) {
-      score.loss += double{own[at]} - double{truth[at]} * sums[at];
-      score.quality += (sums[at] > 0) == (truth[at] > 0.5F) ? 1 : 0;
+      score.loss += double{own[at]} - double{target[at]} * sums[at];
+      score.metric += (sums[at] > 0) == (target[at] > 0.5F) ? 1 : 0;
     }
     kernels::apply(Activation{Activation::Kind::sigmoid}, sums, own, size);
-    for (std::int64_t at = 0; at < size; ++at) own[at] = (own[at] - truth[at]) * share;
-    return Score{score.loss / static_cast<double>(size), score.quality / static_cast<double>(size)};
+    for (std::int64_t at = 0; at < size; ++at) own[at] = (own[at] - target[at]) * scale;
+    return Score{score.loss / static_cast<double>(size), score.metric / static_cast<double>(size)};
   });
 }
 
-Score squared_error(const Matrix& outputs, const float* targets, std::span<const float> units,
+Score squared_error(const Matrix& outputs, const float* targets, std::span<const float> deviations,
                     float* gradient, kernels::ThreadPool& pool) {
   const std::int64_t size = outputs.columns;
-  const float share = 2 / static_cast<float>(outputs.size());
+  const float scale = 2 / static_cast<float>(outputs.size());
   return mean_of_rows(outputs, pool, [&](std::int64_t /*row*/, std::int64_t first) {
     Score score;
     for (std::int64_t at = 0; at < size; ++at) {
       const float error = outputs.data[first + at] - targets[first + at];
-      const double in_units = units.empty() ? error : double{error} * units[at];
-      gradient[first + at] = error * share;
+      const double in_units = deviations.empty() ? error : double{error} * deviations[at];
+      gradient[first + at] = error * scale;
       score.loss += double{error} * error;
-      score.quality += in_units * in_units;
+      score.metric += in_units * in_units;
     }
-    return Score{score.loss / static_cast<double>(size), score.quality / static_cast<double>(size)};
+    return Score{score.loss / static_cast<double>(size), score.metric / static_cast<double>(size)};
   });
 }
 

@@ -5,14 +5,15 @@
 
 #include "tools/train/workspace.h"
 
-// Each loss is a mean over the rows of a batch, and writes its gradient.
+// Each loss is a mean over the rows of a batch. It writes its gradient for the first argument to
+// `gradient`.
 
 namespace netlift::train {
 
 struct Score {
   double loss = 0;
-  /// The share of right answers, or the mean squared error in the targets' own units.
-  double quality = 0;
+  /// The accuracy, or the mean squared error in the targets' own units.
+  double metric = 0;
 };
 
 /// The cross-entropy of softmax(logits), with a class or a distribution for each row.
@@ -25,8 +26,9 @@ Score softmax_loss(const Matrix& logits, const float* distributions, float* grad
 Score sigmoid_loss(const Matrix& logits, const float* probabilities, float* gradient,
                    kernels::ThreadPool& pool);
 
-/// `units` is empty, or has what 1 in each column stands for.
-Score squared_error(const Matrix& outputs, const float* targets, std::span<const float> units,
+/// If the targets are standardised, `deviations` has each column's, to give the metric in the
+/// original units.
+Score squared_error(const Matrix& outputs, const float* targets, std::span<const float> deviations,
                     float* gradient, kernels::ThreadPool& pool);
 
 }  // namespace netlift::train

@@ -20,7 +20,8 @@ void gather(const Tensor& tensor, Batch batch, Element* to) {
   for (const std::int64_t example : batch) to = std::copy_n(from + example * size, size, to);
 }
 
-const float* gather_scaled(const Tensor& tensor, Batch batch, const Scaling& scaling, Buffer& to) {
+const float* gather_scaled(const Tensor& tensor, Batch batch, const Standardization& scaling,
+                           Buffer& to) {
   const std::int64_t size = size_in(tensor, batch);
   gather(tensor, batch, to.reserve(size));
   scaling.apply(to.data(), size);
@@ -29,21 +30,21 @@ const float* gather_scaled(const Tensor& tensor, Batch batch, const Scaling& sca
 
 std::string subject_of(const Dense& dense) { return text("layer \"", dense.name, "\""); }
 
-// It comes before any weights are made, so that a mistake in a later layer is refused at once.
+// Runs before any weights are allocated, so that a mistake in a later layer is refused at once.
 void check_sizes(Sizes shape, const std::vector<Dense>& layers) {
   require(!layers.empty(), "there are no layers to train");
   for (const Dense& dense : layers) {
     shape =
-        with_context(subject_of(dense), [&] { return Geometry(dense, shape).output_of(shape); });
+        with_context(subject_of(dense), [&] { return DenseSpec(dense, shape).output_of(shape); });
   }
 }
 
 }  // namespace
 
-Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options, bool has_one_unit)
+Mlp::Mlp(Sizes input, std::vector<Dense> layers, const TrainOptions& options, bool shares_deviation)
     : input_(std::move(input)),
-      has_one_unit_(has_one_unit),
-      needs_calibrating_(options.standardize),
+      shares_deviation_(shares_deviation),
+      needs_standardization_(options.standardize),
       workspace_(options.threads),
       shuffler_(options.seed),
       split_seed_(shuffler_.seed()),
@@ -57,7 +58,7 @@ Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options
       require(!dense.sampled_softmax || &dense == &layers.back(),
               "only the last layer can have a sampled softmax");
       layers_.emplace_back(std::move(dense), shape, options.optimizer, seeds, workspace_);
-      shape = layers_.back().geometry().output_of(shape);
+      shape = layers_.back().spec().output_of(shape);
     });
   }
   const Dense& last = layers_.back().dense();
@@ -67,7 +68,7 @@ Stack::Stack(Sizes input, std::vector<Dense> layers, const TrainOptions& options
   });
 }
 
-void Stack::check_loss(const TrainOptions& options) {
+void Mlp::check_loss(const TrainOptions& options) {
   const Dense& last = layers_.back().dense();
   if (options.loss != Loss::squared_error) {
     if (last.activation == "softmax") objective_ = Objective::softmax;
@@ -85,31 +86,31 @@ void Stack::check_loss(const TrainOptions& options) {
           is_binary ? 2 : last.outputs, " classes apart, but there are ", labels, " labels");
 }
 
-Examples Stack::checked(const Tensor& features, const Tensor& targets) const {
+Examples Mlp::make_examples(const Tensor& features, const Tensor& targets) const {
   require(bool(features), "the features are no tensor");
   Sizes shape = features.shape();
   require(std::ranges::equal(shape, input_,
                              [](auto size, auto own) { return own == free_size || own == size; }),
           "the features are ", shape, " but the first layer takes ", input_, " (-1 is free)");
-  for (const DenseLayer& layer : layers_) shape = layer.geometry().output_of(shape);
+  for (const DenseLayer& layer : layers_) shape = layer.spec().output_of(shape);
   Examples examples(features, targets, shape, objective_);
   require(!sampler_ || examples.has_classes(),
           "a sampled softmax takes class numbers as its targets, not distributions");
   return examples;
 }
 
-void Stack::calibrate(const Examples& examples, Batch training) {
-  if (!std::exchange(needs_calibrating_, false)) return;
-  feature_scaling_ =
-      Scaling::of(examples.features, training, layers_.front().geometry().inputs, has_one_unit_);
+void Mlp::fit_standardization(const Examples& examples, Batch training) {
+  if (!std::exchange(needs_standardization_, false)) return;
+  feature_standardization_ = Standardization::of(examples.features, training,
+                                                 layers_.front().spec().inputs, shares_deviation_);
   const Dense& last = layers_.back().dense();
   if (last.activation == "linear") {
-    target_scaling_ = Scaling::of(examples.targets, training, last.outputs, false);
+    target_standardization_ = Standardization::of(examples.targets, training, last.outputs, false);
   }
 }
 
-Score Stack::score_outputs(const Examples& examples, Batch batch, const Matrix& input,
-                           const Sample* sample) {
+Score Mlp::score_outputs(const Examples& examples, Batch batch, const Matrix& input,
+                         const Sample* sample) {
   kernels::ThreadPool& pool = workspace_.pool;
   if (examples.has_classes()) {
     classes_.resize(size_in(examples.targets, batch));
@@ -118,7 +119,8 @@ Score Stack::score_outputs(const Examples& examples, Batch batch, const Matrix& 
   candidates_.reset();
   if (sample != nullptr && sampler_) candidates_.emplace(*sampler_, *sample, classes_);
 
-  // Cross-entropy starts from the sums, since the activation rounds small probabilities to zero.
+  // Cross-entropy is computed from the logits, since the activation would round small probabilities
+  // to 0.
   Matrix outputs =
       layers_.back().forward(input.data, input.size(), objective_ == Objective::squared_error,
                              candidates_ ? candidates_->classes() : Batch());
@@ -129,14 +131,15 @@ Score Stack::score_outputs(const Examples& examples, Batch batch, const Matrix& 
     return softmax_loss(outputs, candidates_->true_columns(), gradient, pool);
   }
   if (examples.has_classes()) return softmax_loss(outputs, classes_, gradient, pool);
-  const float* const targets = gather_scaled(examples.targets, batch, target_scaling_, targets_);
+  const float* const targets =
+      gather_scaled(examples.targets, batch, target_standardization_, targets_);
   if (objective_ == Objective::softmax) return softmax_loss(outputs, targets, gradient, pool);
   if (objective_ == Objective::sigmoid) return sigmoid_loss(outputs, targets, gradient, pool);
-  return squared_error(outputs, targets, target_scaling_.deviations, gradient, pool);
+  return squared_error(outputs, targets, target_standardization_.deviations, gradient, pool);
 }
 
-Score Stack::forward(const Examples& examples, Batch batch, const Sample* sample) {
-  Matrix values{gather_scaled(examples.features, batch, feature_scaling_, features_), 1,
+Score Mlp::forward(const Examples& examples, Batch batch, const Sample* sample) {
+  Matrix values{gather_scaled(examples.features, batch, feature_standardization_, features_), 1,
                 size_in(examples.features, batch)};
   for (std::size_t index = 0; index + 1 < layers_.size(); ++index) {
     values = layers_[index].forward(values.data, values.size(), true);
@@ -147,12 +150,12 @@ Score Stack::forward(const Examples& examples, Batch batch, const Sample* sample
   return score;
 }
 
-Score Stack::evaluate(const Examples& examples, Batch batch) {
+Score Mlp::evaluate(const Examples& examples, Batch batch) {
   const kernels::FlushDenormals flush;
   return forward(examples, batch, nullptr);
 }
 
-Score Stack::find_gradients(const Examples& examples, Batch batch, const Sample* sample) {
+Score Mlp::compute_gradients(const Examples& examples, Batch batch, const Sample* sample) {
   const kernels::FlushDenormals flush;
   const Score score = forward(examples, batch, sample);
   for (std::size_t index = layers_.size(); index-- > 0;) {
@@ -162,25 +165,25 @@ Score Stack::find_gradients(const Examples& examples, Batch batch, const Sample*
   return score;
 }
 
-void Stack::update() {
+void Mlp::update() {
   const kernels::FlushDenormals flush;
   ++steps_;
   for (DenseLayer& layer : layers_) layer.update(steps_);
 }
 
-Score Stack::step(const Examples& examples, Batch batch) {
+Score Mlp::step(const Examples& examples, Batch batch) {
   const Sample sample = sampler_ ? sampler_->draw() : Sample();
-  const Score score = find_gradients(examples, batch, &sample);
+  const Score score = compute_gradients(examples, batch, &sample);
   if (std::isfinite(score.loss)) update();
   return score;
 }
 
-Metrics Stack::metrics_of(const Score& score, bool is_of_step) const {
+Metrics Mlp::metrics_of(const Score& score, bool is_training_step) const {
   if (objective_ == Objective::squared_error) {
-    return {.loss = score.loss, .rms_error = std::sqrt(score.quality)};
+    return {.loss = score.loss, .rms_error = std::sqrt(score.metric)};
   }
-  if (sampler_ && is_of_step) return {.loss = score.loss};
-  return {.loss = score.loss, .accuracy = score.quality};
+  if (sampler_ && is_training_step) return {.loss = score.loss};
+  return {.loss = score.loss, .accuracy = score.metric};
 }
 
 }  // namespace netlift::train

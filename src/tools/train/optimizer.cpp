@@ -12,7 +12,8 @@ void require_within(std::string_view name, double value, double low, double past
           " and below ", past, ", not ", value);
 }
 
-// Both fit a float32, and the smaller is no denormal, which the kernels would take for zero.
+// Bounds on the settings. Both fit a float32, and the lower is no denormal, which the kernels would
+// flush to zero.
 constexpr double least_setting = 1e-30;
 constexpr double past_any_setting = 1e30;
 

@@ -10,7 +10,7 @@ namespace netlift::train {
 /// Fails if a setting is out of its range.
 void check_optimizer(const Optimizer& optimizer);
 
-/// What the optimiser does in a step, counted from 1.
+/// The optimiser's update rule and constants for a step, which is counted from 1.
 kernels::Update update_of(const Optimizer& optimizer, std::int64_t step);
 
 }  // namespace netlift::train

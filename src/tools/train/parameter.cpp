@@ -8,8 +8,8 @@
 namespace netlift::train {
 namespace {
 
-// It does not depend on the threads, so neither does the rounding of a sum over stretches.
-constexpr std::int64_t stretch_size = 4096;
+// A fixed size, so that the rounding of a sum over chunks does not depend on the number of threads.
+constexpr std::int64_t chunk_size = 4096;
 
 float strength_of(std::string_view name, double strength) {
   require(strength >= 0 && strength <= std::numeric_limits<float>::max(), "the regulariser's ",
@@ -27,10 +27,11 @@ Activation activation_of(const Clip& clip) {
   return {Activation::Kind::clip, low, high};
 }
 
-Parameter::Parameter(const Tensor& values, const ParameterOptions& options, const Optimizer& usual)
+Parameter::Parameter(const Tensor& values, const ParameterOptions& options,
+                     const Optimizer& default_optimizer)
     : rows_(values.shape()[0]),
       width_(values.size() / rows_),
-      optimizer_(options.optimizer.value_or(usual)),
+      optimizer_(options.optimizer.value_or(default_optimizer)),
       clip_(options.clip ? activation_of(*options.clip) : Activation{}) {
   check_optimizer(optimizer_);
   const kernels::SplitActivation bounds(clip_);
@@ -47,19 +48,19 @@ Parameter::Parameter(const Tensor& values, const ParameterOptions& options, cons
   if (rule == Rule::adam) std::fill_n(second_state_.reserve(size), size, 0.0F);
 }
 
-std::int64_t Parameter::stretch_count() const {
-  return selection_.empty() ? ceil_div(rows_ * width_, stretch_size) : std::ssize(selection_);
+std::int64_t Parameter::chunk_count() const {
+  return selection_.empty() ? ceil_div(rows_ * width_, chunk_size) : std::ssize(selection_);
 }
 
 template <class Work>
-void Parameter::for_each_stretch(kernels::ThreadPool& pool, const Work& work) const {
-  const std::int64_t step = selection_.empty() ? stretch_size : width_;
-  pool.split(stretch_count(), step, [&](kernels::Range part) {
+void Parameter::for_each_chunk(kernels::ThreadPool& pool, const Work& work) const {
+  const std::int64_t step = selection_.empty() ? chunk_size : width_;
+  pool.split(chunk_count(), step, [&](kernels::Range part) {
     for (std::int64_t index = part.begin; index < part.end; ++index) {
-      work(Stretch{.index = index,
-                   .stored = (selection_.empty() ? index : selection_[index]) * step,
-                   .selected = index * step,
-                   .size = std::min(step, selected_size() - index * step)});
+      work(Chunk{.index = index,
+                 .stored = (selection_.empty() ? index : selection_[index]) * step,
+                 .selected = index * step,
+                 .size = std::min(step, selected_size() - index * step)});
     }
   });
 }
@@ -68,7 +69,7 @@ const float* Parameter::select(std::span<const std::int64_t> rows, kernels::Thre
   selection_ = rows;
   if (rows.empty() && clip_ == Activation{}) return values_.data();
   float* const copy = copy_.reserve(selected_size());
-  for_each_stretch(pool, [&](const Stretch& at) {
+  for_each_chunk(pool, [&](const Chunk& at) {
     kernels::apply(clip_, values_.data() + at.stored, copy + at.selected, at.size);
   });
   return copy;
@@ -76,16 +77,16 @@ const float* Parameter::select(std::span<const std::int64_t> rows, kernels::Thre
 
 double Parameter::penalty(kernels::ThreadPool& pool) {
   if (!is_regularized()) return 0;
-  penalties_.resize(stretch_count());
-  for_each_stretch(pool, [&](const Stretch& at) {
+  penalties_.resize(chunk_count());
+  for_each_chunk(pool, [&](const Chunk& at) {
     penalties_[at.index] = kernels::penalty(restraint_, values_.data() + at.stored, at.size);
   });
   return std::accumulate(penalties_.begin(), penalties_.end(), 0.0);
 }
 
-void Parameter::restrain(kernels::ThreadPool& pool) {
+void Parameter::regularize_gradient(kernels::ThreadPool& pool) {
   if (!is_regularized() && clip_ == Activation{}) return;
-  for_each_stretch(pool, [&](const Stretch& at) {
+  for_each_chunk(pool, [&](const Chunk& at) {
     kernels::restrain(restraint_, values_.data() + at.stored, gradient_.data() + at.selected,
                       at.size);
   });
@@ -94,7 +95,7 @@ void Parameter::restrain(kernels::ThreadPool& pool) {
 void Parameter::update(std::int64_t step, kernels::ThreadPool& pool) {
   const kernels::Update update = update_of(optimizer_, step);
   if (update.rate == 0) return;
-  for_each_stretch(pool, [&](const Stretch& at) {
+  for_each_chunk(pool, [&](const Chunk& at) {
     const auto within = [&](const Buffer& state) {
       return state.data() != nullptr ? state.data() + at.stored : nullptr;
     };

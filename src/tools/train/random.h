@@ -7,15 +7,16 @@
 
 namespace netlift::train {
 
-/// The same draws on every platform: the standard fixes an engine, but not its distributions.
+/// Random numbers that are the same on every platform. The standard fixes the output of its engines
+/// but not of its distributions, so those are written here.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : engine_(seed) {}
 
-  /// For another stream.
+  /// A seed for another generator.
   std::uint64_t seed() { return engine_(); }
-  /// In [0, 1).
-  double share() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
+  /// Uniform in [0, 1).
+  double uniform() { return static_cast<double>(engine_() >> 11U) * 0x1p-53; }
   std::int64_t below(std::int64_t count) {
     return static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(count));
   }

@@ -19,18 +19,19 @@ Sample Sampler::draw() {
   std::unordered_set<std::int64_t> found(options_.samples);
   for (; std::ssize(sample.classes) < options_.samples; ++sample.draws) {
     const std::int64_t drawn =
-        is_uniform ? random_.below(classes_)
-                   : static_cast<std::int64_t>(std::expm1(random_.share() * log_range)) % classes_;
+        is_uniform
+            ? random_.below(classes_)
+            : static_cast<std::int64_t>(std::expm1(random_.uniform() * log_range)) % classes_;
     if (found.insert(drawn).second) sample.classes.push_back(drawn);
   }
   return sample;
 }
 
-double Sampler::expected_count(std::int64_t of_class, std::int64_t draws) const {
+double Sampler::expected_count(std::int64_t label, std::int64_t draws) const {
   const double probability =
       options_.distribution == SampledSoftmax::Distribution::uniform
           ? 1 / static_cast<double>(classes_)
-          : std::log1p(1 / static_cast<double>(of_class + 1)) / std::log1p(classes_);
+          : std::log1p(1 / static_cast<double>(label + 1)) / std::log1p(classes_);
   const auto count = static_cast<double>(draws);
   // TensorFlow's estimate, which takes the number of draws as fixed.
   return draws == options_.samples ? probability * count
@@ -38,20 +39,20 @@ double Sampler::expected_count(std::int64_t of_class, std::int64_t draws) const 
 }
 
 Candidates::Candidates(const Sampler& sampler, const Sample& sample,
-                       std::span<const std::int64_t> truths)
+                       std::span<const std::int64_t> labels)
     : sampled_(std::ssize(sample.classes)) {
-  std::unordered_map<std::int64_t, std::int64_t> columns(sample.classes.size() + truths.size());
-  const auto column_of = [&](std::int64_t of_class) {
-    const auto [place, is_new] = columns.emplace(of_class, std::ssize(classes_));
+  std::unordered_map<std::int64_t, std::int64_t> columns(sample.classes.size() + labels.size());
+  const auto column_of = [&](std::int64_t label) {
+    const auto [place, is_new] = columns.emplace(label, std::ssize(classes_));
     if (is_new) {
-      classes_.push_back(of_class);
-      const double count = sampler.expected_count(of_class, sample.draws);
+      classes_.push_back(label);
+      const double count = sampler.expected_count(label, sample.draws);
       log_counts_.push_back(static_cast<float>(std::log(count)));
     }
     return place->second;
   };
   for (const std::int64_t sampled : sample.classes) column_of(sampled);
-  for (const std::int64_t truth : truths) true_columns_.push_back(column_of(truth));
+  for (const std::int64_t target : labels) true_columns_.push_back(column_of(target));
 }
 
 void Candidates::correct(const Matrix& logits, float* corrected) const {

@@ -10,7 +10,7 @@
 
 namespace netlift::train {
 
-/// Different classes, and how many draws it took to find them.
+/// Distinct classes, and the number of draws that it took to find them.
 struct Sample {
   std::vector<std::int64_t> classes;
   std::int64_t draws = 0;
@@ -23,8 +23,8 @@ class Sampler {
   Sampler(const SampledSoftmax& options, std::int64_t classes, std::uint64_t seed);
 
   Sample draw();
-  /// How often a class is expected in a sample that took so many draws.
-  double expected_count(std::int64_t of_class, std::int64_t draws) const;
+  /// The expected count of a class in a sample that took this many draws.
+  double expected_count(std::int64_t label, std::int64_t draws) const;
 
  private:
   SampledSoftmax options_;
@@ -32,19 +32,21 @@ class Sampler {
   Random random_;
 };
 
-/// The outputs that one batch computes: the sampled classes, then its other true classes.
+/// The outputs that a sampled softmax computes for one batch: the sampled classes, then the batch's
+/// true classes that are not among them.
 ///
-/// Each row then takes a plain softmax over the sampled columns and its own. A sampled class that
-/// is a row's true one counts once, which is TensorFlow's removal of accidental hits.
+/// Each row then takes a plain softmax over the sampled columns and its own true one. If its true
+/// class was also sampled it counts once, which is TensorFlow's removal of accidental hits.
 class Candidates {
  public:
-  Candidates(const Sampler& sampler, const Sample& sample, std::span<const std::int64_t> truths);
+  Candidates(const Sampler& sampler, const Sample& sample, std::span<const std::int64_t> labels);
 
   std::span<const std::int64_t> classes() const { return classes_; }
   /// For each row, where its true class lies among `classes`.
   std::span<const std::int64_t> true_columns() const { return true_columns_; }
 
-  /// Writes the logits less the log of their expected counts, and without other rows' classes.
+  /// Writes the logits minus the log of their expected counts, with -infinity for the true classes
+  /// of other rows.
   void correct(const Matrix& logits, float* corrected) const;
 
  private:

@@ -7,8 +7,8 @@
 
 namespace netlift::train {
 
-Scaling Scaling::of(const Tensor& values, std::span<const std::int64_t> examples,
-                    std::int64_t columns, bool shares_deviation) {
+Standardization Standardization::of(const Tensor& values, std::span<const std::int64_t> examples,
+                                    std::int64_t columns, bool shares_deviation) {
   const float* const data = values.values<float>().data();
   const std::int64_t example_size = values.size() / values.shape()[0];
   const std::int64_t rows = std::ssize(examples) * (example_size / columns);
@@ -25,7 +25,7 @@ Scaling Scaling::of(const Tensor& values, std::span<const std::int64_t> examples
   };
 
   const std::vector<double> means = column_means([](double x, std::int64_t) { return x; });
-  Scaling scaling{{means.begin(), means.end()}};
+  Standardization scaling{{means.begin(), means.end()}};
   std::vector<double> variances = column_means(
       [&](double x, std::int64_t at) { return (x - scaling.means[at]) * (x - scaling.means[at]); });
   if (shares_deviation) {
@@ -39,7 +39,7 @@ Scaling Scaling::of(const Tensor& values, std::span<const std::int64_t> examples
   return scaling;
 }
 
-void Scaling::apply(float* values, std::int64_t size) const {
+void Standardization::apply(float* values, std::int64_t size) const {
   const std::int64_t columns = std::ssize(means);
   for (float* row = values; columns > 0 && row != values + size; row += columns) {
     kernels::apply(BinaryFunction::subtract, row, means.data(), row, columns);

@@ -9,11 +9,11 @@
 namespace netlift::train {
 
 /// (x - mean) / deviation for each column. With no columns it does nothing.
-struct Scaling {
-  /// Measures some examples of a float32 tensor, taken as rows of `columns`. A column that never
-  /// changes keeps its scale. With `shares_deviation` the columns keep their proportions.
-  static Scaling of(const Tensor& values, std::span<const std::int64_t> examples,
-                    std::int64_t columns, bool shares_deviation);
+struct Standardization {
+  /// Measures some examples of a float32 tensor, read as rows of `columns` values. A constant
+  /// column gets a deviation of 1. With `shares_deviation`, all columns get the same one.
+  static Standardization of(const Tensor& values, std::span<const std::int64_t> examples,
+                            std::int64_t columns, bool shares_deviation);
 
   /// Scales whole rows in place.
   void apply(float* values, std::int64_t size) const;

@@ -6,6 +6,7 @@
 #include "model/loaded_model.h"
 #include "netlift/session.h"
 #include "netlift/version.h"
+#include "tools/train/backbone.h"
 #include "tools/train/fit.h"
 #include "tools/train/head.h"
 
@@ -15,13 +16,13 @@ namespace {
 Model frozen_part(const Model& base, const std::string& tensor) {
   return with_context(base.name(), [&] {
     const LoadedModel& loaded = ModelAccess::loaded(base);
-    const std::string name = tensor.empty() ? train::features_of(loaded.network) : tensor;
+    const std::string name = tensor.empty() ? train::feature_tensor_name(loaded.network) : tensor;
     return ModelAccess::model_of(base.name(), train::cut_at(loaded.network, name),
                                  loaded.precision());
   });
 }
 
-// The shape of any number of examples, even where the frozen part takes only one.
+// The features' shape with a free batch, even if the frozen part takes one example at a time.
 train::Sizes shape_of_features(const Model& frozen) {
   const auto& [name, dtype, shape] = frozen.outputs()[0];
   const std::string subject = text(frozen.name(), ": tensor \"", name, "\"");
@@ -39,7 +40,7 @@ std::vector<Dense> with_names(std::vector<Dense> layers, const Model& frozen) {
   return layers;
 }
 
-// A view of one position on the first axis, which stays.
+// A view of one example, with a batch axis of 1.
 Tensor example_of(Tensor all, std::int64_t index) {
   std::vector<std::int64_t> shape = all.shape();
   const std::size_t bytes = all.bytes().size() / std::exchange(shape[0], 1);
@@ -58,7 +59,7 @@ std::int64_t count_examples(std::span<const NamedTensor> inputs) {
   return inputs[0].tensor.shape()[0];
 }
 
-// One example at a time, since some models mix the rows of a batch.
+// Runs one example at a time, since some models mix the rows of a batch.
 Tensor run_on_each(Session& session, std::span<const NamedTensor> inputs) {
   const std::int64_t count = count_examples(inputs);
   std::vector<NamedTensor> one(inputs.begin(), inputs.end());
@@ -87,20 +88,20 @@ struct Trainer::Parts {
   Parts(const Model& frozen, bool has_base, std::vector<Dense> layers, const TrainOptions& options)
       : frozen(frozen),
         labels(options.labels),
-        stack(shape_of_features(frozen), with_names(std::move(layers), frozen), options, has_base) {
+        mlp(shape_of_features(frozen), with_names(std::move(layers), frozen), options, has_base) {
     if (has_base) session.emplace(frozen, SessionOptions{.threads = options.threads});
   }
 
   Model frozen;
   std::vector<std::string> labels;
-  train::Stack stack;
-  // None for a new model, whose inputs are its features.
+  train::Mlp mlp;
+  // Absent for a model that is trained from scratch, whose inputs are its features.
   std::optional<Session> session;
 };
 
 Trainer::Trainer(const std::vector<std::int64_t>& shape, std::vector<Dense> layers,
                  const TrainOptions& options)
-    : parts_(std::make_unique<Parts>(ModelAccess::model_of("model", train::bare_input(shape)),
+    : parts_(std::make_unique<Parts>(ModelAccess::model_of("model", train::identity_network(shape)),
                                      false, std::move(layers), options)) {}
 
 Trainer::Trainer(const Model& base, const std::string& tensor, std::vector<Dense> layers,
@@ -130,39 +131,39 @@ Features Trainer::features(std::span<const NamedTensor> inputs) {
 }
 
 History Trainer::fit(const Features& features, const Tensor& targets, const FitOptions& options) {
-  return train::fit(parts_->stack, parts_->stack.checked(features.values, targets), options);
+  return train::fit(parts_->mlp, parts_->mlp.make_examples(features.values, targets), options);
 }
 
 Metrics Trainer::step(const Features& features, const Tensor& targets) {
-  return train::step_on_all(parts_->stack, parts_->stack.checked(features.values, targets));
+  return train::step_on_all(parts_->mlp, parts_->mlp.make_examples(features.values, targets));
 }
 
 Metrics Trainer::evaluate(const Features& features, const Tensor& targets) {
-  return train::evaluate_all(parts_->stack, parts_->stack.checked(features.values, targets));
+  return train::evaluate_all(parts_->mlp, parts_->mlp.make_examples(features.values, targets));
 }
 
 std::vector<DenseValues> Trainer::gradients(const Features& features, const Tensor& targets) {
-  return train::gradients_on_all(parts_->stack, parts_->stack.checked(features.values, targets));
+  return train::gradients_on_all(parts_->mlp, parts_->mlp.make_examples(features.values, targets));
 }
 
 std::vector<DenseValues> Trainer::weights() const {
   std::vector<DenseValues> weights;
-  for (const train::DenseLayer& layer : parts_->stack.layers()) weights.push_back(layer.values());
+  for (const train::DenseLayer& layer : parts_->mlp.layers()) weights.push_back(layer.values());
   return weights;
 }
 
 Model Trainer::model(Precision precision) const {
   const LoadedModel& base = ModelAccess::loaded(frozen());
-  Network network = train::graft(base.network, parts_->stack);
+  Network network = train::attach_head(base.network, parts_->mlp);
   network.saved_with = text("netlift ", version());
-  // The input is still the base's, and is fed as before.
+  // The model has its base's input, so it keeps the metadata that says how to feed that.
   for (const auto& [key, value] : base.network.metadata) {
     if (describes_inputs(key)) network.metadata[key] = value;
   }
   network.metadata.emplace(training_format_key, training_format);
   if (!parts_->labels.empty()) network.metadata[labels_key] = json_list(parts_->labels);
-  if (parts_->stack.objective() == train::Objective::sigmoid &&
-      parts_->stack.layers().back().dense().outputs > 1) {
+  if (parts_->mlp.objective() == train::Objective::sigmoid &&
+      parts_->mlp.layers().back().dense().outputs > 1) {
     network.metadata[multi_label_key] = "true";
   }
   return ModelAccess::model_of(base.name, std::move(network),

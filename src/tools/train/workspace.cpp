@@ -17,7 +17,7 @@ float* Buffer::reserve(std::int64_t size) {
   return data();
 }
 
-void Workspace::write_out(const Matrix& transposed, float* output) {
+void Workspace::copy_transposed(const Matrix& transposed, float* output) {
   const std::array shape{transposed.rows, transposed.columns};
   const std::array<std::int64_t, 2> strides{1, transposed.rows};
   kernels::rearrange(kernels::plan_rearranging(shape, Extents(strides)), transposed.data, output,
@@ -40,7 +40,7 @@ const float* Workspace::packed(const Matrix& matrix) {
     });
     return packed;
   }
-  // Each whole panel is the transpose of neighbouring rows of the array.
+  // For a transposed operand, each full panel is the transpose of consecutive rows in memory.
   const std::int64_t whole = matrix.columns / panel_width;
   if (whole > 0) {
     const std::array shape{whole, depth, panel_width};
@@ -59,7 +59,7 @@ const float* Workspace::packed(const Matrix& matrix) {
 
 void Workspace::multiply(const Matrix& left, const Matrix& right, float* output, const float* bias,
                          const Activation& activation) {
-  if (left.is_transposed) write_out(left, left_.reserve(left.size()));
+  if (left.is_transposed) copy_transposed(left, left_.reserve(left.size()));
   kernels::Product product = kernels::dense_product(left.rows, left.columns, right.columns);
   product.cut_into_blocks(target_);
   kernels::multiply(product,

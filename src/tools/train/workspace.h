@@ -7,11 +7,11 @@
 
 namespace netlift::train {
 
-/// Floats that start on a cache line, for one use after another.
+/// A reusable array of floats that starts on a cache line.
 class Buffer {
  public:
-  /// Room for `size` floats, and for the whole panel that a product reads from a bias. What the
-  /// buffer held is lost if it must grow.
+  /// Makes room for `size` floats, plus padding, since the product kernel reads a bias in whole
+  /// panels. The content is lost if the buffer has to grow.
   float* reserve(std::int64_t size);
   float* data() const { return reinterpret_cast<float*>(memory_.get()); }
 
@@ -36,17 +36,18 @@ class Workspace {
  public:
   explicit Workspace(int threads) : pool(threads), target_(kernels::host_target(pool.threads())) {}
 
-  /// output = activation(left * right + bias), on the kernel that serves models. Each sum is taken
-  /// in one order, whatever the threads.
+  /// output = activation(left * right + bias), on the kernel that inference uses. The order of each
+  /// sum does not depend on the number of threads.
   void multiply(const Matrix& left, const Matrix& right, float* output, const float* bias = nullptr,
                 const Activation& activation = {});
 
-  /// Writes a matrix that is transposed in row-major order.
-  void write_out(const Matrix& transposed, float* output);
+  /// Copies a matrix whose `is_transposed` is set to `output`, in row-major order.
+  void copy_transposed(const Matrix& transposed, float* output);
 
   kernels::ThreadPool pool;
 
  private:
+  /// The right operand in the product kernel's layout, which is panels of `panel_width` columns.
   const float* packed(const Matrix& matrix);
 
   kernels::Target target_;

@@ -1,4 +1,4 @@
-#include "tools/view/diagram_of.h"
+#include "tools/view/diagram.h"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 #include "model/loaded_model.h"
 #include "ops/unsupported.h"
 
-namespace netlift {
+namespace netlift::viewer {
 namespace {
 
 constexpr std::size_t most_weights_shown = 64;
@@ -34,7 +34,7 @@ class DiagramBuilder {
   DiagramBuilder(const LoadedModel& model, bool has_weights)
       : model_(model), graph_(model.network.graph), has_weights_(has_weights) {}
 
-  report::Diagram build() && {
+  Diagram build() && {
     for (const TensorInfo& input : model_.inputs) {
       add({.name = input.name, .type = "Input", .is_port = true, .outputs = {input}}, {});
     }
@@ -51,8 +51,8 @@ class DiagramBuilder {
     // A layer that is called twice may read one that is listed after it, so arrows come last.
     for (std::size_t to = 0; to < reads_.size(); ++to) {
       for (const std::string& name : reads_[to]) {
-        const auto found = makers_.find(name);
-        if (found == makers_.end()) continue;
+        const auto found = producers_.find(name);
+        if (found == producers_.end()) continue;
         diagram_.arrows.push_back({found->second.first, found->second.second, to});
       }
     }
@@ -60,17 +60,18 @@ class DiagramBuilder {
   }
 
  private:
-  // A signature or a rewrite can give an output a name that no layer's tensor has.
+  // The name of the tensor that an output shows. It may differ from the output's own name, which
+  // can come from a signature or survive a rewrite.
   std::string name_of_output(std::size_t index) const {
     const auto& [name, value] = graph_.outputs()[index];
     const auto found = names_.find(value);
-    const bool is_own = makers_.contains(name) && model_.layers.size() == model_.layers_in_file;
+    const bool is_own = producers_.contains(name) && model_.layers.size() == model_.layers_in_file;
     return is_own || found == names_.end() ? name : found->second;
   }
 
-  void add(report::Box box, std::vector<std::string> reads) {
+  void add(Box box, std::vector<std::string> reads) {
     for (std::size_t output = 0; output < box.outputs.size(); ++output) {
-      makers_.try_emplace(box.outputs[output].name, diagram_.boxes.size(), output);
+      producers_.try_emplace(box.outputs[output].name, diagram_.boxes.size(), output);
     }
     diagram_.boxes.push_back(std::move(box));
     reads_.push_back(std::move(reads));
@@ -86,7 +87,8 @@ class DiagramBuilder {
     const auto is_constant = [&](const Port& port) {
       return bool(graph_.fact(port.value).constant);
     };
-    // Without inputs everything is constant, and there would be nothing left to show.
+    // A layer that only makes a constant is hidden, unless the model has no inputs: then every
+    // layer is constant, and nothing would be left to show.
     const bool may_hide = !model_.inputs.empty() || layer.inputs.empty();
     if (may_hide && reads_only_constants && !source.outputs.empty() &&
         std::ranges::all_of(source.outputs, is_constant)) {
@@ -96,46 +98,48 @@ class DiagramBuilder {
     }
     for (const auto& [name, value] : source.outputs) names_[value] = name;
     if (layer.inputs.empty() && layer.outputs.size() == 1 &&
-        makers_.contains(layer.outputs[0].name)) {
+        producers_.contains(layer.outputs[0].name)) {
       return;  // It declares an input, which has its box.
     }
-    report::Box box{layer.name, layer.type, false, layer.settings, layer.outputs, {}, blocker};
+    Box box{layer.name, layer.type, false, layer.settings, layer.outputs, {}, blocker};
     box.cost(ViewColor::macs) = layer.macs;
     std::set<Constant> shown;
     for (const auto& [name, values] : weights) {
       if (!has_weights_ || shown.size() == most_weights_shown) break;
       if (!shown.insert(values).second) continue;
-      box.weights.push_back({name, values.dtype(), values.shape(), statistics_of(values)});
+      box.weights.push_back({name, values.dtype(), values.shape(), cached_statistics(values)});
     }
     add(std::move(box), layer.inputs);
   }
 
-  std::optional<report::Statistics> statistics_of(const Constant& values) {
+  std::optional<Statistics> cached_statistics(const Constant& values) {
     if (!values.has_values() || values.dtype() == DType::list) return std::nullopt;
     const auto [place, is_new] = statistics_.try_emplace(values);
-    if (is_new) place->second = report::statistics_of(values.tensor());
+    if (is_new) place->second = statistics_of(values.tensor());
     return place->second;
   }
 
   const LoadedModel& model_;
   const Graph& graph_;
   bool has_weights_;
-  report::Diagram diagram_;
+  Diagram diagram_;
+  // For each box, the names of the tensors that it reads.
   std::vector<std::vector<std::string>> reads_;
-  // By tensor: its box, and which of that box's outputs it is.
-  std::map<std::string, std::pair<std::size_t, std::size_t>> makers_;
+  // For each tensor's name: its box, and which of that box's outputs it is.
+  std::map<std::string, std::pair<std::size_t, std::size_t>> producers_;
   std::map<Value, std::string> names_;
   std::map<std::string, Constant> constants_;
-  std::map<Constant, report::Statistics> statistics_;
+  std::map<Constant, Statistics> statistics_;
 };
 
-// A simplified graph has several nodes for a layer, "name" and "name#1"; the largest gets its time.
-std::map<std::string, report::Box*> boxes_by_layer(report::Diagram& diagram) {
-  std::map<std::string, report::Box*> boxes;
-  for (report::Box& box : diagram.boxes) {
+// The box that each layer's time is shown on. A simplified graph may have several for one layer,
+// "name" and "name#1", and the one with the most multiply-adds is chosen.
+std::map<std::string, Box*> boxes_by_layer(Diagram& diagram) {
+  std::map<std::string, Box*> boxes;
+  for (Box& box : diagram.boxes) {
     if (box.is_port) continue;
     for (const std::string& name : {box.name, box.name.substr(0, box.name.rfind('#'))}) {
-      report::Box*& best = boxes[name];
+      Box*& best = boxes[name];
       if (best == nullptr || box.cost(ViewColor::macs) > best->cost(ViewColor::macs)) best = &box;
     }
   }
@@ -144,24 +148,24 @@ std::map<std::string, report::Box*> boxes_by_layer(report::Diagram& diagram) {
 
 }  // namespace
 
-report::Diagram diagram_of(const Model& model, const ViewOptions& options) {
-  report::Diagram diagram =
+Diagram build_diagram(const Model& model, const ViewOptions& options) {
+  Diagram diagram =
       DiagramBuilder(ModelAccess::loaded(model), options.format == ViewFormat::html).build();
-  const std::map<std::string, report::Box*> boxes = boxes_by_layer(diagram);
-  const auto charge = [&](const std::string& layer, ViewColor kind, double milliseconds) {
+  const std::map<std::string, Box*> boxes = boxes_by_layer(diagram);
+  const auto add_time = [&](const std::string& layer, ViewColor kind, double milliseconds) {
     const auto found = boxes.find(layer);
     if (found == boxes.end()) return;
     std::optional<double>& cost = found->second->cost(kind);
     cost = cost.value_or(0) + milliseconds;
   };
   for (const LayerTime& time : options.measured) {
-    charge(time.name, ViewColor::measured, time.milliseconds);
+    add_time(time.name, ViewColor::measured, time.milliseconds);
   }
   if (!options.predicted) return diagram;
   for (const KernelLatency& kernel : options.predicted->kernels) {
-    charge(kernel.layer, ViewColor::predicted, kernel.milliseconds.value_or(0));
+    add_time(kernel.layer, ViewColor::predicted, kernel.milliseconds.value_or(0));
   }
   return diagram;
 }
 
-}  // namespace netlift
+}  // namespace netlift::viewer

@@ -16,8 +16,9 @@
 #include <thread>
 
 #include "base/fail.h"
+#include "base/option.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
 constexpr std::chrono::seconds longest_layout(300);
@@ -27,7 +28,7 @@ using TemporaryFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 TemporaryFile file_holding(const std::string& content) {
   TemporaryFile file(std::tmpfile(), std::fclose);
   require(file && std::fputs(content.c_str(), file.get()) >= 0 && std::fflush(file.get()) == 0,
-          "cannot write a temporary file for Graphviz");
+          ErrorKind::io, "cannot write a temporary file for Graphviz");
   std::rewind(file.get());
   return file;
 }
@@ -54,8 +55,8 @@ pid_t start_dot(std::FILE* in, std::FILE* out) {
   pid_t child = 0;
   const int error = posix_spawnp(&child, words[0], &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  require(error == 0, "cannot start Graphviz's dot (", std::generic_category().message(error),
-          "); install the package graphviz");
+  require(error == 0, ErrorKind::io, "cannot start Graphviz's dot (",
+          std::generic_category().message(error), "); install the package graphviz");
   return child;
 }
 
@@ -70,11 +71,15 @@ std::string run_dot(const std::string& graph) {
     if (std::chrono::steady_clock::now() > deadline) kill(child, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  // A host may reap every child, so it is the last line that tells of success.
+  // A host program that ignores SIGCHLD loses the exit status, so success is told from the last
+  // line.
   std::string plain = content_of(out.get());
-  require(plain.ends_with("stop\n"), "Graphviz failed to lay out the graph, or took more than ",
-          longest_layout.count(), " seconds; show a part of it with --output");
+  const ErrorKind kind =
+      std::chrono::steady_clock::now() > deadline ? ErrorKind::limit : ErrorKind::io;
+  require(plain.ends_with("stop\n"), kind,
+          "Graphviz failed to lay out the graph, or took more than ", longest_layout.count(),
+          " seconds; show a part of it with ", option("outputs"));
   return plain;
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

@@ -2,10 +2,10 @@
 
 #include <string>
 
-namespace netlift::report {
+namespace netlift::viewer {
 
-/// What Graphviz's `dot -Tplain` makes of a graph. The program is found on the PATH.
-/// Fails if it is missing, fails or takes minutes.
+/// The output of Graphviz's `dot -Tplain` for a graph in the DOT language. `dot` is found on the
+/// PATH. Fails if it is missing, fails, or takes more than five minutes.
 std::string run_dot(const std::string& graph);
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

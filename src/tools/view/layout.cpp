@@ -8,16 +8,18 @@
 #include "base/fail.h"
 #include "tools/view/graphviz.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
 constexpr double pixels_per_inch = 72;
-// Room for the shapes, which are written beside the arrows.
+// Room for the tensors' shapes, which are written beside the arrows.
 constexpr Point margin{130, 20};
-// dot makes a node of every rank that an arrow crosses, and its time grows faster than their count.
+// dot adds a dummy node for every rank (row of boxes) that an edge crosses, and its time grows
+// faster than their number. This bounds the total.
 constexpr std::int64_t most_ranks_crossed = 2000;
 
-// Which arrows dot routes: each box's shortest one out, then the short ones first.
+// Chooses the arrows that dot routes: the shortest one out of each box, and then the others from
+// the shortest up, until they cross `most_ranks_crossed` ranks.
 std::vector<bool> choose_routed(std::size_t box_count, std::span<const Arrow> arrows) {
   std::vector<std::int64_t> depths(box_count);
   std::multimap<std::size_t, std::size_t> sources;
@@ -30,20 +32,20 @@ std::vector<bool> choose_routed(std::size_t box_count, std::span<const Arrow> ar
     by_length.emplace(std::abs(depths[arrows[index].to] - depths[arrows[index].from]), index);
   }
   std::vector<bool> is_routed(arrows.size());
-  std::vector<bool> is_held(box_count);
+  std::vector<bool> has_routed_arrow(box_count);
   std::int64_t crossed = 0;
   for (const auto& [length, index] : by_length) {
-    // A box's shortest arrow is short in the end, since dot pulls the box down to its reader.
-    const bool is_first = !is_held[arrows[index].from];
-    is_held[arrows[index].from] = true;
+    // A box's shortest arrow costs nothing, since dot moves the box down next to its reader.
+    const bool is_first = !has_routed_arrow[arrows[index].from];
+    has_routed_arrow[arrows[index].from] = true;
     if (!is_first && length > 1) crossed += length - 1;
     is_routed[index] = is_first || crossed <= most_ranks_crossed;
   }
   return is_routed;
 }
 
-// An arrow that dot did not route bows out to the right, behind the boxes.
-std::vector<Point> bow_between(Point from, Point to) {
+// The path of an arrow that dot did not route: it curves out to the right, behind the boxes.
+std::vector<Point> detour_between(Point from, Point to) {
   const double out = std::max(from.x, to.x) + margin.x;
   const double bend = std::min(std::abs(to.y - from.y) / 2, 60.0);
   const Point top{out, from.y + bend};
@@ -95,9 +97,9 @@ Layout lay_out(std::span<const Point> sizes, std::span<const Arrow> arrows) {
     const std::vector<Point>& route = routes[{from, to}];
     const Point start{layout.boxes[from].x, layout.boxes[from].y + sizes[from].y / 2};
     const Point end{layout.boxes[to].x, layout.boxes[to].y - sizes[to].y / 2};
-    layout.arrows.push_back(route.empty() ? bow_between(start, end) : route);
+    layout.arrows.push_back(route.empty() ? detour_between(start, end) : route);
   }
   return layout;
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

@@ -5,7 +5,7 @@
 
 #include "tools/view/diagram.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 
 /// In pixels, from the top left.
 struct Point {
@@ -24,4 +24,4 @@ struct Layout {
 /// Places boxes of these sizes from top to bottom. No text from the model reaches Graphviz.
 Layout lay_out(std::span<const Point> sizes, std::span<const Arrow> arrows);
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

@@ -3,12 +3,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "base/text/printable.h"
 #include "page_template.h"
 #include "tools/view/palette.h"
 #include "tools/view/svg.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -43,8 +44,8 @@ Json diagram_json(const Diagram& diagram) {
   for (const Box& box : diagram.boxes) boxes.push_back(box_json(box));
   for (const ViewColor color : colors) {
     auto box = boxes.begin();
-    for (const auto& [fill, ink, figure] : paints_of(diagram, color)) {
-      (*box++)["paints"].push_back({fill, ink, figure});
+    for (const auto& [fill, text_color, cost_label] : styles_of(diagram, color)) {
+      (*box++)["styles"].push_back({fill, text_color, cost_label});
     }
   }
   Json arrows = Json::array();
@@ -52,7 +53,8 @@ Json diagram_json(const Diagram& diagram) {
   return {{"boxes", std::move(boxes)}, {"arrows", std::move(arrows)}};
 }
 
-// With no "<" in it, no name can end the element that holds it.
+// JSON for a <script> element. "<" is escaped, so that no name from the model can close the
+// element.
 std::string embeddable(const Json& json) {
   std::string result;
   for (const char letter : json.dump(-1, ' ', true, Json::error_handler_t::replace)) {
@@ -68,7 +70,8 @@ std::string html_of(const Page& page) {
             {"facts", page.facts},
             {"notes", page.notes},
             {"shown", page.first_shown},
-            {"color", page.color}};
+            {"color", page.color},
+            {"colorOptions", {nullptr, nullptr, option("measured"), option("predicted")}}};
   std::string drawings;
   for (const Diagram& diagram : page.diagrams) {
     data["diagrams"].push_back(diagram_json(diagram));
@@ -80,4 +83,4 @@ std::string html_of(const Page& page) {
               "</script>\n<script>\n", page_script, "</script>\n");
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

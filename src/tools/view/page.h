@@ -6,7 +6,7 @@
 
 #include "tools/view/diagram.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 
 struct Page {
   std::string title;
@@ -19,7 +19,7 @@ struct Page {
   ViewColor color = ViewColor::type;
 };
 
-/// One HTML file that loads nothing.
+/// A self-contained HTML file.
 std::string html_of(const Page& page);
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

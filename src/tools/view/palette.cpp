@@ -7,12 +7,13 @@
 #include "base/fail.h"
 #include "base/text/strings.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
-constexpr const char* dark_ink = "#1c2430";
+constexpr const char* dark_text = "#1c2430";
 
-// Frameworks name their layers alike enough for a word in the type to tell the family.
+// The colour of a layer's family, such as convolutions. Frameworks name their layers alike enough
+// that a word in the type tells the family.
 std::string family_fill(const std::string& type) {
   struct Family {
     const char* fill;
@@ -34,11 +35,12 @@ std::string family_fill(const std::string& type) {
   return "#e9edf2";
 }
 
-// From white to deep blue. The root keeps middling layers apart from free ones.
-Paint heat_paint(double share) {
+// From white for no cost to deep blue for the largest. The square root keeps layers of moderate
+// cost distinct from those of none.
+BoxStyle heat_style(double share) {
   const double depth = std::sqrt(share);
   return {text("hsl(", std::lround(195 + 35 * depth), ",75%,", std::lround(97 - 67 * depth), "%)"),
-          depth > 0.6 ? "#fff" : dark_ink};
+          depth > 0.6 ? "#fff" : dark_text};
 }
 
 std::string three_digits(double value) {
@@ -49,7 +51,7 @@ std::string three_digits(double value) {
                              .ptr};
 }
 
-std::string figure_of(double cost, ViewColor color) {
+std::string cost_label_of(double cost, ViewColor color) {
   if (color != ViewColor::macs) {
     return cost < 1 ? three_digits(1000 * cost) + " µs" : three_digits(cost) + " ms";
   }
@@ -61,20 +63,20 @@ std::string figure_of(double cost, ViewColor color) {
 
 }  // namespace
 
-std::vector<Paint> paints_of(const Diagram& diagram, ViewColor color) {
+std::vector<BoxStyle> styles_of(const Diagram& diagram, ViewColor color) {
   double most = 0;
   for (const Box& box : diagram.boxes) most = std::max(most, box.cost(color).value_or(0));
-  std::vector<Paint> paints;
+  std::vector<BoxStyle> styles;
   for (const Box& box : diagram.boxes) {
     const double cost = box.cost(color).value_or(0);
-    Paint paint = !box.blocker.empty()       ? Paint{"#d32f2f", "#fff"}
-                  : box.is_port              ? Paint{"#fff", dark_ink}
-                  : color == ViewColor::type ? Paint{family_fill(box.type), dark_ink}
-                                             : heat_paint(cost > 0 ? cost / most : 0);
-    if (cost > 0) paint.figure = figure_of(cost, color);
-    paints.push_back(std::move(paint));
+    BoxStyle style = !box.blocker.empty()       ? BoxStyle{"#d32f2f", "#fff"}
+                     : box.is_port              ? BoxStyle{"#fff", dark_text}
+                     : color == ViewColor::type ? BoxStyle{family_fill(box.type), dark_text}
+                                                : heat_style(cost > 0 ? cost / most : 0);
+    if (cost > 0) style.cost_label = cost_label_of(cost, color);
+    styles.push_back(std::move(style));
   }
-  return paints;
+  return styles;
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

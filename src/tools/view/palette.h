@@ -5,17 +5,18 @@
 
 #include "tools/view/diagram.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 
-/// How one box looks under one way of colouring.
-struct Paint {
+/// How a box looks under one ViewColor.
+struct BoxStyle {
   std::string fill;
-  std::string ink;
-  /// Its cost, in a few letters.
-  std::string figure;
+  std::string text_color;
+  /// Its cost, such as "295k" or "1.20 ms".
+  std::string cost_label;
 };
 
-/// For each box. A blocker is red under every colouring, and nothing else is.
-std::vector<Paint> paints_of(const Diagram& diagram, ViewColor color);
+/// The style of each box. A layer that cannot run is red under every ViewColor, and nothing else
+/// is.
+std::vector<BoxStyle> styles_of(const Diagram& diagram, ViewColor color);
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

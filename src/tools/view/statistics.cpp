@@ -5,7 +5,7 @@
 
 #include "tensor/elements.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 
 Statistics statistics_of(const Tensor& values) {
   const ElementReader<double> reader(values);
@@ -41,4 +41,4 @@ Statistics statistics_of(const Tensor& values) {
   return result;
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

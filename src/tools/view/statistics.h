@@ -5,9 +5,9 @@
 
 #include "netlift/tensor.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 
-/// All but `not_finite` are of the finite values.
+/// A summary of a tensor's finite values, and the count of the others.
 struct Statistics {
   double least = 0;
   double most = 0;
@@ -15,10 +15,10 @@ struct Statistics {
   double deviation = 0;
   std::int64_t zeros = 0;
   std::int64_t not_finite = 0;
-  /// Counts in equal steps from `least` to `most`.
+  /// Counts in bins of equal width from `least` to `most`.
   std::array<std::int64_t, 32> histogram{};
 };
 
 Statistics statistics_of(const Tensor& values);
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

@@ -9,29 +9,29 @@
 #include "tools/view/layout.h"
 #include "tools/view/palette.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
 constexpr double box_height = 38;
 constexpr double box_padding = 9;
-constexpr double figure_width = 52;
+constexpr double cost_label_width = 52;
 constexpr std::size_t most_letters = 30;
 
 constexpr std::string_view svg_style =
     "<style>.graph{font:11px sans-serif}.box rect{stroke:#66748a}.type{font-weight:bold;"
-    "font-size:12px}.figure{text-anchor:end}.arrow{fill:none;stroke:#8793a5}.head{fill:#8793a5}"
+    "font-size:12px}.cost{text-anchor:end}.arrow{fill:none;stroke:#8793a5}.head{fill:#8793a5}"
     ".shape{font-size:10px;fill:#4a5668;stroke:#fff;stroke-width:3px;paint-order:stroke}</style>";
 
 std::string pixels(double value) { return text(std::round(10 * value) / 10); }
 std::string pixels(Point point) { return text(pixels(point.x), " ", pixels(point.y)); }
 
-// Text that fits a box, and about how many of its font's ems it is wide.
+// Escaped text that fits a box, and its approximate width in ems.
 struct Caption {
   std::string text;
   double ems = 0;
 };
 
-// The end of a long name says the most: ".../attention/query/MatMul".
+// A long name is cut at the front, since its end says the most: ".../attention/query/MatMul".
 Caption caption_of(std::string_view name) {
   const std::string whole = printable(name);
   Caption caption;
@@ -47,22 +47,22 @@ Caption caption_of(std::string_view name) {
 }
 
 Point size_of(const Box& box) {
-  const bool has_figure = std::ranges::any_of(box.costs, [](auto cost) { return cost > 0; });
-  const double type = 13 * caption_of(box.type).ems + (has_figure ? figure_width : 0);
+  const bool has_cost_label = std::ranges::any_of(box.costs, [](auto cost) { return cost > 0; });
+  const double type = 13 * caption_of(box.type).ems + (has_cost_label ? cost_label_width : 0);
   return {std::ceil(std::max({type, 11 * caption_of(box.name).ems, 60.0})) + 2 * box_padding,
           box_height};
 }
 
-std::string box_element(const Box& box, const Paint& paint, Point centre, Point size) {
+std::string box_element(const Box& box, const BoxStyle& style, Point centre, Point size) {
   const std::string title = box.blocker.empty() ? box.name : text(box.name, ": ", box.blocker);
-  return text("<g class=\"box\" fill=\"", paint.ink, "\" transform=\"translate(",
+  return text("<g class=\"box\" fill=\"", style.text_color, "\" transform=\"translate(",
               pixels({centre.x - size.x / 2, centre.y - size.y / 2}), ")\"><title>",
               markup_text(title), "</title><rect width=\"", size.x, "\" height=\"", size.y,
-              "\" rx=\"", box.is_port ? 14 : 4, "\" fill=\"", paint.fill,
+              "\" rx=\"", box.is_port ? 14 : 4, "\" fill=\"", style.fill,
               "\"/><text class=\"type\" x=\"", box_padding, "\" y=\"16\">",
               caption_of(box.type).text, "</text><text x=\"", box_padding, "\" y=\"31\">",
-              caption_of(box.name).text, "</text><text class=\"figure\" x=\"", size.x - box_padding,
-              "\" y=\"16\">", paint.figure, "</text></g>\n");
+              caption_of(box.name).text, "</text><text class=\"cost\" x=\"", size.x - box_padding,
+              "\" y=\"16\">", style.cost_label, "</text></g>\n");
 }
 
 std::string arrow_element(const std::vector<Point>& route) {
@@ -103,7 +103,7 @@ std::string svg_of(const Diagram& diagram, ViewColor color) {
   std::vector<Point> sizes;
   for (const Box& box : diagram.boxes) sizes.push_back(size_of(box));
   const Layout layout = lay_out(sizes, diagram.arrows);
-  const std::vector<Paint> paints = paints_of(diagram, color);
+  const std::vector<BoxStyle> styles = styles_of(diagram, color);
 
   const std::string extent =
       text("width=\"", pixels(layout.size.x), "\" height=\"", pixels(layout.size.y), "\"");
@@ -111,9 +111,9 @@ std::string svg_of(const Diagram& diagram, ViewColor color) {
                          "<g class=\"graph\"><rect ", extent, " fill=\"#fff\"/>\n");
   for (const std::vector<Point>& route : layout.arrows) svg += arrow_element(route);
   for (std::size_t index = 0; index < sizes.size(); ++index) {
-    svg += box_element(diagram.boxes[index], paints[index], layout.boxes[index], sizes[index]);
+    svg += box_element(diagram.boxes[index], styles[index], layout.boxes[index], sizes[index]);
   }
   return svg + shape_elements(diagram, layout) + "</g></svg>\n";
 }
 
-}  // namespace netlift::report
+}  // namespace netlift::viewer

@@ -10,7 +10,7 @@
 #include "ops/unary.h"
 #include "passes/match.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 struct Parts {
@@ -18,7 +18,7 @@ struct Parts {
   Wire imaginary;
 };
 
-// Both have z's shape.
+// The real and imaginary parts of z, each broadcast to z's shape.
 Parts parts_of(Wire z) {
   const auto made = passes::match<ops::MakeComplex>(z);
   if (!made) return {real_part(z), imaginary_part(z)};
@@ -35,7 +35,7 @@ Wire product_of(const Op& times, const Parts& a, const Parts& b) {
                       product(a.real, b.imaginary) + product(a.imaginary, b.real));
 }
 
-// True for an operator that treats the two parts alike and apart.
+// True for an operator that can be applied to the real and imaginary parts separately.
 bool is_linear(const Op& op) {
   if (const auto* pairwise = op.as<ops::Binary>())
     return pairwise->function <= BinaryFunction::subtract;
@@ -57,6 +57,7 @@ Wire on_each_part(const Op& op, const std::vector<Wire>& inputs) {
   return make_complex(emit(op, reals), emit(op, imaginaries));
 }
 
+// A node's complex result, computed from parts. No value if the operator has no such form.
 Wire complex_result(const Op& op, const std::vector<Wire>& inputs) {
   const Op multiply = ops::Binary{BinaryFunction::multiply};
   if (is_linear(op)) return on_each_part(op, inputs);
@@ -104,4 +105,4 @@ Graph without_complex_numbers(const Graph& graph) {
   }));
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

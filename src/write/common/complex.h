@@ -2,10 +2,11 @@
 
 #include "graph/graph.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 
-/// The graph with its complex arithmetic done on real and imaginary parts. What is left of it is
-/// the parts of a Fourier transform of a MakeComplex, and whatever has no such form.
+/// The graph with its complex arithmetic rewritten on real and imaginary parts, since neither
+/// target has complex numbers. Complex values remain only around a Fourier transform, as
+/// ComplexPart(Fourier(MakeComplex(...))), and at operators that have no such rewrite.
 Graph without_complex_numbers(const Graph& graph);
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

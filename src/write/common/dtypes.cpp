@@ -1,4 +1,4 @@
-// Computing in another dtype than a node's own, for a target that has no kernel for that.
+// Computing a node in a wider dtype, for a target that has no kernel for its own.
 #include <cmath>
 #include <limits>
 
@@ -11,7 +11,7 @@
 #include "write/common/layout.h"
 #include "write/common/node_writer.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 bool takes_extreme(const Op& op) {
@@ -23,19 +23,19 @@ bool takes_extreme(const Op& op) {
 bool depends_on_order(const Op& op) {
   if (const auto* pair = op.as<ops::Binary>())
     return pair->function == BinaryFunction::minimum || pair->function == BinaryFunction::maximum;
-  return takes_extreme(op) || op.as<ops::Compare>() != nullptr || op.as<ops::TopK>() != nullptr;
+  return takes_extreme(op) || is_one_of<ops::Compare, ops::TopK>(op);
 }
 
-// The bits of uint64 values are in order as int64 once their top bit is flipped.
+// With their top bit flipped, uint64 values compare correctly as int64.
 Wire with_top_bit_flipped(Wire x) {
   return x + x.constant(Tensor::of<std::int64_t>({}, {std::numeric_limits<std::int64_t>::min()}));
 }
 
 }  // namespace
 
-DType element_dtype(const Call& call) {
-  const Wire operand = call[call.op().as<ops::Select>() != nullptr ? 1 : 0];
-  return (operand ? operand : call.result()).dtype();
+DType element_dtype(const NodeWriter& node) {
+  const Wire operand = node[node.op().as<ops::Select>() != nullptr ? 1 : 0];
+  return (operand ? operand : node.result()).dtype();
 }
 
 bool needs_unsigned_kernel(const Op& op) {
@@ -51,28 +51,29 @@ bool needs_unsigned_kernel(const Op& op) {
   return op.as<ChannelsFirst>() != nullptr;
 }
 
-Wires computed_in(const Call& call, DType dtype) {
-  const Op& op = call.op();
-  const DType own = element_dtype(call);
+Wires computed_in(const NodeWriter& node, DType dtype) {
+  const Op& op = node.op();
+  const DType own = element_dtype(node);
   require(own != DType::float64, "it would compute float64 as ", dtype);
   require(own != DType::uint64 || !needs_unsigned_kernel(op), "it has no such operator on uint64");
   const bool flips = own == DType::uint64 && depends_on_order(op);
-  Wires operands = call.inputs();
+  Wires operands = node.inputs();
   const std::size_t first = op.as<ops::Select>() != nullptr ? 1 : 0;
   for (Wire& operand : std::span(operands).subspan(first)) {
     if (!operand || operand.dtype() != own) continue;
     operand = flips ? with_top_bit_flipped(cast(operand, dtype)) : cast(operand, dtype);
   }
   Wires outputs = emit_all(op, operands);
-  if (flips && call.result().dtype() == own) outputs[0] = with_top_bit_flipped(outputs[0]);
-  if (takes_extreme(op) && !is_float(own) && !flips && may_reduce_nothing(call)) {
-    // The extreme of no elements is a limit of the dtype, and the wider one's lies beyond it.
+  if (flips && node.result().dtype() == own) outputs[0] = with_top_bit_flipped(outputs[0]);
+  if (takes_extreme(op) && !is_float(own) && !flips && may_reduce_empty_axis(node)) {
+    // The minimum or maximum of no elements is a limit of the dtype. The wider dtype's limit lies
+    // beyond the narrow one's, so it is clamped.
     const bool is_max = op.as<ops::Reduce>()->kind == ops::Reduce::Kind::max;
     outputs[0] = binary(is_max ? BinaryFunction::maximum : BinaryFunction::minimum, outputs[0],
-                        cast(result_of_nothing(call), dtype));
+                        cast(empty_reduction(node), dtype));
   }
   for (std::size_t index = 0; index < outputs.size(); ++index)
-    outputs[index] = cast(outputs[index], call.result(index).dtype());
+    outputs[index] = cast(outputs[index], node.result(index).dtype());
   return outputs;
 }
 
@@ -88,9 +89,9 @@ Wire saturated_for(DType dtype, Wire x) {
     if (known.kind == Activation::Kind::clip && known.alpha >= least && known.beta <= most)
       return x;
   }
-  // The bounds of 16-bit integers are not 16-bit floats.
+  // A 16-bit float cannot hold the bounds of a 16-bit integer exactly.
   if (size_of(x.dtype()) == 2) x = cast(x, DType::float32);
   return activate({Activation::Kind::clip, least, most}, x);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

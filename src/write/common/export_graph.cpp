@@ -19,24 +19,23 @@
 #include "passes/simplify.h"
 #include "write/common/complex.h"
 #include "write/common/layout.h"
+#include "write/common/node_writer.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-template <class... Operators>
-bool is_one_of(const Op& op) {
-  return ((op.as<Operators>() != nullptr) || ...);
-}
-
-// Groups the images that must share a layout, and learns it from any one of them.
+// Infers the layouts of a graph's images. Tensors that must share a layout, such as the input and
+// output of an activation, form one set of a union-find, and what is learnt about one holds for
+// all.
 class ImageLayouts {
  public:
+  // Where the channels are. `none` is for a tensor of four or five axes that is no image.
   enum class Layout : std::uint8_t { unknown, first, last, none };
 
-  explicit ImageLayouts(const Graph& graph) : graph_(graph), leaders_(graph.value_count()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
+  explicit ImageLayouts(const Graph& graph) : graph_(graph), parents_(graph.value_count()) {
+    std::iota(parents_.begin(), parents_.end(), 0);
     for (const Node& node : graph.nodes()) join_through(node);
-    for (const Node& node : graph.nodes()) learn_from_product(node);
+    for (const Node& node : graph.nodes()) learn_from_matmul(node);
     for (const Node& node : graph.nodes()) learn_from_windows(node);
     for (const Node& node : graph.nodes()) learn_from_transpose(node);
   }
@@ -46,11 +45,11 @@ class ImageLayouts {
     return graph_.shape(value).rank() == 4 || graph_.shape(value).rank() == 5;
   }
 
-  Layout& operator[](Value value) { return layouts_[leader(value.index)]; }
+  Layout& operator[](Value value) { return layouts_[root(value.index)]; }
 
  private:
-  std::int32_t leader(std::int32_t index) {
-    while (leaders_[index] != index) index = leaders_[index] = leaders_[leaders_[index]];
+  std::int32_t root(std::int32_t index) {
+    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
     return index;
   }
 
@@ -61,12 +60,13 @@ class ImageLayouts {
     if (!keeps_layout || !is_image(node.outputs[0])) return;
     for (const Value input : node.inputs) {
       if (is_image(input) && graph_.shape(input).rank() == graph_.shape(node.outputs[0]).rank())
-        leaders_[leader(input.index)] = leader(node.outputs[0].index);
+        parents_[root(input.index)] = root(node.outputs[0].index);
     }
   }
 
-  // Attention's scores have four axes too.
-  void learn_from_product(const Node& node) {
+  // A product of two computed tensors gives attention scores, which have four axes but are no
+  // image.
+  void learn_from_matmul(const Node& node) {
     if (node.op.as<ops::MatMul>() != nullptr && is_image(node.inputs[0]) &&
         is_image(node.inputs[1]))
       (*this)[node.outputs[0]] = Layout::none;
@@ -85,21 +85,21 @@ class ImageLayouts {
   }
 
   void learn_from_transpose(const Node& node) {
-    const auto* turn = node.op.as<ops::Transpose>();
-    if (turn == nullptr || !is_image(node.outputs[0])) return;
-    const int rank = static_cast<int>(turn->order.size());
+    const auto* permutation = node.op.as<ops::Transpose>();
+    if (permutation == nullptr || !is_image(node.outputs[0])) return;
+    const int rank = static_cast<int>(permutation->order.size());
     Layout& from = (*this)[node.inputs[0]];
     Layout& to = (*this)[node.outputs[0]];
-    if (turn->order == to_channels_last(rank) && to == Layout::last) from = Layout::first;
-    if (turn->order == to_channels_first(rank) && from == Layout::last) to = Layout::first;
+    if (permutation->order == to_channels_last(rank) && to == Layout::last) from = Layout::first;
+    if (permutation->order == to_channels_first(rank) && from == Layout::last) to = Layout::first;
   }
 
   const Graph& graph_;
-  std::vector<std::int32_t> leaders_;
+  std::vector<std::int32_t> parents_;
   std::map<std::int32_t, Layout> layouts_;
 };
 
-// The graph with its inputs and then its states as inputs, and the same for its outputs.
+// The graph with each state as one more input and one more output, after its own.
 Graph without_states(const Graph& source) {
   Graph graph;
   std::map<Value, Value> copies;
@@ -141,7 +141,8 @@ ImagePorts image_ports(const Graph& graph) {
            std::ranges::any_of(graph.outputs(), is_in_it);
   };
   ports.has_channels_first = has(Layout::first);
-  // An image behind a reshape, as after a pixel shuffle, is taken to be like the model's others.
+  // A reshape, as in a pixel shuffle, hides an image's layout. It is then assumed to be that of the
+  // model's other images.
   const Layout usual =
       has(Layout::last) && !ports.has_channels_first ? Layout::last : Layout::first;
   const auto collect = [&](const std::vector<Port>& all, std::set<std::string>& names) {
@@ -156,11 +157,11 @@ ImagePorts image_ports(const Graph& graph) {
   return ports;
 }
 
-Exposed expose(const Graph& source, const ImagePorts& turned) {
+ExportGraph prepare_for_export(const Graph& source, const ImagePorts& to_transpose) {
   const Graph pruned = prune(source);
   const Graph stateless = without_states(pruned);
-  Exposed exposed;
-  Graph& graph = exposed.graph;
+  ExportGraph exported;
+  Graph& graph = exported.graph;
   std::set<std::string> taken;
   for (const auto* ports : {&source.inputs(), &source.outputs()}) {
     for (const Port& port : *ports) taken.insert(port.name);
@@ -171,36 +172,37 @@ Exposed expose(const Graph& source, const ImagePorts& turned) {
   };
   for (const State& state : pruned.states()) {
     const std::string input = unused_name(state.name);
-    exposed.states.push_back({input, unused_name(input + "_next"), state.initial});
+    exported.states.push_back({input, unused_name(input + "_next"), state.initial});
   }
 
   std::vector<Value> inputs;
   for (const auto& [name, value] : stateless.inputs()) {
     const std::int64_t state = std::ssize(inputs) - std::ssize(source.inputs());
     Shape shape = stateless.shape(value);
-    const bool turns = state < 0 && turned.inputs.contains(name);
-    if (turns) shape = join({shape[0], shape[-1]}, shape.part(1, shape.rank() - 1));
-    const Wire x(graph, graph.add_input(state < 0 ? name : exposed.states[state].input,
+    const bool is_transposed = state < 0 && to_transpose.inputs.contains(name);
+    if (is_transposed) shape = join({shape[0], shape[-1]}, shape.part(1, shape.rank() - 1));
+    const Wire x(graph, graph.add_input(state < 0 ? name : exported.states[state].input,
                                         stateless.dtype(value), shape));
-    inputs.push_back((turns ? transpose(x, to_channels_last(x.rank())) : x).value());
+    inputs.push_back((is_transposed ? transpose(x, to_channels_last(x.rank())) : x).value());
   }
   for (const Value value : splice(graph, stateless, inputs)) {
     const std::int64_t state = std::ssize(graph.outputs()) - std::ssize(source.outputs());
     std::string name =
-        state < 0 ? source.outputs()[graph.outputs().size()].name : exposed.states[state].output;
+        state < 0 ? source.outputs()[graph.outputs().size()].name : exported.states[state].output;
     Wire y(graph, value);
-    if (state < 0 && turned.outputs.contains(name)) y = transpose(y, to_channels_first(y.rank()));
-    const auto namesake = std::ranges::find(graph.inputs(), name, &Port::name);
-    if (namesake != graph.inputs().end() && namesake->value != y.value()) {
+    if (state < 0 && to_transpose.outputs.contains(name))
+      y = transpose(y, to_channels_first(y.rank()));
+    const auto same_name = std::ranges::find(graph.inputs(), name, &Port::name);
+    if (same_name != graph.inputs().end() && same_name->value != y.value()) {
       name = unused_name(text(name, "_output"));
-      exposed.notes.push_back(text("the output \"", namesake->name, "\" is now \"", name,
-                                   "\", as an input has its name"));
+      exported.notes.push_back(text("the output \"", same_name->name, "\" is now \"", name,
+                                    "\", as an input has its name"));
     }
     graph.add_output(name, y.value());
   }
-  // A layer is split to cap the size of its matrices, and that holds for the new file too.
+  // A dense layer that was split to cap the size of its matrices stays split in the new file.
   graph = simplify(without_complex_numbers(graph), /*keeps_pieces=*/true);
-  return exposed;
+  return exported;
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

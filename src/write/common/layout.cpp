@@ -18,7 +18,7 @@
 #include "passes/orders.h"
 #include "passes/rules.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 using passes::in_source;
@@ -31,7 +31,7 @@ Shape reordered(const Shape& shape, const Axes& order) {
   return dims;
 }
 
-// 0 for an operator that has no layout.
+// The rank of the image that a convolution or pooling takes, or 0 for any other operator.
 int image_rank(const RewriteSite& site) {
   if (const auto* pool = site.op.as<ops::Pool>()) return static_cast<int>(pool->size.size()) + 2;
   const bool convolves =
@@ -39,7 +39,8 @@ int image_rank(const RewriteSite& site) {
   return convolves ? site.graph.shape(site.inputs[1]).rank() : 0;
 }
 
-// The runtime wants a softmax along the last axis, and other frameworks along the channels.
+// Moves a transpose to channels-last from before a softmax to after it. netlift's own rules leave
+// it there, because its kernel prefers the last axis.
 Wire sink_past_softmax(const RewriteSite& site) {
   const auto node = match<ops::Softmax>(site);
   const auto before =
@@ -52,7 +53,8 @@ Wire sink_past_softmax(const RewriteSite& site) {
   return transpose(emit(softmax, {before.inputs[0]}), before->order);
 }
 
-// Group normalisation splits the channels and joins them again, which works where they lie.
+// Moves a transpose to channels-last past a reshape that only splits or joins the channels, as
+// group normalisation does.
 Wire sink_past_regrouping(const RewriteSite& site) {
   const auto node = match<ops::Reshape>(site);
   const auto before =
@@ -77,7 +79,7 @@ Wire sink_past_regrouping(const RewriteSite& site) {
   return transpose(regrouped, order_for(to.rank()));
 }
 
-// A dense layer on a flattened image takes it in any order, once its rows are in that order.
+// Removes a transpose before flatten and a dense layer, by reordering the rows of the weights.
 Wire fold_into_dense(const RewriteSite& site) {
   const auto dense = match<ops::MatMul>(site);
   if (!dense || !passes::is_constant(dense.inputs[1]) || dense.inputs[1].rank() != 2) return {};
@@ -103,7 +105,8 @@ Subgraph inside(const Subgraph& graph) {
   return std::make_shared<const Graph>(channels_first_inside(*graph));
 }
 
-class Layouts {
+// The rewrite behind `channels_first_inside`.
+class LayoutRewriter {
  public:
   std::vector<Value> rewrite(const RewriteSite& site) {
     if (const auto* op = site.op.as<ops::If>())
@@ -117,7 +120,7 @@ class Layouts {
          {sink_past_softmax, passes::sink_transpose, sink_past_regrouping, fold_into_dense}) {
       if (!y) y = rule(site);
     }
-    if (!y) y = sink_beside_known(site);
+    if (!y) y = sink_past_residual(site);
     return y ? std::vector{y.value()} : std::vector<Value>{};
   }
 
@@ -130,13 +133,15 @@ class Layouts {
     if (const auto before = match<ops::Transpose>(inputs[0])) {
       inputs[0] = transpose(before.inputs[0], in_source(order, before->order));
     } else {
-      inputs[0] = turned_[inputs[0].value()] = transpose(inputs[0], order);
+      inputs[0] = channels_first_copies_[inputs[0].value()] = transpose(inputs[0], order);
     }
     return transpose(emit(ChannelsFirst{site.op}, inputs), to_channels_last(rank));
   }
 
-  // A residual connection meets a tensor that a convolution has had turned already.
-  Wire sink_beside_known(const RewriteSite& site) {
+  // Moves a transpose past an elementwise operator or a Concat whose other operands exist in
+  // channels-first form already, because a convolution reads them. Residual connections are like
+  // this.
+  Wire sink_past_residual(const RewriteSite& site) {
     const auto* joins = site.op.as<ops::Concat>();
     if (site.inputs.size() < 2 || (joins == nullptr && !site.op.traits().elementwise)) return {};
     const Shape& shape = site.graph.shape(site.outputs[0]);
@@ -146,18 +151,20 @@ class Layouts {
     bool saves_one = false;
     for (const Wire input : passes::wires(site.graph, site.inputs)) {
       const auto before = match<ops::Transpose>(input);
-      const bool is_turned = before && before->order == order;
-      if (!is_turned && (!turned_.contains(input.value()) || input.rank() != shape.rank()))
+      const bool is_transposed = before && before->order == order;
+      if (!is_transposed &&
+          (!channels_first_copies_.contains(input.value()) || input.rank() != shape.rank()))
         return {};
-      sources.push_back(is_turned ? before.inputs[0] : turned_[input.value()]);
-      saves_one = saves_one || is_turned;
+      sources.push_back(is_transposed ? before.inputs[0] : channels_first_copies_[input.value()]);
+      saves_one = saves_one || is_transposed;
     }
     if (!saves_one) return {};
     const Op op = joins != nullptr ? ops::Concat{in_source({joins->axis}, order)[0]} : site.op;
     return transpose(emit(op, sources), order);
   }
 
-  std::map<Value, Wire> turned_;
+  // The channels-first copies that `wrap` has made, by their channels-last source.
+  std::map<Value, Wire> channels_first_copies_;
 };
 
 }  // namespace
@@ -187,8 +194,8 @@ Axes to_channels_last(int rank) {
 }
 
 Graph channels_first_inside(const Graph& graph) {
-  Layouts layouts;
+  LayoutRewriter layouts;
   return prune(rewrite(graph, [&](const RewriteSite& site) { return layouts.rewrite(site); }));
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

@@ -2,10 +2,10 @@
 
 #include "compose/wire.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 
-/// A Conv, a ConvTranspose or a Pool on [batch, channels, spatial...]. Its other inputs are as
-/// that operator takes them.
+/// A Conv, ConvTranspose or Pool whose image is [batch, channels, spatial...], as both targets have
+/// it. netlift's own operators are channels-last. The other inputs are as `op` takes them.
 struct ChannelsFirst {
   static constexpr std::string_view name = "ChannelsFirst";
   Op op;
@@ -15,12 +15,13 @@ struct ChannelsFirst {
   void run(Inputs in, Outputs out) const;
 };
 
-/// The orders that move the channels of an image of `rank` axes to second place, and back.
+/// The permutations that move the channels of an image of `rank` axes from last to second place,
+/// and back.
 Axes to_channels_first(int rank);
 Axes to_channels_last(int rank);
 
-/// A simplified graph, subgraphs included, with every convolution and pooling a ChannelsFirst.
-/// Transposes are left only where the layout is needed.
+/// A simplified graph with every convolution and pooling, subgraphs included, wrapped in
+/// ChannelsFirst. The transposes around them are pushed through the graph until most cancel.
 Graph channels_first_inside(const Graph& graph);
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

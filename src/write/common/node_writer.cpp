@@ -2,26 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <deque>
 
 #include "base/fail.h"
 #include "compose/complex.h"
 #include "graph/rewrite.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// Spellings use few others, so only a node that never settles gets this deep.
+// Decompositions nest only a few levels. This depth is reached only by one that keeps producing a
+// node like its own, as happens when a size that it needs is unknown.
 constexpr int deepest_translation = 200;
-// Constants up to this size are compared by value while steps are, and the rest only at the end.
+// Constants up to this size are compared by value during translation, so that equal ops can be
+// merged. Larger ones are compared once, when the program is named.
 constexpr std::int64_t most_elements_compared = 64;
-
-std::vector<Value> values_of(const Wires& wires) {
-  std::vector<Value> values(wires.size());
-  std::ranges::transform(wires, values.begin(), &Wire::value);
-  return values;
-}
 
 bool is_within_float16(const Tensor& tensor) {
   return std::ranges::all_of(tensor.values<float>(),
@@ -30,18 +26,24 @@ bool is_within_float16(const Tensor& tensor) {
 
 }  // namespace
 
-// Every block's values live in one graph, which grows as nodes are translated.
+// The state of one translation. The values of all blocks live in one graph, which grows as nodes
+// are translated: an output of a TargetOp is added to it as a graph input.
 class Translator {
  public:
-  Translator(Graph source, const Target& to, Precision storage)
+  Translator(Graph source, const TargetDialect& to, Precision storage)
       : graph(std::move(source)), target(to), precision(storage) {}
 
+  // A block that is being written.
   struct Scope {
     Block block;
+    // The outputs of each op, by its type, attributes and inputs, so that none is written twice.
     std::map<std::tuple<std::string, Attributes, std::vector<Value>>, std::vector<Value>> written;
+    // For each value, the index of the op that computes it.
     std::map<Value, std::size_t> producers;
   };
 
+  // Translates the nodes from `first_node` on, after counting the uses of the values from
+  // `first_value` on. Each of `kept` counts as one more use.
   void translate_from(std::size_t first_node, std::size_t first_value, const Wires& kept) {
     const std::size_t end = graph.nodes().size();
     const auto count = [&](Value value) {
@@ -55,10 +57,11 @@ class Translator {
     graph.set_origin(origin);
   }
 
-  // The input, constant or output of a step that stands for a value.
+  // The input, constant or op output that a value has been translated to. Equal constants resolve
+  // to one value.
   Value resolve(Value value) {
-    while (value && !graph.fact(value).constant && stand_ins.contains(value))
-      value = stand_ins[value];
+    while (value && !graph.fact(value).constant && replacements.contains(value))
+      value = replacements[value];
     const Constant constant = value ? graph.fact(value).constant : Constant();
     if (!constant) return value;
     if (product(constant.shape()) > most_elements_compared)
@@ -73,23 +76,25 @@ class Translator {
     return graph.add_input(text("?", graph.value_count()), fact.dtype, fact.shape);
   }
 
-  std::vector<Value> append(Step step, const std::vector<Fact>& results) {
+  std::vector<Value> append(TargetOp op, const std::vector<Fact>& results) {
     Scope& scope = scopes.back();
-    step.origin = graph.origin();
-    step.outputs.clear();
+    op.origin = graph.origin();
+    op.outputs.clear();
     for (const Fact& result : results) {
-      step.outputs.push_back(add_value(result));
-      scope.producers[step.outputs.back()] = scope.block.steps.size();
+      op.outputs.push_back(add_value(result));
+      scope.producers[op.outputs.back()] = scope.block.ops.size();
     }
-    return scope.block.steps.emplace_back(std::move(step)).outputs;
+    return scope.block.ops.emplace_back(std::move(op)).outputs;
   }
 
   Value copy_of(Value value) {
-    Step step = target.copy();
-    step.inputs = {value};
-    return append(std::move(step), {graph.fact(value)})[0];
+    TargetOp op = target.identity();
+    op.inputs = {value};
+    return append(std::move(op), {graph.fact(value)})[0];
   }
 
+  // An output that the block does not compute itself, or lists already, goes through an identity
+  // op, because the formats need a variable of its own for each output.
   void add_output(Value value) {
     value = resolve(value);
     Scope& scope = scopes.back();
@@ -99,29 +104,32 @@ class Translator {
   }
 
   Graph graph;
-  const Target& target;
+  const TargetDialect& target;
   Precision precision;
   std::deque<Scope> scopes{1};
-  std::map<Value, Value> stand_ins;
+  // For each output of a translated node, the value that its translation returned.
+  std::map<Value, Value> replacements;
   std::map<Value, int> uses;
-  std::map<Constant, Constant> halves;
+  std::map<Constant, Constant> float16_weights;
   std::vector<std::string> notes;
 
  private:
-  Wires outputs_of(Call& call) const {
+  Wires outputs_of(NodeWriter& writer) const {
     require(depth_ < deepest_translation,
-            "what it computes depends on sizes or values that are not known; try --shape");
-    Wires outputs = tidy(call);
+            "what it computes depends on sizes or values that are not known; try ",
+            option("shapes"));
+    Wires outputs = merge_with_previous_move(writer);
     if (!outputs.empty()) return outputs;
-    const DType dtype = element_dtype(call);
-    const bool is_complex = dtype == DType::complex64 || call.result().dtype() == DType::complex64;
-    require(!is_complex || call.op().as<ops::ComplexPart>() != nullptr,
+    const DType dtype = element_dtype(writer);
+    const bool is_complex =
+        dtype == DType::complex64 || writer.result().dtype() == DType::complex64;
+    require(!is_complex || writer.op().as<ops::ComplexPart>() != nullptr,
             "it has no complex numbers");
     const DType working =
-        has_own_dtypes(call.op()) ? dtype : target.working_dtype(call.op(), dtype);
-    if (working != dtype) return computed_in(call, working);
-    outputs = target.translate(call);
-    return outputs.empty() ? spell(call) : outputs;
+        must_keep_dtype(writer.op()) ? dtype : target.compute_dtype(writer.op(), dtype);
+    if (working != dtype) return computed_in(writer, working);
+    outputs = target.translate(writer);
+    return outputs.empty() ? decompose(writer) : outputs;
   }
 
   void translate(const Node& node) {
@@ -129,22 +137,23 @@ class Translator {
     if (std::ranges::all_of(node.outputs, is_fixed)) return;
     if (node.origin) graph.set_origin(node.origin);
     const std::size_t open_scopes = scopes.size();
-    Call call(*this, node);
+    NodeWriter writer(*this, node);
     Wires outputs;
     ++depth_;
     try {
-      outputs = outputs_of(call);
+      outputs = outputs_of(writer);
       require(!outputs.empty(), "there is no operator for its ", node.op.name());
-      call.flush(outputs);
+      writer.translate_new_nodes(outputs);
     } catch (const Error& error) {
       scopes.resize(open_scopes);
-      Step placeholder{.obstacle = text(node, ": ", error.what())};
+      // The failure is only recorded, since the node may turn out to be unused.
+      TargetOp placeholder{.error = Error(text(node, ": ", error), error.kind())};
       for (const Value input : node.inputs) placeholder.inputs.push_back(resolve(input));
-      outputs = passes::wires(graph, append(std::move(placeholder), call.result_facts()));
+      outputs = passes::wires(graph, append(std::move(placeholder), writer.result_facts()));
     }
     --depth_;
     for (std::size_t index = 0; index < node.outputs.size(); ++index)
-      stand_ins[node.outputs[index]] = outputs[index].value();
+      replacements[node.outputs[index]] = outputs[index].value();
   }
 
   int depth_ = 0;
@@ -152,66 +161,74 @@ class Translator {
   std::map<std::tuple<DType, Axes, std::vector<std::byte>>, Value> small_constants_;
 };
 
-Call::Call(Translator& translator, const Node& node)
+std::vector<Value> values_of(const Wires& wires) {
+  std::vector<Value> values(wires.size());
+  std::ranges::transform(wires, values.begin(), &Wire::value);
+  return values;
+}
+
+NodeWriter::NodeWriter(Translator& translator, const Node& node)
     : translator_(translator),
       node_(node),
       inputs_(passes::wires(translator.graph, node.inputs)),
       next_node_(translator.graph.nodes().size()),
       next_value_(translator.graph.value_count()) {}
 
-const Target& Call::target() const { return translator_.target; }
+const TargetDialect& NodeWriter::target() const { return translator_.target; }
 
-Wire Call::result(std::size_t index) const { return {translator_.graph, node_.outputs[index]}; }
+Wire NodeWriter::result(std::size_t index) const {
+  return {translator_.graph, node_.outputs[index]};
+}
 
-std::vector<Fact> Call::result_facts() const {
+std::vector<Fact> NodeWriter::result_facts() const {
   std::vector<Fact> facts;
   facts.reserve(node_.outputs.size());
   for (const Value output : node_.outputs) facts.push_back(translator_.graph.fact(output));
   return facts;
 }
 
-void Call::flush(const Wires& kept) {
+void NodeWriter::translate_new_nodes(const Wires& kept) {
   translator_.translate_from(next_node_, next_value_, kept);
   next_node_ = translator_.graph.nodes().size();
   next_value_ = translator_.graph.value_count();
 }
 
-Wires Call::write(Step step, const Wires& inputs, const std::vector<Fact>& results) {
-  flush(inputs);
-  step.inputs.clear();
-  for (const Wire input : inputs) step.inputs.push_back(translator_.resolve(input.value()));
-  if (!step.blocks.empty())
-    return passes::wires(translator_.graph, translator_.append(std::move(step), results));
-  const std::tuple key(step.type, step.attributes, step.inputs);
+Wires NodeWriter::write_op(TargetOp op, const Wires& inputs, const std::vector<Fact>& results) {
+  translate_new_nodes(inputs);
+  op.inputs.clear();
+  for (const Wire input : inputs) op.inputs.push_back(translator_.resolve(input.value()));
+  if (!op.blocks.empty())
+    return passes::wires(translator_.graph, translator_.append(std::move(op), results));
+  const std::tuple key(op.type, op.attributes, op.inputs);
   for (const Translator::Scope& scope : translator_.scopes) {
     if (const auto found = scope.written.find(key); found != scope.written.end())
       return passes::wires(translator_.graph, found->second);
   }
-  const std::vector<Value> outputs = translator_.append(std::move(step), results);
+  const std::vector<Value> outputs = translator_.append(std::move(op), results);
   translator_.scopes.back().written[key] = outputs;
   return passes::wires(translator_.graph, outputs);
 }
 
-Block Call::block(const std::vector<Fact>& inputs,
-                  const std::function<Wires(const Wires&)>& build) {
-  flush({});
+Block NodeWriter::block(const std::vector<Fact>& inputs,
+                        const std::function<Wires(const Wires&)>& build) {
+  translate_new_nodes({});
   Block& block = translator_.scopes.emplace_back().block;
   for (const Fact& input : inputs) block.inputs.push_back(translator_.add_value(input));
   const Wires outputs = build(passes::wires(translator_.graph, block.inputs));
-  flush(outputs);
+  translate_new_nodes(outputs);
   for (const Wire output : outputs) translator_.add_output(output.value());
   Block finished = std::move(block);
   translator_.scopes.pop_back();
   return finished;
 }
 
-Wire Call::weight(Wire values) {
+Wire NodeWriter::weight(Wire values) {
   const Constant constant = values.fact().constant;
   if (!constant || values.dtype() != DType::float32) return values;
   const bool is_asked = translator_.precision == Precision::fp16;
   const bool is_kept = translator_.precision == Precision::as_saved && constant.fits_float16();
   if (!is_asked && !is_kept) return values;
-  Constant& stored = translator_.halves[constant];
+  Constant& stored = translator_.float16_weights[constant];
   if (!stored) {
     const Tensor tensor = constant.tensor();
     stored = is_within_float16(tensor) ? tensor.cast(DType::float16) : tensor;
@@ -220,77 +237,70 @@ Wire Call::weight(Wire values) {
     note("weights that are too large for float16 stay float32");
     return values;
   }
-  return write(target().widen(), {values.constant(stored)}, {values.fact()})[0];
+  return write_op(target().cast_from_float16(), {values.constant(stored)}, {values.fact()})[0];
 }
 
-void Call::note(std::string line) {
+void NodeWriter::note(std::string line) {
   if (std::ranges::count(translator_.notes, line) == 0)
     translator_.notes.push_back(std::move(line));
 }
 
-std::pair<Step, Wires> Call::step_behind(Wire x) const {
+std::pair<TargetOp, Wires> NodeWriter::producer(Wire x) const {
   const Translator::Scope& scope = translator_.scopes.back();
   const auto found = scope.producers.find(translator_.resolve(x.value()));
   if (found == scope.producers.end()) return {};
-  const Step& step = scope.block.steps[found->second];
-  if (!step.blocks.empty()) return {};
-  return {step, passes::wires(translator_.graph, step.inputs)};
+  const TargetOp& op = scope.block.ops[found->second];
+  if (!op.blocks.empty()) return {};
+  return {op, passes::wires(translator_.graph, op.inputs)};
 }
 
-Wires Call::stand_ins(Wire x) const {
+Wires NodeWriter::replacements(Wire x) const {
   Wires chain{x};
-  while (translator_.stand_ins.contains(chain.back().value()))
-    chain.emplace_back(x.graph(), translator_.stand_ins.at(chain.back().value()));
+  while (translator_.replacements.contains(chain.back().value()))
+    chain.emplace_back(x.graph(), translator_.replacements.at(chain.back().value()));
   return chain;
 }
 
-Wire Call::model_input() const {
+Wire NodeWriter::model_input() const {
   const std::vector<Value>& inputs = translator_.scopes[0].block.inputs;
   require(!inputs.empty(), "the model has no input");
   return {translator_.graph, inputs[0]};
 }
 
-int Call::uses(Wire x) const {
+int NodeWriter::uses(Wire x) const {
   const auto found = translator_.uses.find(x.value());
   return found == translator_.uses.end() ? 0 : found->second;
 }
 
-Program translate(Graph graph, const Target& target, Precision precision) {
+TargetProgram translate_graph(Graph graph, const TargetDialect& target, Precision precision) {
   const std::vector<Port> inputs = graph.inputs();
   const std::vector<Port> outputs = graph.outputs();
   Translator translator(std::move(graph), target, precision);
   Block& main = translator.scopes[0].block;
-  std::vector<std::string> input_names;
-  std::vector<std::string> output_names;
   Wires results;
-  for (const auto& [name, value] : inputs) {
-    input_names.push_back(name);
-    main.inputs.push_back(value);
-  }
-  for (const auto& [name, value] : outputs) {
-    output_names.push_back(name);
-    results.emplace_back(translator.graph, value);
-  }
+  for (const Port& input : inputs) main.inputs.push_back(input.value);
+  for (const Port& output : outputs) results.emplace_back(translator.graph, output.value);
   translator.translate_from(0, 0, results);
   for (const auto& [name, value] : outputs) {
-    const auto namesake = std::ranges::find(inputs, name, &Port::name);
-    if (namesake != inputs.end()) {
-      main.outputs.push_back(namesake->value);
+    const auto same_name = std::ranges::find(inputs, name, &Port::name);
+    if (same_name != inputs.end()) {
+      main.outputs.push_back(same_name->value);
     } else {
       translator.add_output(value);
     }
   }
 
+  const std::vector<Error> errors = drop_dead_ops(main);
   std::string lines;
-  for (const std::string& obstacle : drop_dead_steps(main)) lines += "\n  " + obstacle;
-  require(lines.empty(), target.name(), " cannot express:", lines);
+  for (const Error& error : errors) lines += text("\n  ", error);
+  if (!errors.empty()) fail(errors[0].kind(), target.name(), " cannot express:", lines);
   const std::vector<Value> written = main.outputs;
-  Program program = name_values(std::move(main), translator.graph, input_names, output_names);
-  // The source's nodes may know more about a shape than the steps that they became.
+  TargetProgram program = name_values(std::move(main), translator.graph, inputs, outputs);
+  // The source graph may know an output's shape better than the ops that were written for it.
   for (std::size_t index = 0; index < outputs.size(); ++index)
     program.variables[written[index]].shape = translator.graph.shape(outputs[index].value);
   program.notes = std::move(translator.notes);
   return program;
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

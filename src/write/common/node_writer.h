@@ -6,99 +6,119 @@
 #include <utility>
 #include <vector>
 
+#include "base/option.h"
 #include "compose/wire.h"
 #include "netlift/options.h"
 #include "passes/match.h"
 #include "tensor/extents.h"
 #include "write/common/program.h"
 
-namespace netlift::writing {
+// Translates a graph, node by node, into the operators of a target format. "Node" means one of
+// netlift's own, and "op" a TargetOp.
+namespace netlift::write {
 
 using passes::is_constant;
 using passes::Match;
 using passes::match;
 using Wires = std::vector<Wire>;
 
-class Call;
+class NodeWriter;
 class Translator;
 
-/// Runs `body` for as long as a condition holds. It may read any value from around it.
+template <class... Operators>
+bool is_one_of(const Op& op) {
+  return ((op.as<Operators>() != nullptr) || ...);
+}
+
+std::vector<Value> values_of(const Wires& wires);
+
+/// A while loop to be written. Its body may read any value of the enclosing blocks.
 struct Loop {
-  struct Round {
-    Wire goes_on;
+  /// What the body computes.
+  struct Iteration {
+    /// Whether another iteration follows.
+    Wire continues;
     Wires carried;
+    /// Values that are stacked over all iterations, like ONNX's scan outputs.
     Wires collected;
   };
 
-  Wire starts;
+  /// Whether there is a first iteration.
+  Wire initial_condition;
+  /// The initial values of the loop-carried variables.
   Wires carried;
-  /// What holds of each carried value on every round.
+  /// For each carried variable, a shape that holds in every iteration.
   std::vector<Shape> shapes;
-  /// For each value that the rounds collect, one of its dtype and shape.
+  /// For each collected value, any value of the same dtype and shape.
   Wires collected_like;
-  std::function<Round(const Wires& carried)> body;
+  std::function<Iteration(const Wires& carried)> body;
 };
 
-/// A format that graphs are written in.
-class Target {
+/// The operators of a format that graphs are written in.
+class TargetDialect {
  public:
-  virtual ~Target() = default;
+  virtual ~TargetDialect() = default;
 
-  /// As a message names it.
+  /// The format's name in error messages.
   virtual std::string name() const = 0;
   /// The dtype in which the target computes `op` on elements of `dtype`.
-  virtual DType working_dtype(const Op& op, DType dtype) const = 0;
-  /// The node's outputs, or nothing to have it spelled with other operators.
-  virtual Wires translate(Call& call) const = 0;
-  /// The carried values after the last round, then the collected ones, each stacked.
-  virtual Wires loop(Call& call, const Loop& loop) const = 0;
-  /// The outputs of one of two blocks, which are like the node's.
-  virtual Wires branch(Call& call, Wire condition, Block then_block, Block else_block) const = 0;
-  /// A step that gives its input under another name.
-  virtual Step copy() const = 0;
-  /// A step that turns float16 into float32.
-  virtual Step widen() const = 0;
+  virtual DType compute_dtype(const Op& op, DType dtype) const = 0;
+  /// Writes the node and returns its outputs, or returns nothing to have it decomposed.
+  virtual Wires translate(NodeWriter& node) const = 0;
+  /// Writes a loop. Returns the final carried values, then the collected ones, each stacked.
+  virtual Wires loop(NodeWriter& node, const Loop& loop) const = 0;
+  /// Writes an if-else whose outputs have the dtypes and shapes of the node's.
+  virtual Wires branch(NodeWriter& node, Wire condition, Block then_block,
+                       Block else_block) const = 0;
+  /// Two ops without operands, for the translator to fill in.
+  virtual TargetOp identity() const = 0;
+  virtual TargetOp cast_from_float16() const = 0;
 };
 
-/// One node that is being translated.
+/// The node that is being translated, and the means to write its translation.
 ///
-/// Its translation may add the target's steps with `write`, and netlift's own operators with
-/// wire.h, which are then translated in turn. Whatever ends up unused is dropped, so a translation
-/// fuses with what came before it by writing that again.
-class Call {
+/// A translation may add the target's ops with `write_op`, and netlift's own operators with
+/// compose/wire.h, which are then translated in turn. Ops that end up unused are dropped. So to
+/// fuse with the op before it, a translation writes a new op that replaces both, and the old one
+/// goes.
+class NodeWriter {
  public:
-  Call(Translator& translator, const Node& node);
+  NodeWriter(Translator& translator, const Node& node);
 
   const Op& op() const { return node_.op; }
-  const Target& target() const;
+  const TargetDialect& target() const;
   const Wires& inputs() const { return inputs_; }
-  /// No value if the input is absent.
+  /// One of the node's inputs, or no value if it is absent.
   Wire operator[](std::size_t index) const {
     return index < inputs_.size() ? inputs_[index] : Wire();
   }
-  /// One of the node's outputs, for what is known about it.
+  /// One of the node's outputs. It serves to look up the dtype and shape, and is not an operand.
   Wire result(std::size_t index = 0) const;
   std::vector<Fact> result_facts() const;
 
-  /// Adds a step, unless an equal one is there. Only the dtypes and shapes of `results` count.
-  Wires write(Step step, const Wires& inputs, const std::vector<Fact>& results);
-  /// Collects in a block what `build` adds.
+  /// Adds an op whose outputs have the dtypes and shapes of `results`, or reuses an equal op.
+  Wires write_op(TargetOp op, const Wires& inputs, const std::vector<Fact>& results);
+  /// A block with these inputs, which holds the ops that `build` adds and the outputs it returns.
   Block block(const std::vector<Fact>& inputs, const std::function<Wires(const Wires&)>& build);
-  /// A weight as the file is to hold it, which may be as float16 behind a cast.
+  /// A kernel or a table at the precision that was asked for: as it is, or stored as float16 and
+  /// cast back.
   Wire weight(Wire values);
+  /// Adds a line to TargetProgram::notes, once.
   void note(std::string line);
 
-  /// The step that computes x, and its inputs. The type is empty if there is none.
-  std::pair<Step, Wires> step_behind(Wire x) const;
-  /// x, and then each value that its translation has made to stand for it.
-  Wires stand_ins(Wire x) const;
-  /// One of the model's own inputs: a value that no runtime can know before the run.
+  /// The op of the current block that computes x, and its inputs. If there is none, the op's type
+  /// is empty.
+  std::pair<TargetOp, Wires> producer(Wire x) const;
+  /// x, then the value that its translation replaced it by, then that one's replacement, and so on.
+  Wires replacements(Wire x) const;
+  /// One of the model's own inputs. What depends on it cannot be folded when the model is loaded.
   Wire model_input() const;
   /// How many nodes read x.
   int uses(Wire x) const;
 
-  /// Translates the nodes that were added since the last time. `kept` are read from outside.
-  void flush(const Wires& kept);
+  /// Translates the nodes that were added since the last call. `kept` are the values among them
+  /// that the caller goes on to read.
+  void translate_new_nodes(const Wires& kept);
 
  private:
   Translator& translator_;
@@ -108,13 +128,14 @@ class Call {
   std::size_t next_value_;
 };
 
-/// What becomes of each operator. A function returns a Wire or Wires, or none to decline.
-class Table {
+/// For each of netlift's operators, a function that translates it. The function returns a Wire or
+/// Wires, which is empty if it cannot handle this node.
+class TranslationTable {
  public:
   template <Operator T, class Function>
   void add(Function function) {
-    functions_[T::name] = [function](Call& call) -> Wires {
-      auto outputs = function(call, *call.op().as<T>());
+    functions_[T::name] = [function](NodeWriter& node) -> Wires {
+      auto outputs = function(node, *node.op().as<T>());
       if constexpr (std::is_same_v<decltype(outputs), Wire>) {
         return outputs ? Wires{outputs} : Wires{};
       } else {
@@ -123,31 +144,32 @@ class Table {
     };
   }
 
-  Wires operator()(Call& call) const {
-    const auto found = functions_.find(call.op().name());
-    return found == functions_.end() ? Wires{} : found->second(call);
+  Wires operator()(NodeWriter& node) const {
+    const auto found = functions_.find(node.op().name());
+    return found == functions_.end() ? Wires{} : found->second(node);
   }
 
  private:
-  std::map<std::string_view, std::function<Wires(Call&)>> functions_;
+  std::map<std::string_view, std::function<Wires(NodeWriter&)>> functions_;
 };
 
-/// The dtype that a node computes on.
-DType element_dtype(const Call& call);
+/// The dtype of the elements that a node computes on.
+DType element_dtype(const NodeWriter& node);
 
-/// The node's outputs, computed in a dtype that holds all values of its own and cast back. int64
-/// may also stand in for uint64, whose bits it holds.
-Wires computed_in(const Call& call, DType dtype);
+/// The node's outputs, computed in `dtype` and cast back. `dtype` must hold every value of the
+/// node's own, or be int64 for a node on uint64.
+Wires computed_in(const NodeWriter& node, DType dtype);
 
-/// True for an operator whose result on uint64 cannot be had from int64, as with a division.
+/// True for an operator, such as division, that cannot compute uint64 on its bits as int64.
 bool needs_unsigned_kernel(const Op& op);
 
-/// x, clipped if it is a float that is cast to an integer of 8 or 16 bits, or from float64 to 32.
-/// netlift's casts saturate, and the targets' wrap around.
+/// x, clipped to the range of `dtype` before a cast from floats to integers, since netlift's casts
+/// saturate and the targets' wrap around. Wide integers, whose bounds x's dtype cannot hold, are
+/// left unclipped: those above 16 bits, or above 32 from float64.
 Wire saturated_for(DType dtype, Wire x);
 
-/// A graph that has no states as a program for `target`. Fails, and lists them all, if the outputs
-/// need nodes that it cannot express.
-Program translate(Graph graph, const Target& target, Precision precision);
+/// Translates a graph that has no states. Fails with a list of every node that the outputs need and
+/// the target cannot express.
+TargetProgram translate_graph(Graph graph, const TargetDialect& target, Precision precision);
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

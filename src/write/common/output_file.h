@@ -8,9 +8,9 @@
 
 #include "base/fail.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 
-/// A new file. A failure to write shows when it is closed.
+/// A file that is being written. A failed write is reported by `close`.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path)
@@ -28,7 +28,7 @@ class OutputFile {
 
   std::filesystem::path close() {
     stream_.close();
-    require(!stream_.fail(), "cannot write ", path_.filename().string(), ": ",
+    require(!stream_.fail(), ErrorKind::io, "cannot write ", path_.filename().string(), ": ",
             std::generic_category().message(errno));
     return path_;
   }
@@ -39,4 +39,4 @@ class OutputFile {
   std::size_t size_ = 0;
 };
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

@@ -9,22 +9,23 @@
 #include "ops/lists.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// The dtype and the rank of each list's items. Lists that flow into each other share them.
+// Infers the dtype and rank of each list's items from the nodes that read or write it. Lists that
+// flow into each other, as through a loop, form one set of a union-find and share the answer.
 class ItemTypes {
  public:
   explicit ItemTypes(const Graph& graph) {
     visit(graph);
     for (const auto& [list, item] : seen_) {
-      const auto [known, is_new] = items_.emplace(leader(list), item);
+      const auto [known, is_new] = items_.emplace(root(list), item);
       if (!known->second.shape.is_ranked()) known->second = item;
     }
   }
 
   const Fact& of(const Graph& graph, Value list) {
-    const auto found = items_.find(leader({&graph, list}));
+    const auto found = items_.find(root({&graph, list}));
     require(found != items_.end() && found->second.shape.is_ranked(),
             "the rank of a list's items is not known");
     return found->second;
@@ -33,14 +34,14 @@ class ItemTypes {
  private:
   using List = std::pair<const Graph*, Value>;
 
-  List leader(List list) {
-    while (leaders_.contains(list)) list = leaders_[list];
+  List root(List list) {
+    while (parents_.contains(list)) list = parents_[list];
     return list;
   }
 
   void join(const List& a, const List& b) {
-    if (a.first->dtype(a.second) == DType::list && leader(a) != leader(b))
-      leaders_.emplace(leader(a), leader(b));
+    if (a.first->dtype(a.second) == DType::list && root(a) != root(b))
+      parents_.emplace(root(a), root(b));
   }
 
   void visit_subgraphs(const Graph& graph, const Node& node) {
@@ -81,18 +82,22 @@ class ItemTypes {
     }
   }
 
-  std::map<List, List> leaders_;
+  std::map<List, List> parents_;
   std::vector<std::pair<List, Fact>> seen_;
   std::map<List, Fact> items_;
 };
 
-// All items' elements in a row, and a table with a row for each item: its number of elements, 1 if
-// it is set, and its sizes. An unset item's row is all zeros. In front of them stands a spare item
-// of one zero, which unset items are read from. It also keeps both tensors from being empty.
+// A list as two tensors. `elements` holds the items' elements end to end. `table` has a row for
+// each item: its number of elements, 1 if it is set, and its sizes; an unset item's row is all
+// zeros.
+//
+// Both start with a sentinel item of a single zero. Unset items are read from it, and it keeps the
+// tensors from being empty, which Paddle 2.6 cannot handle.
 struct PackedList {
   Wire elements;
   Wire table;
 
+  // The column of the table at which an item's sizes begin.
   static constexpr int first_size = 2;
 
   static std::vector<Fact> facts(const Fact& item) {
@@ -100,7 +105,7 @@ struct PackedList {
             {DType::int64, {Dim::unknown(), first_size + item.shape.rank()}}};
   }
 
-  static PackedList spare_only(Wire like, DType dtype, int rank) {
+  static PackedList empty(Wire like, DType dtype, int rank) {
     Axes row(first_size + rank);
     row[0] = 1;
     return {like.constant(Tensor(dtype, {1})), unsqueeze(like.integers(row), {0})};
@@ -127,7 +132,8 @@ struct PackedList {
     return {elements, concat({table, expand(table.scalar(0), {count, size_of(table, 1)})}, 0)};
   }
 
-  // Without the items from `begin` up to `end`, and with `item` in their place if there is one.
+  // The list with the items from `begin` up to `end` replaced by `item`, or removed if that is
+  // absent.
   PackedList replaced(Wire begin, Wire end, Wire item) const {
     const auto spliced = [](Wire x, Wire from, Wire to, Wire middle) {
       Wires parts{slice(x, 0, 0, from), slice(x, 0, to)};
@@ -191,7 +197,7 @@ class ListPacker {
 
   Graph packed(const Graph& source) {
     Graph graph;
-    // What each value of the source has become: itself, or a list's two tensors.
+    // For each value of the source, its copy, or the two tensors that replace a list.
     std::map<Value, Wires> copies;
     const auto copy_of = [&](Value value) -> const Wires& {
       if (!copies.contains(value))
@@ -234,9 +240,7 @@ class ListPacker {
       return std::make_shared<const Graph>(packed(*subgraph));
     };
     const auto add = [&](Op op) {
-      std::vector<Value> values(inputs.size());
-      std::ranges::transform(inputs, values.begin(), &Wire::value);
-      return passes::wires(graph, graph.add_node(std::move(op), values));
+      return passes::wires(graph, graph.add_node(std::move(op), values_of(inputs)));
     };
     const Op& op = node.op;
     if (const auto* fork = op.as<ops::If>())
@@ -258,7 +262,7 @@ class ListPacker {
   }
 
   static PackedList changed_list(const Op& op, const Wires& inputs, const Fact& item) {
-    const PackedList none = PackedList::spare_only(inputs[0], item.dtype, item.shape.rank());
+    const PackedList none = PackedList::empty(inputs[0], item.dtype, item.shape.rank());
     if (op.as<ops::ListCreate>() != nullptr) return none.with_unset(as_list(inputs[0]));
     if (op.as<ops::ListFromTensor>() != nullptr) {
       const Wire x = inputs[0];
@@ -283,4 +287,4 @@ class ListPacker {
 
 Graph with_packed_lists(const Graph& graph) { return ListPacker(graph).packed(graph); }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

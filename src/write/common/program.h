@@ -2,31 +2,33 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "graph/graph.h"
+#include "netlift/error.h"
 
-// A model in the operators of the format that it is written in.
-namespace netlift::writing {
+// A model expressed in the operators of the format that it is written in, ready to be serialised.
+namespace netlift::write {
 
 using Attribute = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
                                std::vector<double>, std::vector<std::string>>;
 using Attributes = std::map<std::string, Attribute>;
 
-struct Step;
+struct TargetOp;
 
-/// The whole model, a loop's body or a branch. Its steps may read what the blocks around it hold.
+/// The whole model, a loop's body or a branch. Its ops may read the values of enclosing blocks.
 struct Block {
   std::vector<Value> inputs;
-  std::vector<Step> steps;
-  /// No value is listed twice, and a step of an inner block computes each of its own.
+  std::vector<TargetOp> ops;
+  /// No value is listed twice. In an inner block, each is computed by one of the block's own ops.
   std::vector<Value> outputs;
 };
 
 /// One use of one of the target's operators.
-struct Step {
+struct TargetOp {
   std::string type;
   Attributes attributes;
   std::vector<Block> blocks;
@@ -35,12 +37,12 @@ struct Step {
   std::vector<Value> inputs;
   std::vector<Value> outputs;
   std::shared_ptr<const Origin> origin;
-  /// If not empty, the step only holds the place of a node that the target cannot express.
-  std::string obstacle;
+  /// Set if the op is only a placeholder for a node that the target cannot express.
+  std::optional<Error> error;
 };
 
 struct Variable {
-  /// No other variable has it.
+  /// Unique within the program.
   std::string name;
   DType dtype;
   Shape shape;
@@ -48,7 +50,8 @@ struct Variable {
   Tensor values;
 };
 
-/// A value that the source carries from run to run, and that the program takes and gives.
+/// A state of the source, such as a stateful LSTM's. The program takes it as an input, and gives
+/// its next value as an output.
 struct CarriedState {
   std::string input;
   std::string output;
@@ -57,10 +60,10 @@ struct CarriedState {
   bool starts_at_zero() const;
 };
 
-struct Program {
+struct TargetProgram {
   Block main;
   std::map<Value, Variable> variables;
-  /// In the order in which they are first read.
+  /// In the order in which ops first read them.
   std::vector<Value> constants;
   std::vector<CarriedState> states;
   /// What the user should know about the translation.
@@ -70,25 +73,27 @@ struct Program {
 /// A tensor's elements as a file holds them.
 std::string_view bytes_of(const Tensor& tensor);
 
-/// A variable that no step reads or computes yet.
-Value add_variable(Program& program, Variable variable);
+/// Adds a variable that no op reads or computes yet.
+Value add_variable(TargetProgram& program, Variable variable);
 
-/// Stores a tensor that no step reads yet.
-Value add_unread_constant(Program& program, const std::string& name, const Tensor& values);
+/// Adds a constant that no op reads yet. Fails if its name is taken.
+Value add_unread_constant(TargetProgram& program, const std::string& name, const Tensor& values);
 
-/// Records the program's states. One that does not start at zero gains a constant that holds its
-/// start, under `initial_state_name`.
-void add_states(Program& program, const std::vector<CarriedState>& states);
+/// Records the program's states. An initial value that is not all zeros is stored as a constant,
+/// named by `initial_state_name`.
+void add_states(TargetProgram& program, const std::vector<CarriedState>& states);
 
-/// The steps in a block and in the blocks within it.
-std::int64_t count_steps(const Block& block);
+/// The number of ops in a block and in the blocks within it.
+std::int64_t count_ops(const Block& block);
 
-/// Drops the steps that no output depends on. Returns the obstacles of those that are left.
-std::vector<std::string> drop_dead_steps(Block& main);
+/// Drops the ops that no output depends on. Returns the errors of the placeholders that remain, in
+/// order and without repeats.
+std::vector<Error> drop_dead_ops(Block& main);
 
-/// Names the values of `main`, which are those of `graph`, and computes its constants. Its inputs
-/// and outputs take the names given, and the others those of their layers.
-Program name_values(Block main, const Graph& graph, const std::vector<std::string>& input_names,
-                    const std::vector<std::string>& output_names);
+/// Makes a program of `main`, whose values are those of `graph`: names every value and computes the
+/// constants. Inputs and outputs take the names given, and other values are named after their
+/// layers.
+TargetProgram name_values(Block main, const Graph& graph, const std::vector<Port>& inputs,
+                          const std::vector<Port>& outputs);
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

@@ -1,46 +1,47 @@
 #pragma once
 
+#include "read/onnx/element_types.h"
 #include "write/common/decompositions/decompositions.h"
 #include "write/common/node_writer.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 
-using writing::Attributes;
-using writing::Call;
-using writing::is_constant;
-using writing::match;
-using writing::Table;
-using writing::Wires;
+using netlift::onnx::element_type_of;
 
 /// The opset that is being written.
-int opset(const Call& call);
+int opset(const NodeWriter& node);
+
+/// Fails unless the opset is at least `since`, and says that `feature` needs that one.
+void require_opset(const NodeWriter& node, int since, std::string_view feature);
 
 /// True if ONNX Runtime computes the operator on this dtype. The standard allows many more.
 bool has_kernel(std::string_view type, DType dtype);
 
-/// Adds a node whose one output is like that of the node being translated.
-Wire write(Call& call, std::string type, const Wires& inputs, Attributes attributes = {});
+/// Adds an ONNX op whose one output has the dtype and shape of the node's.
+Wire write_op(NodeWriter& node, std::string type, const Wires& inputs, Attributes attributes = {});
 
-/// Adds a node with these outputs.
-Wires write(Call& call, std::string type, const Wires& inputs, Attributes attributes,
-            const std::vector<Fact>& outputs);
+/// Adds an ONNX op with these outputs. Fails if ONNX Runtime has no kernel for its dtype.
+Wires write_op(NodeWriter& node, std::string type, const Wires& inputs, Attributes attributes,
+               const std::vector<Fact>& outputs);
 
-/// Adds a node that takes `axes` as an attribute before the opset `since`, and then as an input.
-Wire write_with_axes(Call& call, std::string type, const Axes& axes, int since,
+/// Adds an op that takes `axes` as an attribute before the opset `since`, and as an input from then
+/// on.
+Wire write_with_axes(NodeWriter& node, std::string type, const Axes& axes, int since,
                      Attributes attributes = {});
 
-/// The node, a Binary, as part of the node before it: as a bias, a scale or an offset. No value if
-/// it is none of those.
-Wire fused_with_previous(Call& call, BinaryFunction function);
+/// Fuses a Binary node into the op before it, as that op's bias, scale or offset. No value if it
+/// cannot.
+Wire fused_with_previous(NodeWriter& node, BinaryFunction function);
 
-/// The node, a Concat of a layer's two directions, from one bidirectional node. No value otherwise.
-Wire bidirectional(Call& call, std::int64_t axis);
+/// Writes a Concat of a recurrent layer's two directions as one bidirectional op. No value if the
+/// node is not such a Concat.
+Wire bidirectional(NodeWriter& node, std::int64_t axis);
 
-void add_elementwise_ops(Table& table);
-void add_movement_ops(Table& table);
-void add_network_ops(Table& table);
-void add_reduction_ops(Table& table);
-void add_recurrent_ops(Table& table);
-void add_sequence_ops(Table& table);
+void add_elementwise_ops(TranslationTable& table);
+void add_movement_ops(TranslationTable& table);
+void add_network_ops(TranslationTable& table);
+void add_reduction_ops(TranslationTable& table);
+void add_recurrent_ops(TranslationTable& table);
+void add_sequence_ops(TranslationTable& table);
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

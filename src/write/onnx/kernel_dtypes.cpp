@@ -1,17 +1,17 @@
-// The dtypes of ONNX Runtime's CPU kernels, from its kernel registry. A node of any other makes a
-// model that it cannot load, so writing one is a refusal.
+// The dtypes that ONNX Runtime's CPU kernels take, from its kernel registry. It cannot load a model
+// that has an op of any other dtype, so the writer refuses to write one.
 #include <algorithm>
 #include <map>
 #include <sstream>
 
 #include "write/onnx/dialect.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 namespace {
 
 using DTypes = std::vector<DType>;
 
-// An operator that is not listed only moves elements, and takes them all.
+// An operator that is not listed only moves elements, and takes every dtype.
 std::map<std::string, DTypes, std::less<>> kernel_table() {
   using enum DType;
   std::map<std::string, DTypes, std::less<>> table;
@@ -42,9 +42,9 @@ std::map<std::string, DTypes, std::less<>> kernel_table() {
 bool has_kernel(std::string_view type, DType dtype) {
   static const auto table = kernel_table();
   const auto found = table.find(type);
-  // ONNX Runtime puts casts around a node of float16 by itself.
+  // ONNX Runtime runs a float16 op on the float32 kernel, between casts of its own.
   return found == table.end() ||
          std::ranges::count(found->second, dtype == DType::float16 ? DType::float32 : dtype) > 0;
 }
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

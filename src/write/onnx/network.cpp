@@ -1,4 +1,4 @@
-// Products, windows, normalisation and resizing.
+// Matrix products, convolutions, pooling, normalisation and resizing.
 #include <algorithm>
 
 #include "base/fail.h"
@@ -12,17 +12,13 @@
 #include "write/common/layout.h"
 #include "write/onnx/dialect.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 namespace {
-
-using writing::along_axes;
-
-bool are_ones(const Axes& values) { return std::ranges::count(values, 1) == std::ssize(values); }
 
 Attributes window_attributes(const ops::Window& window, const Axes& size) {
   Attributes attributes{{"kernel_shape", size}};
-  if (!are_ones(window.strides)) attributes["strides"] = window.strides;
-  if (!are_ones(window.dilations)) attributes["dilations"] = window.dilations;
+  if (!are_all_ones(window.strides)) attributes["strides"] = window.strides;
+  if (!are_all_ones(window.dilations)) attributes["dilations"] = window.dilations;
   if (window.padding != ops::Padding::given) {
     attributes["auto_pad"] = window.padding == ops::Padding::same ? "SAME_UPPER" : "SAME_LOWER";
     return attributes;
@@ -36,86 +32,88 @@ Attributes window_attributes(const ops::Window& window, const Axes& size) {
   return attributes;
 }
 
-// ONNX Runtime's own same padding takes no dilation, and shifts windows that skip elements.
+// The window to write, or nothing if the node has to be decomposed. ONNX Runtime's `auto_pad` takes
+// no dilation, and misplaces windows whose stride is larger than their size.
 std::optional<ops::Window> window_for(const ops::Window& window, Wire x, const Axes& size) {
-  if (std::optional<ops::Window> known = writing::settled(window, x.shape(), size)) return known;
+  if (std::optional<ops::Window> known = with_explicit_padding(window, x.shape(), size))
+    return known;
   for (int axis = 0; window.padding != ops::Padding::given && axis < std::ssize(size); ++axis) {
     if (window.dilation(axis) != 1 || window.stride(axis) > size[axis]) return std::nullopt;
   }
   return window;
 }
 
-Wire write_conv(Call& call, const ops::Conv& op) {
-  const Axes size = writing::kernel_size(call[1]);
-  const std::optional<ops::Window> window = window_for(op.window, call[0], size);
+Wire write_conv(NodeWriter& node, const ops::Conv& op) {
+  const Axes size = kernel_size(node[1]);
+  const std::optional<ops::Window> window = window_for(op.window, node[0], size);
   if (!window) return {};
   Attributes attributes = window_attributes(*window, size);
   if (op.groups != 1) attributes["group"] = op.groups;
-  return write(call, "Conv", {call[0], call.weight(writing::filters_first(call[1]))}, attributes);
+  return write_op(node, "Conv", {node[0], node.weight(filters_first(node[1]))}, attributes);
 }
 
-Wire write_conv_transpose(Call& call, const ops::ConvTranspose& given) {
-  const std::optional<ops::ConvTranspose> op = writing::settled(given, call);
+Wire write_conv_transpose(NodeWriter& node, const ops::ConvTranspose& given) {
+  const std::optional<ops::ConvTranspose> op = with_explicit_padding(given, node);
   if (!op) return {};
-  Attributes attributes = window_attributes(op->window, writing::kernel_size(call[1]));
+  Attributes attributes = window_attributes(op->window, kernel_size(node[1]));
   if (op->groups != 1) attributes["group"] = op->groups;
   if (std::ranges::max(op->output_padding) > 0) attributes["output_padding"] = op->output_padding;
-  const Wire kernel = call.weight(writing::channels_first_kernel(call[1], op->groups));
-  return write(call, "ConvTranspose", {call[0], kernel}, attributes);
+  const Wire kernel = node.weight(channels_first_kernel(node[1], op->groups));
+  return write_op(node, "ConvTranspose", {node[0], kernel}, attributes);
 }
 
-// ONNX Runtime would merge a Pad of zeros into the pooling, where they could no longer win. It
-// leaves one of negative zeros alone.
-Wire kept_from_merging(Call& call, Wire x) {
-  const auto [before, inputs] = call.step_behind(x);
+// Rewrites a Pad of zeros before a pooling to pad with -0. ONNX Runtime would fuse a Pad of +0 into
+// the pooling's own padding, which never wins a maximum.
+Wire without_pad_fusion(NodeWriter& node, Wire x) {
+  const auto [before, inputs] = node.producer(x);
   if (before.type != "Pad" || inputs.size() != 2 || !before.attributes.empty()) return x;
-  return write(call, "Pad", {inputs[0], inputs[1], x.scalar(-0.0)}, {}, {x.fact()})[0];
+  return write_op(node, "Pad", {inputs[0], inputs[1], x.scalar(-0.0)}, {}, {x.fact()})[0];
 }
 
-Wire write_pool(Call& call, const ops::Pool& op) {
+Wire write_pool(NodeWriter& node, const ops::Pool& op) {
   const bool is_max = op.kind == ops::Pool::Kind::max;
-  const std::optional<ops::Window> window = window_for(op.window, call[0], op.size);
-  if (!window || call[0].dtype() > DType::float16 || op.size.size() > 3) return {};
-  if (writing::may_fall_short(op.window, call[0], op.size) || writing::pads_with_zeros(op))
-    return {};
-  if (op.skips_nan && writing::can_afford_exact_maximum(op, call[0])) return {};
+  const std::optional<ops::Window> window = window_for(op.window, node[0], op.size);
+  if (!window || node[0].dtype() > DType::float16 || op.size.size() > 3) return {};
+  if (may_be_shorter_than_window(op.window, node[0], op.size) || pads_with_zeros(op)) return {};
+  if (op.skips_nan && decomposes_for_nans(op, node[0])) return {};
   const bool counts_padding = !is_max && op.counts_padding;
-  if (counts_padding && writing::overhangs(op.window, *window)) return {};
-  if (!is_max && !are_ones(window->dilations) && opset(call) < 19) return {};
+  if (counts_padding && pads_more_than_given(op.window, *window)) return {};
+  if (!is_max && !are_all_ones(window->dilations) && opset(node) < 19) return {};
   for (int axis = 0; axis < std::ssize(op.size); ++axis) {
     if (std::max(window->pad_before(axis), window->pad_after(axis)) >= op.size[axis]) return {};
   }
   Attributes attributes = window_attributes(*window, op.size);
   if (window->rounds_up) attributes["ceil_mode"] = 1;
   if (counts_padding) attributes["count_include_pad"] = 1;
-  return write(call, is_max ? "MaxPool" : "AveragePool", {kept_from_merging(call, call[0])},
-               attributes);
+  return write_op(node, is_max ? "MaxPool" : "AveragePool", {without_pad_fusion(node, node[0])},
+                  attributes);
 }
 
-Wire write_windows(Call& call, const writing::ChannelsFirst& node) {
-  if (const auto* pool = node.op.as<ops::Pool>()) return write_pool(call, *pool);
-  if (!has_kernel("Conv", call[0].dtype())) return writing::convolution_as_product(call, node.op);
-  if (const auto* conv = node.op.as<ops::Conv>()) return write_conv(call, *conv);
-  return write_conv_transpose(call, *node.op.as<ops::ConvTranspose>());
+Wire write_windows(NodeWriter& node, const ChannelsFirst& windowed) {
+  if (const auto* pool = windowed.op.as<ops::Pool>()) return write_pool(node, *pool);
+  if (!has_kernel("Conv", node[0].dtype())) return convolution_as_matmul(node, windowed.op);
+  if (const auto* conv = windowed.op.as<ops::Conv>()) return write_conv(node, *conv);
+  return write_conv_transpose(node, *windowed.op.as<ops::ConvTranspose>());
 }
 
-Wire write_normalize(Call& call, const ops::Normalize& op) {
-  const Wire x = call[0];
-  const std::optional<int> first = writing::first_of_last_axes(op.axes, x.shape());
+Wire write_normalize(NodeWriter& node, const ops::Normalize& op) {
+  const Wire x = node[0];
+  const std::optional<int> first = first_of_last_axes(op.axes, x.shape());
   if (!first || !op.centers || x.dtype() == DType::float64) return {};
   const auto filled_over = [&](double value, int begin, int end) {
     return expand(x.scalar(value), {sizes_of(x, begin, end)});
   };
   if (*first == 2 && x.rank() > 3 && x.shape()[1].is_number()) {
-    // ONNX Runtime scales the elements before it takes their mean away, and so loses the digits
-    // of values that lie far from zero.
+    // ONNX Runtime scales the elements before it subtracts their mean, which loses precision for
+    // values far from zero. So they are centred first.
     const Wire centered = x - reduce(ops::Reduce::Kind::mean, x, op.axes, true);
-    return write(call, "InstanceNormalization",
-                 {centered, filled_over(1, 1, 2), filled_over(0, 1, 2)}, {{"epsilon", op.epsilon}});
+    return write_op(node, "InstanceNormalization",
+                    {centered, filled_over(1, 1, 2), filled_over(0, 1, 2)},
+                    {{"epsilon", op.epsilon}});
   }
-  if (opset(call) < 17 || !x.shape().part(*first, x.rank()).is_fixed()) return {};
-  return write(call, "LayerNormalization", {x, filled_over(1, *first, x.rank())},
-               {{"axis", *first - x.rank()}, {"epsilon", op.epsilon}});
+  if (opset(node) < 17 || !x.shape().part(*first, x.rank()).is_fixed()) return {};
+  return write_op(node, "LayerNormalization", {x, filled_over(1, *first, x.rank())},
+                  {{"axis", *first - x.rank()}, {"epsilon", op.epsilon}});
 }
 
 Attributes resize_attributes(const ops::Resize& op) {
@@ -131,28 +129,29 @@ Attributes resize_attributes(const ops::Resize& op) {
   return attributes;
 }
 
-// ONNX Runtime refuses a cubic that shrinks an image, once it has merged the transposes around it.
-bool may_shrink(const Call& call, const ops::Resize& op) {
+// True if an axis may get smaller. ONNX Runtime refuses a cubic Resize that shrinks an image, once
+// it has fused the transposes around it.
+bool may_shrink(const NodeWriter& node, const ops::Resize& op) {
   return op.factor < 1 && std::ranges::any_of(op.axes, [&](std::int64_t axis) {
-           return !(call.result().shape()[axis] - call[0].shape()[axis]).is_never_negative();
+           return !(node.result().shape()[axis] - node[0].shape()[axis]).is_never_negative();
          });
 }
 
-// The Resize that ONNX has and that does what `op` does, if there is one.
-std::optional<ops::Resize> native_resize(const Call& call, const ops::Resize& op) {
+// A Resize that ONNX can express and that gives the same result as `op`, if there is one.
+std::optional<ops::Resize> native_resize(const NodeWriter& node, const ops::Resize& op) {
   using enum ops::Resize::Method;
-  const int rank = call[0].rank();
-  const auto is_spatial = [&](std::int64_t axis) { return resolve_axis(axis, rank) >= 2; };
-  if (op.method > cubic || call[0].dtype() > DType::float16 || rank > 5 ||
+  const int rank = node[0].rank();
+
+  if (op.method > cubic || node[0].dtype() > DType::float16 || rank > 5 ||
       op.factor != static_cast<float>(op.factor) ||
-      (op.method == cubic && (rank != 4 || may_shrink(call, op))) ||
-      !std::ranges::all_of(op.axes, is_spatial)) {
+      (op.method == cubic && (rank != 4 || may_shrink(node, op))) ||
+      !resizes_only_spatial_axes(node, op)) {
     return std::nullopt;
   }
-  // ONNX Runtime copies its input if no size changes, where so small a factor should still shift
-  // it.
+  // With so small a factor a size may stay the same. ONNX Runtime then copies its input, although
+  // the factor should still shift the samples.
   if (op.factor > 1 && op.factor < 1.5 &&
-      !(call[0].shape().is_fixed() && call[0].shape() != call.result().shape()))
+      !(node[0].shape().is_fixed() && node[0].shape() != node.result().shape()))
     return std::nullopt;
   const ops::Resize own{op.axes,        op.method,
                         op.grid,        op.rounding,
@@ -162,16 +161,17 @@ std::optional<ops::Resize> native_resize(const Call& call, const ops::Resize& op
   ops::Resize plainest = own;
   plainest.grid = ops::Resize::Grid::asymmetric;
   plainest.rounding = ops::Resize::Rounding::down;
-  if (op.method == nearest && writing::samples_alike(call, op, plainest)) return plainest;
-  return writing::samples_alike(call, op, own) ? std::optional(own) : std::nullopt;
+  if (op.method == nearest && resizes_identically(node, op, plainest)) return plainest;
+  return resizes_identically(node, op, own) ? std::optional(own) : std::nullopt;
 }
 
-// A Resize by scales that only continues the one before it along other axes is merged with that.
-Wire write_scaling(Call& call, std::vector<float> scales, Wire nothing, Attributes attributes) {
-  Wire x = call[0];
-  const auto [before, inputs] = call.step_behind(x);
+// Writes a Resize by scales. One that follows a like Resize along other axes is merged with it.
+Wire write_scaling(NodeWriter& node, std::vector<float> scales, Wire nothing,
+                   Attributes attributes) {
+  Wire x = node[0];
+  const auto [before, inputs] = node.producer(x);
   if (before.type == "Resize" && inputs.size() == 3 && before.attributes == attributes &&
-      call.uses(x) == 1) {
+      node.uses(x) == 1) {
     const Tensor earlier = inputs[2].fact().constant.tensor();
     const auto is_apart = [](float a, float b) { return a == 1 || b == 1; };
     if (std::ranges::equal(scales, earlier.values<float>(), is_apart)) {
@@ -179,119 +179,114 @@ Wire write_scaling(Call& call, std::vector<float> scales, Wire nothing, Attribut
       x = inputs[0];
     }
   }
-  return write(call, "Resize", {x, nothing, x.constant(Tensor::copy_of<float>({x.rank()}, scales))},
-               std::move(attributes));
+  return write_op(node, "Resize",
+                  {x, nothing, x.constant(Tensor::copy_of<float>({x.rank()}, scales))},
+                  std::move(attributes));
 }
 
-Wire write_resize(Call& call, const ops::Resize& given) {
-  if (const Wire turned = writing::resize_channels_first(call, given)) return turned;
-  const std::optional<ops::Resize> op = native_resize(call, given);
+Wire write_resize(NodeWriter& node, const ops::Resize& given) {
+  if (const Wire transposed = resize_channels_first(node, given)) return transposed;
+  const std::optional<ops::Resize> op = native_resize(node, given);
   if (!op) return {};
-  const Wire x = call[0];
+  const Wire x = node[0];
   std::vector<float> scales(x.rank(), 1);
-  std::vector<Size> sizes;
-  sizes.reserve(x.rank());
-  for (int axis = 0; axis < x.rank(); ++axis) sizes.emplace_back(size_of(x, axis));
-  for (std::int64_t index = 0; index < std::ssize(op->axes); ++index) {
-    const int axis = resolve_axis(op->axes[index], x.rank());
-    const auto whole = static_cast<float>(writing::whole_factor(call, axis).value_or(0));
+  for (const std::int64_t axis : resolved_axes(op->axes, x.rank())) {
+    const auto whole = static_cast<float>(whole_factor(node, axis).value_or(0));
     scales[axis] = op->factor != 0 ? static_cast<float>(op->factor) : whole;
-    sizes[axis] = slice(writing::as_list(call[1]), 0, index, index + 1);
   }
-  const Wire nothing = opset(call) < 13 ? x.constant(Tensor(DType::float32, {0})) : Wire();
+  const std::vector<Size> sizes = resized_sizes(node, *op, 0);
+  const Wire nothing = opset(node) < 13 ? x.constant(Tensor(DType::float32, {0})) : Wire();
   if (std::ranges::count(scales, 0) == 0)
-    return write_scaling(call, std::move(scales), nothing, resize_attributes(*op));
-  return write(call, "Resize", {x, nothing, nothing, size_list(x, sizes)}, resize_attributes(*op));
+    return write_scaling(node, std::move(scales), nothing, resize_attributes(*op));
+  return write_op(node, "Resize", {x, nothing, nothing, size_list(x, sizes)},
+                  resize_attributes(*op));
 }
 
-Wire write_roi_align(Call& call, const ops::RoiAlign& op) {
+Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
   Attributes attributes{{"output_height", op.height},
                         {"output_width", op.width},
                         {"sampling_ratio", op.samples},
                         {"spatial_scale", op.scale},
                         {"mode", op.takes_maximum ? "max" : "avg"}};
-  require(opset(call) >= 16 || !op.half_pixel, "a half-pixel RoiAlign needs --opset 16");
-  if (opset(call) >= 16)
+  if (op.half_pixel) require_opset(node, 16, "a half-pixel RoiAlign");
+  if (opset(node) >= 16)
     attributes["coordinate_transformation_mode"] =
         op.half_pixel ? "half_pixel" : "output_half_pixel";
-  const Shape& shape = call.result().shape();
-  const Wires inputs{transpose(call[0], writing::to_channels_first(4)), call[1],
-                     cast(call[2], DType::int64)};
-  const Fact crops{call[0].dtype(), {shape[0], shape[3], shape[1], shape[2]}};
-  return transpose(write(call, "RoiAlign", inputs, attributes, {crops})[0],
-                   writing::to_channels_last(4));
-}
-
-Wire write_roi_pool(Call& call, const ops::RoiPool& op) {
-  const Shape& shape = call.result().shape();
-  const Wire boxes = concat({unsqueeze(cast(call[2], call[1].dtype()), {1}), call[1]}, 1);
-  const Fact crops{call[0].dtype(), {shape[0], shape[3], shape[1], shape[2]}};
+  const Wires inputs{ops::channels_first(node[0], 4), node[1], cast(node[2], DType::int64)};
   return ops::channels_last(
-      write(call, "MaxRoiPool", {ops::channels_first(call[0], 4), boxes},
-            {{"pooled_shape", Axes{op.height, op.width}}, {"spatial_scale", op.scale}}, {crops})[0],
-      4);
+      write_op(node, "RoiAlign", inputs, attributes, {channels_first_result(node)})[0], 4);
 }
 
-// A scale and an offset for each channel, which is what is left of a batch normalisation that has
-// no product before it. Runtimes keep that operator in their own layouts, unlike a Mul and an Add.
-Wire as_batch_normalization(Call& call, const Wires& factors, Wire offset) {
-  const Wire y = call.result();
+Wire write_roi_pool(NodeWriter& node, const ops::RoiPool& op) {
+  const Wire boxes = concat({unsqueeze(cast(node[2], node[1].dtype()), {1}), node[1]}, 1);
+  const Wires inputs{ops::channels_first(node[0], 4), boxes};
+  const Attributes attributes{{"pooled_shape", Axes{op.height, op.width}},
+                              {"spatial_scale", op.scale}};
+  return ops::channels_last(
+      write_op(node, "MaxRoiPool", inputs, attributes, {channels_first_result(node)})[0], 4);
+}
+
+// Writes a per-channel Mul and Add as BatchNormalization. They are what remains of a batch
+// normalisation with no convolution to fold into, and runtimes can run that operator in their own
+// blocked layouts, unlike a Mul and an Add.
+Wire as_batch_normalization(NodeWriter& node, const Wires& factors, Wire offset) {
+  const Wire y = node.result();
   const Wire scale = along_axes(factors[1], y, 1, 2);
   if (!scale || !offset || y.rank() < 4 || factors[1].shape().size() == 1 ||
       factors[0].shape() != y.shape()) {
     return {};
   }
   const auto all = [&](double value) { return expand(y.scalar(value), {size_of(y, 1)}); };
-  return write(call, "BatchNormalization", {factors[0], scale, offset, all(0), all(1)},
-               {{"epsilon", 0.0}});
+  return write_op(node, "BatchNormalization", {factors[0], scale, offset, all(0), all(1)},
+                  {{"epsilon", 0.0}});
 }
 
 }  // namespace
 
-Wire fused_with_previous(Call& call, BinaryFunction function) {
+Wire fused_with_previous(NodeWriter& node, BinaryFunction function) {
   const bool adds = function == BinaryFunction::add;
-  const int side = is_constant(call[0]) ? 1 : 0;
-  const Wire y = call[side];
-  const Wire constant = call[1 - side];
+  const int side = is_constant(node[0]) ? 1 : 0;
+  const Wire y = node[side];
+  const Wire constant = node[1 - side];
   if ((!adds && function != BinaryFunction::multiply) || !is_constant(constant) ||
-      !is_float(y.dtype()) || call.uses(y) != 1 || y.shape() != call.result().shape() ||
+      !is_float(y.dtype()) || node.uses(y) != 1 || y.shape() != node.result().shape() ||
       y.rank() < 2) {
     return {};
   }
-  auto [step, inputs] = call.step_behind(y);
-  const bool is_layer_norm = step.type == "LayerNormalization";
+  auto [previous, inputs] = node.producer(y);
+  const bool is_layer_norm = previous.type == "LayerNormalization";
   const Wire values = is_layer_norm ? along_axes(constant, y, y.rank() - inputs[1].rank(), y.rank())
                                     : along_axes(constant, y, 1, 2);
   if (!values) return {};
-  if (step.type == "Mul" && adds) return as_batch_normalization(call, inputs, values);
-  if (is_layer_norm || step.type == "InstanceNormalization") {
+  if (previous.type == "Mul" && adds) return as_batch_normalization(node, inputs, values);
+  if (is_layer_norm || previous.type == "InstanceNormalization") {
     inputs.resize(3);
     if (!adds) inputs[1] = inputs[1] * values;
     if (inputs[2]) inputs[2] = binary(function, inputs[2], values);
     if (adds && !inputs[2]) inputs[2] = values;
-    return write(call, step.type, inputs, step.attributes);
+    return write_op(node, previous.type, inputs, previous.attributes);
   }
-  if (step.type == "MatMul" && y.rank() == 2) step.type = "Gemm";
+  if (previous.type == "MatMul" && y.rank() == 2) previous.type = "Gemm";
   const bool takes_bias =
-      step.type == "Conv" || step.type == "ConvTranspose" || step.type == "Gemm";
+      previous.type == "Conv" || previous.type == "ConvTranspose" || previous.type == "Gemm";
   if (!adds || !takes_bias || inputs.size() != 2) return {};
-  return write(call, step.type, {inputs[0], inputs[1], values}, step.attributes);
+  return write_op(node, previous.type, {inputs[0], inputs[1], values}, previous.attributes);
 }
 
-void add_network_ops(Table& table) {
-  table.add<writing::ChannelsFirst>(write_windows);
+void add_network_ops(TranslationTable& table) {
+  table.add<ChannelsFirst>(write_windows);
   table.add<ops::Normalize>(write_normalize);
   table.add<ops::Resize>(write_resize);
   table.add<ops::RoiAlign>(write_roi_align);
   table.add<ops::RoiPool>(write_roi_pool);
-  table.add<ops::MatrixFunction>([](Call& call, const ops::MatrixFunction& op) {
+  table.add<ops::MatrixFunction>([](NodeWriter& node, const ops::MatrixFunction& op) {
     const bool is_native =
-        op.kind == ops::MatrixFunction::Kind::determinant && has_kernel("Det", call[0].dtype());
-    return is_native ? write(call, "Det", call.inputs()) : Wire();
+        op.kind == ops::MatrixFunction::Kind::determinant && has_kernel("Det", node[0].dtype());
+    return is_native ? write_op(node, "Det", node.inputs()) : Wire();
   });
-  table.add<ops::MatMul>([](Call& call, const ops::MatMul&) {
-    return write(call, "MatMul", {call.weight(call[0]), call.weight(call[1])});
+  table.add<ops::MatMul>([](NodeWriter& node, const ops::MatMul&) {
+    return write_op(node, "MatMul", {node.weight(node[0]), node.weight(node[1])});
   });
 }
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

@@ -4,13 +4,12 @@
 
 #include "write/onnx/dialect.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 namespace {
 
 using ops::Recurrent;
-using writing::RecurrentLayer;
 
-// Empty if a recurrent node cannot name it.
+// The activation's name in ONNX's recurrent operators, or nothing if they lack it.
 std::string activation_name(const Activation& activation) {
   using enum Activation::Kind;
   if (activation == Activation::relu()) return "Relu";
@@ -38,7 +37,8 @@ bool is_native(const Recurrent& op, const Wires& inputs) {
     return false;
   return std::ranges::all_of(activations_of(op), [&](const Activation& activation) {
     const std::string name = activation_name(activation);
-    // ONNX Runtime's RNN reads the constants of an activation otherwise than its GRU and LSTM do.
+    // ONNX Runtime's RNN reads an activation's alpha and beta differently from its GRU and LSTM, so
+    // it gets only activations that have neither.
     const bool is_plain = name == "Tanh" || name == "Sigmoid" || name == "Relu";
     return op.cell == Recurrent::Cell::simple ? is_plain : !name.empty();
   });
@@ -71,11 +71,11 @@ Attributes recurrent_attributes(const std::vector<RecurrentLayer>& directions) {
 }
 
 // Gives [time, directions, batch, units], and then each last state as [directions, batch, units].
-Wires write_directions(Call& call, const std::vector<RecurrentLayer>& directions, Wire steps,
+Wires write_directions(NodeWriter& node, const std::vector<RecurrentLayer>& directions, Wire steps,
                        Wire lengths) {
   const RecurrentLayer& first = directions[0];
   const bool is_lstm = first.op.cell == Recurrent::Cell::lstm;
-  // ONNX has an LSTM's output gate second.
+  // ONNX orders an LSTM's gates as input, output, forget, cell.
   const Axes order = is_lstm ? Axes{0, 3, 1, 2} : axis_range(0, first.op.gate_count());
   const auto stacked = [&](Wire RecurrentLayer::*weights) {
     Wires parts;
@@ -85,14 +85,13 @@ Wires write_directions(Call& call, const std::vector<RecurrentLayer>& directions
     return stack(parts, 0);
   };
   const auto given = [](Wire state) { return state ? unsqueeze(state, {0}) : state; };
-  const Wire peepholes =
-      first.peepholes
-          ? reshape(writing::take(first.peepholes, 0, steps.integers({0, 2, 1})), {1, -1})
-          : Wire();
+  const Wire peepholes = first.peepholes
+                             ? reshape(take(first.peepholes, 0, steps.integers({0, 2, 1})), {1, -1})
+                             : Wire();
   const Wires inputs{
       steps,
-      call.weight(stacked(&RecurrentLayer::kernel)),
-      call.weight(stacked(&RecurrentLayer::weights)),
+      node.weight(stacked(&RecurrentLayer::kernel)),
+      node.weight(stacked(&RecurrentLayer::weights)),
       concat({stacked(&RecurrentLayer::bias), stacked(&RecurrentLayer::state_bias)}, 1),
       lengths,
       given(first.initial_h),
@@ -102,15 +101,15 @@ Wires write_directions(Call& call, const std::vector<RecurrentLayer>& directions
   std::vector<Fact> outputs(is_lstm ? 3 : 2, state);
   outputs[0].shape = join({steps.shape()[0]}, state.shape);
   constexpr std::array names{"RNN", "GRU", "LSTM"};
-  return write(call, names.at(static_cast<int>(first.op.cell)), inputs,
-               recurrent_attributes(directions), outputs);
+  return write_op(node, names.at(static_cast<int>(first.op.cell)), inputs,
+                  recurrent_attributes(directions), outputs);
 }
 
-Wires write_recurrent(Call& call, const Recurrent& op) {
-  if (!is_native(op, call.inputs())) return {};
-  const RecurrentLayer layer(op, call.inputs());
-  return writing::with_lengths(layer, [&](Wire steps, Wire lengths) {
-    Wires outputs = write_directions(call, {layer}, steps, lengths);
+Wires write_recurrent(NodeWriter& node, const Recurrent& op) {
+  if (!is_native(op, node.inputs())) return {};
+  const RecurrentLayer layer(op, node.inputs());
+  return with_lengths(layer, [&](Wire steps, Wire lengths) {
+    Wires outputs = write_directions(node, {layer}, steps, lengths);
     for (Wire& output : outputs) output = squeeze(output, {-3});
     return outputs;
   });
@@ -118,18 +117,19 @@ Wires write_recurrent(Call& call, const Recurrent& op) {
 
 }  // namespace
 
-Wire bidirectional(Call& call, std::int64_t axis) {
-  if (call.inputs().size() != 2 || !writing::first_of_last_axes({axis}, call[0].shape())) return {};
+Wire bidirectional(NodeWriter& node, std::int64_t axis) {
+  if (node.inputs().size() != 2 || !first_of_last_axes({axis}, node[0].shape())) return {};
   std::vector<RecurrentLayer> directions;
-  const bool is_sequence = call[0].rank() == 3;
-  for (const Wire half : call.inputs()) {
-    const auto node = match<Recurrent>(half);
-    if (!node || !is_native(*node.op, node.inputs) || node->backwards == directions.empty())
+  const bool is_sequence = node[0].rank() == 3;
+  for (const Wire half : node.inputs()) {
+    const auto recurrent = match<Recurrent>(half);
+    if (!recurrent || !is_native(*recurrent.op, recurrent.inputs) ||
+        recurrent->backwards == directions.empty())
       return {};
     const std::vector<Value>& outputs = half.graph().producer(half.value())->outputs;
     int uses = 0;
-    for (const Value output : outputs) uses += call.uses({half.graph(), output});
-    const RecurrentLayer& layer = directions.emplace_back(*node.op, node.inputs);
+    for (const Value output : outputs) uses += node.uses({half.graph(), output});
+    const RecurrentLayer& layer = directions.emplace_back(*recurrent.op, recurrent.inputs);
     if (uses != 1 || half.value() != outputs[is_sequence ? 0 : 1] || layer.mask ||
         layer.initial_h || layer.initial_c || layer.peepholes) {
       return {};
@@ -142,11 +142,11 @@ Wire bidirectional(Call& call, std::int64_t axis) {
     return {};
   }
   const Wires outputs =
-      write_directions(call, directions, transpose(directions[0].x, {1, 0, 2}), {});
+      write_directions(node, directions, transpose(directions[0].x, {1, 0, 2}), {});
   return is_sequence ? merge_axes(transpose(outputs[0], {2, 0, 1, 3}), 2, 4)
                      : merge_axes(transpose(outputs[1], {1, 0, 2}), 1, 3);
 }
 
-void add_recurrent_ops(Table& table) { table.add<Recurrent>(write_recurrent); }
+void add_recurrent_ops(TranslationTable& table) { table.add<Recurrent>(write_recurrent); }
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

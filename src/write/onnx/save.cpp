@@ -1,3 +1,4 @@
+// Serialises a TargetProgram as an ONNX file.
 #include <cctype>
 #include <fstream>
 #include <optional>
@@ -10,60 +11,45 @@
 #include "write/common/output_file.h"
 #include "write/onnx/writer.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 namespace {
 
-namespace schema = onnx::schema;
+namespace schema = netlift::onnx::schema;
+using netlift::onnx::element_type_of;
 
-// Protobuf takes no message of 2 GiB, and the nodes need some of that.
+// A protobuf message must stay below 2 GiB, and the nodes need some of that.
 constexpr std::size_t most_bytes_inside = 2'000'000'000;
-// Shape inference needs the values of sizes and axes, and does not read external data.
+// Smaller tensors stay in the model: shape inference needs the values of sizes and axes, and does
+// not read external data.
 constexpr std::size_t least_bytes_outside = 1024;
-// So that a runtime can map the weights.
+// External weights start on a page boundary, so that a runtime can map them into memory.
 constexpr std::size_t page_size = 4096;
 
 int ir_version(int opset) {
   return opset < 12 ? 6 : opset < 15 ? 7 : opset < 19 ? 8 : opset < 21 ? 9 : 10;
 }
 
-template <class... Functions>
-struct Overloaded : Functions... {
-  using Functions::operator()...;
-};
-template <class... Functions>
-Overloaded(Functions...) -> Overloaded<Functions...>;
-
-void set_attribute(schema::Attribute& out, const writing::Attribute& attribute) {
-  const auto set_integer = [&](std::int64_t value) {
-    out.set_i(value);
-    return schema::Attribute::INT;
-  };
-  out.set_type(std::visit(Overloaded{
-                              set_integer,
-                              [&](bool value) { return set_integer(value ? 1 : 0); },
-                              [&](double value) {
-                                out.set_f(static_cast<float>(value));
-                                return schema::Attribute::FLOAT;
-                              },
-                              [&](const std::string& value) {
-                                out.set_s(value);
-                                return schema::Attribute::STRING;
-                              },
-                              [&](const std::vector<std::int64_t>& values) {
-                                out.mutable_ints()->Add(values.begin(), values.end());
-                                return schema::Attribute::INTS;
-                              },
-                              [&](const std::vector<double>& values) {
-                                for (const double value : values)
-                                  out.add_floats(static_cast<float>(value));
-                                return schema::Attribute::FLOATS;
-                              },
-                              [&](const std::vector<std::string>& values) {
-                                for (const std::string& value : values) out.add_strings(value);
-                                return schema::Attribute::STRINGS;
-                              },
-                          },
-                          attribute));
+void set_attribute(schema::Attribute& out, const Attribute& value) {
+  if (const auto* number = std::get_if<double>(&value)) {
+    out.set_type(schema::Attribute::FLOAT);
+    out.set_f(static_cast<float>(*number));
+  } else if (const auto* word = std::get_if<std::string>(&value)) {
+    out.set_type(schema::Attribute::STRING);
+    out.set_s(*word);
+  } else if (const auto* integers = std::get_if<std::vector<std::int64_t>>(&value)) {
+    out.set_type(schema::Attribute::INTS);
+    out.mutable_ints()->Add(integers->begin(), integers->end());
+  } else if (const auto* numbers = std::get_if<std::vector<double>>(&value)) {
+    out.set_type(schema::Attribute::FLOATS);
+    for (const double one : *numbers) out.add_floats(static_cast<float>(one));
+  } else if (const auto* words = std::get_if<std::vector<std::string>>(&value)) {
+    out.set_type(schema::Attribute::STRINGS);
+    out.mutable_strings()->Add(words->begin(), words->end());
+  } else {
+    const auto* flag = std::get_if<bool>(&value);
+    out.set_type(schema::Attribute::INT);
+    out.set_i(flag != nullptr ? std::int64_t{*flag} : std::get<std::int64_t>(value));
+  }
 }
 
 void add_entry(google::protobuf::RepeatedPtrField<schema::Entry>& entries, const std::string& key,
@@ -74,12 +60,12 @@ void add_entry(google::protobuf::RepeatedPtrField<schema::Entry>& entries, const
 }
 
 void add_initializer(schema::Graph& graph, const std::string& name, const Tensor& values,
-                     writing::OutputFile* outside) {
+                     OutputFile* outside) {
   schema::Tensor& tensor = *graph.add_initializer();
   tensor.set_name(name);
-  tensor.set_data_type(onnx::element_type_of(values.dtype()));
+  tensor.set_data_type(element_type_of(values.dtype()));
   tensor.mutable_dims()->Add(values.shape().begin(), values.shape().end());
-  const std::string_view bytes = writing::bytes_of(values);
+  const std::string_view bytes = bytes_of(values);
   if (outside == nullptr || bytes.size() < least_bytes_outside) {
     tensor.set_raw_data(bytes.data(), bytes.size());
     return;
@@ -94,23 +80,24 @@ void add_initializer(schema::Graph& graph, const std::string& name, const Tensor
 
 class GraphWriter {
  public:
-  explicit GraphWriter(const writing::Program& program) : program_(program) {}
+  explicit GraphWriter(const TargetProgram& program) : program_(program) {}
 
-  void write(schema::Graph& graph, const writing::Block& block, const std::string& name) {
+  void write(schema::Graph& graph, const Block& block, const std::string& name) {
     const bool is_main = &block == &program_.main;
     graph.set_name(name);
     for (const Value input : block.inputs) declare(*graph.add_input(), input, is_main);
     std::set<Value> own;
-    for (const writing::Step& step : block.steps) {
+    for (const TargetOp& op : block.ops) {
       schema::Node& node = *graph.add_node();
-      write(node, step);
+      write(node, op);
       for (int index = 0; index < node.input_size(); ++index) {
-        const Value input = step.inputs[index];
+        const Value input = op.inputs[index];
         if (is_main || !is_few_integers(input)) {
           read_from_main_.insert(input);
           continue;
         }
-        // Shape inference does not look for sizes and axes outside a subgraph.
+        // Shape inference does not look for sizes and axes outside a subgraph, so each subgraph
+        // gets its own copy of a small integer constant.
         node.set_input(index, text(name, "/", name_of(input)));
         if (own.insert(input).second)
           add_initializer(graph, node.input(index), program_.variables.at(input).values, nullptr);
@@ -133,20 +120,20 @@ class GraphWriter {
 
   std::string name_of(Value value) const { return value ? program_.variables.at(value).name : ""; }
 
-  void write(schema::Node& node, const writing::Step& step) {
-    node.set_op_type(step.type);
-    node.set_name(name_of(step.outputs[0]));
-    for (const Value input : step.inputs) node.add_input(name_of(input));
-    for (const Value output : step.outputs) node.add_output(name_of(output));
-    for (const auto& [name, value] : step.attributes) {
+  void write(schema::Node& node, const TargetOp& op) {
+    node.set_op_type(op.type);
+    node.set_name(name_of(op.outputs[0]));
+    for (const Value input : op.inputs) node.add_input(name_of(input));
+    for (const Value output : op.outputs) node.add_output(name_of(output));
+    for (const auto& [name, value] : op.attributes) {
       schema::Attribute& attribute = *node.add_attribute();
       attribute.set_name(name);
       set_attribute(attribute, value);
     }
-    for (const writing::Block& block : step.blocks) {
+    for (const Block& block : op.blocks) {
       schema::Attribute& attribute = *node.add_attribute();
-      const bool is_first = &block == step.blocks.data();
-      attribute.set_name(step.type == "Loop" ? "body" : is_first ? "then_branch" : "else_branch");
+      const bool is_first = &block == op.blocks.data();
+      attribute.set_name(op.type == "Loop" ? "body" : is_first ? "then_branch" : "else_branch");
       attribute.set_type(schema::Attribute::GRAPH);
       write(*attribute.mutable_g(), block, text(node.name(), "/", attribute.name()));
     }
@@ -158,7 +145,7 @@ class GraphWriter {
     info.set_name(name);
     if (dtype == DType::list) return;
     schema::Type::Dense& type = *info.mutable_type()->mutable_tensor_type();
-    type.set_elem_type(onnx::element_type_of(dtype));
+    type.set_elem_type(element_type_of(dtype));
     if (!shape.is_ranked()) return;
     schema::Type::Shape& sizes = *type.mutable_shape();
     for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -171,7 +158,7 @@ class GraphWriter {
     }
   }
 
-  // Equal sizes get one name, which must be an identifier.
+  // The `dim_param` of a free size. Equal sizes get one name, which must be an identifier.
   const std::string& size_name(const Dim& size, const std::string& otherwise) {
     std::string& name = size_names_[to_string(size)];
     if (!name.empty()) return name;
@@ -184,7 +171,7 @@ class GraphWriter {
     return name;
   }
 
-  const writing::Program& program_;
+  const TargetProgram& program_;
   std::map<std::string, std::string> size_names_;
   std::set<std::string> taken_size_names_;
   std::set<Value> read_from_main_;
@@ -193,7 +180,7 @@ class GraphWriter {
 
 std::filesystem::path write_model(const schema::Model& model, const std::filesystem::path& file) {
   require(model.ByteSizeLong() < INT32_MAX, "the graph alone is larger than ONNX's limit of 2 GiB");
-  writing::OutputFile output(file);
+  OutputFile output(file);
   model.SerializeToOstream(&output.stream());
   return output.close();
 }
@@ -216,7 +203,7 @@ std::vector<schema::Entry*> locations_in(schema::Model& model) {
 
 }  // namespace
 
-std::vector<std::filesystem::path> save(writing::Program program, const std::filesystem::path& file,
+std::vector<std::filesystem::path> save(TargetProgram program, const std::filesystem::path& file,
                                         const FileOptions& options) {
   schema::Model model;
   model.set_ir_version(ir_version(options.opset));
@@ -225,7 +212,7 @@ std::vector<std::filesystem::path> save(writing::Program program, const std::fil
   model.add_opset_import()->set_version(options.opset);
   model.mutable_opset_import(0)->set_domain("");
   std::map<std::string, std::string> metadata = options.metadata;
-  for (const writing::CarriedState& state : program.states)
+  for (const CarriedState& state : program.states)
     metadata[text(state_mark, state.input)] = state.output;
   for (const auto& [key, value] : metadata) add_entry(*model.mutable_metadata_props(), key, value);
   GraphWriter graphs(program);
@@ -234,12 +221,12 @@ std::vector<std::filesystem::path> save(writing::Program program, const std::fil
   std::size_t bytes = 0;
   for (const Value constant : program.constants)
     bytes += program.variables[constant].values.bytes().size();
-  std::optional<writing::OutputFile> outside;
+  std::optional<OutputFile> outside;
   if (options.external_data || bytes > most_bytes_inside)
     outside.emplace(std::filesystem::path(file) += ".data");
   for (const Value constant : program.constants) {
     if (!graphs.main_needs(constant)) continue;
-    writing::Variable& variable = program.variables[constant];
+    Variable& variable = program.variables[constant];
     add_initializer(*model.mutable_graph(), variable.name, std::exchange(variable.values, {}),
                     outside ? &*outside : nullptr);
   }
@@ -258,9 +245,9 @@ std::set<std::string> data_files_of(const std::filesystem::path& file) {
 
 void set_data_file(const std::filesystem::path& file, const std::string& name) {
   std::optional<schema::Model> model = parse_model(file);
-  if (!model) fail("cannot read ", file.filename().string(), " back");
+  if (!model) fail(ErrorKind::io, "cannot read ", file.filename().string(), " back");
   for (schema::Entry* location : locations_in(*model)) location->set_value(name);
   write_model(*model, file);
 }
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

@@ -9,14 +9,14 @@
 #include "netlift/options.h"
 #include "write/common/program.h"
 
-namespace netlift::onnx_writer {
+namespace netlift::write::onnx {
 
 inline constexpr int oldest_opset = 11;
 inline constexpr int newest_opset = 23;
 
-/// A simplified graph without states in ONNX's operators. Fails, and lists them all, if it has
-/// nodes that the opset cannot express.
-writing::Program translate(const Graph& graph, int opset, Precision precision);
+/// Translates a simplified graph without states. Fails with a list of the nodes that the opset
+/// cannot express.
+TargetProgram translate(const Graph& graph, int opset, Precision precision);
 
 struct FileOptions {
   int opset;
@@ -26,14 +26,14 @@ struct FileOptions {
 };
 
 /// Writes a program whose inputs and outputs have known ranks. Returns the files, the model's last.
-std::vector<std::filesystem::path> save(writing::Program program, const std::filesystem::path& file,
+std::vector<std::filesystem::path> save(TargetProgram program, const std::filesystem::path& file,
                                         const FileOptions& options);
 
-/// The files that a model's weights lie in, by their paths from its folder. None if it has them
-/// inside, or is no ONNX model.
+/// The external data files of a model, relative to its folder. Empty if its weights are inside it,
+/// or if it is no ONNX model.
 std::set<std::string> data_files_of(const std::filesystem::path& file);
 
 /// Rewrites a model that `save` wrote so that it looks for its weights under another name.
 void set_data_file(const std::filesystem::path& file, const std::string& name);
 
-}  // namespace netlift::onnx_writer
+}  // namespace netlift::write::onnx

@@ -12,43 +12,39 @@
 #include "write/common/packed_lists.h"
 #include "write/paddle/writer.h"
 
-namespace netlift::paddle_writer {
+namespace netlift::write::paddle {
 namespace {
 
-using writing::Block;
-using writing::Loop;
-using writing::Step;
-
-class Paddle final : public writing::Target {
+class PaddleDialect final : public TargetDialect {
  public:
-  Paddle() {
+  PaddleDialect() {
     for (const auto add : {add_elementwise_ops, add_movement_ops, add_network_ops,
-                           add_reduction_ops, add_region_ops, add_recurrent_ops}) {
+                           add_reduction_ops, add_roi_ops, add_recurrent_ops}) {
       add(table_);
     }
   }
 
   std::string name() const override { return "PaddlePaddle"; }
 
-  DType working_dtype(const Op& op, DType dtype) const override {
+  DType compute_dtype(const Op& op, DType dtype) const override {
     if (dtype == DType::boolean) {
-      const bool is_logic = op.as<ops::Binary>() != nullptr || op.as<ops::Unary>() != nullptr;
-      return is_logic || op.traits().reshapes ? dtype : DType::int32;
+      return is_one_of<ops::Binary, ops::Unary>(op) || op.traits().reshapes ? dtype : DType::int32;
     }
     if (size_of(dtype) >= 4) return stored_dtype(dtype);
     return is_float(dtype) ? DType::float32 : DType::int32;
   }
 
-  Wires translate(Call& call) const override {
+  Wires translate(NodeWriter& node) const override {
     const auto is_list = [](Wire x) { return x && x.dtype() == DType::list; };
-    require(!is_list(call.result()) && std::ranges::none_of(call.inputs(), is_list),
-            "it has such a list of tensors only where all sizes are fixed; try --shape");
-    return table_(call);
+    if (is_list(node.result()) || std::ranges::any_of(node.inputs(), is_list))
+      fail("it has such a list of tensors only where all sizes are fixed; try ", option("shapes"));
+    return table_(node);
   }
 
-  // A loop collects by joining each item to those before it, after a first that is then cut off.
-  Wires loop(Call& call, const Loop& loop) const override {
-    Wires operands{loop.starts};
+  // Paddle's `while` has only loop-carried values. A collected value is carried as a tensor that
+  // grows by one row in each iteration, and its dummy first row is cut off at the end.
+  Wires loop(NodeWriter& node, const Loop& loop) const override {
+    Wires operands{loop.initial_condition};
     std::vector<Fact> results;
     for (const Wire first : loop.carried) {
       results.push_back({first.dtype(), loop.shapes[results.size()]});
@@ -60,30 +56,31 @@ class Paddle final : public writing::Target {
     }
     require_ranks(results);
     const std::size_t carried = loop.carried.size();
-    Step step{"while"};
-    step.blocks.push_back(call.block(results, [&](const Wires& given) {
-      const Loop::Round round = loop.body({given.begin(), given.begin() + carried});
-      Wires outputs{round.goes_on};
-      outputs.insert(outputs.end(), round.carried.begin(), round.carried.end());
-      for (const Wire item : round.collected)
+    TargetOp op{"while"};
+    op.blocks.push_back(node.block(results, [&](const Wires& given) {
+      const Loop::Iteration iteration = loop.body({given.begin(), given.begin() + carried});
+      Wires outputs{iteration.continues};
+      outputs.insert(outputs.end(), iteration.carried.begin(), iteration.carried.end());
+      for (const Wire item : iteration.collected)
         outputs.push_back(concat({given[outputs.size() - 1], unsqueeze(item, {0})}, 0));
       return outputs;
     }));
-    Wires outputs = call.write(std::move(step), operands, results);
+    Wires outputs = node.write_op(std::move(op), operands, results);
     for (Wire& collected : std::span(outputs).subspan(carried)) collected = slice(collected, 0, 1);
     return outputs;
   }
 
-  Wires branch(Call& call, Wire condition, Block then_block, Block else_block) const override {
-    require_ranks(call.result_facts());
-    return call.write(
+  Wires branch(NodeWriter& node, Wire condition, Block then_block,
+               Block else_block) const override {
+    require_ranks(node.result_facts());
+    return node.write_op(
         {.type = "conditional_block", .blocks = {std::move(then_block), std::move(else_block)}},
-        {condition}, call.result_facts());
+        {condition}, node.result_facts());
   }
 
-  Step copy() const override { return {.type = "assign", .slots = {"X", "Out"}}; }
+  TargetOp identity() const override { return {.type = "assign", .slots = {"X", "Out"}}; }
 
-  Step widen() const override {
+  TargetOp cast_from_float16() const override {
     return {.type = "cast",
             .attributes = {{"in_dtype", dtype_number(DType::float16)},
                            {"out_dtype", dtype_number(DType::float32)}},
@@ -96,7 +93,7 @@ class Paddle final : public writing::Target {
       require(fact.shape.is_ranked(), "the rank of a result is not known");
   }
 
-  Table table_;
+  TranslationTable table_;
 };
 
 bool has_lists(const Graph& graph) {
@@ -107,7 +104,8 @@ bool has_lists(const Graph& graph) {
   });
 }
 
-// Unrolling a loop whose rounds can be counted leaves none of its lists. The others are packed.
+// Removes lists of tensors, which the writer has no Paddle ops for. Unrolling a loop with a known
+// trip count removes its lists, and the remaining lists are packed into tensors.
 Graph without_lists(const Graph& graph) {
   if (!has_lists(graph)) return graph;
   std::vector<Shape> shapes;
@@ -115,15 +113,15 @@ Graph without_lists(const Graph& graph) {
   for (const Port& input : graph.inputs()) shapes.push_back(graph.shape(input.value));
   Graph unrolled = simplify(specialize(graph, shapes), /*keeps_pieces=*/true);
   try {
-    return has_lists(unrolled) ? prune(writing::with_packed_lists(unrolled)) : unrolled;
+    return has_lists(unrolled) ? prune(with_packed_lists(unrolled)) : unrolled;
   } catch (const Error&) {
-    // The translation names each node that has a list, beside all else that is in the way.
+    // The translation will then report each node that has a list, along with any other failures.
     return unrolled;
   }
 }
 
-// Its predictor takes no array of bfloat16 or of an unsigned dtype but uint8, and gives none of
-// int16.
+// Paddle's predictor has no inputs or outputs of bfloat16 or of unsigned dtypes other than uint8,
+// and no outputs of int16.
 void require_usable_ports(const Graph& graph) {
   const auto check = [&](const Port& port, const char* kind, bool is_usable) {
     const DType dtype = graph.dtype(port.value);
@@ -137,28 +135,29 @@ void require_usable_ports(const Graph& graph) {
 
 }  // namespace
 
-Wire write(Call& call, std::string type, const Operands& operands, Attributes attributes) {
-  return write(call, std::move(type), operands, std::move(attributes),
-               {{"Out", call.result().fact()}})[0];
+Wire write_op(NodeWriter& node, std::string type, const Operands& operands, Attributes attributes) {
+  return write_op(node, std::move(type), operands, std::move(attributes),
+                  {{"Out", node.result().fact()}})[0];
 }
 
-Wires write(Call& call, std::string type, const Operands& operands, Attributes attributes,
-            const Results& results) {
-  Step step{std::move(type), std::move(attributes)};
+Wires write_op(NodeWriter& node, std::string type, const Operands& operands, Attributes attributes,
+               const Results& results) {
+  TargetOp op{std::move(type), std::move(attributes)};
   Wires inputs;
   std::vector<Fact> facts;
   for (const auto& [slot, operand] : operands) {
     if (!operand) continue;
-    step.slots.push_back(slot);
+    op.slots.push_back(slot);
     inputs.push_back(operand);
   }
   for (const auto& [slot, fact] : results) {
-    require(fact.shape.is_ranked(), "the rank of its result is not known; try --shape");
+    if (!fact.shape.is_ranked())
+      fail("the rank of its result is not known; try ", option("shapes"));
     dtype_number(fact.dtype);
-    step.slots.push_back(slot);
+    op.slots.push_back(slot);
     facts.push_back(fact);
   }
-  return call.write(std::move(step), inputs, facts);
+  return node.write_op(std::move(op), inputs, facts);
 }
 
 DType stored_dtype(DType dtype) {
@@ -169,22 +168,22 @@ DType stored_dtype(DType dtype) {
 
 int dtype_number(DType dtype) {
   for (int code = 0; code < 32; ++code) {
-    if (paddle::dtype_numbered(code) == stored_dtype(dtype)) return code;
+    if (netlift::paddle::dtype_numbered(code) == stored_dtype(dtype)) return code;
   }
   fail("it has no tensors of ", dtype);
 }
 
-bool has_many_axes(Wire x) { return x.rank() > 6; }
+bool has_too_many_axes(Wire x) { return x.rank() > 6; }
 
-writing::Program translate(const Graph& graph, Precision precision) {
+TargetProgram translate(const Graph& graph, Precision precision) {
   require_usable_ports(graph);
-  writing::Program program =
-      writing::translate(writing::channels_first_inside(without_lists(graph)), Paddle(), precision);
+  TargetProgram program =
+      translate_graph(channels_first_inside(without_lists(graph)), PaddleDialect(), precision);
   guard_against_passes(program);
-  // Paddle 2.6 cannot load a parameter file that holds nothing.
+  // Paddle 2.6 cannot load an empty parameter file.
   if (program.constants.empty())
-    writing::add_unread_constant(program, "netlift_unused", Tensor(DType::float32, {1}));
+    add_unread_constant(program, "netlift_unused", Tensor(DType::float32, {1}));
   return program;
 }
 
-}  // namespace netlift::paddle_writer
+}  // namespace netlift::write::paddle

@@ -1,15 +1,15 @@
-// By default Paddle's predictor moves ops onto oneDNN's kernels and fuses neighbouring ones. Both
-// can change the answer, so the program is written to allow each only where it is known to be
-// right. The predictor leaves the blocks of loops and branches alone.
+// By default Paddle's predictor moves ops onto oneDNN's kernels and fuses neighbouring ops. Both
+// can change the answer, so this pass allows each only where it is known to be right. Only the main
+// block needs it, since the predictor does not optimise loops and branches.
 //
-// The oneDNN kernels drop NaNs, fail on empty tensors, and hand each other layouts that some
-// misread. They are worth having only for convolutions and pooling. The predictor
-// decides by the dtype of an op's first operand in the order of the slots' names. So any other op
-// gets a bool operand in a slot that sorts first, and runs on Paddle's own kernel.
+// The oneDNN kernels drop NaNs, fail on empty tensors, and pass on memory layouts that some of them
+// misread. They are worth having only for convolutions and pooling. The predictor decides whether
+// to use oneDNN from the dtype of the operand whose slot name sorts first. So every other op gets
+// an unused bool operand in such a slot, and then runs on Paddle's own kernel.
 //
 // The fusions do not check all that they assume: that nothing else reads the tensor in between,
-// that it is float32, that a weight is not shared, that an op has fused nothing yet. A barrier
-// stands between such ops: `elementwise_max(x, x)`, which no pass knows.
+// that it is float32, that a weight is not shared, that an op has not been fused before. Ops that
+// would be fused are separated by a barrier, `elementwise_max(x, x)`, which no pass recognises.
 #include <algorithm>
 #include <set>
 
@@ -17,28 +17,27 @@
 #include "read/paddle/program.h"
 #include "write/paddle/dialect.h"
 
-namespace netlift::paddle_writer {
+namespace netlift::write::paddle {
 namespace {
 
-using writing::Step;
 using OpTypes = std::set<std::string_view>;
 
-bool is_convolution(const Step& step) { return step.type.find("conv") != std::string::npos; }
+bool is_convolution(const TargetOp& op) { return op.type.find("conv") != std::string::npos; }
 
-bool is_arithmetic(const Step& step) {
+bool is_arithmetic(const TargetOp& op) {
   static const OpTypes types{"elementwise_add", "elementwise_sub", "elementwise_mul",
                              "elementwise_div"};
-  return types.contains(step.type);
+  return types.contains(op.type);
 }
 
-bool is_fusable_activation(const Step& step) {
+bool is_fusable_activation(const TargetOp& op) {
   static const OpTypes types{"abs",        "gelu",  "hard_sigmoid", "hard_swish",
                              "leaky_relu", "mish",  "sigmoid",      "softplus",
                              "sqrt",       "swish", "tanh"};
-  return types.contains(step.type);
+  return types.contains(op.type);
 }
 
-bool has_onednn_kernel(const Step& step) {
+bool has_onednn_kernel(const TargetOp& op) {
   static const OpTypes types{"bilinear_interp_v2",
                              "cast",
                              "concat",
@@ -61,11 +60,11 @@ bool has_onednn_kernel(const Step& step) {
                              "slice",
                              "squeeze2",
                              "transpose2"};
-  return types.contains(step.type) || is_convolution(step) || is_arithmetic(step) ||
-         is_fusable_activation(step);
+  return types.contains(op.type) || is_convolution(op) || is_arithmetic(op) ||
+         is_fusable_activation(op);
 }
 
-bool is_fusable_pair(const Step& source, const Step& reader) {
+bool is_fusable_pair(const TargetOp& source, const TargetOp& reader) {
   const auto follows = [&](const OpTypes& types) { return types.contains(source.type); };
   const bool is_product = source.type == "matmul_v2" || is_convolution(source);
   const bool takes_more = is_product || is_arithmetic(source);
@@ -81,42 +80,42 @@ bool is_fusable_pair(const Step& source, const Step& reader) {
 
 class PassGuard {
  public:
-  explicit PassGuard(writing::Program& program) : program_(program) {}
+  explicit PassGuard(TargetProgram& program) : program_(program) {}
 
   void guard() && {
-    for (Step& step : program_.main.steps) {
-      const bool uses_onednn = suits_onednn(step);
-      if (uses_onednn && is_convolution(step)) separate_filter(step);
-      if (!uses_onednn) keep_apart(step);
-      if (!uses_onednn && may_be_moved(step)) keep_off_onednn(step);
-      for (const Value output : step.outputs) producers_[output] = steps_.size();
-      steps_.push_back(std::move(step));
+    for (TargetOp& op : program_.main.ops) {
+      const bool uses_onednn = suits_onednn(op);
+      if (uses_onednn && is_convolution(op)) separate_filter(op);
+      if (!uses_onednn) add_barriers(op);
+      if (!uses_onednn && may_run_on_onednn(op)) keep_off_onednn(op);
+      for (const Value output : op.outputs) producers_[output] = ops_.size();
+      ops_.push_back(std::move(op));
     }
-    program_.main.steps = std::move(steps_);
+    program_.main.ops = std::move(ops_);
   }
 
  private:
-  const writing::Variable& variable(Value value) const { return program_.variables.at(value); }
+  const Variable& variable(Value value) const { return program_.variables.at(value); }
 
-  bool may_be_moved(const Step& step) const {
-    // One pass looks at the op behind any concat's first operand, and crashes if there is none.
-    if (step.type == "concat") return true;
-    const DType dtype = variable(step.inputs[0]).dtype;
+  bool may_run_on_onednn(const TargetOp& op) const {
+    // One pass looks up the producer of every concat's first operand, and crashes if there is none.
+    if (op.type == "concat") return true;
+    const DType dtype = variable(op.inputs[0]).dtype;
     const bool is_taken = dtype == DType::float32 || dtype == DType::int8 || dtype == DType::uint8;
-    return is_taken && has_onednn_kernel(step);
+    return is_taken && has_onednn_kernel(op);
   }
 
-  bool suits_onednn(const Step& step) const {
-    if (!is_convolution(step) && step.type != "pool2d") return false;
-    const writing::Variable& image = variable(step.inputs[0]);
-    return image.dtype == DType::float32 && !writing::depends_on_data(image.shape[0]);
+  bool suits_onednn(const TargetOp& op) const {
+    if (!is_convolution(op) && op.type != "pool2d") return false;
+    const Variable& image = variable(op.inputs[0]);
+    return image.dtype == DType::float32 && !depends_on_data(image.shape[0]);
   }
 
-  void keep_apart(Step& step) {
-    for (Value& input : step.inputs) {
+  void add_barriers(TargetOp& op) {
+    for (Value& input : op.inputs) {
       const auto found = producers_.find(input);
       if (found == producers_.end() || size_of(variable(input).dtype) < 4) continue;
-      if (!is_fusable_pair(steps_[found->second], step)) continue;
+      if (!is_fusable_pair(ops_[found->second], op)) continue;
       Value& apart = barriers_[input];
       if (!apart)
         apart =
@@ -125,37 +124,36 @@ class PassGuard {
     }
   }
 
-  void keep_off_onednn(Step& step) {
+  void keep_off_onednn(TargetOp& op) {
     if (!flag_) {
       const Value stored =
-          writing::add_unread_constant(program_, "netlift_no_onednn", Tensor(DType::boolean, {1}));
+          add_unread_constant(program_, "netlift_no_onednn", Tensor(DType::boolean, {1}));
       flag_ = add_step({"assign", {}, {}, {"X", "Out"}, {stored}});
     }
-    step.slots.emplace(step.slots.begin(), paddle::no_onednn_slot);
-    step.inputs.insert(step.inputs.begin(), flag_);
+    op.slots.emplace(op.slots.begin(), netlift::paddle::no_onednn_slot);
+    op.inputs.insert(op.inputs.begin(), flag_);
   }
 
-  // Adds a step whose result is like its first operand.
-  Value add_step(Step step) {
-    const writing::Variable& like = variable(step.inputs[0]);
-    step.outputs = {
-        writing::add_variable(program_, {text(like.name, "@copy"), like.dtype, like.shape})};
-    return steps_.emplace_back(std::move(step)).outputs[0];
+  // Adds an op whose result has the dtype and shape of its first operand.
+  Value add_step(TargetOp op) {
+    const Variable& like = variable(op.inputs[0]);
+    op.outputs = {add_variable(program_, {text(like.name, "@copy"), like.dtype, like.shape})};
+    return ops_.emplace_back(std::move(op)).outputs[0];
   }
 
-  // The oneDNN kernels fail on a filter that convolutions with other settings share.
-  void separate_filter(Step& step) {
-    Value& filter = step.inputs[1];
-    const writing::Variable shared = variable(filter);
-    if (!shared.values ||
-        settings_.emplace(filter, step.attributes).first->second == step.attributes)
+  // Gives a convolution its own copy of a filter that one with other attributes reads too. The
+  // oneDNN kernels fail on such a shared filter.
+  void separate_filter(TargetOp& op) {
+    Value& filter = op.inputs[1];
+    const Variable shared = variable(filter);
+    if (!shared.values || settings_.emplace(filter, op.attributes).first->second == op.attributes)
       return;
-    filter = writing::add_unread_constant(
-        program_, text(shared.name, "_copy_", program_.constants.size()), shared.values);
+    filter = add_unread_constant(program_, text(shared.name, "_copy_", program_.constants.size()),
+                                 shared.values);
   }
 
-  writing::Program& program_;
-  std::vector<Step> steps_;
+  TargetProgram& program_;
+  std::vector<TargetOp> ops_;
   std::map<Value, std::size_t> producers_;
   std::map<Value, Value> barriers_;
   std::map<Value, Attributes> settings_;
@@ -164,6 +162,6 @@ class PassGuard {
 
 }  // namespace
 
-void guard_against_passes(writing::Program& program) { PassGuard(program).guard(); }
+void guard_against_passes(TargetProgram& program) { PassGuard(program).guard(); }
 
-}  // namespace netlift::paddle_writer
+}  // namespace netlift::write::paddle

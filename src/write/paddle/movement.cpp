@@ -12,25 +12,21 @@
 #include "ops/transpose.h"
 #include "write/paddle/dialect.h"
 
-namespace netlift::paddle_writer {
+namespace netlift::write::paddle {
 namespace {
 
-// For an op that also gives its input's shape, which only training reads.
-Wire write_with_shape(Call& call, const char* type, const Operands& operands,
+// Adds an op that has a second result, XShape, which only training reads.
+Wire write_with_shape(NodeWriter& node, const char* type, const Operands& operands,
                       Attributes attributes) {
-  const Fact shape{call[0].dtype(), join({0}, call[0].shape())};
-  return write(call, type, operands, std::move(attributes),
-               {{"Out", call.result().fact()}, {"XShape", shape}})[0];
+  const Fact shape{node[0].dtype(), join({0}, node[0].shape())};
+  return write_op(node, type, operands, std::move(attributes),
+                  {{"Out", node.result().fact()}, {"XShape", shape}})[0];
 }
 
-Wire entry(Wire list, std::int64_t index) {
-  return slice(writing::as_list(list), 0, index, index + 1);
-}
-
-// One int32 variable for each size, so that Paddle can tell the rank.
+// Adds sizes as one int32 operand each, so that Paddle can infer the rank from their number.
 void add_sizes(Operands& operands, const std::string& slot, Wire sizes) {
-  sizes = writing::as_list(sizes);
-  if (const auto joined = writing::match<ops::Concat>(sizes)) {
+  sizes = as_list(sizes);
+  if (const auto joined = match<ops::Concat>(sizes)) {
     for (const Wire part : joined.inputs) add_sizes(operands, slot, part);
     return;
   }
@@ -38,41 +34,42 @@ void add_sizes(Operands& operands, const std::string& slot, Wire sizes) {
     operands.emplace_back(slot, cast(entry(sizes, index), DType::int32));
 }
 
-// In Paddle a size of 0 copies the input's only if that has elements, so none is written.
-Wire write_reshape(Call& call, const ops::Reshape& op) {
-  const Wire x = call[0];
-  const Shape& shape = call.result().shape();
+// A size of 0 that means "copy the input's" is never written, since Paddle honours it only if the
+// input has elements.
+Wire write_reshape(NodeWriter& node, const ops::Reshape& op) {
+  const Wire x = node[0];
+  const Shape& shape = node.result().shape();
   Axes known;
   for (const Dim& size : shape.dims()) known.push_back(size.is_number() ? size.number() : -1);
   Operands operands{{"X", x}};
   if (std::ranges::count(known, -1) + std::ranges::count(known, 0) <= 1)
-    return write_with_shape(call, "reshape2", operands, {{"shape", known}});
+    return write_with_shape(node, "reshape2", operands, {{"shape", known}});
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    Wire size = entry(call[1], axis);
+    Wire size = entry(node[1], axis);
     if (known[axis] >= 0) {
       size = x.integers({known[axis]});
     } else if (axis < x.rank() && x.shape()[axis] == shape[axis]) {
       size = size_of(x, axis);
     } else if (axis < x.rank() && op.zero_copies) {
-      size = select(writing::is_equal(size, size.scalar(0)), size_of(x, axis), size);
+      size = select(is_equal(size, size.scalar(0)), size_of(x, axis), size);
     }
     add_sizes(operands, "ShapeTensor", size);
   }
-  return write_with_shape(call, "reshape2", operands, {{"shape", Axes(shape.rank(), -1)}});
+  return write_with_shape(node, "reshape2", operands, {{"shape", Axes(shape.rank(), -1)}});
 }
 
 Axes sorted_axes(Axes axes, int rank) {
-  for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
+  axes = resolved_axes(std::move(axes), rank);
   std::ranges::sort(axes);
   return axes;
 }
 
-// Paddle keeps an axis whose size it does not know to be 1.
-Wire write_squeeze(Call& call, const ops::Squeeze& op) {
-  const Wire x = call[0];
+// Paddle's squeeze keeps an axis that it does not know to have size 1, so that case is a reshape.
+Wire write_squeeze(NodeWriter& node, const ops::Squeeze& op) {
+  const Wire x = node[0];
   const Axes axes = sorted_axes(op.axes, x.rank());
   if (std::ranges::all_of(axes, [&](std::int64_t axis) { return x.shape()[axis] == 1; }))
-    return write_with_shape(call, "squeeze2", {{"X", x}}, {{"axes", axes}});
+    return write_with_shape(node, "squeeze2", {{"X", x}}, {{"axes", axes}});
   std::vector<Size> sizes;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (std::ranges::count(axes, axis) == 0) sizes.emplace_back(size_of(x, axis));
@@ -85,39 +82,38 @@ Axes within_int32(Axes values) {
   return values;
 }
 
-// Indices as int64, of which none counts from the end of `sizes`.
-Wire from_front(Wire indices, Wire sizes, bool wraps_negative) {
+// Indices as int64, with `sizes` added to the negative ones if they count from the end.
+Wire wrapped(Wire indices, Wire sizes, bool wraps_negative) {
   indices = cast(indices, DType::int64);
   if (!wraps_negative) return indices;
-  const Wire is_negative = writing::is_below(indices, indices.scalar(0));
-  return writing::is_zeros(is_negative) ? indices
-                                        : indices + cast(is_negative, DType::int64) * sizes;
+  const Wire is_negative = is_below(indices, indices.scalar(0));
+  return is_zeros(is_negative) ? indices : indices + cast(is_negative, DType::int64) * sizes;
 }
 
-// Where a bound of a slice lies once it is counted from the front and kept within its axis.
+// A bound of a slice, counted from the front and clamped to its axis.
 Wire within_axis(Wire bound, Wire length) {
   const Wire zero = length.scalar(0);
   const std::optional<double> known = bound.fact().scalar();
-  if (!known) return writing::clamped(from_front(bound, length, true), zero, length);
+  if (!known) return clamped(wrapped(bound, length, true), zero, length);
   if (known == 0) return bound;
   if (known >= INT32_MAX) return length;
   return known > 0 ? binary(BinaryFunction::minimum, bound, length)
                    : binary(BinaryFunction::maximum, bound + length, zero);
 }
 
-// Paddle's versions treat bounds that cross or lie outside their axis each in its own way, so those
-// are settled first.
-Wire write_unit_slice(Call& call, const Axes& axes) {
-  const Wire x = call[0];
+// A slice with steps of 1. Paddle's versions differ on bounds that cross or lie outside their axis,
+// so the bounds are clamped first.
+Wire write_unit_slice(NodeWriter& node, const Axes& axes) {
+  const Wire x = node[0];
   Wires starts;
   Wires ends;
   for (std::int64_t index = 0; index < std::ssize(axes); ++index) {
     const auto bound = [&](Wire all) {
       return within_axis(entry(all, index), size_of(x, axes[index]));
     };
-    const Wire start = starts.emplace_back(bound(call[1]));
-    const Wire end = bound(call[2]);
-    ends.push_back(writing::is_zeros(start) ? end : binary(BinaryFunction::maximum, start, end));
+    const Wire start = starts.emplace_back(bound(node[1]));
+    const Wire end = bound(node[2]);
+    ends.push_back(is_zeros(start) ? end : binary(BinaryFunction::maximum, start, end));
   }
   Operands operands{{"Input", x}};
   const auto known_or_added = [&](const char* slot, const Wires& bounds) {
@@ -128,42 +124,42 @@ Wire write_unit_slice(Call& call, const Axes& axes) {
   const Axes first = known_or_added("StartsTensorList", starts);
   const Axes last = known_or_added("EndsTensorList", ends);
   const bool is_known = operands.size() == 1;
-  return write(call, "slice", operands,
-               {{"axes", axes},
-                {"starts", first},
-                {"ends", last},
-                {"infer_flags", Axes(axes.size(), is_known ? 1 : -1)},
-                {"decrease_axis", Axes{}}});
+  return write_op(node, "slice", operands,
+                  {{"axes", axes},
+                   {"starts", first},
+                   {"ends", last},
+                   {"infer_flags", Axes(axes.size(), is_known ? 1 : -1)},
+                   {"decrease_axis", Axes{}}});
 }
 
-// For a tensor of many axes: `move` is applied to the indices along one of them, which are
-// gathered.
+// Slices or repeats one axis of a tensor that has too many axes for Paddle's kernel: `move` is
+// applied to the axis's indices, and the result is gathered.
 template <class Move>
 Wire moved_by_indices(Wire x, std::int64_t axis, const Move& move) {
-  return writing::take(x, axis, move(writing::count_up_to(writing::length_of(x, axis))));
+  return take(x, axis, move(count_up_to(length_of(x, axis))));
 }
 
-// Paddle's versions differ on the bounds of a strided slice, so it only ever takes a whole axis.
-Wire write_slice(Call& call, const ops::Slice& op) {
-  Wire x = call[0];
-  const bool has_unit_steps = std::ranges::count(op.steps, 1) == std::ssize(op.steps);
-  if (has_unit_steps && call.result().shape() == x.shape()) return x;
-  Axes axes = op.axes;
-  for (std::int64_t& axis : axes) axis = resolve_axis(axis, x.rank());
-  if (has_unit_steps && !has_many_axes(x)) return write_unit_slice(call, axes);
+// Paddle's versions differ on the bounds of `strided_slice`, so that op is only given a whole axis.
+// A plain slice before it applies the bounds.
+Wire write_slice(NodeWriter& node, const ops::Slice& op) {
+  Wire x = node[0];
+  const bool has_unit_steps = are_all_ones(op.steps);
+  if (has_unit_steps && node.result().shape() == x.shape()) return x;
+  const Axes axes = resolved_axes(op.axes, x.rank());
+  if (has_unit_steps && !has_too_many_axes(x)) return write_unit_slice(node, axes);
   for (std::int64_t index = 0; index < std::ssize(axes); ++index) {
     const std::int64_t axis = axes[index];
     const std::int64_t signed_step = has_unit_steps ? 1 : within_int32(op.steps)[index];
     const std::int64_t step = std::abs(signed_step);
-    Wire begin = entry(call[1], index);
-    Wire end = entry(call[2], index);
-    if (has_many_axes(x)) {
+    Wire begin = entry(node[1], index);
+    Wire end = entry(node[2], index);
+    if (has_too_many_axes(x)) {
       x = moved_by_indices(x, axis,
                            [&](Wire all) { return slice(all, 0, begin, end, signed_step); });
       continue;
     }
     if (signed_step < 0) {
-      x = write(call, "flip", {{"X", x}}, {{"axis", Axes{axis}}}, {{"Out", x.fact()}})[0];
+      x = write_op(node, "flip", {{"X", x}}, {{"axis", Axes{axis}}}, {{"Out", x.fact()}})[0];
       begin = -1 - begin;
       end = -1 - end;
     }
@@ -173,47 +169,47 @@ Wire write_slice(Call& call, const ops::Slice& op) {
                                 {"ends", Axes{INT32_MAX}}, {"strides", Axes{step}},
                                 {"infer_flags", Axes{1}},  {"decrease_axis", Axes{}}};
     const Fact thinned{x.dtype(), x.shape().with(axis, ceil_div(x.shape()[axis], step))};
-    x = write(call, "strided_slice", {{"Input", x}}, attributes, {{"Out", thinned}})[0];
+    x = write_op(node, "strided_slice", {{"Input", x}}, attributes, {{"Out", thinned}})[0];
   }
   return x;
 }
 
-Wire write_gather(Call& call, const ops::Gather& op) {
+Wire write_gather(NodeWriter& node, const ops::Gather& op) {
   if (op.batch_axes != 0) return {};
-  const Wire x = call[0];
+  const Wire x = node[0];
   const int axis = resolve_axis(op.axis, x.rank());
-  const Wire indices = from_front(call[1], writing::length_of(x, axis), op.wraps_negative);
+  const Wire indices = wrapped(node[1], length_of(x, axis), op.wraps_negative);
   if (indices.rank() <= 1 && is_constant(indices) && indices.shape().size() == 1 &&
-      !has_many_axes(x)) {
+      !has_too_many_axes(x)) {
     const Wire row = slice(x, axis, indices, indices + 1);
     return indices.rank() == 0 ? squeeze(row, {axis}) : row;
   }
   if (axis == 0 && x.rank() == 2 && is_constant(x) && is_float(x.dtype()) && indices.rank() > 0) {
-    return write(call, "lookup_table_v2", {{"W", call.weight(x)}, {"Ids", indices}},
-                 {{"padding_idx", -1}, {"is_sparse", false}});
+    return write_op(node, "lookup_table_v2", {{"W", node.weight(x)}, {"Ids", indices}},
+                    {{"padding_idx", -1}, {"is_sparse", false}});
   }
-  const Wire list = writing::as_list(indices);
+  const Wire list = as_list(indices);
   const Fact rows{x.dtype(), x.shape().with(axis, list.shape()[0])};
   const Wire y =
-      write(call, "gather", {{"X", x}, {"Index", list}}, {{"axis", axis}}, {{"Out", rows}})[0];
+      write_op(node, "gather", {{"X", x}, {"Index", list}}, {{"axis", axis}}, {{"Out", rows}})[0];
   if (indices.rank() <= 1) return indices.rank() == 0 ? squeeze(y, {axis}) : y;
   return reshape(y, {sizes_of(x, 0, axis), sizes_of(indices, 0, indices.rank()),
                      sizes_of(x, axis + 1, x.rank())});
 }
 
-Wire places_from_front(const Call& call, bool wraps_negative) {
-  const auto depth = static_cast<int>(call[1].shape()[-1].number());
-  return from_front(call[1], sizes_of(call[0], 0, depth), wraps_negative);
+Wire nonnegative_indices(const NodeWriter& node, bool wraps_negative) {
+  const auto depth = static_cast<int>(node[1].shape()[-1].number());
+  return wrapped(node[1], sizes_of(node[0], 0, depth), wraps_negative);
 }
 
-// `put_along_axis` updates in turn, as the source does where a place occurs twice. It is given x as
-// a matrix with a row for each place.
-Wire write_scatter(Call& call, const ops::ScatterND& op) {
+// `put_along_axis` applies its updates in order, as the source does where an index occurs twice. It
+// is given x as a matrix with one row for each index.
+Wire write_scatter(NodeWriter& node, const ops::ScatterND& op) {
   using enum ops::ScatterND::Update;
-  const Wire x = call[0];
-  const Wire places = places_from_front(call, op.wraps_negative);
+  const Wire x = node[0];
+  const Wire places = nonnegative_indices(node, op.wraps_negative);
   if (op.update == add)
-    return write(call, "scatter_nd_add", {{"X", x}, {"Index", places}, {"Updates", call[2]}});
+    return write_op(node, "scatter_nd_add", {{"X", x}, {"Index", places}, {"Updates", node[2]}});
   if (op.update > max) return {};
   const auto depth = static_cast<int>(places.shape()[-1].number());
   const auto count_of = [](Wire sizes) {
@@ -222,82 +218,81 @@ Wire write_scatter(Call& call, const ops::ScatterND& op) {
   const Wire count = count_of(sizes_of(places, 0, places.rank() - 1));
   const Wire width = count_of(sizes_of(x, depth, x.rank()));
   Wire row = places.scalar(0);
-  for (int axis = 0; axis < depth; ++axis)
-    row = row * writing::length_of(x, axis) + pick(places, -1, axis);
+  for (int axis = 0; axis < depth; ++axis) row = row * length_of(x, axis) + pick(places, -1, axis);
   const Wire matrix = reshape(x, {count_of(sizes_of(x, 0, depth)), width});
   constexpr std::array reductions{"assign", "add", "mul", "amin", "amax"};
-  Wire y = write(call, "put_along_axis",
-                 {{"Input", matrix},
-                  {"Index", expand(reshape(row, {count, 1}), {count, width})},
-                  {"Value", reshape(call[2], {count, width})}},
-                 {{"Axis", 0}, {"Reduce", reductions.at(static_cast<int>(op.update))}},
-                 {{"Result", matrix.fact()}})[0];
+  Wire y = write_op(node, "put_along_axis",
+                    {{"Input", matrix},
+                     {"Index", expand(reshape(row, {count, 1}), {count, width})},
+                     {"Value", reshape(node[2], {count, width})}},
+                    {{"Axis", 0}, {"Reduce", reductions.at(static_cast<int>(op.update))}},
+                    {{"Result", matrix.fact()}})[0];
   y = reshape(y, {sizes_of(x, 0, x.rank())});
   if (op.update < min || !is_float(x.dtype())) return y;
-  return y + emit(ops::ScatterND{add}, {writing::nans_of(x), places, writing::nans_of(call[2])});
+  return y + emit(ops::ScatterND{add}, {nan_or_zero(x), places, nan_or_zero(node[2])});
 }
 
 // Paddle takes the result's sizes, or -1 for an axis that stays as it is.
-Wire write_expand(Call& call, const ops::Expand& /*op*/) {
-  const Shape& shape = call.result().shape();
-  if (call[0].shape() == shape) return call[0];
-  Wire x = unsqueeze(call[0], axis_range(0, shape.rank() - call[0].rank()));
-  const Wire asked = writing::as_list(call[1]);
+Wire write_expand(NodeWriter& node, const ops::Expand& /*op*/) {
+  const Shape& shape = node.result().shape();
+  if (node[0].shape() == shape) return node[0];
+  Wire x = unsqueeze(node[0], axis_range(0, shape.rank() - node[0].rank()));
+  const Wire asked = as_list(node[1]);
   Axes known;
   std::vector<Size> sizes;
   bool is_computed = false;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     known.push_back(shape[axis].is_number() ? shape[axis].number() : -1);
-    Wire size = size_of(shape[axis].is_number() ? call.result() : x, axis);
+    Wire size = size_of(shape[axis].is_number() ? node.result() : x, axis);
     if (!shape[axis].is_number() && shape[axis] != x.shape()[axis]) {
       const Wire wanted = entry(asked, axis - shape.rank() + asked.shape()[0].number());
-      size = x.shape()[axis] == 1 ? wanted
-                                  : select(writing::is_equal(size, size.scalar(1)), wanted, size);
+      size = x.shape()[axis] == 1 ? wanted : select(is_equal(size, size.scalar(1)), wanted, size);
       is_computed = true;
     }
     sizes.emplace_back(size);
-    if (has_many_axes(x) && shape[axis] != x.shape()[axis])
+    if (has_too_many_axes(x) && shape[axis] != x.shape()[axis])
       x = moved_by_indices(x, axis, [&](Wire all) { return expand(all, {size}); });
   }
-  if (has_many_axes(x)) return x;
+  if (has_too_many_axes(x)) return x;
   Operands operands{{"X", x}};
   if (is_computed) add_sizes(operands, "expand_shapes_tensor", size_list(x, sizes));
-  return write(call, "expand_v2", operands, {{"shape", known}});
+  return write_op(node, "expand_v2", operands, {{"shape", known}});
 }
 
-Wire write_tile(Call& call, const ops::Tile& /*op*/) {
-  if (Wire x = call[0]; has_many_axes(x)) {
+Wire write_tile(NodeWriter& node, const ops::Tile& /*op*/) {
+  if (Wire x = node[0]; has_too_many_axes(x)) {
     for (int axis = 0; axis < x.rank(); ++axis) {
-      const Wire count = entry(call[1], axis);
+      const Wire count = entry(node[1], axis);
       if (count.fact().scalar() == 1) continue;
       x = moved_by_indices(x, axis, [&](Wire all) { return emit(ops::Tile{}, {all, count}); });
     }
     return x;
   }
-  const std::optional<Axes> counts = call[1].fact().integers();
-  Operands operands{{"X", call[0]}};
-  if (!counts) add_sizes(operands, "repeat_times_tensor", call[1]);
-  return write(call, "tile", operands,
-               {{"repeat_times", counts.value_or(Axes(call[0].rank(), -1))}});
+  const std::optional<Axes> counts = node[1].fact().integers();
+  Operands operands{{"X", node[0]}};
+  if (!counts) add_sizes(operands, "repeat_times_tensor", node[1]);
+  return write_op(node, "tile", operands,
+                  {{"repeat_times", counts.value_or(Axes(node[0].rank(), -1))}});
 }
 
-// Paddle 3's oneDNN kernel for `pad` writes out of bounds. `pad3d` pads the last three of five
-// axes.
-Wire write_pad(Call& call, const ops::Pad& op) {
+// Pads with `pad3d`, which takes five axes and pads the last three. Paddle 3's oneDNN kernel for
+// the general `pad` writes out of bounds.
+Wire write_pad(NodeWriter& node, const ops::Pad& op) {
   using enum ops::Pad::Mode;
-  const int rank = call[0].rank();
-  const std::optional<double> fill = call[2] ? call[2].fact().scalar() : 0;
-  Axes amounts = call[1].fact().integers().value_or(Axes{});
+  const int rank = node[0].rank();
+  const std::optional<double> fill = node[2] ? node[2].fact().scalar() : 0;
+  Axes amounts = node[1].fact().integers().value_or(Axes{});
   if (amounts.empty() || std::ranges::min(amounts) < 0 || rank > 5 || op.mode == symmetric)
     return {};
-  // The fill is a float32 attribute, and a large int64 was rounded on its way here.
+  // The fill value must fit a float32 attribute. An int64 from 2^53 up has been rounded already,
+  // when it was read as a double.
   if (!fill || static_cast<float>(*fill) != *fill) return {};
-  if (is_integer(call[0].dtype()) && std::abs(*fill) >= 0x1p53) return {};
-  if (op.mode != constant && !writing::repeats_within_reach(call)) return {};
+  if (is_integer(node[0].dtype()) && std::abs(*fill) >= 0x1p53) return {};
+  if (op.mode != constant && !padding_fits_axes(node)) return {};
   amounts.insert(amounts.begin(), 10 - amounts.size(), 0);
   if (std::ranges::max(std::span(amounts).first(4)) > 0) return {};
   const Axes added = axis_range(0, 5 - rank);
-  const Fact padded{call[0].dtype(), join(Axes(added.size(), 1), call.result().shape())};
+  const Fact padded{node[0].dtype(), join(Axes(added.size(), 1), node.result().shape())};
   constexpr std::array modes{"constant", "reflect", "", "replicate", "circular"};
   const Attributes attributes{
       {"paddings", Axes{amounts[8], amounts[9], amounts[6], amounts[7], amounts[4], amounts[5]}},
@@ -305,27 +300,27 @@ Wire write_pad(Call& call, const ops::Pad& op) {
       {"value", *fill},
       {"data_format", "NCDHW"}};
   return squeeze(
-      write(call, "pad3d", {{"X", unsqueeze(call[0], added)}}, attributes, {{"Out", padded}})[0],
+      write_op(node, "pad3d", {{"X", unsqueeze(node[0], added)}}, attributes, {{"Out", padded}})[0],
       added);
 }
 
-Wire write_concat(Call& call, const ops::Concat& op) {
+Wire write_concat(NodeWriter& node, const ops::Concat& op) {
   Operands operands;
-  for (const Wire part : call.inputs()) {
+  for (const Wire part : node.inputs()) {
     if (part.shape()[op.axis] != 0) operands.emplace_back("X", part);
   }
-  if (operands.size() <= 1) return operands.empty() ? call[0] : operands[0].second;
-  return write(call, "concat", operands, {{"axis", resolve_axis(op.axis, call[0].rank())}});
+  if (operands.size() <= 1) return operands.empty() ? node[0] : operands[0].second;
+  return write_op(node, "concat", operands, {{"axis", resolve_axis(op.axis, node[0].rank())}});
 }
 
-Wire write_shape(Call& call, const ops::ShapeOf& /*op*/) {
-  const Fact sizes{DType::int32, call.result().shape()};
-  return cast(write(call, "shape", {{"Input", call[0]}}, {}, {{"Out", sizes}})[0], DType::int64);
+Wire write_shape(NodeWriter& node, const ops::ShapeOf& /*op*/) {
+  const Fact sizes{DType::int32, node.result().shape()};
+  return cast(write_op(node, "shape", {{"Input", node[0]}}, {}, {{"Out", sizes}})[0], DType::int64);
 }
 
 }  // namespace
 
-void add_movement_ops(Table& table) {
+void add_movement_ops(TranslationTable& table) {
   table.add<ops::Reshape>(write_reshape);
   table.add<ops::Squeeze>(write_squeeze);
   table.add<ops::Slice>(write_slice);
@@ -336,27 +331,27 @@ void add_movement_ops(Table& table) {
   table.add<ops::Pad>(write_pad);
   table.add<ops::Concat>(write_concat);
   table.add<ops::ShapeOf>(write_shape);
-  table.add<ops::Unsqueeze>([](Call& call, const ops::Unsqueeze& op) {
-    return write_with_shape(call, "unsqueeze2", {{"X", call[0]}},
-                            {{"axes", sorted_axes(op.axes, call.result().rank())}});
+  table.add<ops::Unsqueeze>([](NodeWriter& node, const ops::Unsqueeze& op) {
+    return write_with_shape(node, "unsqueeze2", {{"X", node[0]}},
+                            {{"axes", sorted_axes(op.axes, node.result().rank())}});
   });
-  table.add<ops::Transpose>([](Call& call, const ops::Transpose& op) {
-    return write_with_shape(call, "transpose2", {{"X", call[0]}}, {{"axis", op.order}});
+  table.add<ops::Transpose>([](NodeWriter& node, const ops::Transpose& op) {
+    return write_with_shape(node, "transpose2", {{"X", node[0]}}, {{"axis", op.order}});
   });
-  table.add<ops::GatherND>([](Call& call, const ops::GatherND& op) {
-    return write(call, "gather_nd",
-                 {{"X", call[0]}, {"Index", places_from_front(call, op.wraps_negative)}});
+  table.add<ops::GatherND>([](NodeWriter& node, const ops::GatherND& op) {
+    return write_op(node, "gather_nd",
+                    {{"X", node[0]}, {"Index", nonnegative_indices(node, op.wraps_negative)}});
   });
-  table.add<ops::GatherElements>([](Call& call, const ops::GatherElements& op) {
-    const int axis = resolve_axis(op.axis, call[0].rank());
-    const Wire indices = from_front(call[1], writing::length_of(call[0], axis), true);
-    return write(call, "take_along_axis", {{"Input", call[0]}, {"Index", indices}},
-                 {{"Axis", axis}}, {{"Result", call.result().fact()}});
+  table.add<ops::GatherElements>([](NodeWriter& node, const ops::GatherElements& op) {
+    const int axis = resolve_axis(op.axis, node[0].rank());
+    const Wire indices = wrapped(node[1], length_of(node[0], axis), true);
+    return write_op(node, "take_along_axis", {{"Input", node[0]}, {"Index", indices}},
+                    {{"Axis", axis}}, {{"Result", node.result().fact()}});
   });
-  table.add<ops::Range>([](Call& call, const ops::Range&) {
-    const auto one = [&](int index) { return reshape(call[index], {1}); };
-    return write(call, "range", {{"Start", one(0)}, {"End", one(1)}, {"Step", one(2)}});
+  table.add<ops::Range>([](NodeWriter& node, const ops::Range&) {
+    const auto one = [&](int index) { return reshape(node[index], {1}); };
+    return write_op(node, "range", {{"Start", one(0)}, {"End", one(1)}, {"Step", one(2)}});
   });
 }
 
-}  // namespace netlift::paddle_writer
+}  // namespace netlift::write::paddle

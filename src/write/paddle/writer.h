@@ -8,15 +8,15 @@
 #include "netlift/options.h"
 #include "write/common/program.h"
 
-namespace netlift::paddle_writer {
+namespace netlift::write::paddle {
 
-/// A simplified graph without states in PaddlePaddle's operators. Fails, and lists them all, if it
-/// has nodes that those cannot express.
-writing::Program translate(const Graph& graph, Precision precision);
+/// Translates a simplified graph without states. Fails with a list of the nodes that PaddlePaddle
+/// cannot express.
+TargetProgram translate(const Graph& graph, Precision precision);
 
 /// Writes inference.pdiparams and inference.pdmodel into a folder, and returns them in that order.
-std::vector<std::filesystem::path> save(const writing::Program& program,
+std::vector<std::filesystem::path> save(const TargetProgram& program,
                                         const std::filesystem::path& folder,
                                         const std::map<std::string, std::string>& metadata);
 
-}  // namespace netlift::paddle_writer
+}  // namespace netlift::write::paddle

@@ -46,18 +46,27 @@ Model small_classifier(const Dim& side = 8) {
 }
 
 // The fixtures that have something which docs/convert.md lists as refused.
-bool is_beyond(TargetFormat format, const std::string& name) {
+bool is_refused(TargetFormat format, const std::string& name) {
   const std::set<std::string> both{"onnx/late-operands", "onnx/rare-operators",
                                    "tensorflow/matrices", "tensorflow/special"};
   const std::set<std::string> paddle{"onnx/sequences", "tensorflow/shapes"};
   return both.contains(name) || (format == TargetFormat::paddle && paddle.contains(name));
 }
 
+// The "-calls" and "-control" fixtures each join many rare ops, some of which have no translation.
+std::vector<std::string> convertible_cases() {
+  std::vector<std::string> names = case_names();
+  std::erase_if(names, [](const std::string& name) {
+    return name.find("-calls/") != name.npos || name.find("-control/") != name.npos;
+  });
+  return names;
+}
+
 class ConvertedFixture : public ::testing::TestWithParam<std::tuple<std::string, TargetFormat>> {};
 
 INSTANTIATE_TEST_SUITE_P(
     , ConvertedFixture,
-    ::testing::Combine(::testing::ValuesIn(case_names()),
+    ::testing::Combine(::testing::ValuesIn(convertible_cases()),
                        ::testing::Values(TargetFormat::onnx, TargetFormat::paddle)),
     [](const auto& tested) {
       std::string name = std::get<0>(tested.param);
@@ -68,10 +77,9 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(ConvertedFixture, GivesItsFrameworksOutputs) {
   const auto& [name, format] = GetParam();
-  if (name.find("-calls/") != name.npos || name.find("-control/") != name.npos)
-    GTEST_SKIP() << "each of these joins many rare ops, of which some have no translation";
+
   Case fixture = read_case(name);
-  // These leave a rank open.
+  // Caffe2 models do not record the rank of their inputs.
   if (name.starts_with("caffe2/")) {
     for (const auto& [input, tensor] : fixture.calls[0].inputs)
       fixture.options.shapes[input] = tensor.shape();
@@ -81,7 +89,7 @@ TEST_P(ConvertedFixture, GivesItsFrameworksOutputs) {
   const auto convert_it = [&] {
     convert(Model::load(fixture.model, fixture.options), scratch / "model", options);
   };
-  if (is_beyond(format, name)) {
+  if (is_refused(format, name)) {
     EXPECT_REFUSED(convert_it(), "cannot express");
     return;
   }
@@ -119,10 +127,10 @@ TEST_F(Convert, ChannelsFirstLeavesNoTransposeAndKeepsFreeSizes) {
   const Model source = small_classifier(Dim::unknown());
   convert(source, file_, {.channels_first = true});
   EXPECT_EQ(types_in(file_), (LayerTypes{"Conv", "Relu", "Add", "MaxPool"}));
-  const Model turned = Model::load(file_);
-  EXPECT_EQ(turned.outputs()[0].shape, (Sizes{free_size, 4, free_size, free_size}));
-  const Conversion again = convert(turned, scratch_ / "again.onnx", {.channels_first = true});
-  EXPECT_EQ(again.inputs[0].shape, turned.inputs()[0].shape);
+  const Model transposed = Model::load(file_);
+  EXPECT_EQ(transposed.outputs()[0].shape, (Sizes{free_size, 4, free_size, free_size}));
+  const Conversion again = convert(transposed, scratch_ / "again.onnx", {.channels_first = true});
+  EXPECT_EQ(again.inputs[0].shape, transposed.inputs()[0].shape);
   EXPECT_THAT(again.notes, ::testing::ElementsAre(::testing::HasSubstr("already")));
 }
 
@@ -193,7 +201,7 @@ TEST_F(Convert, HalfPrecisionHalvesTheWeights) {
   }
 }
 
-TEST_F(Convert, WeightsTooLargeForHalfPrecisionStayWhole) {
+TEST_F(Convert, WeightsTooLargeForFloat16StayFloat32) {
   Draft draft;
   const Model model = draft.finish(
       {{"y", draft.dense("dense", draft.input("x", {batch, 1}), floats({1, 2}, {1e6, 1}))}});
@@ -261,7 +269,7 @@ TEST_F(Convert, OutputsMayRepeatOrBeInputsOrConstants) {
   }
 }
 
-TEST_F(Convert, ARefusalNamesEveryLayerInTheWayAndLeavesNothing) {
+TEST_F(Convert, ARefusalNamesEveryInexpressibleLayerAndLeavesNothing) {
   Draft draft;
   const Wire x = draft.input("x", {4}, DType::int32);
   const Wire bits =
@@ -272,7 +280,7 @@ TEST_F(Convert, ARefusalNamesEveryLayerInTheWayAndLeavesNothing) {
   const Model model = draft.finish({{"y", most}});
   EXPECT_THAT(refusal_of([&] { convert(model, file_, {.opset = 17}); }),
               ::testing::AllOf(::testing::HasSubstr("\"bits\""), ::testing::HasSubstr("\"most\""),
-                               ::testing::HasSubstr("--opset 18")));
+                               ::testing::HasSubstr("options.opset = 18")));
   EXPECT_TRUE(fs::is_empty(scratch_.folder()));
   EXPECT_THAT(convert(model, file_).notes,
               ::testing::ElementsAre(::testing::HasSubstr("opset 18")));
@@ -287,7 +295,45 @@ TEST_F(Convert, AFailedCheckKeepsTheFileThatWasThere) {
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch_.folder()), {}), 1);
 }
 
-TEST_F(Convert, RefusesWhatMakesNoSense) {
+TEST_F(Convert, EachRefusalHasTheKindOfItsCause) {
+  const auto kind_of = [](const Model& model, const fs::path& path,
+                          const ConvertOptions& options) -> std::optional<ErrorKind> {
+    try {
+      convert(model, path, options);
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error.kind();
+    }
+  };
+  Draft draft;
+  const Wire x = draft.input("x", {4}, DType::int32);
+  const Model bitwise = draft.finish({{"y", binary(BinaryFunction::bit_xor, x, x + 1)}});
+  const Model model = small_classifier();
+  EXPECT_EQ(kind_of(bitwise, file_, {.opset = 17}), ErrorKind::unsupported);
+  EXPECT_EQ(kind_of(model, file_, {.precision = Precision::fp16, .tolerance = 1e-7}),
+            ErrorKind::unsupported);
+  EXPECT_EQ(kind_of(model, file_, {.opset = 7}), ErrorKind::bad_input);
+  EXPECT_EQ(kind_of(model, file_, {.inputs = {{"image", counting({1, 8, 8, 5})}}}),
+            ErrorKind::bad_input);
+  EXPECT_EQ(kind_of(model, scratch_.folder(), {}), ErrorKind::io);
+  EXPECT_EQ(kind_of(model, scratch_ / "missing/model.onnx", {}), ErrorKind::io);
+}
+
+TEST_F(Convert, AnInputThatTheSourceRefusesNamesTheModelOnce) {
+  EXPECT_THAT(refusal_of([&] {
+                convert(small_classifier(), file_, {.inputs = {{"image", counting({1, 8, 8, 5})}}});
+              }),
+              ::testing::StartsWith("test.model: input \"image\""));
+}
+
+TEST_F(Convert, ADestinationCanBeCheckedWithoutLeavingAnything) {
+  check_destination(file_);
+  check_destination(folder_, TargetFormat::paddle);
+  EXPECT_TRUE(fs::is_empty(scratch_.folder()));
+  EXPECT_REFUSED(check_destination(scratch_ / "missing/model.onnx"), "cannot write in");
+}
+
+TEST_F(Convert, RefusesInvalidOptionsAndDestinations) {
   const Model model = small_classifier();
   const ConvertOptions paddle{.to = TargetFormat::paddle};
   EXPECT_REFUSED(convert(model, file_, {.opset = 7}), "between 11 and 23");

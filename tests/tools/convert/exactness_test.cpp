@@ -1,5 +1,5 @@
-// What a conversion must get right beyond the usual values and sizes. The real runtimes meet the
-// same corners in tests/frameworks.
+// Edge cases of values and sizes that a conversion must get right. tests/frameworks runs the same
+// cases on the real runtimes.
 #include <cfloat>
 #include <cmath>
 
@@ -76,7 +76,7 @@ TEST_P(ExactConversion, PaddlesOrderOfTiesCountsOnlyInTheUsersInputs) {
   }
 }
 
-TEST_P(ExactConversion, TheCheckDrawsAgainAfterADivisionByZeroOrOnlyNaN) {
+TEST_P(ExactConversion, TheCheckTriesOtherValuesAfterADivisionByZeroOrOnlyNaN) {
   const Wire n = draft_.input("n", {64}, DType::int32);
   const Wire x = draft_.input("x", {64});
   const Model model =
@@ -126,7 +126,7 @@ TEST_P(ExactConversion, ShiftsByComputedAmountsReachTheLastBit) {
              {"n", Tensor::of<std::int32_t>({4}, {1, 40, 31, 31})}});
 }
 
-TEST_P(ExactConversion, LinearAlgebraIsSpelledOutOrRefusedByName) {
+TEST_P(ExactConversion, LinearAlgebraIsDecomposedOrRefusedByName) {
   using enum ops::MatrixFunction::Kind;
   const Wire a = draft_.input("a", {batch, 4, 4}, DType::float64);
   const Wire b = a.constant(random_tensor(DType::float64, {4, 2}, 1));
@@ -172,7 +172,7 @@ TEST_P(ExactConversion, ABackwardSliceFromBeforeItsAxisIsEmpty) {
   EXPECT_EQ(run({{"x", counting({2})}})[0].size(), 0);
 }
 
-TEST_P(ExactConversion, NoneOfNoFlagsHolds) {
+TEST_P(ExactConversion, AnyOfAnEmptyTensorIsFalse) {
   const Wire x = draft_.input("x", {batch}, DType::boolean);
   converted(draft_.finish({{"any", reduce(ops::Reduce::Kind::max, x, {0})}}));
   EXPECT_FALSE(run({{"x", Tensor(DType::boolean, {0})}})[0].values<bool>()[0]);
@@ -206,8 +206,11 @@ TEST_P(ExactConversion, AListIsMeasuredBeforeItGrows) {
   converted(draft_.finish({{"y", emit(ops::ListJoin{x.dtype(), Shape::unknown(2)}, {one})}}));
 }
 
-TEST_P(ExactConversion, AListOfNoItemsIsJoinedToAnEmptyTensor) {
-  if (!is_onnx()) GTEST_SKIP();
+class ExactOnnxConversion : public ExactConversion {};
+
+INSTANTIATE_TEST_SUITE_P(, ExactOnnxConversion, ::testing::Values(TargetFormat::onnx));
+
+TEST_P(ExactOnnxConversion, AListOfNoItemsIsJoinedToAnEmptyTensor) {
   const Wire x = draft_.input("x", {batch, 3});
   const Wire rows = emit(ops::ListFromTensor{}, {x});
   converted(draft_.finish({{"y", emit(ops::ListJoin{x.dtype(), {3}}, {rows})}}));
@@ -221,7 +224,7 @@ TEST_P(ExactConversion, AnEmptyAxisStaysEmptyWhenItIsBroadcast) {
   EXPECT_EQ(run({{"x", counting({0})}, {"like", counting({1})}})[0].size(), 0);
 }
 
-TEST_P(ExactConversion, AMaxPoolingPassesOverNaNWhereItsSourceDoes) {
+TEST_P(ExactConversion, AMaxPoolingSkipsNaNWhereItsSourceDoes) {
   const Wire x = draft_.input("x", {1, 6, 1});
   converted(draft_.finish(
       {{"y", emit(

@@ -1,4 +1,4 @@
-// A graph and its weights are two files, which must never be those of two models.
+// A graph and its weights are two files, which must never come from two different models.
 #include <thread>
 
 #include "netlift/netlift.h"
@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 
 class ConvertedFiles : public ::testing::Test {
  protected:
-  // Its first output is a weight, and its second a number that stays in the graph's file.
+  // A model with two outputs that both equal `number`: one from a weight in the data file, and one
+  // from a constant in the graph's file.
   static Model model_of(double number) {
     Draft draft;
     const Wire x = draft.input("x", {1, 1});
@@ -36,24 +37,25 @@ class ConvertedFiles : public ::testing::Test {
 
   const Scratch scratch_;
   const std::string file_ = scratch_ / "model.onnx";
-  const ConvertOptions apart_{.threads = 1, .external_data = true};
+  const ConvertOptions external_{.threads = 1, .external_data = true};
 };
 
 TEST_F(ConvertedFiles, AnEarlierGraphNeverFindsLaterWeights) {
-  convert(model_of(2), file_, apart_);
+  convert(model_of(2), file_, external_);
   for (const double number : {3, 4}) {
-    // This is what a kill before the graph's rename leaves, and what a slow reader holds.
+    // The earlier graph is what remains if the process is killed before its last rename, and what a
+    // slow reader has already opened.
     const std::string earlier = content_of(file_);
-    convert(model_of(number), file_, apart_);
+    convert(model_of(number), file_, external_);
     EXPECT_EQ(number_in(file_), number);
     const std::string stale = scratch_.write("stale.onnx", earlier);
     EXPECT_REFUSED(number_in(stale), ".data");
   }
 }
 
-TEST_F(ConvertedFiles, WeightsThatAreNoLongerNeededGo) {
+TEST_F(ConvertedFiles, ReplacedWeightsAreRemoved) {
   for (const double number : {2, 2, 3, 4}) {
-    convert(model_of(number), file_, apart_);
+    convert(model_of(number), file_, external_);
     EXPECT_EQ(fs::exists(file_ + ".data"), number == 2);
     EXPECT_EQ(file_count(), 2);
   }
@@ -62,22 +64,23 @@ TEST_F(ConvertedFiles, WeightsThatAreNoLongerNeededGo) {
 }
 
 TEST_F(ConvertedFiles, AModelThatWasMovedAsideKeepsItsWeights) {
-  convert(model_of(2), file_, apart_);
+  convert(model_of(2), file_, external_);
   fs::rename(file_, scratch_ / "old.onnx");
-  convert(model_of(3), file_, apart_);
-  convert(model_of(4), file_, apart_);
+  convert(model_of(3), file_, external_);
+  convert(model_of(4), file_, external_);
   EXPECT_EQ(number_in(scratch_ / "old.onnx"), 2);
 }
 
 TEST_F(ConvertedFiles, NewWeightsAreAsPrivateAsTheOld) {
   const fs::perms own = fs::perms::owner_read | fs::perms::owner_write;
-  for (const fs::path& file : convert(model_of(2), file_, apart_).files) fs::permissions(file, own);
-  for (const fs::path& file : convert(model_of(3), file_, apart_).files)
+  for (const fs::path& file : convert(model_of(2), file_, external_).files)
+    fs::permissions(file, own);
+  for (const fs::path& file : convert(model_of(3), file_, external_).files)
     EXPECT_EQ(fs::status(file).permissions(), own);
 }
 
 TEST_F(ConvertedFiles, TwoWritersLeaveOneOfTheirModels) {
-  for (const ConvertOptions& options : {apart_, {.to = TargetFormat::paddle, .threads = 1}}) {
+  for (const ConvertOptions& options : {external_, {.to = TargetFormat::paddle, .threads = 1}}) {
     const std::string path = options.external_data ? file_ : scratch_ / "paddle";
     for (int round = 0; round < 10; ++round) {
       std::thread other([&] { convert(model_of(2), path, options); });

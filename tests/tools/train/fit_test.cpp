@@ -71,7 +71,7 @@ TEST(Fit, GivesTheSameBitsFromOneSeedOnAnyThreads) {
                     {.seed = seed, .threads = threads});
     const History history =
         trainer.fit(data.points, data.classes, {.epochs = 1, .batch_size = 140});
-    return in_one_row(trainer.weights(), {static_cast<float>(history.epochs[0].training.loss)});
+    return flat_values(trainer.weights(), {static_cast<float>(history.epochs[0].training.loss)});
   };
   const Tensor first = fitted(5, 1);
   EXPECT_TRUE(agrees(fitted(5, 3), first, 0));
@@ -168,7 +168,7 @@ TEST(Head, GoesOnAnyTensorAndKeepsOnlyTheLayersBeforeIt) {
   EXPECT_REFUSED(Trainer(base, "conv3", {Dense{2}}), "digits.keras: there is no tensor named");
 }
 
-TEST(Head, GoesOnTheOutputOfAModelThatHasNoTop) {
+TEST(Head, GoesOnTheOutputOfAModelThatHasNoHead) {
   const Model backbone = Model::load(NETLIFT_DEMO "/digits.keras", {.outputs = {"flatten"}});
   EXPECT_EQ(Trainer(backbone, "", {Dense{2}}).frozen().outputs()[0].name, "flatten");
   const Model tagger = Trainer(backbone, "pool", {{3, "softmax", "tags", -1}}).model();

@@ -69,7 +69,7 @@ Tensor ten_steps(const Arrays& arrays, const std::string& name) {
   for (int step = 0; step < recorded_steps; ++step) {
     losses[step] = trainer.step(at_step(inputs, step), at_step(arrays.at(targets), step)).loss;
   }
-  return in_one_row(trainer.weights(), losses);
+  return flat_values(trainer.weights(), losses);
 }
 
 TEST(Frameworks, TenStepsOfEachOptimizerRegularizerActivationAndLossAreKerass) {
@@ -93,8 +93,7 @@ void expect_sampled_steps(const Arrays& arrays, const std::string& name,
   const SampledSoftmax options{samples.shape().back(), distribution};
   layers[1].sampled_softmax = options;
   const train::Sampler sampler(options, layers[1].outputs, 0);
-  train::Stack stack({free_size, inputs.shape().back()}, layers, {.optimizer = Adagrad{0.1}},
-                     false);
+  train::Mlp mlp({free_size, inputs.shape().back()}, layers, {.optimizer = Adagrad{0.1}}, false);
 
   std::vector<float> losses;
   std::vector<float> counts;
@@ -105,12 +104,12 @@ void expect_sampled_steps(const Arrays& arrays, const std::string& name,
       counts.push_back(sampler.expected_count(drawn, sample.draws));
     }
     const train::Examples examples =
-        stack.checked(at_step(inputs, step), at_step(arrays.at("classes"), step));
-    losses.push_back(stack.find_gradients(examples, Sizes{0, 1, 2, 3, 4}, &sample).loss);
-    stack.update();
+        mlp.make_examples(at_step(inputs, step), at_step(arrays.at("classes"), step));
+    losses.push_back(mlp.compute_gradients(examples, Sizes{0, 1, 2, 3, 4}, &sample).loss);
+    mlp.update();
   }
   EXPECT_TRUE(agrees(floats(samples.shape(), counts), arrays.at(name + "-counts")));
-  EXPECT_TRUE(agrees(in_one_row({stack.layers()[0].values(), stack.layers()[1].values()}, losses),
+  EXPECT_TRUE(agrees(flat_values({mlp.layers()[0].values(), mlp.layers()[1].values()}, losses),
                      arrays.at(name + "-result"), framework_tolerance));
 }
 

@@ -48,7 +48,7 @@ void expect_finite_differences(std::vector<Dense> layers, const Tensor& x, const
       }
     }
   }
-  EXPECT_TRUE(agrees(in_one_row(trainer.gradients(x, y)), in_one_row({}, slopes), 1e-3));
+  EXPECT_TRUE(agrees(flat_values(trainer.gradients(x, y)), flat_values({}, slopes), 1e-3));
 }
 
 TEST(Gradients, MatchFiniteDifferencesForEachActivation) {
@@ -68,10 +68,10 @@ TEST(Gradients, MatchFiniteDifferencesForEachLoss) {
 }
 
 TEST(Gradients, MatchFiniteDifferencesWithEveryOption) {
-  const ParameterOptions restrained{.regularizer = {0.01, 0.02}, .clip = Clip{-0.3, 0.25}};
+  const ParameterOptions regularized{.regularizer = {0.01, 0.02}, .clip = Clip{-0.3, 0.25}};
   expect_finite_differences(
-      {{.outputs = 5, .activation = "tanh", .axis = -1, .transposed = true, .weight = restrained},
-       {.outputs = 3, .activation = "gelu", .axis = 2, .max_elements = 20, .bias = restrained},
+      {{.outputs = 5, .activation = "tanh", .axis = -1, .transposed = true, .weight = regularized},
+       {.outputs = 3, .activation = "gelu", .axis = 2, .max_elements = 20, .bias = regularized},
        {.outputs = 2, .has_bias = false}},
       noise({2, 2, 2, 3}), noise({2, 2}));
 }
@@ -83,9 +83,9 @@ TEST(Products, TakeEitherOperandTransposedAtEveryEdge) {
              {1, 1, 1}, {1, 5, 16}, {7, 1, 33}, {17, 19, 15}, {5, 530, 49}, {260, 16, 32}}) {
       const Tensor a = noise({rows * depth}, 1);
       const Tensor b = noise({depth * columns}, 2);
-      for (const int turned : {0, 1, 2, 3}) {
-        const train::Matrix left{a.values<float>().data(), rows, depth, turned % 2 == 1};
-        const train::Matrix right{b.values<float>().data(), depth, columns, turned >= 2};
+      for (const int transposed : {0, 1, 2, 3}) {
+        const train::Matrix left{a.values<float>().data(), rows, depth, transposed % 2 == 1};
+        const train::Matrix right{b.values<float>().data(), depth, columns, transposed >= 2};
         const auto at = [](const train::Matrix& m, std::int64_t row, std::int64_t column) {
           return m.data[m.is_transposed ? column * m.rows + row : row * m.columns + column];
         };
@@ -99,7 +99,7 @@ TEST(Products, TakeEitherOperandTransposedAtEveryEdge) {
         }
         Tensor result(DType::float32, {rows * columns});
         workspace.multiply(left, right, result.values<float>().data());
-        EXPECT_TRUE(agrees(result, in_one_row({}, expected), 1e-5)) << rows << " " << turned;
+        EXPECT_TRUE(agrees(result, flat_values({}, expected), 1e-5)) << rows << " " << transposed;
       }
     }
   });
@@ -146,7 +146,7 @@ TEST(DenseLayer, ClipsACopyAndGivesNoGradientOutsideTheRange) {
   const Tensor x = floats({1, 3}, {1, 10, 100});
   EXPECT_TRUE(agrees(output_of(trainer.model(), x), floats({1, 1}, {208})));
   EXPECT_EQ(trainer.step(x, floats({1}, {207})).loss, 1);
-  EXPECT_TRUE(agrees(in_one_row(trainer.weights()), floats({4}, {-3, 0.3, 3, 7})));
+  EXPECT_TRUE(agrees(flat_values(trainer.weights()), floats({4}, {-3, 0.3, 3, 7})));
   EXPECT_EQ(trainer.model().layers()[0].weights[1].values().values<float>()[0], 7);
 }
 
@@ -155,7 +155,7 @@ TEST(DenseLayer, HasAnOptimizerOfItsOwnForWeightAndBias) {
   Trainer trainer({1}, {dense}, {.optimizer = Adam{0.125}});
   trainer.step(floats({1, 1}, {1}), floats({1}, {0}));
   // Both gradients are 2, and Adam's first step is its learning rate.
-  EXPECT_TRUE(agrees(in_one_row(trainer.weights()), floats({2}, {0.5, -0.125}), 1e-5));
+  EXPECT_TRUE(agrees(flat_values(trainer.weights()), floats({2}, {0.5, -0.125}), 1e-5));
 }
 
 std::vector<Sizes> weight_shapes(const Model& model) {
@@ -205,7 +205,7 @@ TEST(DenseLayer, ServesPackedFloat16AndStillTrainsInFloat32) {
   EXPECT_FALSE(agrees(served, output_of(trainer.model(), x)));
 }
 
-TEST(DenseLayer, RefusesOptionsThatMakeNoSense) {
+TEST(DenseLayer, RefusesInvalidOptions) {
   const auto make = [](const Dense& dense) { Trainer({2, 4}, {dense}); };
   EXPECT_REFUSED(make({0}), "layer \"dense\": it needs at least one output");
   EXPECT_REFUSED(make({3, "rellu"}), "\"relu\"");
@@ -238,12 +238,12 @@ TEST(Sampling, ChangesOnlyTheRowsOfTheTrueAndSampledClasses) {
                    .weight = {.regularizer = {.l2 = 0.1}},
                    .sampled_softmax = SampledSoftmax{6}};
   Trainer trainer({3}, {wide});
-  // In the second step the first one's rows have momentum, and must still rest.
-  for (const std::int64_t truth : {17, 400}) {
+  // In the second step the first step's rows have momentum, and must still not change.
+  for (const std::int64_t target : {17, 400}) {
     const std::vector<float> before = elements_of(trainer.weights()[0].weight);
-    EXPECT_FALSE(trainer.step(noise({1, 3}), integers({1}, {truth})).accuracy);
+    EXPECT_FALSE(trainer.step(noise({1, 3}), integers({1}, {target})).accuracy);
     const std::vector<float> after = elements_of(trainer.weights()[0].weight);
-    EXPECT_NE(before[3 * truth], after[3 * truth]);
+    EXPECT_NE(before[3 * target], after[3 * target]);
     EXPECT_EQ(std::inner_product(before.begin(), before.end(), after.begin(), 0, std::plus(),
                                  std::not_equal_to()),
               3 * 7);

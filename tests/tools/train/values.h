@@ -7,8 +7,8 @@
 
 namespace netlift::test {
 
-/// `first`, and then each layer's weight and bias, in one row.
-inline Tensor in_one_row(const std::vector<DenseValues>& layers, std::vector<float> first = {}) {
+/// `first`, and then each layer's weight and bias, as one flat tensor.
+inline Tensor flat_values(const std::vector<DenseValues>& layers, std::vector<float> first = {}) {
   for (const auto& [weight, bias] : layers) {
     for (const Tensor& part : {weight, bias}) {
       if (part) first.insert(first.end(), part.values<float>().begin(), part.values<float>().end());

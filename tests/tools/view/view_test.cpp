@@ -4,10 +4,10 @@
 #include <numeric>
 
 #include "support/tensors.h"
-#include "tools/view/diagram_of.h"
+#include "tools/view/diagram.h"
 #include "tools/view/layout.h"
 
-namespace netlift::report {
+namespace netlift::viewer {
 namespace {
 
 using ::testing::HasSubstr;
@@ -48,7 +48,14 @@ TEST(View, ShowsShapesAndCosts) {
   EXPECT_THAT(svg, HasSubstr(">2.10k<"));
   EXPECT_THAT(view(model, {ViewFormat::svg, true, {}, {{"d", "Dense", {}, 0.25}}}),
               HasSubstr(">250 µs<"));
-  EXPECT_REFUSED(view(model, {.color = ViewColor::predicted}), "add --table");
+  EXPECT_REFUSED(view(model, {.color = ViewColor::predicted}), "add options.predicted");
+}
+
+TEST(View, ThePageSpellsOptionsAsItsFrontEndDoes) {
+  const std::string page = view(dense_named("d"));
+  EXPECT_THAT(page, HasSubstr("options.measured"));
+  EXPECT_THAT(page, HasSubstr("see options.weights"));
+  EXPECT_THAT(page, Not(HasSubstr("--measure")));
 }
 
 TEST(View, KeepsNamesAsText) {
@@ -62,7 +69,7 @@ TEST(View, KeepsNamesAsText) {
 TEST(View, JoinsEveryOutputAndShowsConstantsAsWeights) {
   const Model model = Model::load(NETLIFT_FIXTURES "/tensorflow/normalization/model.pb");
   for (const Model& shown : {model, model.simplified()}) {
-    const Diagram diagram = diagram_of(shown, {});
+    const Diagram diagram = build_diagram(shown, {});
     std::size_t weights = 0;
     for (std::size_t index = 0; index < diagram.boxes.size(); ++index) {
       const Box& box = diagram.boxes[index];
@@ -76,10 +83,10 @@ TEST(View, JoinsEveryOutputAndShowsConstantsAsWeights) {
 
 TEST(View, MarksWhatBlocksARun) {
   const Model model = Model::load(NETLIFT_FIXTURES "/keras-custom/k2-lambda-h5/model.h5");
-  for (const Box& box : diagram_of(model, {}).boxes) {
+  for (const Box& box : build_diagram(model, {}).boxes) {
     EXPECT_EQ(box.blocker.empty(), box.type != "Lambda") << box.name;
   }
 }
 
 }  // namespace
-}  // namespace netlift::report
+}  // namespace netlift::viewer

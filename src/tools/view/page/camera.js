@@ -1,9 +1,9 @@
-// Pans and zooms the drawing that is on the stage.
+// Pans and zooms the SVG in the page's main area, the stage.
 class Camera {
   constructor(stage, onTap) {
     this.stage = stage;
     this.pointers = new Map();
-    stage.addEventListener("wheel", (event) => this.roll(event), { passive: false });
+    stage.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => {
       this.pointers.set(event.pointerId, event);
       this.pressed = event.target;
@@ -17,7 +17,8 @@ class Camera {
     });
   }
 
-  // Starts close enough to read, with `first` at the top.
+  // Shows a whole graph if it is readable at that size, and otherwise its top, around the box
+  // `first`.
   show(svg, first) {
     this.scene = svg.querySelector(".graph");
     this.width = Number(svg.getAttribute("width"));
@@ -72,8 +73,8 @@ class Camera {
     this.zoom(factor, clientX - left, clientY - top);
   }
 
-  // A pinch on a trackpad arrives as the wheel with Ctrl.
-  roll(event) {
+  // Browsers report a pinch on a trackpad as a wheel event with Ctrl.
+  onWheel(event) {
     event.preventDefault();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     if (!event.ctrlKey && !event.metaKey) return this.pan(-event.deltaX * unit, -event.deltaY * unit);

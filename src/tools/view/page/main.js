@@ -40,11 +40,11 @@ function visit(box) {
 }
 
 function paint() {
-  for (const { drawn, paints } of diagram.boxes) {
-    const [fill, ink, figure] = paints[color()];
-    drawn.setAttribute("fill", ink);
+  for (const { drawn, styles } of diagram.boxes) {
+    const [fill, textColor, costLabel] = styles[color()];
+    drawn.setAttribute("fill", textColor);
     drawn.querySelector("rect").setAttribute("fill", fill);
-    drawn.querySelector(".figure").textContent = figure;
+    drawn.querySelector(".cost").textContent = costLabel;
   }
 }
 
@@ -74,7 +74,7 @@ data.diagrams.forEach(({ boxes }, place) => {
 colorNames.forEach((name, kind) => {
   const option = new Option(name, kind, false, kind === data.color);
   option.disabled = kind > 1 && data.diagrams[0].boxes.every((box) => box.costs[kind] === null);
-  if (option.disabled) option.text += kind === 2 ? " (needs --measure)" : " (needs --table)";
+  if (option.disabled) option.text += ` (needs ${data.colorOptions[kind]})`;
   byId("color").add(option);
 });
 byId("home").textContent = data.title;

@@ -1,5 +1,6 @@
-// What the side panel shows. Text from the model only ever becomes text nodes.
+// Builds the side panel. Text from the model only ever becomes text nodes, never markup.
 
+// In the order of ViewColor, which also indexes a box's `costs` and `styles`.
 const colorNames = ["Type", "Multiply-adds", "Measured time", "Predicted time"];
 const mostListed = 200;
 
@@ -28,7 +29,7 @@ function linkTo(box, words = box.name) {
 
 function costText(boxes, box, color) {
   const share = (100 * box.costs[color]) / totalCost(boxes, color);
-  return `${color === 1 ? count(box.costs[color]) : box.paints[color][2]} (${share.toFixed(1)}%)`;
+  return `${color === 1 ? count(box.costs[color]) : box.styles[color][2]} (${share.toFixed(1)}%)`;
 }
 
 function summaryPanel(data, { boxes }, color) {

@@ -14,37 +14,36 @@
 #include "ops/reshape.h"
 #include "tensor/elements.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-Wires spliced(Graph& graph, const Graph& source, std::span<const Wire> operands) {
-  std::vector<Value> values;
-  for (const Wire operand : operands) {
-    if (operand) values.push_back(operand.value());
-  }
+// Inlines `source` into `graph`, with the operands that are present as its inputs.
+Wires spliced(Graph& graph, const Graph& source, const Wires& operands) {
+  std::vector<Value> values = values_of(operands);
+  std::erase(values, Value());
   return passes::wires(graph, splice(graph, source, values));
 }
 
-Wires spell_if(Call& call, const ops::If& op) {
+Wires decompose_if(NodeWriter& node, const ops::If& op) {
   const auto block_of = [&](const Graph& branch) {
-    return call.block({}, [&](const Wires&) {
-      return spliced(call[0].graph(), branch, std::span(call.inputs()).subspan(1));
+    return node.block({}, [&](const Wires&) {
+      return spliced(node[0].graph(), branch, {node.inputs().begin() + 1, node.inputs().end()});
     });
   };
   Block then_block = block_of(*op.then_branch);
   Block else_block = block_of(*op.else_branch);
-  return call.target().branch(call, as_scalar(call[0]), std::move(then_block),
+  return node.target().branch(node, as_scalar(node[0]), std::move(then_block),
                               std::move(else_block));
 }
 
-// The places of the carried values that something reads. Frameworks also carry a body's
-// temporaries, which start as a stand-in of another rank.
-std::vector<std::size_t> needed_places(const Call& call, const ops::While& op) {
+// The indices of the loop-carried values that something reads. The others are dropped: frameworks
+// also carry a body's temporaries, whose initial values may have a different rank.
+std::vector<std::size_t> needed_indices(const NodeWriter& node, const ops::While& op) {
   const std::vector<int> in_body = count_uses(*op.body);
   const std::vector<int> in_condition = count_uses(*op.condition);
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < op.body->outputs().size(); ++place) {
-    if (call.uses(call.result(place)) > 0 || in_body[op.body->inputs()[place].value.index] > 0 ||
+    if (node.uses(node.result(place)) > 0 || in_body[op.body->inputs()[place].value.index] > 0 ||
         in_condition[op.condition->inputs()[place].value.index] > 0) {
       places.push_back(place);
     }
@@ -52,9 +51,9 @@ std::vector<std::size_t> needed_places(const Call& call, const ops::While& op) {
   return places;
 }
 
-Wires spell_while(Call& call, const ops::While& op) {
-  Graph& graph = call[0].graph();
-  const std::vector<std::size_t> places = needed_places(call, op);
+Wires decompose_while(NodeWriter& node, const ops::While& op) {
+  Graph& graph = node[0].graph();
+  const std::vector<std::size_t> places = needed_indices(node, op);
   const auto needed_of = [&](const Wires& all) {
     Wires needed;
     needed.reserve(places.size());
@@ -62,61 +61,63 @@ Wires spell_while(Call& call, const ops::While& op) {
     return needed;
   };
   const auto operands_with = [&](const Wires& needed) {
-    Wires all = call.inputs();
+    Wires all = node.inputs();
     for (std::size_t index = 0; index < places.size(); ++index) all[places[index]] = needed[index];
     return all;
   };
   const auto holds = [&](const Wires& operands) {
     return as_scalar(spliced(graph, *op.condition, operands)[0]);
   };
-  Loop loop{holds(call.inputs()), needed_of(call.inputs())};
-  for (const std::size_t place : places) loop.shapes.push_back(call.result(place).shape());
+  Loop loop{holds(node.inputs()), needed_of(node.inputs())};
+  for (const std::size_t place : places) loop.shapes.push_back(node.result(place).shape());
   loop.body = [&](const Wires& carried) {
     const Wires next = needed_of(spliced(graph, *op.body, operands_with(carried)));
-    return Loop::Round{holds(operands_with(next)), next};
+    return Loop::Iteration{holds(operands_with(next)), next};
   };
-  Wires outputs = operands_with(call.target().loop(call, loop));
+  Wires outputs = operands_with(node.target().loop(node, loop));
   outputs.resize(op.body->outputs().size());
   return outputs;
 }
 
-Wires spell_deferred(Call& call, const ops::Deferred& op) {
+Wires decompose_deferred(NodeWriter& node, const ops::Deferred& op) {
   std::vector<const Fact*> facts;
-  facts.reserve(call.inputs().size());
-  for (const Wire input : call.inputs()) facts.push_back(input ? &input.fact() : nullptr);
-  Graph& graph = call.result().graph();
+  facts.reserve(node.inputs().size());
+  for (const Wire input : node.inputs()) facts.push_back(input ? &input.fact() : nullptr);
+  Graph& graph = node.result().graph();
   try {
-    return spliced(graph, op.graph_for(Facts(facts), graph.origin()), call.inputs());
+    return spliced(graph, op.graph_for(Facts(facts), graph.origin()), node.inputs());
   } catch (const Error& error) {
-    fail(error, "; try --shape");
+    fail(error, "; try ", option("shapes"));
   }
 }
 
-// Neither target has an assertion, but both raise an error on an index that is out of range.
-Wire spell_assertion(Call& call, const ops::Require& /*op*/) {
+// Neither target has an assertion, but both raise an error on an index that is out of range. So the
+// value is gathered from a list of one, at an index that counts the failures.
+Wire decompose_assertion(NodeWriter& node, const ops::Require& /*op*/) {
   const auto count_of = [](Wire flags) {
     return reduce(ops::Reduce::Kind::sum, as_list(flags), {0});
   };
-  Wire failures = count_of(unary(UnaryFunction::invert, call[1]));
-  if (is_zeros(failures)) return call[0];
-  // A branch that always fails must do so when it is taken, and not when constants are folded.
+  Wire failures = count_of(unary(UnaryFunction::invert, node[1]));
+  if (is_zeros(failures)) return node[0];
+  // An assertion that always fails, as in an error branch, must do so only when that branch runs.
+  // Depending on a model input keeps the runtime from folding it when it loads the model.
   if (is_constant(failures))
-    failures = failures + count_of(cast(call.model_input(), DType::boolean));
-  return take(unsqueeze(call[0], {0}), 0, failures);
+    failures = failures + count_of(cast(node.model_input(), DType::boolean));
+  return take(unsqueeze(node[0], {0}), 0, failures);
 }
 
-const Table& spellings() {
-  static const Table table = [] {
-    Table all;
-    all.add<ops::If>(spell_if);
-    all.add<ops::While>(spell_while);
-    all.add<ops::Deferred>(spell_deferred);
-    all.add<ops::Require>(spell_assertion);
+const TranslationTable& decompositions() {
+  static const TranslationTable table = [] {
+    TranslationTable all;
+    all.add<ops::If>(decompose_if);
+    all.add<ops::While>(decompose_while);
+    all.add<ops::Deferred>(decompose_deferred);
+    all.add<ops::Require>(decompose_assertion);
     for (const auto add :
-         {add_elementwise_spellings, add_movement_spellings, add_reduction_spellings,
-          add_window_spellings, add_sampling_spellings, add_suppression_spellings,
-          add_linear_algebra_spellings, add_special_spellings, add_decoding_spellings,
-          add_recurrent_spellings}) {
+         {add_elementwise_decompositions, add_movement_decompositions, add_reduction_decompositions,
+          add_window_decompositions, add_resize_decompositions, add_suppression_decompositions,
+          add_linear_algebra_decompositions, add_special_decompositions, add_viterbi_decompositions,
+          add_recurrent_decompositions}) {
       add(all);
     }
     return all;
@@ -126,16 +127,16 @@ const Table& spellings() {
 
 }  // namespace
 
-Wires spell(Call& call) {
-  // A formula would round at each step where the operator rounds once.
-  const bool would_round = element_dtype(call) == DType::float16 && !has_own_dtypes(call.op()) &&
-                           call.op().traits().moved_inputs == 0;
-  return would_round ? computed_in(call, DType::float32) : spellings()(call);
+Wires decompose(NodeWriter& node) {
+  // In float16 a decomposition would round after each of its operators, where the original rounds
+  // once.
+  const bool would_round = element_dtype(node) == DType::float16 && !must_keep_dtype(node.op()) &&
+                           node.op().traits().moved_inputs == 0;
+  return would_round ? computed_in(node, DType::float32) : decompositions()(node);
 }
 
-bool has_own_dtypes(const Op& op) {
-  return op.traits().takes_lists || op.as<ops::Cast>() != nullptr ||
-         op.as<ops::Reinterpret>() != nullptr || op.as<ops::Require>() != nullptr;
+bool must_keep_dtype(const Op& op) {
+  return op.traits().takes_lists || is_one_of<ops::Cast, ops::Reinterpret, ops::Require>(op);
 }
 
 Wire is_below(Wire a, Wire b) { return compare(ops::Compare::Relation::less, a, b); }
@@ -146,10 +147,21 @@ Wire clamped(Wire x, Wire low, Wire high) {
   return binary(BinaryFunction::minimum, binary(BinaryFunction::maximum, x, low), high);
 }
 
-Wire nans_of(Wire x) { return activate({Activation::Kind::clip, 0, 0}, x); }
+Wire nan_or_zero(Wire x) { return activate({Activation::Kind::clip, 0, 0}, x); }
 
 Wire as_list(Wire x) {
   return cast(x.shape().is_ranked() && x.rank() == 1 ? x : reshape(x, {-1}), DType::int64);
+}
+
+Wire entry(Wire list, std::int64_t index) { return slice(as_list(list), 0, index, index + 1); }
+
+Axes resolved_axes(Axes axes, int rank) {
+  for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
+  return axes;
+}
+
+bool are_all_ones(const Axes& values) {
+  return std::ranges::count(values, 1) == std::ssize(values);
 }
 
 bool depends_on_data(const Dim& size) { return to_string(size).find('?') != std::string::npos; }
@@ -160,7 +172,7 @@ Wire take(Wire x, std::int64_t axis, Wire indices) {
   return emit(ops::Gather{.axis = axis, .wraps_negative = false}, {x, indices});
 }
 
-Wire extended(Wire x, int axis, Wire fill, bool at_front) {
+Wire with_extra_slice(Wire x, int axis, Wire fill, bool at_front) {
   const Wire added = expand(fill, {sizes_of(x, 0, axis), 1, sizes_of(x, axis + 1, x.rank())});
   return concat(at_front ? Wires{added, x} : Wires{x, added}, axis);
 }
@@ -190,21 +202,21 @@ std::optional<int> first_of_last_axes(const Axes& axes, const Shape& shape) {
   return std::ranges::all_of(axes, is_among_them) ? std::optional(first) : std::nullopt;
 }
 
-Wires repeat(Call& call, Wire count, const Wires& carried, const Wires& collected_like,
-             const std::function<Loop::Round(Wire number, const Wires& carried)>& body) {
+Wires counted_loop(NodeWriter& node, Wire count, const Wires& carried, const Wires& collected_like,
+                   const std::function<Loop::Iteration(Wire number, const Wires& carried)>& body) {
   Loop loop{is_below(count.scalar(0), count), {count.scalar(0)}, {Shape{}}, collected_like};
   for (const Wire first : carried) {
     loop.carried.push_back(first);
     loop.shapes.push_back(first.shape());
   }
   loop.body = [&](const Wires& now) {
-    Loop::Round round = body(now[0], {now.begin() + 1, now.end()});
-    round.carried.insert(round.carried.begin(), now[0] + 1);
-    round.goes_on = is_below(round.carried[0], count);
-    return round;
+    Loop::Iteration iteration = body(now[0], {now.begin() + 1, now.end()});
+    iteration.carried.insert(iteration.carried.begin(), now[0] + 1);
+    iteration.continues = is_below(iteration.carried[0], count);
+    return iteration;
   };
-  const Wires results = call.target().loop(call, loop);
+  const Wires results = node.target().loop(node, loop);
   return {results.begin() + 1, results.end()};
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

@@ -3,12 +3,12 @@
 
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 Wire within(Wire x, double bound) { return activate({Activation::Kind::clip, -bound, bound}, x); }
 
-// One step of Newton's method takes float32's digits to more than float64 has.
+// float32's atan, refined to the precision of float64 by one step of Newton's method.
 Wire refined_atan(Wire x) {
   using enum UnaryFunction;
   const Wire guess = cast(unary(atan, cast(x, DType::float32)), DType::float64);
@@ -30,7 +30,8 @@ Wire erf_series(Wire x) {
   return (x * step + reduce(ops::Reduce::Kind::sum, terms, {-1})) * (2 / std::numbers::pi);
 }
 
-// asinh and acosh of a number whose square would overflow, and `usual` for any other.
+// log(2x), which is asinh and acosh for an x so large that its square could overflow, and `usual`
+// for any other x.
 Wire log_of_twice_if_huge(Wire x, Wire usual) {
   return select(is_below(x.scalar(1e9), x), unary(UnaryFunction::log, x) + std::numbers::ln2,
                 usual);
@@ -58,4 +59,4 @@ Wire in_double_precision(UnaryFunction function, Wire x) {
   }
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

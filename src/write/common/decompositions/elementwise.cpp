@@ -8,7 +8,7 @@
 #include "ops/unary.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 Wire magnitude(Wire x) { return unary(UnaryFunction::abs, x); }
@@ -16,7 +16,8 @@ Wire is_negative(Wire x) { return is_below(x, x.scalar(0)); }
 Wire negation(Wire x) { return unary(UnaryFunction::invert, x); }
 Wire one_of(Wire a, Wire b) { return binary(BinaryFunction::bit_or, a, b); }
 
-// Adding or subtracting 1 loses the digits of a small x, where four terms of the series have them.
+// For expm1 and log1p: adding or subtracting 1 loses the digits of a small x. So near zero this
+// gives four terms of the Taylor series, with these coefficients, and `elsewhere` otherwise.
 Wire with_series(Wire x, Wire elsewhere, double second, double third, double fourth) {
   const Wire series = x * (1 + x * (second + x * (third + x * fourth)));
   const double reach = x.dtype() == DType::float64 ? 3e-4 : 0.03;
@@ -31,9 +32,9 @@ Wire round_to_even(Wire x) {
   return below + cast(goes_up, x.dtype());
 }
 
-Wire spell_unary(Call& call, const ops::Unary& op) {
+Wire decompose_unary(NodeWriter& node, const ops::Unary& op) {
   using enum UnaryFunction;
-  const Wire x = call[0];
+  const Wire x = node[0];
   if (const Wire y = in_double_precision(op.function, x)) return y;
   switch (op.function) {
     case negate: return x.scalar(0) - x;
@@ -55,9 +56,10 @@ Wire spell_unary(Call& call, const ops::Unary& op) {
   }
 }
 
+// atan2(y, x).
 Wire angle_of(Wire y, Wire x) {
   const Wire zero = x.scalar(0);
-  // Zeros have signs here, which their reciprocals show.
+  // atan2 tells -0 from +0, and the reciprocal shows which one a zero is.
   const auto has_minus = [](Wire z) { return one_of(is_negative(z), is_negative(1 / z)); };
   const Wire slope = select(is_equal(magnitude(y), magnitude(x)),
                             unary(UnaryFunction::sign, y) * unary(UnaryFunction::sign, x), y / x);
@@ -65,11 +67,12 @@ Wire angle_of(Wire y, Wire x) {
   return unary(UnaryFunction::atan, slope) + select(has_minus(x), turn, zero);
 }
 
-// Runtimes raise integers to a power in float64, which loses the low bits of a large result.
+// Exponentiation by squaring. Runtimes raise integers to a power in float64, which loses the low
+// bits of a large result.
 Wire integer_power(Wire base, Wire exponent) {
   const std::optional<double> known = exponent.fact().scalar();
   require(known.value_or(0) >= 0, "an integer cannot be raised to a negative power");
-  // Any larger power of a number beyond 1 would overflow.
+  // An exponent of 64 or more would overflow for any base above 1.
   constexpr double most_bits = 6;
   const double bits = known ? std::ceil(std::log2(std::max(*known, 1.0) + 1)) : most_bits;
   Wire result = base.scalar(1);
@@ -82,8 +85,8 @@ Wire integer_power(Wire base, Wire exponent) {
   return result;
 }
 
-// A shift multiplies or divides by a power of two. It does so in two halves, since the power for a
-// shift by all bits would itself overflow.
+// A bit shift as a multiplication or division by a power of two. It is done in two halves, since
+// the power for a shift by the full width would itself overflow.
 Wire shifted(BinaryFunction step, Wire x, Wire count) {
   const auto width = static_cast<double>(8 * size_of(x.dtype()));
   const Wire whole = count.scalar(width);
@@ -96,10 +99,10 @@ Wire shifted(BinaryFunction step, Wire x, Wire count) {
                 take(powers, 0, count - count / 2));
 }
 
-Wire spell_binary(Call& call, const ops::Binary& op) {
+Wire decompose_binary(NodeWriter& node, const ops::Binary& op) {
   using enum BinaryFunction;
-  const Wire a = call[0];
-  const Wire b = call[1];
+  const Wire a = node[0];
+  const Wire b = node[1];
   switch (op.function) {
     case floor_divide:
       return is_float(a.dtype())
@@ -126,10 +129,10 @@ Wire spell_binary(Call& call, const ops::Binary& op) {
   }
 }
 
-Wire spell_compare(Call& call, const ops::Compare& op) {
+Wire decompose_compare(NodeWriter& node, const ops::Compare& op) {
   using enum ops::Compare::Relation;
-  const Wire a = call[0];
-  const Wire b = call[1];
+  const Wire a = node[0];
+  const Wire b = node[1];
   switch (op.relation) {
     case not_equal: return negation(is_equal(a, b));
     case less_equal: return one_of(is_below(a, b), is_equal(a, b));
@@ -138,11 +141,11 @@ Wire spell_compare(Call& call, const ops::Compare& op) {
   }
 }
 
-// Each is in the order in which runtimes recognise it.
-Wire spell_activation(Call& call, const ops::Activate& op) {
+// The operations of each formula come in the order that runtimes' fusion passes recognise.
+Wire decompose_activation(NodeWriter& node, const ops::Activate& op) {
   using enum Activation::Kind;
   const auto [kind, alpha, beta] = op.activation;
-  const Wire x = call[0];
+  const Wire x = node[0];
   switch (kind) {
     case identity: return x;
     case clip: return clamped(x, x.scalar(alpha), x.scalar(beta));
@@ -168,14 +171,18 @@ Wire spell_activation(Call& call, const ops::Activate& op) {
 
 }  // namespace
 
-void add_elementwise_spellings(Table& table) {
-  table.add<ops::Unary>(spell_unary);
-  table.add<ops::Binary>(spell_binary);
-  table.add<ops::Compare>(spell_compare);
-  table.add<ops::Activate>(spell_activation);
-  table.add<ops::Reinterpret>([](Call& call, const ops::Reinterpret& op) {
-    return is_integer(op.as) && is_integer(call[0].dtype()) ? cast(call[0], op.as) : Wire();
+bool is_standard_hard_swish(const Activation& activation) {
+  return std::abs(activation.alpha * 6 - 1) < 1e-6 && activation.beta == 0.5;
+}
+
+void add_elementwise_decompositions(TranslationTable& table) {
+  table.add<ops::Unary>(decompose_unary);
+  table.add<ops::Binary>(decompose_binary);
+  table.add<ops::Compare>(decompose_compare);
+  table.add<ops::Activate>(decompose_activation);
+  table.add<ops::Reinterpret>([](NodeWriter& node, const ops::Reinterpret& op) {
+    return is_integer(op.as) && is_integer(node[0].dtype()) ? cast(node[0], op.as) : Wire();
   });
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

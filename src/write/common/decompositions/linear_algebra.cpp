@@ -1,4 +1,4 @@
-// Elimination as a loop over the columns of a batch of matrices. It computes in float64, as the
+// Linear algebra as a loop over the columns of a batch of matrices. It computes in float64, as the
 // reference code does.
 #include "ops/linear_algebra.h"
 
@@ -7,12 +7,12 @@
 #include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// The number of each row, as [n, 1], and of each column of a square matrix.
-struct MatrixPlaces {
-  explicit MatrixPlaces(Wire a)
+// The indices of a square matrix's rows, as [n, 1], and of its columns, as [n].
+struct MatrixIndices {
+  explicit MatrixIndices(Wire a)
       : columns(count_up_to(length_of(a, -2))), rows(unsqueeze(columns, {1})) {}
 
   Wire columns;
@@ -20,20 +20,20 @@ struct MatrixPlaces {
 };
 
 struct Elimination {
-  // What became of the columns to the right of the square matrix: the solution for those.
+  // The solution for the right-hand sides, which are the columns after the square matrix.
   Wire solution;
   // [..., n, 1]. Their product is the determinant.
   Wire pivots;
 };
 
-// Gauss-Jordan elimination of a [..., n, n + k].
-Elimination eliminate(Call& call, Wire a, bool swaps_rows) {
-  const MatrixPlaces places(a);
+// Gauss-Jordan elimination of a [..., n, n + k], with partial pivoting if `swaps_rows`.
+Elimination eliminate(NodeWriter& node, Wire a, bool swaps_rows) {
+  const MatrixIndices places(a);
   const Wire zero = a.scalar(0);
   const auto row_where = [&](Wire is_it, Wire x) {
     return reduce(ops::Reduce::Kind::sum, select(is_it, x, zero), {-2}, true);
   };
-  const auto round = [&](Wire number, const Wires& now) {
+  const auto iteration = [&](Wire number, const Wires& now) {
     const auto column_of = [&](Wire x) { return take(x, -1, unsqueeze(number, {0})); };
     const Wire is_own = is_equal(places.rows, number);
     Wire is_best = is_own;
@@ -46,95 +46,95 @@ Elimination eliminate(Call& call, Wire a, bool swaps_rows) {
     const Wire swapped = select(is_best, row_where(is_own, now[0]), now[0]);
     const Wire pivot = column_of(best);
     const Wire unit = best / (swaps_rows ? select(is_equal(pivot, zero), zero + 1, pivot) : pivot);
-    // A swap of two rows turns the determinant's sign.
-    return Loop::Round{{},
-                       {select(is_own, unit, swapped - column_of(swapped) * unit),
-                        select(is_own, select(is_best, pivot, -pivot), now[1])}};
+    // A swap of two rows flips the determinant's sign.
+    return Loop::Iteration{{},
+                           {select(is_own, unit, swapped - column_of(swapped) * unit),
+                            select(is_own, select(is_best, pivot, -pivot), now[1])}};
   };
   const Wire size = length_of(a, -2);
   const Wire blank = expand(zero, {sizes_of(a, 0, a.rank() - 1), 1});
-  const Wires results = repeat(call, size, {a, blank}, {}, round);
+  const Wires results = counted_loop(node, size, {a, blank}, {}, iteration);
   return {slice(results[0], -1, unsqueeze(size, {0})), results[1]};
 }
 
-Wire solution_of(Call& call, Wire a, Wire b, bool is_triangular) {
+Wire solution_of(NodeWriter& node, Wire a, Wire b, bool is_triangular) {
   const auto batched_like = [](Wire x, Wire other) {
     return expand(x, {sizes_of(other, 0, other.rank() - 2), 1, 1});
   };
   const Elimination done =
-      eliminate(call, concat({batched_like(a, b), batched_like(b, a)}, -1), !is_triangular);
+      eliminate(node, concat({batched_like(a, b), batched_like(b, a)}, -1), !is_triangular);
   if (is_triangular) return done.solution;
   return emit(
       ops::Require{"the matrix is singular"},
       {done.solution, compare(ops::Compare::Relation::not_equal, done.pivots, a.scalar(0))});
 }
 
-Wire spell_solve(Call& call, const ops::Solve& op) {
+Wire decompose_solve(NodeWriter& node, const ops::Solve& op) {
   using enum ops::Solve::Part;
-  Wire a = cast(call[0], DType::float64);
-  const MatrixPlaces places(a);
+  Wire a = cast(node[0], DType::float64);
+  const MatrixIndices places(a);
   if (op.part == lower) a = select(is_below(places.rows, places.columns), a.scalar(0), a);
   if (op.part == upper) a = select(is_below(places.columns, places.rows), a.scalar(0), a);
   if (op.has_unit_diagonal) a = select(is_equal(places.rows, places.columns), a.scalar(1), a);
-  return cast(solution_of(call, a, cast(call[1], DType::float64), op.part != full),
-              call[0].dtype());
+  return cast(solution_of(node, a, cast(node[1], DType::float64), op.part != full),
+              node[0].dtype());
 }
 
-Wire cholesky_factor(Call& call, Wire a) {
-  const MatrixPlaces places(a);
+Wire cholesky_factor(NodeWriter& node, Wire a) {
+  const MatrixIndices places(a);
   const Wire zero = a.scalar(0);
-  const auto round = [&](Wire number, const Wires& now) {
+  const auto iteration = [&](Wire number, const Wires& now) {
     const Wire place = unsqueeze(number, {0});
     const Wire own = take(now[0], -1, place);
     const Wire column = select(is_below(places.rows, number), zero,
                                own / unary(UnaryFunction::sqrt, take(own, -2, place)));
-    return Loop::Round{
+    return Loop::Iteration{
         {},
         {select(is_equal(places.columns, number), column,
                 now[0] - column * move_axis(select(is_below(number, places.rows), column, zero), -1,
                                             -2))}};
   };
-  const Wire factor = repeat(call, length_of(a, -1), {a}, {}, round)[0];
+  const Wire factor = counted_loop(node, length_of(a, -1), {a}, {}, iteration)[0];
   // A matrix that is not positive definite gives NaN throughout.
   const Wire is_above = is_below(places.rows, places.columns);
   const Wire nans =
-      reduce(ops::Reduce::Kind::sum, nans_of(select(is_above, zero, factor)), {-2, -1}, true);
+      reduce(ops::Reduce::Kind::sum, nan_or_zero(select(is_above, zero, factor)), {-2, -1}, true);
   return select(is_above, zero, factor + nans);
 }
 
-Wires matrix_function_of(Call& call, ops::MatrixFunction::Kind kind, Wire a) {
+Wires matrix_function_of(NodeWriter& node, ops::MatrixFunction::Kind kind, Wire a) {
   using enum ops::MatrixFunction::Kind;
   const auto total = [](ops::Reduce::Kind reduction, Wire x) {
     return reduce(reduction, x, {-2, -1});
   };
   switch (kind) {
-    case determinant: return {total(ops::Reduce::Kind::product, eliminate(call, a, true).pivots)};
+    case determinant: return {total(ops::Reduce::Kind::product, eliminate(node, a, true).pivots)};
     case log_determinant: {
-      const Wire pivots = eliminate(call, a, true).pivots;
+      const Wire pivots = eliminate(node, a, true).pivots;
       return {total(ops::Reduce::Kind::product, unary(UnaryFunction::sign, pivots)),
               total(ops::Reduce::Kind::sum,
                     unary(UnaryFunction::log, unary(UnaryFunction::abs, pivots)))};
     }
     case inverse: {
-      const MatrixPlaces places(a);
-      return {solution_of(call, a, cast(is_equal(places.rows, places.columns), a.dtype()), false)};
+      const MatrixIndices places(a);
+      return {solution_of(node, a, cast(is_equal(places.rows, places.columns), a.dtype()), false)};
     }
-    case cholesky: return {cholesky_factor(call, a)};
+    case cholesky: return {cholesky_factor(node, a)};
     default: fail("it has no matrix exponential, and no factorisation but Cholesky's");
   }
 }
 
-Wires spell_matrix_function(Call& call, const ops::MatrixFunction& op) {
-  Wires results = matrix_function_of(call, op.kind, cast(call[0], DType::float64));
-  for (Wire& result : results) result = cast(result, call[0].dtype());
+Wires decompose_matrix_function(NodeWriter& node, const ops::MatrixFunction& op) {
+  Wires results = matrix_function_of(node, op.kind, cast(node[0], DType::float64));
+  for (Wire& result : results) result = cast(result, node[0].dtype());
   return results;
 }
 
 }  // namespace
 
-void add_linear_algebra_spellings(Table& table) {
-  table.add<ops::Solve>(spell_solve);
-  table.add<ops::MatrixFunction>(spell_matrix_function);
+void add_linear_algebra_decompositions(TranslationTable& table) {
+  table.add<ops::Solve>(decompose_solve);
+  table.add<ops::MatrixFunction>(decompose_matrix_function);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

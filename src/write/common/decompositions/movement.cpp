@@ -7,24 +7,25 @@
 #include "passes/orders.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// The input of a node that only gives it another shape.
+// `input`, if the operator only changes its shape and moves no element. No value otherwise.
 Wire reshaped_in(const Op& op, Wire input) {
-  const auto* turn = op.as<ops::Transpose>();
-  const bool is_idle = turn != nullptr && passes::moves_no_element(input.shape(), turn->order);
+  const auto* permutation = op.as<ops::Transpose>();
+  const bool is_idle =
+      permutation != nullptr && passes::moves_no_element(input.shape(), permutation->order);
   return is_idle || op.traits().reshapes ? input : Wire();
 }
 
-Wire merged_reshapes(const Call& call) {
-  if (!call[0] || !reshaped_in(call.op(), call[0])) return {};
-  const Shape& shape = call.result().shape();
-  if (call[0].shape() == shape) return call[0];
-  for (const Wire x : call.stand_ins(call[0])) {
-    const Node* node = x.graph().producer(x.value());
+Wire merged_reshapes(const NodeWriter& node) {
+  if (!node[0] || !reshaped_in(node.op(), node[0])) return {};
+  const Shape& shape = node.result().shape();
+  if (node[0].shape() == shape) return node[0];
+  for (const Wire x : node.replacements(node[0])) {
+    const Node* producer = x.graph().producer(x.value());
     const Wire base =
-        node != nullptr ? reshaped_in(node->op, {x.graph(), node->inputs[0]}) : Wire();
+        producer != nullptr ? reshaped_in(producer->op, {x.graph(), producer->inputs[0]}) : Wire();
     if (!base) continue;
     if (base.shape() == shape) return base;
     if (const std::optional<Axes> sizes = constant_sizes(base.shape(), shape))
@@ -33,23 +34,24 @@ Wire merged_reshapes(const Call& call) {
   return {};
 }
 
-Wire merged_transposes(const Call& call) {
-  const auto* second = call.op().as<ops::Transpose>();
-  for (const Wire x : second != nullptr ? call.stand_ins(call[0]) : Wires{}) {
+Wire merged_transposes(const NodeWriter& node) {
+  const auto* second = node.op().as<ops::Transpose>();
+  for (const Wire x : second != nullptr ? node.replacements(node[0]) : Wires{}) {
     if (const auto first = match<ops::Transpose>(x))
       return transpose(first.inputs[0], passes::in_source(second->order, first->order));
   }
   return {};
 }
 
-// Rows of all batches become one axis, and each index gains its batch's start.
-Wire spell_batched_gather(Call& call, const ops::Gather& op) {
+// A gather with batch axes as a plain one: the rows of all batches are merged into one axis, and
+// each index is offset by the start of its batch.
+Wire decompose_batched_gather(NodeWriter& node, const ops::Gather& op) {
   if (op.batch_axes == 0) return {};
-  const int axis = resolve_axis(op.axis, call[0].rank());
+  const int axis = resolve_axis(op.axis, node[0].rank());
   const int batch_axes = op.batch_axes;
-  const Wire x = move_axis(call[0], axis, batch_axes);
+  const Wire x = move_axis(node[0], axis, batch_axes);
   const Wire length = length_of(x, batch_axes);
-  Wire indices = cast(call[1], DType::int64);
+  Wire indices = cast(node[1], DType::int64);
   if (op.wraps_negative) indices = binary(BinaryFunction::floor_modulo, indices, length);
   const Wire batch = sizes_of(x, 0, batch_axes);
   const Wire starts = count_up_to(reduce(ops::Reduce::Kind::product, batch, {0})) * length;
@@ -62,8 +64,9 @@ Wire spell_batched_gather(Call& call, const ops::Gather& op) {
   return transpose(rows, order);
 }
 
-// The element of an axis that stands at each of `places`. `size` is the place of the fill.
-Wire source_places(ops::Pad::Mode mode, Wire places, Wire size) {
+// For padded positions along an axis of `size` elements, the index of the element that each
+// repeats. In constant mode the index `size` stands for the fill value.
+Wire source_indices(ops::Pad::Mode mode, Wire places, Wire size) {
   using enum ops::Pad::Mode;
   const auto modulo = [&](Wire period) {
     return binary(BinaryFunction::floor_modulo, places,
@@ -80,9 +83,9 @@ Wire source_places(ops::Pad::Mode mode, Wire places, Wire size) {
   return select(is_below(phase, size), phase, (mode == reflect ? period : period - 1) - phase);
 }
 
-Wire spell_pad(Call& call, const ops::Pad& op) {
-  Wire x = call[0];
-  const Wire amounts = reshape(cast(call[1], DType::int64), {-1});
+Wire decompose_pad(NodeWriter& node, const ops::Pad& op) {
+  Wire x = node[0];
+  const Wire amounts = reshape(cast(node[1], DType::int64), {-1});
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Wire before = pick(amounts, 0, 2 * axis);
     const Wire after = pick(amounts, 0, 2 * axis + 1);
@@ -93,9 +96,9 @@ Wire spell_pad(Call& call, const ops::Pad& op) {
       x = slice(x, axis, -before, after.fact().scalar() == 0 ? Size(ops::Slice::past_last) : after);
       continue;
     }
-    const Wire places = source_places(op.mode, count_up_to(size + before + after) - before, size);
+    const Wire places = source_indices(op.mode, count_up_to(size + before + after) - before, size);
     if (op.mode == ops::Pad::Mode::constant)
-      x = extended(x, axis, call[2] ? as_scalar(call[2]) : x.scalar(0));
+      x = with_extra_slice(x, axis, node[2] ? as_scalar(node[2]) : x.scalar(0));
     x = take(x, axis, places);
   }
   return x;
@@ -103,9 +106,9 @@ Wire spell_pad(Call& call, const ops::Pad& op) {
 
 }  // namespace
 
-Wires tidy(Call& call) {
-  Wire y = merged_transposes(call);
-  if (!y) y = merged_reshapes(call);
+Wires merge_with_previous_move(NodeWriter& node) {
+  Wire y = merged_transposes(node);
+  if (!y) y = merged_reshapes(node);
   return y ? Wires{y} : Wires{};
 }
 
@@ -118,26 +121,26 @@ std::optional<Axes> constant_sizes(const Shape& from, const Shape& to) {
     if (size == 0) return std::nullopt;
     const bool is_copied = from.is_ranked() && axis < from.rank() && from[axis] == size;
     sizes.push_back(size.is_number() ? size.number() : is_copied ? 0 : -1);
-    // Beside a size of 0, -1 could be anything.
+    // If another size is 0 at run time, a size of -1 cannot be inferred.
     may_be_empty = may_be_empty || (sizes.back() == 0 && depends_on_data(size));
   }
   if (std::ranges::count(sizes, -1) > (may_be_empty ? 0 : 1)) return std::nullopt;
   return sizes;
 }
 
-bool repeats_within_reach(const Call& call) {
-  const std::optional<Axes> amounts = call[1].fact().integers();
+bool padding_fits_axes(const NodeWriter& node) {
+  const std::optional<Axes> amounts = node[1].fact().integers();
   for (int index = 0; amounts && index < std::ssize(*amounts); ++index) {
-    const Dim& size = call[0].shape()[index / 2];
+    const Dim& size = node[0].shape()[index / 2];
     if ((*amounts)[index] < 0 || (size.is_number() && (*amounts)[index] >= size.number()))
       return false;
   }
   return amounts.has_value();
 }
 
-void add_movement_spellings(Table& table) {
-  table.add<ops::Gather>(spell_batched_gather);
-  table.add<ops::Pad>(spell_pad);
+void add_movement_decompositions(TranslationTable& table) {
+  table.add<ops::Gather>(decompose_batched_gather);
+  table.add<ops::Pad>(decompose_pad);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

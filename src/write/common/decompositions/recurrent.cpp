@@ -9,30 +9,30 @@
 #include "write/common/decompositions/decompositions.h"
 #include "write/common/layout.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 using ops::Recurrent;
 
-// One step's arithmetic on states [batch, units, spatial...].
+// The arithmetic of one time step, on states [batch, units, spatial...].
 class CellStep {
  public:
-  CellStep(const Call& call, const Recurrent& op)
-      : call_(call), op_(op), units_(call[Recurrent::weights].shape()[-2].number()) {}
+  CellStep(const NodeWriter& node, const Recurrent& op)
+      : call_(node), op_(op), units_(node[Recurrent::weights].shape()[-2].number()) {}
 
   Wires operator()(Wire projected, const Wires& states) const {
     const Wire h = states[0];
     const Wire weights = call_[Recurrent::weights];
     if (op_.cell == Recurrent::Cell::gru) return {gru(projected, h, weights)};
     const Wire sums = projected + times(h, weights);
-    if (op_.cell == Recurrent::Cell::simple) return {squash(op_.activation, sums)};
+    if (op_.cell == Recurrent::Cell::simple) return {activated(op_.activation, sums)};
     const auto gate = [&](int index, int row, Wire c) {
       const Wire table = call_[Recurrent::peepholes];
       const Wire sum = part(sums, 1, index);
-      return squash(op_.gate, table ? sum + per_unit(pick(table, 0, row), c) * c : sum);
+      return activated(op_.gate, table ? sum + per_unit(pick(table, 0, row), c) * c : sum);
     };
     const Wire c = gate(1, 1, states[1]) * states[1] +
-                   gate(0, 0, states[1]) * squash(op_.activation, part(sums, 1, 2));
+                   gate(0, 0, states[1]) * activated(op_.activation, part(sums, 1, 2));
     return {gate(3, 2, c) * activate(op_.output_activation.value_or(op_.activation), c), c};
   }
 
@@ -40,15 +40,17 @@ class CellStep {
   Wire gru(Wire projected, Wire h, Wire weights) const {
     const Wire gate_sums =
         part(projected, 1, 0, 2) + times(h, part(weights, weights.rank() - 1, 0, 2));
-    const Wire gates = squash(op_.gate, gate_sums);
+    const Wire gates = activated(op_.gate, gate_sums);
     const Wire update = part(gates, 1, 0);
     const Wire reset = part(gates, 1, 1);
-    Wire recalled = times(op_.resets_after ? h : reset * h, part(weights, weights.rank() - 1, 2));
+    Wire recurrent_sum =
+        times(op_.resets_after ? h : reset * h, part(weights, weights.rank() - 1, 2));
     if (op_.resets_after) {
       const Wire bias = call_[Recurrent::reset_bias];
-      recalled = reset * (bias ? recalled + per_unit(bias, h) : recalled);
+      recurrent_sum = reset * (bias ? recurrent_sum + per_unit(bias, h) : recurrent_sum);
     }
-    return update * h + (1 - update) * squash(op_.activation, part(projected, 1, 2) + recalled);
+    return update * h +
+           (1 - update) * activated(op_.activation, part(projected, 1, 2) + recurrent_sum);
   }
 
   static Wire times(Wire state, Wire weights) {
@@ -60,40 +62,42 @@ class CellStep {
     return unsqueeze(values, axis_range(1, state.rank() - 1));
   }
 
+  // The slice of an axis that belongs to `count` gates from `first` on.
   Wire part(Wire x, int axis, std::int64_t first, std::int64_t count = 1) const {
     return slice(x, axis, first * units_, (first + count) * units_);
   }
 
-  Wire squash(const Activation& activation, Wire sum) const {
+  // Clips a sum to the cell's limit, if it has one, and applies the activation.
+  Wire activated(const Activation& activation, Wire sum) const {
     if (op_.limit) sum = activate({Activation::Kind::clip, -*op_.limit, *op_.limit}, sum);
     return activate(activation, sum);
   }
 
-  const Call& call_;
+  const NodeWriter& call_;
   const Recurrent& op_;
   std::int64_t units_;
 };
 
-Wires spell_recurrent(Call& call, const Recurrent& op) {
+Wires decompose_recurrent(NodeWriter& node, const Recurrent& op) {
   // [time, batch, gates * units, spatial...]
-  const Wire steps = move_axis(move_axis(call[Recurrent::projected], -1, 2), 1, 0);
+  const Wire steps = move_axis(move_axis(node[Recurrent::projected], -1, 2), 1, 0);
   const Wire time = length_of(steps, 0);
   const Wire zeros = expand(
       steps.scalar(0),
-      {size_of(steps, 1), size_of(call[Recurrent::weights], -2), sizes_of(steps, 3, steps.rank())});
+      {size_of(steps, 1), size_of(node[Recurrent::weights], -2), sizes_of(steps, 3, steps.rank())});
   const std::size_t state_count = op.cell == Recurrent::Cell::lstm ? 2 : 1;
   Wires carried;
   for (std::size_t index = 0; index < state_count; ++index) {
-    const Wire given = call[Recurrent::initial_h + index];
+    const Wire given = node[Recurrent::initial_h + index];
     carried.push_back(given ? move_axis(given, -1, 1) : zeros);
   }
-  const Wire mask = call[Recurrent::mask];
-  const bool collects = call.uses(call.result(Recurrent::sequence)) > 0;
+  const Wire mask = node[Recurrent::mask];
+  const bool collects = node.uses(node.result(Recurrent::sequence)) > 0;
   const bool repeats_output = collects && mask && !op.zeroes_masked_steps;
   if (repeats_output) carried.push_back(zeros);
 
-  const CellStep cell(call, op);
-  const auto round = [&](Wire number, const Wires& now) {
+  const CellStep cell(node, op);
+  const auto iteration = [&](Wire number, const Wires& now) {
     const Wire step = op.backwards ? time - 1 - number : number;
     Wires next = cell(take(steps, 0, step), now);
     Wire shown = next[0];
@@ -104,9 +108,10 @@ Wires spell_recurrent(Call& call, const Recurrent& op) {
         next[index] = select(is_active, next[index], now[index]);
     }
     if (repeats_output) next.push_back(shown);
-    return Loop::Round{{}, next, collects ? Wires{shown} : Wires{}};
+    return Loop::Iteration{{}, next, collects ? Wires{shown} : Wires{}};
   };
-  const Wires results = repeat(call, time, carried, collects ? Wires{zeros} : Wires{}, round);
+  const Wires results =
+      counted_loop(node, time, carried, collects ? Wires{zeros} : Wires{}, iteration);
 
   Wire sequence = collects ? results.back() : unsqueeze(results[0], {0});
   if (op.backwards) sequence = reverse(sequence, 0);
@@ -177,13 +182,14 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
   const Wire time = length_of(layer.x, 1);
   const Wire marks = cast(layer.mask, DType::int64);
   const Wire lengths = reduce(ops::Reduce::Kind::sum, marks, {1}, true);
-  // No two keys are equal, so the order does not hang on how a runtime breaks ties.
+  // Sorting by these keys puts the unmasked steps first. No two are equal, so the order does not
+  // depend on how a runtime breaks ties.
   const Wire keys = count_up_to(time) - marks * time;
   const Wire order = emit_all(ops::TopK{1, false}, {keys, size_of(layer.x, 1)})[1];
   Wires outputs =
       run(transpose(steps_at(layer.x, order), swapped), cast(squeeze(lengths, {1}), DType::int32));
 
-  // A masked step finds the output of the step that was taken before it, if there was one.
+  // A masked step repeats the output of the unmasked step before it, if there is one.
   const bool backwards = layer.op.backwards;
   const Wire seen = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 1}, {marks});
   const Wire places = backwards ? seen - marks : seen - 1;
@@ -194,7 +200,7 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
       steps_at(transpose(outputs[0], swapped), clamped(places, time.scalar(0), time - 1));
   outputs[0] = select(unsqueeze(is_shown, {2}), sequence, sequence.scalar(0));
 
-  // ONNX Runtime gives a row of no steps zeros for its last states.
+  // For a row of no steps ONNX Runtime gives zeros as the last states, and not the initial ones.
   for (std::size_t index = 1; index < outputs.size(); ++index) {
     const Wire initial = index == 1 ? layer.initial_h : layer.initial_c;
     if (initial)
@@ -203,6 +209,8 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
   return outputs;
 }
 
-void add_recurrent_spellings(Table& table) { table.add<Recurrent>(spell_recurrent); }
+void add_recurrent_decompositions(TranslationTable& table) {
+  table.add<Recurrent>(decompose_recurrent);
+}
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

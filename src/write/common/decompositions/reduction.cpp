@@ -14,30 +14,32 @@
 #include "tensor/elements.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// A transform's two matrices then take 32 MB.
-constexpr std::int64_t longest_transform = 2048;
+// The longest Fourier transform that is written as matrix products. Its two matrices take 32 MB.
+constexpr std::int64_t longest_dft = 2048;
 
-Wire last_running_total(const ops::Reduce& op, Wire x) {
+// A sum or product as the last element of a cumulative one, which runtimes compute exactly on
+// integers.
+Wire last_of_cumulative(const ops::Reduce& op, Wire x) {
   const ops::Accumulate::Kind kind = op.kind == ops::Reduce::Kind::sum
                                          ? ops::Accumulate::Kind::sum
                                          : ops::Accumulate::Kind::product;
   for (const std::int64_t given : op.axes) {
     const int axis = resolve_axis(given, x.rank());
     if (may_be_zero(x.shape()[axis]))
-      x = extended(x, axis, x.scalar(op.kind == ops::Reduce::Kind::sum ? 0 : 1));
+      x = with_extra_slice(x, axis, x.scalar(op.kind == ops::Reduce::Kind::sum ? 0 : 1));
     x = slice(emit(ops::Accumulate{kind, axis}, {x}), axis, -1);
   }
   return op.keeps_axes ? x : squeeze(x, op.axes);
 }
 
-Wire spell_reduce(Call& call, const ops::Reduce& op) {
-  const Wire x = call[0];
+Wire decompose_reduce(NodeWriter& node, const ops::Reduce& op) {
+  const Wire x = node[0];
   if (op.axes.empty()) return x;
   if (op.kind == ops::Reduce::Kind::sum || op.kind == ops::Reduce::Kind::product)
-    return last_running_total(op, x);
+    return last_of_cumulative(op, x);
   if (op.kind != ops::Reduce::Kind::mean) return {};
   Wire count = length_of(x, op.axes[0]);
   for (const std::int64_t axis : std::span(op.axes).subspan(1)) count = count * length_of(x, axis);
@@ -53,54 +55,56 @@ Wire combined(ops::Accumulate::Kind kind, Wire a, Wire b) {
   const Wire extreme =
       binary(kind == min ? BinaryFunction::minimum : BinaryFunction::maximum, a, b);
   if (kind != log_sum_exp) return extreme;
-  // Two equal infinities have no difference.
+  // The difference of two equal infinities would be NaN.
   const Wire gap = select(is_equal(a, b), a.scalar(0), unary(UnaryFunction::abs, a - b));
   return extreme + activate({Activation::Kind::softplus}, -gap);
 }
 
-// Each round doubles the run of elements that a result has taken in.
-Wire spell_accumulate(Call& call, const ops::Accumulate& op) {
-  const int axis = resolve_axis(op.axis, call[0].rank());
-  const Wire length = length_of(call[0], axis);
+// A Hillis-Steele scan: each iteration doubles the number of elements that a result covers.
+Wire decompose_accumulate(NodeWriter& node, const ops::Accumulate& op) {
+  const int axis = resolve_axis(op.axis, node[0].rank());
+  const Wire length = length_of(node[0], axis);
   const auto shifted = [&](Wire x, Wire distance) {
     const Wire places = count_up_to(length) + (op.backwards ? distance : 1 - distance);
-    return take(extended(x, axis, x.constant(filled(x.dtype(), {}, op.identity())), !op.backwards),
-                axis, clamped(places, length.scalar(0), length));
+    return take(
+        with_extra_slice(x, axis, x.constant(filled(x.dtype(), {}, op.identity())), !op.backwards),
+        axis, clamped(places, length.scalar(0), length));
   };
   const Wire one = length.scalar(1);
-  Wire x = op.exclusive ? shifted(call[0], one) : call[0];
+  Wire x = op.exclusive ? shifted(node[0], one) : node[0];
   if (const std::optional<double> known = length.fact().scalar()) {
     for (std::int64_t distance = 1; distance < static_cast<std::int64_t>(*known); distance *= 2)
       x = combined(op.kind, x, shifted(x, one.scalar(static_cast<double>(distance))));
     return x;
   }
-  const auto round = [&](const Wires& now) {
-    return Loop::Round{is_below(now[1] * 2, length),
-                       {combined(op.kind, now[0], shifted(now[0], now[1])), now[1] * 2}};
+  const auto iteration = [&](const Wires& now) {
+    return Loop::Iteration{is_below(now[1] * 2, length),
+                           {combined(op.kind, now[0], shifted(now[0], now[1])), now[1] * 2}};
   };
-  return call.target().loop(call,
-                            {is_below(one, length), {x, one}, {x.shape(), Shape{}}, {}, round})[0];
+  return node.target().loop(
+      node, {is_below(one, length), {x, one}, {x.shape(), Shape{}}, {}, iteration})[0];
 }
 
-Wire spell_normalize(Call& call, const ops::Normalize& op) {
+Wire decompose_normalize(NodeWriter& node, const ops::Normalize& op) {
   const auto mean = [&](Wire x) { return reduce(ops::Reduce::Kind::mean, x, op.axes, true); };
-  const Wire x = op.centers ? call[0] - mean(call[0]) : call[0];
+  const Wire x = op.centers ? node[0] - mean(node[0]) : node[0];
   return x / unary(UnaryFunction::sqrt, mean(x * x) + op.epsilon);
 }
 
-Wire spell_softmax(Call& call, const ops::Softmax& op) {
+Wire decompose_softmax(NodeWriter& node, const ops::Softmax& op) {
   const auto over_axis = [&](ops::Reduce::Kind kind, Wire x) {
     return reduce(kind, x, {op.axis}, true);
   };
-  const Wire x = call[0] - over_axis(ops::Reduce::Kind::max, call[0]);
+  const Wire x = node[0] - over_axis(ops::Reduce::Kind::max, node[0]);
   const Wire powers = unary(UnaryFunction::exp, x);
   const Wire total = over_axis(ops::Reduce::Kind::sum, powers);
   return op.log ? x - unary(UnaryFunction::log, total) : powers / total;
 }
 
-// In the order of a stable sort, equal elements are neighbours and the first to occur leads them.
-Wires spell_unique(Call& call, const ops::Unique& /*op*/) {
-  const Wire x = call[0];
+// After a stable sort, equal elements are neighbours, and the first of each run is the one that
+// occurs first in the input.
+Wires decompose_unique(NodeWriter& node, const ops::Unique& /*op*/) {
+  const Wire x = node[0];
   const auto sorted = [](Wire keys) {
     return emit_all(ops::TopK{0, false}, {keys, size_of(keys, 0)});
   };
@@ -117,8 +121,8 @@ Wires spell_unique(Call& call, const ops::Unique& /*op*/) {
           scattered(size_of(firsts[0], 0), numbers, ops::spread_like(runs.scalar(1), runs))};
 }
 
-// The cosines or sines by which a transform multiplies, with its sign and its scale.
-Wire wave_matrix(Wire size, bool is_sine, bool is_inverse) {
+// The real or imaginary part of the DFT matrix, with the sign and scale of the transform.
+Wire dft_matrix(Wire size, bool is_sine, bool is_inverse) {
   const Wire places = count_up_to(size);
   const Wire steps = binary(BinaryFunction::floor_modulo, unsqueeze(places, {1}) * places, size);
   const Wire count = cast(size, DType::float64);
@@ -128,18 +132,19 @@ Wire wave_matrix(Wire size, bool is_sine, bool is_inverse) {
   return cast(is_inverse ? waves / count : waves, DType::float32);
 }
 
-// `without_complex_numbers` leaves them only around a transform.
-Wire spell_transform(Call& call, const ops::ComplexPart& op) {
-  const auto transform = match<ops::Fourier>(call[0]);
+// A part of a Fourier transform, as products with the DFT matrix. `without_complex_numbers` has
+// removed every other ComplexPart that can be removed.
+Wire decompose_fourier(NodeWriter& node, const ops::ComplexPart& op) {
+  const auto transform = match<ops::Fourier>(node[0]);
   const auto parts =
       transform ? match<ops::MakeComplex>(transform.inputs[0]) : Match<ops::MakeComplex>{};
   require(bool(parts), "it has no complex numbers");
-  const Dim& size = call[0].shape()[transform->axis];
-  require(!size.is_number() || size.number() <= longest_transform,
-          "it has a Fourier transform only of a size up to ", longest_transform);
+  const Dim& size = node[0].shape()[transform->axis];
+  require(!size.is_number() || size.number() <= longest_dft,
+          "it has a Fourier transform only of a size up to ", longest_dft);
   const auto product = [&](Wire x, bool is_sine) {
     return matmul(move_axis(x, transform->axis, -1),
-                  wave_matrix(length_of(x, transform->axis), is_sine, transform->is_inverse));
+                  dft_matrix(length_of(x, transform->axis), is_sine, transform->is_inverse));
   };
   Wire y = product(parts.inputs[0], op.is_imaginary);
   if (!is_zeros(parts.inputs[1])) {
@@ -151,22 +156,22 @@ Wire spell_transform(Call& call, const ops::ComplexPart& op) {
 
 }  // namespace
 
-bool may_reduce_nothing(const Call& call) {
-  const Shape& shape = call[0].shape();
-  return std::ranges::any_of(call.op().as<ops::Reduce>()->axes, [&](std::int64_t axis) {
+bool may_reduce_empty_axis(const NodeWriter& node) {
+  const Shape& shape = node[0].shape();
+  return std::ranges::any_of(node.op().as<ops::Reduce>()->axes, [&](std::int64_t axis) {
     return !shape.is_ranked() || may_be_zero(shape[axis]);
   });
 }
 
-Wire result_of_nothing(const Call& call) {
-  return reduce(call.op().as<ops::Reduce>()->kind, call[0].constant(Tensor(call[0].dtype(), {0})),
+Wire empty_reduction(const NodeWriter& node) {
+  return reduce(node.op().as<ops::Reduce>()->kind, node[0].constant(Tensor(node[0].dtype(), {0})),
                 {0});
 }
 
-Wire with_reduced_nans(const Call& call, Wire extreme) {
-  const ops::Reduce& op = *call.op().as<ops::Reduce>();
+Wire with_reduced_nans(const NodeWriter& node, Wire extreme) {
+  const ops::Reduce& op = *node.op().as<ops::Reduce>();
   if (!is_float(extreme.dtype())) return extreme;
-  return extreme + reduce(ops::Reduce::Kind::sum, nans_of(call[0]), op.axes, op.keeps_axes);
+  return extreme + reduce(ops::Reduce::Kind::sum, nan_or_zero(node[0]), op.axes, op.keeps_axes);
 }
 
 Wire starts_of_runs(Wire x, int axis) {
@@ -178,13 +183,13 @@ Wire starts_of_runs(Wire x, int axis) {
   return 1 - cast(continues, DType::int64);
 }
 
-void add_reduction_spellings(Table& table) {
-  table.add<ops::Unique>(spell_unique);
-  table.add<ops::Reduce>(spell_reduce);
-  table.add<ops::Accumulate>(spell_accumulate);
-  table.add<ops::Normalize>(spell_normalize);
-  table.add<ops::Softmax>(spell_softmax);
-  table.add<ops::ComplexPart>(spell_transform);
+void add_reduction_decompositions(TranslationTable& table) {
+  table.add<ops::Unique>(decompose_unique);
+  table.add<ops::Reduce>(decompose_reduce);
+  table.add<ops::Accumulate>(decompose_accumulate);
+  table.add<ops::Normalize>(decompose_normalize);
+  table.add<ops::Softmax>(decompose_softmax);
+  table.add<ops::ComplexPart>(decompose_fourier);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

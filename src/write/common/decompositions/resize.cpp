@@ -5,9 +5,8 @@
 
 #include "ops/crop_and_resize.h"
 #include "write/common/decompositions/decompositions.h"
-#include "write/common/layout.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 using Method = ops::Resize::Method;
@@ -54,7 +53,7 @@ std::pair<double, std::function<Wire(Wire)>> kernel_of(const ops::Resize& op) {
   }
 }
 
-Wire nearest_places(Wire positions, ops::Resize::Rounding rounding) {
+Wire nearest_indices(Wire positions, ops::Resize::Rounding rounding) {
   using enum ops::Resize::Rounding;
   switch (rounding) {
     case half_up: return floor_of(positions + 0.5);
@@ -64,7 +63,8 @@ Wire nearest_places(Wire positions, ops::Resize::Rounding rounding) {
   }
 }
 
-// They are rounded to float32 at the steps where Resize::taps rounds them, and then are of `dtype`.
+// The input coordinate of each output position, in `dtype`. It is rounded to float32 wherever
+// Resize::taps rounds it, so that both pick the same samples.
 Wire positions_of(const ops::Resize& op, DType dtype, Wire places, Wire input, Wire output,
                   Wire scale) {
   const double offset =
@@ -88,7 +88,8 @@ Wire positions_of(const ops::Resize& op, DType dtype, Wire places, Wire input, W
   return unary(UnaryFunction::round, positions * op.table_steps) / op.table_steps;
 }
 
-// The Gaussian is cut off where it is still 1% high, so each step rounds as in Resize::taps.
+// The positions and weights of a Gaussian kernel. It is cut off where it is still 1% high, so one
+// tap more or less would show, and each operation must round as in Resize::taps.
 std::pair<Wire, Wire> gaussian_weights(const ops::Resize& op, DType dtype, Wire input,
                                        Wire output) {
   constexpr double radius = 1.5;
@@ -105,7 +106,7 @@ std::pair<Wire, Wire> gaussian_weights(const ops::Resize& op, DType dtype, Wire 
           unary(UnaryFunction::exp, distances * distances * -2) * cast(counts, dtype)};
 }
 
-// What Resize::taps gives, computed by the graph from two float32 scalars.
+// What Resize::taps gives, computed at run time from the input and output sizes as float32 scalars.
 AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire output) {
   const DType real = dtype == DType::float64 ? dtype : DType::float32;
   const auto inside = [&](Wire places) {
@@ -117,7 +118,7 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
   const Wire positions = positions_of(op, real, floats_to(output), input, output, scale);
   scale = cast(scale, real);
   if (op.method == Method::nearest)
-    return {cast(inside(nearest_places(positions, op.rounding)), DType::int64)};
+    return {cast(inside(nearest_indices(positions, op.rounding)), DType::int64)};
   Wire places;
   Wire weights;
   if (op.method == Method::area) {
@@ -145,17 +146,17 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
           cast(weights / reduce(ops::Reduce::Kind::sum, weights, {1}, true), dtype)};
 }
 
-Wire spell_resize(Call& call, const ops::Resize& op) {
-  Wire x = call[0];
+Wire decompose_resize(NodeWriter& node, const ops::Resize& op) {
+  Wire x = node[0];
   for (std::int64_t index = 0; index < std::ssize(op.axes); ++index) {
     const int axis = resolve_axis(op.axes[index], x.rank());
     const Dim& input = x.shape()[axis];
-    const Dim& output = call.result().shape()[axis];
+    const Dim& output = node.result().shape()[axis];
     const AxisTaps taps =
         input.is_number() && output.is_number()
             ? known_taps(op, x, input.number(), output.number())
             : computed_taps(op, x.dtype(), cast(length_of(x, axis), DType::float32),
-                            cast(pick(call[1], 0, index), DType::float32));
+                            cast(pick(node[1], 0, index), DType::float32));
     x = take(x, axis, taps.indices);
     if (!taps.weights) continue;
     const Wire weights = unsqueeze(taps.weights, axis_range(2, x.rank() - axis));
@@ -164,8 +165,9 @@ Wire spell_resize(Call& call, const ops::Resize& op) {
   return x;
 }
 
-// True if no output's weights differ by more than the rounding of its position would make them.
-bool resample_alike(const ops::Resize& a, const ops::Resize& b, std::int64_t input,
+// True if two resizes of an axis give each output the same weights, up to the rounding of its
+// position.
+bool have_same_taps(const ops::Resize& a, const ops::Resize& b, std::int64_t input,
                     std::int64_t output) {
   const ops::Resize::Taps first = a.taps(input, output);
   const ops::Resize::Taps second = b.taps(input, output);
@@ -182,7 +184,8 @@ bool resample_alike(const ops::Resize& a, const ops::Resize& b, std::int64_t inp
   return true;
 }
 
-// Along one side of each box: the two pixels that each sample lies between, as [boxes, samples].
+// For one axis of each box: the two pixels that each sample lies between, and its weight for the
+// second, all as [boxes, samples].
 struct Neighbours {
   Wire is_inside;
   Wire before;
@@ -190,11 +193,11 @@ struct Neighbours {
   Wire share;
 };
 
-Neighbours neighbours_along(const Call& call, const ops::CropAndResize& op, int side) {
-  const Wire from = slice(call[1], 1, side, side + 1);
-  const Wire to = slice(call[1], 1, side + 2, side + 3);
-  const Wire last = cast(length_of(call[0], side + 1) - 1, DType::float32);
-  const Wire count = cast(pick(call[3], 0, side), DType::int64);
+Neighbours neighbours_along(const NodeWriter& node, const ops::CropAndResize& op, int side) {
+  const Wire from = slice(node[1], 1, side, side + 1);
+  const Wire to = slice(node[1], 1, side + 2, side + 3);
+  const Wire last = cast(length_of(node[0], side + 1) - 1, DType::float32);
+  const Wire count = cast(pick(node[3], 0, side), DType::int64);
   const Wire gaps = cast(count - 1, DType::float32);
   const Wire step = (to - from) * last / at_least(gaps, 1);
   const Wire place = select(is_below(gaps.scalar(0), gaps), from * last, 0.5 * (from + to) * last) +
@@ -205,15 +208,15 @@ Neighbours neighbours_along(const Call& call, const ops::CropAndResize& op, int 
           cast(unary(UnaryFunction::ceil, within), DType::int64), within - before};
 }
 
-Wire spell_crop(Call& call, const ops::CropAndResize& op) {
-  const Neighbours rows = neighbours_along(call, op, 0);
-  const Neighbours columns = neighbours_along(call, op, 1);
-  const Wire pixels = merge_axes(call[0], 0, 3);
-  const Wire first_rows = unsqueeze(cast(call[2], DType::int64), {1}) * length_of(call[0], 1);
+Wire decompose_crop(NodeWriter& node, const ops::CropAndResize& op) {
+  const Neighbours rows = neighbours_along(node, op, 0);
+  const Neighbours columns = neighbours_along(node, op, 1);
+  const Wire pixels = merge_axes(node[0], 0, 3);
+  const Wire first_rows = unsqueeze(cast(node[2], DType::int64), {1}) * length_of(node[0], 1);
   const auto at = [&](Wire row, Wire column) {
     return take(
         pixels, 0,
-        unsqueeze((first_rows + row) * length_of(call[0], 2), {2}) + unsqueeze(column, {1}));
+        unsqueeze((first_rows + row) * length_of(node[0], 2), {2}) + unsqueeze(column, {1}));
   };
   const auto blend = [](Wire a, Wire b, Wire share) { return a + (b - a) * share; };
   const auto along = [&](Wire row) {
@@ -228,9 +231,9 @@ Wire spell_crop(Call& call, const ops::CropAndResize& op) {
 
 }  // namespace
 
-std::optional<std::int64_t> whole_factor(const Call& call, std::int64_t axis) {
-  const Dim& input = call[0].shape()[axis];
-  const Dim& output = call.result().shape()[axis];
+std::optional<std::int64_t> whole_factor(const NodeWriter& node, std::int64_t axis) {
+  const Dim& input = node[0].shape()[axis];
+  const Dim& output = node.result().shape()[axis];
   if (input == 0) return std::nullopt;
   const Dim factor = input.is_number() && output.is_number() ? output.number() / input.number()
                                                              : exact_div(output, input);
@@ -238,43 +241,57 @@ std::optional<std::int64_t> whole_factor(const Call& call, std::int64_t axis) {
   return factor.number();
 }
 
-bool samples_alike(const Call& call, const ops::Resize& op, const ops::Resize& other) {
+bool resizes_identically(const NodeWriter& node, const ops::Resize& op, const ops::Resize& other) {
   const auto sizes_for = [](const Dim& size) {
     return size.is_number() ? Axes{size.number()} : Axes{1, 2, 3, 5, 8, 13, 24, 41};
   };
   for (const std::int64_t axis : op.axes) {
-    const Dim& output = call.result().shape()[axis];
-    const bool is_fixed = call[0].shape()[axis].is_number() && output.is_number();
-    const std::optional<std::int64_t> whole = whole_factor(call, axis);
-    // These differ only at some ratios of sizes, which a sample could miss.
+    const Dim& output = node.result().shape()[axis];
+    const bool is_fixed = node[0].shape()[axis].is_number() && output.is_number();
+    const std::optional<std::int64_t> whole = whole_factor(node, axis);
+    // These settings matter only at some ratios of sizes, which the few sizes tried below could
+    // miss.
     const bool may_differ =
         op.antialias != other.antialias || op.table_steps != other.table_steps ||
         (op.method == Method::nearest &&
          (op.divides != other.divides || op.grid != other.grid || op.rounding != other.rounding));
     if (may_differ && !is_fixed && !whole) return false;
     const double factor = whole ? static_cast<double>(*whole) : op.factor;
-    for (const std::int64_t input : sizes_for(call[0].shape()[axis])) {
+    for (const std::int64_t input : sizes_for(node[0].shape()[axis])) {
       const Axes scaled{static_cast<std::int64_t>(static_cast<double>(input) * factor)};
       for (const std::int64_t size : factor != 0 && !is_fixed ? scaled : sizes_for(output)) {
-        if (size > 0 && !resample_alike(op, other, input, size)) return false;
+        if (size > 0 && !have_same_taps(op, other, input, size)) return false;
       }
     }
   }
   return true;
 }
 
-Wire resize_channels_first(const Call& call, ops::Resize op) {
-  const int rank = call[0].rank();
+Wire resize_channels_first(const NodeWriter& node, ops::Resize op) {
+  const int rank = node[0].rank();
   for (std::int64_t& axis : op.axes) axis = resolve_axis(axis, rank) + 1;
   if (op.axes.empty() || std::ranges::min(op.axes) != 2 || std::ranges::max(op.axes) == rank)
     return {};
-  return transpose(emit(op, {transpose(call[0], to_channels_first(rank)), call[1]}),
-                   to_channels_last(rank));
+  return ops::channels_last(emit(op, {ops::channels_first(node[0], rank), node[1]}), rank);
 }
 
-void add_sampling_spellings(Table& table) {
-  table.add<ops::Resize>(spell_resize);
-  table.add<ops::CropAndResize>(spell_crop);
+bool resizes_only_spatial_axes(const NodeWriter& node, const ops::Resize& op) {
+  return std::ranges::all_of(resolved_axes(op.axes, node[0].rank()),
+                             [](std::int64_t axis) { return axis >= 2; });
 }
 
-}  // namespace netlift::writing
+std::vector<Size> resized_sizes(const NodeWriter& node, const ops::Resize& op, int first_axis) {
+  std::vector<Size> sizes;
+  for (int axis = first_axis; axis < node[0].rank(); ++axis)
+    sizes.emplace_back(size_of(node[0], axis));
+  for (std::int64_t index = 0; const std::int64_t axis : resolved_axes(op.axes, node[0].rank()))
+    sizes[axis - first_axis] = entry(node[1], index++);
+  return sizes;
+}
+
+void add_resize_decompositions(TranslationTable& table) {
+  table.add<ops::Resize>(decompose_resize);
+  table.add<ops::CropAndResize>(decompose_crop);
+}
+
+}  // namespace netlift::write

@@ -8,10 +8,10 @@
 #include "base/fail.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// From here on the first terms of Stirling's series are exact.
+// From this argument on, the first terms of Stirling's series are exact in float64.
 constexpr std::int64_t stirling_start = 16;
 
 Wire log_of(Wire x) { return unary(UnaryFunction::log, x); }
@@ -24,13 +24,15 @@ Wire polynomial(Wire x, std::initializer_list<double> coefficients) {
   return sum;
 }
 
-// The sum of `term` over x, x + 1, ... short of x + stirling_start.
+// term(x) + term(x + 1) + ... + term(x + stirling_start - 1), which relates a gamma function at x
+// to its value where Stirling's series holds.
 Wire sum_of_steps(Wire x, const std::function<Wire(Wire)>& term) {
   const Wire steps = cast(count_up_to(x.integers({stirling_start})), x.dtype());
   return reduce(ops::Reduce::Kind::sum, term(unsqueeze(x, {-1}) + steps), {-1});
 }
 
-// Both gamma functions are reflected at 1/2 for an x that is not positive, by a term of period 1.
+// The parts of the reflection formula, which gives lgamma and digamma at x <= 0 from their values
+// at 1 - x and a function of pi x.
 struct Reflection {
   explicit Reflection(Wire x)
       : applies(compare(ops::Compare::Relation::less_equal, x, x.scalar(0))),
@@ -62,7 +64,7 @@ Wire digamma_of(Wire x) {
       polynomial(1 / (z * z), {0, 1.0 / 12, -1.0 / 120, 1.0 / 252, -1.0 / 240, 1.0 / 132});
   const Wire y = log_of(z) - 0.5 / z - series -
                  sum_of_steps(reflection.positive, [](Wire step) { return 1 / step; });
-  // It is NaN at the poles, where the angle is 0.
+  // The last factor is NaN at the poles, where the angle is 0, and 1 elsewhere.
   const Wire turn = std::numbers::pi / unary(UnaryFunction::tan, reflection.angle) *
                     (reflection.angle / reflection.angle);
   return select(reflection.applies, y - turn, y);
@@ -84,19 +86,21 @@ Wire inverse_erf_of(Wire x) {
   return select(is_equal(unary(abs, x), x.scalar(1)), guess, y);
 }
 
-Wire spell_special(Call& call, const ops::Special& op) {
+Wire decompose_special(NodeWriter& node, const ops::Special& op) {
   using enum ops::Special::Function;
-  const Wire x = cast(call[0], DType::float64);
+  const Wire x = cast(node[0], DType::float64);
   switch (op.function) {
-    case log_gamma: return cast(log_gamma_of(x), call[0].dtype());
-    case digamma: return cast(digamma_of(x), call[0].dtype());
-    case inverse_erf: return cast(inverse_erf_of(x), call[0].dtype());
+    case log_gamma: return cast(log_gamma_of(x), node[0].dtype());
+    case digamma: return cast(digamma_of(x), node[0].dtype());
+    case inverse_erf: return cast(inverse_erf_of(x), node[0].dtype());
     default: fail("it has no operator for this special function");
   }
 }
 
 }  // namespace
 
-void add_special_spellings(Table& table) { table.add<ops::Special>(spell_special); }
+void add_special_decompositions(TranslationTable& table) {
+  table.add<ops::Special>(decompose_special);
+}
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

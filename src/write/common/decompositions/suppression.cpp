@@ -1,4 +1,4 @@
-// Non-maximum suppression, and the last step of a detector that is built on it.
+// Non-maximum suppression, and the Detections operator that is built on it.
 #include <algorithm>
 #include <array>
 
@@ -10,7 +10,7 @@
 #include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
 Wire lesser(Wire a, Wire b) { return binary(BinaryFunction::minimum, a, b); }
@@ -54,13 +54,16 @@ struct SuppressionRule {
   double decay = 1;
 };
 
-// What Suppress gives. Each round takes the best box that is left of every image and class.
-Wires suppress_in_rounds(Call& call, Wire boxes, Wire scores, const SuppressionRule& rule) {
+// The outputs of Suppress, from a loop. Each iteration takes the best remaining box of every image
+// and class, and sets the scores of the boxes that it suppresses to -infinity.
+Wires suppress_in_loop(NodeWriter& node, Wire boxes, Wire scores, const SuppressionRule& rule) {
   const Wire gone = scores.scalar(-infinity);
   const Wire zero = scores.scalar(0);
-  const auto contending = [&](Wire x) { return select(is_below(rule.score_limit, x), x, gone); };
-  // One more box, which is gone already, gives a round something to take when there is no other.
-  scores = pad(contending(scores), {0, 0, 0}, {0, 0, 1}, ops::Pad::Mode::constant, gone);
+  const auto above_threshold = [&](Wire x) {
+    return select(is_below(rule.score_limit, x), x, gone);
+  };
+  // One more box, already suppressed, gives an iteration something to take when no other is left.
+  scores = pad(above_threshold(scores), {0, 0, 0}, {0, 0, 1}, ops::Pad::Mode::constant, gone);
   boxes = expand(pad(boxes, {0, 0, 0, 0}, {0, 0, 1, 0}), {sizes_of(scores, 0, 3), 4});
   const Bounds all(boxes);
   const Wire numbers = count_up_to(length_of(scores, 2));
@@ -80,50 +83,52 @@ Wires suppress_in_rounds(Call& call, Wire boxes, Wire scores, const SuppressionR
     Wire left = select(is_below(limit, worst), gone, now[1]);
     if (rule.softness) {
       const Wire share = unary(UnaryFunction::exp, -0.5 / rule.softness * overlap * overlap);
-      left = select(is_below(zero, rule.softness), contending(now[1] * share), left);
+      left = select(is_below(zero, rule.softness), above_threshold(now[1] * share), left);
     }
     left = select(is_equal(numbers, best[1]), gone, left);
     const Wire remaining =
         reduce(ops::Reduce::Kind::sum, cast(is_below(gone, left), DType::int64), {0, 1, 2});
-    return Loop::Round{
+    return Loop::Iteration{
         both(is_below(now[0] + 1, rule.most), is_below(remaining.scalar(0), remaining)),
         {now[0] + 1, left, worst, limit},
         {select(is_below(now[0], rule.most), best[0], gone), best[1]}};
   };
-  const Wires results = call.target().loop(call, loop);
-  const auto by_round = [](Wire collected) { return move_axis(squeeze(collected, {3}), 0, 2); };
-  const Wire places = emit(ops::NonZero{}, {is_below(gone, by_round(results[4]))});
-  const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {by_round(x), places}); };
+  const Wires results = node.target().loop(node, loop);
+  const auto by_iteration = [](Wire collected) { return move_axis(squeeze(collected, {3}), 0, 2); };
+  const Wire places = emit(ops::NonZero{}, {is_below(gone, by_iteration(results[4]))});
+  const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {by_iteration(x), places}); };
   return {concat({slice(places, 1, 0, 2), unsqueeze(kept(results[5]), {1})}, 1), kept(results[4])};
 }
 
-Wires spell_suppress(Call& call, const ops::NonMaxSuppression& /*op*/) {
+Wires decompose_suppress(NodeWriter& node, const ops::NonMaxSuppression& /*op*/) {
   using enum ops::NonMaxSuppression::Input;
-  const auto limit = [&](int input) { return cast(as_scalar(call[input]), DType::float32); };
-  const bool is_soft = call[softness] && call[softness].fact().scalar() != 0;
-  const Wire corner = slice(call[boxes], 3, 0, 2);
-  const Wire opposite = slice(call[boxes], 3, 2);
-  return suppress_in_rounds(call, concat({lesser(corner, opposite), greater(corner, opposite)}, 3),
-                            call[scores],
-                            {cast(as_scalar(call[most]), DType::int64), limit(overlap_limit),
-                             limit(score_limit), is_soft ? limit(softness) : Wire()});
+  const auto limit = [&](int input) { return cast(as_scalar(node[input]), DType::float32); };
+  const bool is_soft = node[softness] && node[softness].fact().scalar() != 0;
+  const Wire corner = slice(node[boxes], 3, 0, 2);
+  const Wire opposite = slice(node[boxes], 3, 2);
+  return suppress_in_loop(node, concat({lesser(corner, opposite), greater(corner, opposite)}, 3),
+                          node[scores],
+                          {cast(as_scalar(node[most]), DType::int64), limit(overlap_limit),
+                           limit(score_limit), is_soft ? limit(softness) : Wire()});
 }
 
-// The `most` largest along the last axis and their places; all of them if `most` is negative.
+// The `most` largest values along the last axis and their indices; all of them if `most` is
+// negative.
 Wires best_of(Wire x, std::int64_t most) {
   const Wire size = size_of(x, -1);
   return emit_all(ops::TopK{}, {x, most < 0 ? size : lesser(size, x.integers({most}))});
 }
 
-// Candidates are sorted first, so that the order of their places is the order of the rows.
-Wires spell_detections(Call& call, const ops::Detections& op) {
+// Candidates are sorted by score first, so that NonZero lists the kept ones in the order that the
+// output's rows must have.
+Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
   require(!op.matrix, "it has no Matrix NMS");
-  const Wire nothing = call[1].scalar(-infinity);
-  const Wire labels = unsqueeze(count_up_to(length_of(call[1], 1)), {1});
+  const Wire nothing = node[1].scalar(-infinity);
+  const Wire labels = unsqueeze(count_up_to(length_of(node[1], 1)), {1});
   const Wire is_background = is_equal(labels, labels.scalar(static_cast<double>(op.background)));
-  const Wires candidates = best_of(select(is_background, nothing, call[1]), op.max_candidates);
+  const Wires candidates = best_of(select(is_background, nothing, node[1]), op.max_candidates);
   const Wire scores = candidates[0];
-  const Wire boxes = emit(ops::Gather{1, 1, false}, {call[0], candidates[1]});
+  const Wire boxes = emit(ops::Gather{1, 1, false}, {node[0], candidates[1]});
   const Wire count = length_of(scores, 2);
   const SuppressionRule rule{
       op.max_kept < 0 ? count : count.scalar(static_cast<double>(op.max_kept)),
@@ -137,7 +142,7 @@ Wires spell_detections(Call& call, const ops::Detections& op) {
   const Wires taken =
       is_plain ? emit_all(ops::NonMaxSuppression{},
                           {boxes, scores, rule.most, rule.overlap_limit, rule.score_limit})
-               : suppress_in_rounds(call, boxes, scores, rule);
+               : suppress_in_loop(node, boxes, scores, rule);
 
   const Wire all_sizes = sizes_of(scores, 0, 3);
   Wire left = emit(ops::ScatterND{}, {expand(nothing, {all_sizes}), taken[0], taken[1]});
@@ -155,15 +160,15 @@ Wires spell_detections(Call& call, const ops::Detections& op) {
   return {concat({cast(slice(places, 1, 1, 2), scores.dtype()), unsqueeze(kept(scores), {1}),
                   kept(boxes)},
                  1),
-          kept(candidates[1]) + pick(places, 1, 0) * length_of(call[0], 1),
+          kept(candidates[1]) + pick(places, 1, 0) * length_of(node[0], 1),
           reduce(ops::Reduce::Kind::sum, cast(is_kept, DType::int64), {1, 2})};
 }
 
 }  // namespace
 
-void add_suppression_spellings(Table& table) {
-  table.add<ops::NonMaxSuppression>(spell_suppress);
-  table.add<ops::Detections>(spell_detections);
+void add_suppression_decompositions(TranslationTable& table) {
+  table.add<ops::NonMaxSuppression>(decompose_suppress);
+  table.add<ops::Detections>(decompose_detections);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

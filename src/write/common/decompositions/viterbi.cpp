@@ -1,32 +1,35 @@
+#include "ops/viterbi.h"
 #include "ops/gather.h"
 #include "ops/top_k.h"
-#include "ops/viterbi.h"
 #include "write/common/decompositions/decompositions.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-// One loop finds each tag's best predecessor, and another follows them back.
-Wires spell_viterbi(Call& call, const ops::Viterbi& /*op*/) {
-  const Wire scores = call[0];
-  const Wire lengths = unsqueeze(cast(call[2], DType::int64), {1});
+// Viterbi decoding in two loops: the first finds each tag's best predecessor at each time step, and
+// the second follows those back from the best last tag.
+Wires decompose_viterbi(NodeWriter& node, const ops::Viterbi& /*op*/) {
+  const Wire scores = node[0];
+  const Wire lengths = unsqueeze(cast(node[2], DType::int64), {1});
   const Wire time = length_of(scores, 1);
   const Wire first = pick(scores, 1, 0);
   const Wire own_tags = expand(count_up_to(length_of(scores, 2)), {sizes_of(first, 0, 2)});
-  const Wires forwards = repeat(call, time, {first}, {own_tags}, [&](Wire step, const Wires& now) {
-    const Wires best =
-        emit_all(ops::TopK{1}, {unsqueeze(now[0], {2}) + call[1], scores.integers({1})});
-    const Wire is_active = both(is_below(step.scalar(0), step), is_below(step, lengths));
-    const Wire totals = squeeze(best[0], {1}) + take(scores, 1, step);
-    return Loop::Round{{},
-                       {select(is_active, totals, now[0])},
-                       {select(is_active, squeeze(best[1], {1}), own_tags)}};
-  });
+  const Wires forwards =
+      counted_loop(node, time, {first}, {own_tags}, [&](Wire step, const Wires& now) {
+        const Wires best =
+            emit_all(ops::TopK{1}, {unsqueeze(now[0], {2}) + node[1], scores.integers({1})});
+        const Wire is_active = both(is_below(step.scalar(0), step), is_below(step, lengths));
+        const Wire totals = squeeze(best[0], {1}) + take(scores, 1, step);
+        return Loop::Iteration{{},
+                               {select(is_active, totals, now[0])},
+                               {select(is_active, squeeze(best[1], {1}), own_tags)}};
+      });
   const Wires last = emit_all(ops::TopK{}, {forwards[0], scores.integers({1})});
   const Wires backwards =
-      repeat(call, time, {last[1]}, {last[1]}, [&](Wire step, const Wires& tag) {
+      counted_loop(node, time, {last[1]}, {last[1]}, [&](Wire step, const Wires& tag) {
         const Wire predecessors = take(forwards[1], 0, time - 1 - step);
-        return Loop::Round{{}, {emit(ops::GatherElements{1}, {predecessors, tag[0]})}, {tag[0]}};
+        return Loop::Iteration{
+            {}, {emit(ops::GatherElements{1}, {predecessors, tag[0]})}, {tag[0]}};
       });
   const Wire paths = transpose(squeeze(reverse(backwards[1], 0), {2}), {1, 0});
   return {squeeze(last[0], {1}),
@@ -35,6 +38,8 @@ Wires spell_viterbi(Call& call, const ops::Viterbi& /*op*/) {
 
 }  // namespace
 
-void add_decoding_spellings(Table& table) { table.add<ops::Viterbi>(spell_viterbi); }
+void add_viterbi_decompositions(TranslationTable& table) {
+  table.add<ops::Viterbi>(decompose_viterbi);
+}
 
-}  // namespace netlift::writing
+}  // namespace netlift::write

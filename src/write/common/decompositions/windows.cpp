@@ -8,10 +8,11 @@
 #include "write/common/decompositions/decompositions.h"
 #include "write/common/layout.h"
 
-namespace netlift::writing {
+namespace netlift::write {
 namespace {
 
-std::int64_t reach_of(const ops::Window& window, const Axes& size, int axis) {
+// The number of input elements that a window spans along an axis, dilation included.
+std::int64_t dilated_size(const ops::Window& window, const Axes& size, int axis) {
   return (size[axis] - 1) * window.dilation(axis) + 1;
 }
 
@@ -24,13 +25,13 @@ ops::Window without_padding(const ops::Window& window, std::size_t rank) {
   return bare;
 }
 
-// The part of same padding that goes before.
+// The part of a total of "same" padding that goes before the axis.
 template <class Amount>
-Amount share_before(ops::Padding padding, Amount total) {
+Amount padding_before(ops::Padding padding, Amount total) {
   return padding == ops::Padding::same ? total / 2 : total - total / 2;
 }
 
-// For each spatial axis of x, what is added before it and after it.
+// Pads x. `amounts` has, for each spatial axis, the padding before it and after it.
 Wire padded_spatially(Wire x, const std::vector<Size>& amounts, Wire fill = {}) {
   const Wire all = size_list(x, {0, 0, 0, 0, size_list(x, amounts)});
   return emit(ops::Pad{}, {x, reshape(all, {x.rank(), 2}), fill});
@@ -41,7 +42,7 @@ Wire padding_after(const ops::Window& window, const Axes& size, int axis, Wire l
   const auto number = [&](std::int64_t value) { return length.integers({value}); };
   const Wire stride = number(window.stride(axis));
   const Wire end = length + number(window.pad_before(axis));
-  const Wire reach = number(reach_of(window, size, axis));
+  const Wire reach = number(dilated_size(window, size, axis));
   const Wire room =
       binary(BinaryFunction::maximum, end + number(window.pad_after(axis)) - reach, number(0));
   Wire last_start = (window.rounds_up ? room + stride - 1 : room) / stride * stride;
@@ -50,11 +51,13 @@ Wire padding_after(const ops::Window& window, const Axes& size, int axis, Wire l
   return last_start + reach - end;
 }
 
+// A window's padding as `padded_spatially` takes it, computed at run time if it depends on a free
+// size.
 std::vector<Size> padding_of(const ops::Window& window, Wire x, const Axes& size) {
   std::vector<Size> amounts;
-  const std::optional<ops::Window> known = settled(window, x.shape(), size);
+  const std::optional<ops::Window> known = with_explicit_padding(window, x.shape(), size);
   for (int axis = 0; axis < std::ssize(size); ++axis) {
-    if (known && !may_fall_short(window, x, size)) {
+    if (known && !may_be_shorter_than_window(window, x, size)) {
       amounts.insert(amounts.end(), {known->before[axis], known->after[axis]});
       continue;
     }
@@ -66,9 +69,9 @@ std::vector<Size> padding_of(const ops::Window& window, Wire x, const Axes& size
     }
     const Wire stride = x.integers({window.stride(axis)});
     const Wire reached =
-        (length - 1) / stride * stride + x.integers({reach_of(window, size, axis)});
+        (length - 1) / stride * stride + x.integers({dilated_size(window, size, axis)});
     const Wire total = binary(BinaryFunction::maximum, reached - length, length.scalar(0));
-    const Wire before = share_before(window.padding, total);
+    const Wire before = padding_before(window.padding, total);
     amounts.insert(amounts.end(), {before, total - before});
   }
   return amounts;
@@ -78,7 +81,7 @@ std::vector<Size> padding_of(const ops::Window& window, Wire x, const Axes& size
 Wire pool_by_slices(const ops::Pool& op, Wire x) {
   const bool is_max = op.kind == ops::Pool::Kind::max;
   for (int axis = 0; axis < std::ssize(op.size); ++axis) {
-    const std::int64_t last = reach_of(op.window, op.size, axis) - 1;
+    const std::int64_t last = dilated_size(op.window, op.size, axis) - 1;
     Wire y;
     for (std::int64_t at = 0; at <= last; at += op.window.dilation(axis)) {
       const Wire tap = slice(x, axis + 2, at, at == last ? ops::Slice::past_last : at - last,
@@ -90,8 +93,8 @@ Wire pool_by_slices(const ops::Pool& op, Wire x) {
   return is_max ? x : x / static_cast<double>(product(op.size));
 }
 
-Wire spell_pool(ops::Pool op, Wire x) {
-  if (op.skips_nan && can_afford_exact_maximum(op, x)) {
+Wire decompose_pool(ops::Pool op, Wire x) {
+  if (op.skips_nan && decomposes_for_nans(op, x)) {
     const Wire lowest = x.scalar(x.dtype() == DType::float64 ? -DBL_MAX : -FLT_MAX);
     x = select(is_below(lowest, x), x, lowest);
     op.skips_nan = pads_with_zeros(op);
@@ -103,7 +106,7 @@ Wire spell_pool(ops::Pool op, Wire x) {
   const auto pooled = [&](Wire padded) { return emit(ChannelsFirst{bare}, {padded}); };
   if (pads_with_zeros(op)) return pooled(padded_spatially(x, amounts));
   if (op.kind == ops::Pool::Kind::max) {
-    // Any window holds an element, so no padding is below the least of them.
+    // Integers have no -infinity, but padding with the input's minimum cannot win a window either.
     const Wire lowest = is_float(x.dtype())
                             ? x.scalar(-infinity)
                             : reduce(ops::Reduce::Kind::min, x, axis_range(0, x.rank()));
@@ -121,58 +124,60 @@ Wire spell_pool(ops::Pool op, Wire x) {
   return means / pooled(padded_spatially(counted, {size_list(x, amounts) - size_list(x, given)}));
 }
 
-// All that the kernel reaches, cut or extended to the output's size.
-Wire spell_conv_transpose(const Call& call, const ops::ConvTranspose& op) {
-  const Wire x = call[0];
-  const Axes size = kernel_size(call[1]);
+// A transposed convolution without padding, whose result is then cropped or padded to the output's
+// size.
+Wire decompose_conv_transpose(const NodeWriter& node, const ops::ConvTranspose& op) {
+  const Wire x = node[0];
+  const Axes size = kernel_size(node[1]);
   const ops::ConvTranspose bare{without_padding(op.window, size.size()), op.groups};
-  const Wire whole = emit(ChannelsFirst{bare}, {x, call[1]});
+  const Wire whole = emit(ChannelsFirst{bare}, {x, node[1]});
   std::vector<Size> amounts;
   for (int axis = 0; axis < std::ssize(size); ++axis) {
     const bool is_given = op.window.padding == ops::Padding::given;
     const Wire reached = size_of(whole, axis + 2);
     const std::int64_t added = op.output_padding.empty() ? 0 : op.output_padding[axis];
     const Wire cut = x.integers({op.window.pad_before(axis) + op.window.pad_after(axis) - added});
-    const Wire wanted = call[2]    ? slice(cast(call[2], DType::int64), 0, axis, axis + 1)
+    const Wire wanted = node[2]    ? slice(cast(node[2], DType::int64), 0, axis, axis + 1)
                         : is_given ? reached - cut
                                    : size_of(x, axis + 2) * x.integers({op.window.stride(axis)});
     const Wire excess = binary(BinaryFunction::maximum, reached - wanted, reached.scalar(0));
     const Wire before = is_given ? x.integers({op.window.pad_before(axis)})
-                                 : share_before(op.window.padding, excess);
+                                 : padding_before(op.window.padding, excess);
     amounts.insert(amounts.end(), {0 - before, wanted + before - reached});
   }
   return padded_spatially(whole, amounts);
 }
 
-Wire spell_windows(Call& call, const ChannelsFirst& node) {
-  if (const auto* pool = node.op.as<ops::Pool>()) return spell_pool(*pool, call[0]);
-  if (const auto* transposed = node.op.as<ops::ConvTranspose>())
-    return spell_conv_transpose(call, *transposed);
-  const ops::Conv& conv = *node.op.as<ops::Conv>();
-  const Axes size = kernel_size(call[1]);
+Wire decompose_windows(NodeWriter& node, const ChannelsFirst& windowed) {
+  if (const auto* pool = windowed.op.as<ops::Pool>()) return decompose_pool(*pool, node[0]);
+  if (const auto* transposed = windowed.op.as<ops::ConvTranspose>())
+    return decompose_conv_transpose(node, *transposed);
+  const ops::Conv& conv = *windowed.op.as<ops::Conv>();
+  const Axes size = kernel_size(node[1]);
   return emit(ChannelsFirst{ops::Conv{without_padding(conv.window, size.size()), conv.groups}},
-              {padded_spatially(call[0], padding_of(conv.window, call[0], size)), call[1]});
+              {padded_spatially(node[0], padding_of(conv.window, node[0], size)), node[1]});
 }
 
-// For a node that the layout pass did not see.
+// For a convolution or pooling that was added after `channels_first_inside` ran.
 template <class T>
-Wire between_transposes(Call& call, const T& op) {
-  Wires inputs = call.inputs();
+Wire between_transposes(NodeWriter& node, const T& op) {
+  Wires inputs = node.inputs();
   const int rank = inputs[0].rank();
-  inputs[0] = transpose(inputs[0], to_channels_first(rank));
-  return transpose(emit(ChannelsFirst{op}, inputs), to_channels_last(rank));
+  inputs[0] = ops::channels_first(inputs[0], rank);
+  return ops::channels_last(emit(ChannelsFirst{op}, inputs), rank);
 }
 
 }  // namespace
 
 Axes kernel_size(Wire kernel) { return kernel.shape().part(0, kernel.rank() - 2).sizes(); }
 
-std::optional<ops::Window> settled(const ops::Window& window, const Shape& x, const Axes& size) {
+std::optional<ops::Window> with_explicit_padding(const ops::Window& window, const Shape& x,
+                                                 const Axes& size) {
   ops::Window result = without_padding(window, size.size());
   for (int axis = 0; axis < std::ssize(size); ++axis) {
     const Dim length = x.is_ranked() ? x[axis + 2] : Dim::unknown();
     const std::int64_t stride = window.stride(axis);
-    const std::int64_t reach = reach_of(window, size, axis);
+    const std::int64_t reach = dilated_size(window, size, axis);
     std::int64_t& before = result.before[axis];
     std::int64_t& after = result.after[axis];
     if (length.is_number()) {
@@ -188,28 +193,29 @@ std::optional<ops::Window> settled(const ops::Window& window, const Shape& x, co
       if (reach > 1 && floor_div(length, stride) * stride != length && stride > 1)
         return std::nullopt;
       const std::int64_t total = std::max<std::int64_t>(reach - stride, 0);
-      before = share_before(window.padding, total);
+      before = padding_before(window.padding, total);
       after = total - before;
     }
   }
   return result;
 }
 
-std::optional<ops::ConvTranspose> settled(const ops::ConvTranspose& op, const Call& call) {
-  const Axes size = kernel_size(call[1]);
+std::optional<ops::ConvTranspose> with_explicit_padding(const ops::ConvTranspose& op,
+                                                        const NodeWriter& node) {
+  const Axes size = kernel_size(node[1]);
   ops::ConvTranspose result{without_padding(op.window, size.size()), op.groups};
   for (int axis = 0; axis < std::ssize(size); ++axis) {
     const std::int64_t stride = op.window.stride(axis);
-    const Dim excess = (call[0].shape()[axis + 2] - 1) * stride + reach_of(op.window, size, axis) -
-                       call.result().shape()[axis + 2];
+    const Dim excess = (node[0].shape()[axis + 2] - 1) * stride +
+                       dilated_size(op.window, size, axis) - node.result().shape()[axis + 2];
     if (!excess.is_number()) return std::nullopt;
     const std::int64_t before =
         op.window.padding == ops::Padding::given
             ? op.window.pad_before(axis)
-            : share_before(op.window.padding, std::max<std::int64_t>(excess.number(), 0));
+            : padding_before(op.window.padding, std::max<std::int64_t>(excess.number(), 0));
     const std::int64_t after = excess.number() - before;
     if (-after >= stride) return std::nullopt;
-    // Even padding is what runtimes do best.
+    // Runtimes are fastest with symmetric padding, so output padding makes up the difference.
     const std::int64_t added = before > after && before - after < stride
                                    ? before - after
                                    : std::max<std::int64_t>(-after, 0);
@@ -220,12 +226,12 @@ std::optional<ops::ConvTranspose> settled(const ops::ConvTranspose& op, const Ca
   return result;
 }
 
-bool may_fall_short(const ops::Window& window, Wire x, const Axes& size) {
+bool may_be_shorter_than_window(const ops::Window& window, Wire x, const Axes& size) {
   if (!window.takes_short_input || window.padding != ops::Padding::given) return false;
   for (int axis = 0; axis < std::ssize(size); ++axis) {
     const Dim length = x.shape()[axis + 2];
     const std::int64_t needed =
-        reach_of(window, size, axis) - window.pad_before(axis) - window.pad_after(axis);
+        dilated_size(window, size, axis) - window.pad_before(axis) - window.pad_after(axis);
     if (!length.is_number() && window.stride(axis) > 1 && needed > 1 && !window.rounds_up &&
         !(length - needed).is_never_negative()) {
       return true;
@@ -234,18 +240,18 @@ bool may_fall_short(const ops::Window& window, Wire x, const Axes& size) {
   return false;
 }
 
-Wire convolution_as_product(const Call& call, const Op& op) {
-  const int rank = call[0].rank();
-  const Axes size = kernel_size(call[1]);
+Wire convolution_as_matmul(const NodeWriter& node, const Op& op) {
+  const int rank = node[0].rank();
+  const Axes size = kernel_size(node[1]);
   const std::int64_t taps = product(size);
-  const std::int64_t filters = call.result().shape()[1].number();
-  const Wire x = ops::channels_last(call[0], rank);
+  const std::int64_t filters = node.result().shape()[1].number();
+  const Wire x = ops::channels_last(node[0], rank);
   if (const auto* conv = op.as<ops::Conv>()) {
     const std::int64_t groups = conv->groups;
-    const std::int64_t channels = call[1].shape()[-2].number();
+    const std::int64_t channels = node[1].shape()[-2].number();
     const Wire patches = ops::unfold(x, size, conv->window);
     const Wire rows = transpose(reshape(patches, {-1, taps, groups, channels}), {2, 0, 1, 3});
-    const Wire kernel = move_axis(reshape(call[1], {taps * channels, groups, -1}), 1, 0);
+    const Wire kernel = move_axis(reshape(node[1], {taps * channels, groups, -1}), 1, 0);
     const Wire y = move_axis(matmul(merge_axes(rows, 2, 4), kernel), 0, 1);
     return ops::channels_first(reshape(y, {sizes_of(patches, 0, rank - 1), filters}), rank);
   }
@@ -254,20 +260,20 @@ Wire convolution_as_product(const Call& call, const Op& op) {
   const auto has_any = [](const Axes& amounts) {
     return std::ranges::any_of(amounts, std::identity());
   };
-  if (call[2] || window.padding != ops::Padding::given || has_any(window.before) ||
+  if (node[2] || window.padding != ops::Padding::given || has_any(window.before) ||
       has_any(window.after) || has_any(transposed.output_padding)) {
     return {};
   }
   const std::int64_t groups = transposed.groups;
-  const std::int64_t channels = call[0].shape()[1].number() / groups;
-  const Wire kernel = reshape(channels_first_kernel(call[1], groups), {groups, channels, -1});
+  const std::int64_t channels = node[0].shape()[1].number() / groups;
+  const Wire kernel = reshape(channels_first_kernel(node[1], groups), {groups, channels, -1});
   const Wire spread = matmul(move_axis(reshape(x, {-1, groups, channels}), 1, 0), kernel);
   const Wire patches = reshape(move_axis(spread, 0, 1), {sizes_of(x, 0, rank - 1), filters, taps});
   std::vector<Size> image;
   image.reserve(size.size());
   for (int axis = 0; axis < std::ssize(size); ++axis) {
     image.emplace_back((size_of(x, axis + 1) - 1) * x.integers({window.stride(axis)}) +
-                       x.integers({reach_of(window, size, axis)}));
+                       x.integers({dilated_size(window, size, axis)}));
   }
   return ops::channels_first(
       ops::fold(move_axis(patches, -1, -2), size_list(x, image), size, window), rank);
@@ -276,7 +282,7 @@ Wire convolution_as_product(const Call& call, const Op& op) {
 bool pads_with_zeros(const ops::Pool& op) { return op.skips_nan && op.counts_padding; }
 
 bool comes_after_convolution(Wire x) {
-  // The bound keeps the time for a long chain of other nodes linear.
+  // Without a bound, a long chain of other nodes would take quadratic time.
   constexpr int most_nodes_between = 200;
   const Node* node = x.graph().producer(x.value());
   for (int count = 0; count < most_nodes_between; ++count) {
@@ -288,19 +294,24 @@ bool comes_after_convolution(Wire x) {
   return false;
 }
 
-bool can_afford_exact_maximum(const ops::Pool& op, Wire x) {
-  // A spelling takes a few steps for each tap along each axis.
+bool decomposes_for_nans(const ops::Pool& op, Wire x) {
+  // The decomposition writes a few ops for each tap along each axis.
   constexpr std::int64_t most_taps = 64;
   return op.kind == ops::Pool::Kind::max && is_float(x.dtype()) &&
          std::ranges::max(op.size) <= most_taps && !comes_after_convolution(x);
 }
 
-bool overhangs(const ops::Window& window, const ops::Window& settled) {
-  for (int axis = 0; window.padding == ops::Padding::given && axis < std::ssize(settled.after);
+bool pads_more_than_given(const ops::Window& window, const ops::Window& padded) {
+  for (int axis = 0; window.padding == ops::Padding::given && axis < std::ssize(padded.after);
        ++axis) {
-    if (settled.after[axis] > window.pad_after(axis)) return true;
+    if (padded.after[axis] > window.pad_after(axis)) return true;
   }
   return false;
+}
+
+Fact channels_first_result(const NodeWriter& node) {
+  const Shape& shape = node.result().shape();
+  return {node[0].dtype(), {shape[0], shape[3], shape[1], shape[2]}};
 }
 
 Wire filters_first(Wire kernel) {
@@ -317,11 +328,11 @@ Wire channels_first_kernel(Wire kernel, std::int64_t groups) {
   return merge_axes(transpose(grouped, order), 0, 2);
 }
 
-void add_window_spellings(Table& table) {
-  table.add<ChannelsFirst>(spell_windows);
+void add_window_decompositions(TranslationTable& table) {
+  table.add<ChannelsFirst>(decompose_windows);
   table.add<ops::Conv>(between_transposes<ops::Conv>);
   table.add<ops::ConvTranspose>(between_transposes<ops::ConvTranspose>);
   table.add<ops::Pool>(between_transposes<ops::Pool>);
 }
 
-}  // namespace netlift::writing
+}  // namespace netlift::write
