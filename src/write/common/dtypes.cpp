@@ -17,7 +17,7 @@ namespace {
 bool takes_extreme(const Op& op) {
   const auto* reduction = op.as<ops::Reduce>();
   return reduction != nullptr &&
-         (reduction->kind == ops::Reduce::Kind::min || reduction->kind == ops::Reduce::Kind::max);
+         (reduction->kind == Reduction::min || reduction->kind == Reduction::max);
 }
 
 bool depends_on_order(const Op& op) {
@@ -46,8 +46,7 @@ bool needs_unsigned_kernel(const Op& op) {
   }
   if (const auto* single = op.as<ops::Unary>())
     return single->function == UnaryFunction::abs || single->function == UnaryFunction::sign;
-  if (const auto* reduction = op.as<ops::Reduce>())
-    return reduction->kind == ops::Reduce::Kind::mean;
+  if (const auto* reduction = op.as<ops::Reduce>()) return reduction->kind == Reduction::mean;
   return op.as<ChannelsFirst>() != nullptr;
 }
 
@@ -68,7 +67,7 @@ Wires computed_in(const NodeWriter& node, DType dtype) {
   if (takes_extreme(op) && !is_float(own) && !flips && may_reduce_empty_axis(node)) {
     // The minimum or maximum of no elements is a limit of the dtype. The wider dtype's limit lies
     // beyond the narrow one's, so it is clamped.
-    const bool is_max = op.as<ops::Reduce>()->kind == ops::Reduce::Kind::max;
+    const bool is_max = op.as<ops::Reduce>()->kind == Reduction::max;
     outputs[0] = binary(is_max ? BinaryFunction::maximum : BinaryFunction::minimum, outputs[0],
                         cast(empty_reduction(node), dtype));
   }

@@ -113,20 +113,16 @@ struct PackedList {
 
   static Wire row_for(Wire sizes) {
     const Wire one = sizes.integers({1});
-    const Wire count = reduce(ops::Reduce::Kind::product, concat({one, sizes}, 0), {0}, true);
+    const Wire count = reduce(Reduction::product, concat({one, sizes}, 0), {0}, true);
     return unsqueeze(concat({count, one, sizes}, 0), {0});
   }
 
   Wire length() const { return size_of(table, 0) - 1; }
   Wire column(int index) const { return pick(table, 1, index); }
-  Wire largest_sizes() const {
-    return slice(reduce(ops::Reduce::Kind::max, table, {0}), 0, first_size);
-  }
+  Wire largest_sizes() const { return slice(reduce(Reduction::max, table, {0}), 0, first_size); }
 
   // Where the elements of the item at `place` begin.
-  Wire offset(Wire place) const {
-    return reduce(ops::Reduce::Kind::sum, slice(column(0), 0, 0, place + 1), {0}, true);
-  }
+  Wire offset(Wire place) const { return sum(slice(column(0), 0, 0, place + 1), {0}, true); }
 
   PackedList with_unset(Wire count) const {
     return {elements, concat({table, expand(table.scalar(0), {count, size_of(table, 1)})}, 0)};
@@ -161,12 +157,12 @@ Wire refined_sizes(Wire sizes, const Shape& declared) {
 }
 
 Wire packed_item(const PackedList& list, Wire place, const ops::ListGet& op) {
-  const Wire row = take(list.table, 0, as_scalar(place) + 1);
+  const Wire row = take_nonnegative(list.table, as_scalar(place) + 1);
   const Wire is_set = slice(row, 0, 1, 2);
   const Wire sizes = slice(row, 0, PackedList::first_size) + (1 - is_set) * list.largest_sizes();
   const Wire shape = refined_sizes(sizes, op.item);
   const Wire count = pick(PackedList::row_for(shape), 1, 0);
-  return reshape(take(list.elements, 0, (count_up_to(count) + list.offset(place)) * is_set),
+  return reshape(take_nonnegative(list.elements, (arange(count) + list.offset(place)) * is_set),
                  {shape});
 }
 
@@ -177,17 +173,16 @@ Wire packed_join(const PackedList& list, const ops::ListJoin& op) {
   const Wire all = slice(list.elements, 0, 1);
   if (!op.stacks && !(op.item.is_ranked() && op.item[axis].is_number())) {
     require(axis == 0, "items of different sizes are joined only along their first axis");
-    const Wire total =
-        reduce(ops::Reduce::Kind::sum, list.column(PackedList::first_size), {0}, true);
+    const Wire total = sum(list.column(PackedList::first_size), {0}, true);
     return reshape(all, {total, slice(sizes, 0, 1)});
   }
   const Wire is_set = slice(list.column(1), 0, 1);
   const Wire zeros =
       expand(all.constant(Tensor(all.dtype(), {})), {pick(PackedList::row_for(sizes), 1, 0)});
-  const Wire count = reduce(ops::Reduce::Kind::sum, list.column(1), {0}, true) + 1;
-  const Wire rows = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {is_set}) * is_set;
+  const Wire count = sum(list.column(1), {0}, true) + 1;
+  const Wire rows = cumulative_sum(is_set, 0) * is_set;
   const Wire stacked =
-      move_axis(take(reshape(concat({zeros, all}, 0), {count, sizes}), 0, rows), 0, axis);
+      move_axis(take_nonnegative(reshape(concat({zeros, all}, 0), {count, sizes}), rows), 0, axis);
   return op.stacks ? stacked : merge_axes(stacked, axis, axis + 2);
 }
 
@@ -275,8 +270,7 @@ class ListPacker {
     const Wire place = as_list(inputs[2]);
     const Wire given = inputs.size() > 3 ? inputs[3] : Wire();
     if (set != nullptr && set->grows)
-      list = list.with_unset(
-          binary(BinaryFunction::maximum, place + 1 - list.length(), place.scalar(0)));
+      list = list.with_unset(maximum(place + 1 - list.length(), place.scalar(0)));
     return list.replaced(place, set == nullptr && given ? place : place + 1, given);
   }
 

@@ -14,7 +14,7 @@
 namespace netlift::write::onnx {
 namespace {
 
-Wire as_indices(Wire x) { return x.dtype() == DType::int32 ? x : cast(x, DType::int64); }
+Wire as_indices(Wire x) { return x.dtype() == DType::int32 ? x : int64(x); }
 
 Wire write_reshape(NodeWriter& node, const ops::Reshape& op) {
   const Wire x = node[0];
@@ -53,10 +53,10 @@ Wire slice_ends(const NodeWriter& node, const ops::Slice& op) {
   for (std::int64_t index = 0; index < std::ssize(op.axes); ++index) {
     Wire& end = ends.emplace_back(slice(all, 0, index, index + 1));
     if (op.steps[index] > 0) continue;
-    end = binary(BinaryFunction::minimum, end, end.scalar(INT32_MAX - 1));
+    end = minimum(end, INT32_MAX - 1);
     const Wire start = entry(node[1], index);
     if (start.fact().scalar() >= -1) continue;
-    end = select(is_below(start, -size_of(node[0], op.axes[index])), end.scalar(0), end);
+    end = select(start < -size_of(node[0], op.axes[index]), end.scalar(0), end);
   }
   return concat(ends, 0);
 }
@@ -74,13 +74,13 @@ Wire write_gather(NodeWriter& node, const ops::Gather& op) {
     return write_op(node, "Gather", {node.weight(node[0]), as_indices(node[1])},
                     {{"axis", op.axis}});
   if (opset(node) < 12 || resolve_axis(op.axis, node[0].rank()) != op.batch_axes) return {};
-  return write_op(node, "GatherND", {node[0], unsqueeze(cast(node[1], DType::int64), {-1})},
+  return write_op(node, "GatherND", {node[0], unsqueeze(int64(node[1]), {-1})},
                   {{"batch_dims", op.batch_axes}});
 }
 
 Wire write_scatter(NodeWriter& node, const ops::ScatterND& op) {
   using enum ops::ScatterND::Update;
-  const Wires inputs{node[0], cast(node[1], DType::int64), node[2]};
+  const Wires inputs{node[0], int64(node[1]), node[2]};
   if (op.update == replace) return write_op(node, "ScatterND", inputs);
   require_opset(node, op.update <= multiply ? 16 : 18, "this kind of scatter");
   constexpr std::array names{"none", "add", "mul", "min", "max"};
@@ -128,7 +128,7 @@ void add_movement_ops(TranslationTable& table) {
     return write_op(node, "GatherElements", {node[0], as_indices(node[1])}, {{"axis", op.axis}});
   });
   table.add<ops::GatherND>([](NodeWriter& node, const ops::GatherND&) {
-    return write_op(node, "GatherND", {node[0], cast(node[1], DType::int64)});
+    return write_op(node, "GatherND", {node[0], int64(node[1])});
   });
   table.add<ops::Expand>([](NodeWriter& node, const ops::Expand&) {
     return write_op(node, "Expand", {node[0], as_list(node[1])});

@@ -106,7 +106,7 @@ Wire write_normalize(NodeWriter& node, const ops::Normalize& op) {
   if (*first == 2 && x.rank() > 3 && x.shape()[1].is_number()) {
     // ONNX Runtime scales the elements before it subtracts their mean, which loses precision for
     // values far from zero. So they are centred first.
-    const Wire centered = x - reduce(ops::Reduce::Kind::mean, x, op.axes, true);
+    const Wire centered = x - mean(x, op.axes, true);
     return write_op(node, "InstanceNormalization",
                     {centered, filled_over(1, 1, 2), filled_over(0, 1, 2)},
                     {{"epsilon", op.epsilon}});
@@ -212,17 +212,17 @@ Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
   if (opset(node) >= 16)
     attributes["coordinate_transformation_mode"] =
         op.half_pixel ? "half_pixel" : "output_half_pixel";
-  const Wires inputs{ops::channels_first(node[0], 4), node[1], cast(node[2], DType::int64)};
-  return ops::channels_last(
+  const Wires inputs{channels_first(node[0], 4), node[1], int64(node[2])};
+  return channels_last(
       write_op(node, "RoiAlign", inputs, attributes, {channels_first_result(node)})[0], 4);
 }
 
 Wire write_roi_pool(NodeWriter& node, const ops::RoiPool& op) {
   const Wire boxes = concat({unsqueeze(cast(node[2], node[1].dtype()), {1}), node[1]}, 1);
-  const Wires inputs{ops::channels_first(node[0], 4), boxes};
+  const Wires inputs{channels_first(node[0], 4), boxes};
   const Attributes attributes{{"pooled_shape", Axes{op.height, op.width}},
                               {"spatial_scale", op.scale}};
-  return ops::channels_last(
+  return channels_last(
       write_op(node, "MaxRoiPool", inputs, attributes, {channels_first_result(node)})[0], 4);
 }
 

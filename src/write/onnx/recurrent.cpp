@@ -85,9 +85,10 @@ Wires write_directions(NodeWriter& node, const std::vector<RecurrentLayer>& dire
     return stack(parts, 0);
   };
   const auto given = [](Wire state) { return state ? unsqueeze(state, {0}) : state; };
-  const Wire peepholes = first.peepholes
-                             ? reshape(take(first.peepholes, 0, steps.integers({0, 2, 1})), {1, -1})
-                             : Wire();
+  const Wire peepholes =
+      first.peepholes
+          ? reshape(take_nonnegative(first.peepholes, steps.integers({0, 2, 1})), {1, -1})
+          : Wire();
   const Wires inputs{
       steps,
       node.weight(stacked(&RecurrentLayer::kernel)),

@@ -20,10 +20,10 @@ namespace {
 // ONNX Runtime sums and multiplies integers in float64, and saturates where they should wrap. This
 // is true if the result is exact all the same: for tensor sizes, and for a sum of values that were
 // cast from a narrower dtype.
-bool is_exact_in_float64(ops::Reduce::Kind kind, Wire x) {
+bool is_exact_in_float64(Reduction kind, Wire x) {
   if (const auto widened = match<ops::Cast>(x)) {
     x = widened.inputs[0];
-    if (kind == ops::Reduce::Kind::sum && size_of(x.dtype()) <= 4) return true;
+    if (kind == Reduction::sum && size_of(x.dtype()) <= 4) return true;
   }
   const std::optional<std::vector<Dim>>& elements = x.fact().elements;
   return elements && std::ranges::none_of(*elements, &Dim::is_unknown);
@@ -81,7 +81,7 @@ Wires write_top_k(NodeWriter& node, const ops::TopK& op) {
                     {{"axis", op.axis}, {"largest", op.largest}}, node.result_facts());
   }
   const Attributes attributes{{"axis", resolve_axis(op.axis, x.rank())}, {"keepdims", 1}};
-  return {reduce(op.largest ? ops::Reduce::Kind::max : ops::Reduce::Kind::min, x, {op.axis}, true),
+  return {reduce(op.largest ? Reduction::max : Reduction::min, x, {op.axis}, true),
           write_op(node, op.largest ? "ArgMax" : "ArgMin", {x}, attributes,
                    {node.result(1).fact()})[0]};
 }
@@ -117,9 +117,7 @@ Wires write_suppress(NodeWriter& node, const ops::NonMaxSuppression& /*op*/) {
   if (!shares_boxes) {
     const Wire rows = slice(places, 1, 0, 1);
     const Wire classes = size_of(node[scores], 1);
-    places = concat(
-        {rows / classes, binary(BinaryFunction::floor_modulo, rows, classes), slice(places, 1, 2)},
-        1);
+    places = concat({rows / classes, rows % classes, slice(places, 1, 2)}, 1);
   }
   return {places, emit(ops::GatherND{}, {node[scores], places})};
 }

@@ -35,7 +35,7 @@ std::optional<Fact> item_of(const Graph& graph, Value list) {
   return std::nullopt;
 }
 
-Wire place_in(Wire index) { return cast(as_scalar(index), DType::int64); }
+Wire place_in(Wire index) { return int64(as_scalar(index)); }
 
 // The shape's sizes, with 0 for each free one.
 Axes least_sizes(const Shape& shape) {
@@ -70,8 +70,8 @@ Wire write_set(NodeWriter& node, const ops::ListSet& op) {
   if (!op.grows) return replace();
   Block within = node.block({}, [&](const Wires&) { return Wires{replace()}; });
   Block at_end = node.block({}, [&](const Wires&) { return Wires{insert(list)}; });
-  return node.target().branch(node, is_below(place, emit(ops::ListLength{}, {list})),
-                              std::move(within), std::move(at_end))[0];
+  return node.target().branch(node, place < emit(ops::ListLength{}, {list}), std::move(within),
+                              std::move(at_end))[0];
 }
 
 // Stacks a list in which empty items stand for unset ones. They become zeros in the others' shape.
@@ -83,12 +83,12 @@ Wire stack_with_unset_items(NodeWriter& node, const ops::ListJoin& op) {
   };
   const auto widest = [&](Wire place, const Wires& now) {
     const Wire own = sizes_of(item_at(place), 0, op.item.rank());
-    return Loop::Iteration{{}, {binary(BinaryFunction::maximum, now[0], own)}};
+    return Loop::Iteration{{}, {maximum(now[0], own)}};
   };
   const Wire sizes =
       counted_loop(node, count, {count.integers(least_sizes(op.item))}, {}, widest)[0];
-  const Wire zeros = expand(count.constant(Tensor(op.dtype, {})),
-                            {reduce(ops::Reduce::Kind::product, sizes, {0}, true)});
+  const Wire zeros =
+      expand(count.constant(Tensor(op.dtype, {})), {reduce(Reduction::product, sizes, {0}, true)});
   const auto filled_up = [&](Wire place, const Wires&) {
     const Wire flat = reshape(item_at(place), {-1});
     return Loop::Iteration{{}, {}, {concat({flat, slice(zeros, 0, size_of(flat, 0))}, 0)}};
@@ -109,13 +109,13 @@ Wire write_join(NodeWriter& node, const ops::ListJoin& op) {
   Block nothing = node.block({}, [&](const Wires&) {
     return Wires{count.constant(Tensor(op.dtype, least_sizes(node.result().shape())))};
   });
-  return node.target().branch(node, is_below(count.scalar(0), count), std::move(joined),
+  return node.target().branch(node, count.scalar(0) < count, std::move(joined),
                               std::move(nothing))[0];
 }
 
 Wire write_get(NodeWriter& node, const ops::ListGet& /*op*/) {
   if (const auto rows = match<ops::ListFromTensor>(node[0]))
-    return take(rows.inputs[0], 0, place_in(node[1]));
+    return take_nonnegative(rows.inputs[0], place_in(node[1]));
   return write_op(node, "SequenceAt", {node[0], place_in(node[1])});
 }
 

@@ -120,7 +120,7 @@ Wire write_compare(NodeWriter& node, const ops::Compare& op) {
   using enum ops::Compare::Relation;
   if (is_float(node[0].dtype()) && op.relation == not_equal) return {};
   if (is_float(node[0].dtype()) && op.relation == equal) {
-    return both(compare(less_equal, node[0], node[1]), compare(greater_equal, node[0], node[1]));
+    return compare(less_equal, node[0], node[1]) & compare(greater_equal, node[0], node[1]);
   }
   constexpr std::array names{"equal",      "not_equal",    "less_than",
                              "less_equal", "greater_than", "greater_equal"};
@@ -200,15 +200,14 @@ Wire write_cast(NodeWriter& node, const ops::Cast& op) {
   if (op.to == DType::bfloat16) x = rounded_to_bfloat16(x);
   x = saturated_for(op.to, x);
   if (x.dtype() == DType::uint64 && is_float(op.to)) {
-    const Wire bits = cast(x, DType::int64);
-    const Wire top = cast(is_below(bits, bits.scalar(0)), DType::float64);
+    const Wire bits = int64(x);
+    const Wire top = cast(bits < 0, DType::float64);
     return cast(cast(bits, DType::float64) + top * 0x1p64, op.to);
   }
   require(!is_float(x.dtype()) || op.to != DType::uint64, "it has no cast of floats to uint64");
   if (op.to == DType::uint16 || op.to == DType::uint32) {
-    const Wire wide = cast(x, DType::int64);
-    x = binary(BinaryFunction::floor_modulo, wide,
-               wide.scalar(op.to == DType::uint16 ? 0x1p16 : 0x1p32));
+    const Wire wide = int64(x);
+    x = wide % wide.scalar(op.to == DType::uint16 ? 0x1p16 : 0x1p32);
   }
   return write_op(node, "cast", {{"X", x}},
                   {{"in_dtype", dtype_number(x.dtype())}, {"out_dtype", dtype_number(op.to)}});

@@ -31,7 +31,7 @@ void add_sizes(Operands& operands, const std::string& slot, Wire sizes) {
     return;
   }
   for (std::int64_t index = 0; index < sizes.shape()[0].number(); ++index)
-    operands.emplace_back(slot, cast(entry(sizes, index), DType::int32));
+    operands.emplace_back(slot, int32(entry(sizes, index)));
 }
 
 // A size of 0 that means "copy the input's" is never written, since Paddle honours it only if the
@@ -51,7 +51,7 @@ Wire write_reshape(NodeWriter& node, const ops::Reshape& op) {
     } else if (axis < x.rank() && x.shape()[axis] == shape[axis]) {
       size = size_of(x, axis);
     } else if (axis < x.rank() && op.zero_copies) {
-      size = select(is_equal(size, size.scalar(0)), size_of(x, axis), size);
+      size = select(equal(size, 0), size_of(x, axis), size);
     }
     add_sizes(operands, "ShapeTensor", size);
   }
@@ -84,10 +84,10 @@ Axes within_int32(Axes values) {
 
 // Indices as int64, with `sizes` added to the negative ones if they count from the end.
 Wire wrapped(Wire indices, Wire sizes, bool wraps_negative) {
-  indices = cast(indices, DType::int64);
+  indices = int64(indices);
   if (!wraps_negative) return indices;
-  const Wire is_negative = is_below(indices, indices.scalar(0));
-  return is_zeros(is_negative) ? indices : indices + cast(is_negative, DType::int64) * sizes;
+  const Wire is_negative = indices < 0;
+  return is_zeros(is_negative) ? indices : indices + int64(is_negative) * sizes;
 }
 
 // A bound of a slice, counted from the front and clamped to its axis.
@@ -97,8 +97,7 @@ Wire within_axis(Wire bound, Wire length) {
   if (!known) return clamped(wrapped(bound, length, true), zero, length);
   if (known == 0) return bound;
   if (known >= INT32_MAX) return length;
-  return known > 0 ? binary(BinaryFunction::minimum, bound, length)
-                   : binary(BinaryFunction::maximum, bound + length, zero);
+  return known > 0 ? minimum(bound, length) : maximum(bound + length, zero);
 }
 
 // A slice with steps of 1. Paddle's versions differ on bounds that cross or lie outside their axis,
@@ -113,7 +112,7 @@ Wire write_unit_slice(NodeWriter& node, const Axes& axes) {
     };
     const Wire start = starts.emplace_back(bound(node[1]));
     const Wire end = bound(node[2]);
-    ends.push_back(is_zeros(start) ? end : binary(BinaryFunction::maximum, start, end));
+    ends.push_back(is_zeros(start) ? end : maximum(start, end));
   }
   Operands operands{{"Input", x}};
   const auto known_or_added = [&](const char* slot, const Wires& bounds) {
@@ -136,7 +135,7 @@ Wire write_unit_slice(NodeWriter& node, const Axes& axes) {
 // applied to the axis's indices, and the result is gathered.
 template <class Move>
 Wire moved_by_indices(Wire x, std::int64_t axis, const Move& move) {
-  return take(x, axis, move(count_up_to(length_of(x, axis))));
+  return take_nonnegative(x, move(arange(length_of(x, axis))), axis);
 }
 
 // Paddle's versions differ on the bounds of `strided_slice`, so that op is only given a whole axis.
@@ -213,7 +212,7 @@ Wire write_scatter(NodeWriter& node, const ops::ScatterND& op) {
   if (op.update > max) return {};
   const auto depth = static_cast<int>(places.shape()[-1].number());
   const auto count_of = [](Wire sizes) {
-    return reduce(ops::Reduce::Kind::product, size_list(sizes, {1, sizes}), {0}, true);
+    return reduce(Reduction::product, size_list(sizes, {1, sizes}), {0}, true);
   };
   const Wire count = count_of(sizes_of(places, 0, places.rank() - 1));
   const Wire width = count_of(sizes_of(x, depth, x.rank()));
@@ -246,7 +245,7 @@ Wire write_expand(NodeWriter& node, const ops::Expand& /*op*/) {
     Wire size = size_of(shape[axis].is_number() ? node.result() : x, axis);
     if (!shape[axis].is_number() && shape[axis] != x.shape()[axis]) {
       const Wire wanted = entry(asked, axis - shape.rank() + asked.shape()[0].number());
-      size = x.shape()[axis] == 1 ? wanted : select(is_equal(size, size.scalar(1)), wanted, size);
+      size = x.shape()[axis] == 1 ? wanted : select(equal(size, 1), wanted, size);
       is_computed = true;
     }
     sizes.emplace_back(size);
@@ -315,7 +314,7 @@ Wire write_concat(NodeWriter& node, const ops::Concat& op) {
 
 Wire write_shape(NodeWriter& node, const ops::ShapeOf& /*op*/) {
   const Fact sizes{DType::int32, node.result().shape()};
-  return cast(write_op(node, "shape", {{"Input", node[0]}}, {}, {{"Out", sizes}})[0], DType::int64);
+  return int64(write_op(node, "shape", {{"Input", node[0]}}, {}, {{"Out", sizes}})[0]);
 }
 
 }  // namespace

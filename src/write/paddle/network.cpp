@@ -177,7 +177,7 @@ Wire write_resize(NodeWriter& node, const ops::Resize& op) {
                               {"out_h", known ? (*known)[0] : -1},
                               {"out_w", known ? (*known)[1] : -1}};
   return write_op(node, method + "_interp_v2",
-                  {{"X", x}, {"OutSize", known ? Wire() : cast(list, DType::int32)}}, attributes);
+                  {{"X", x}, {"OutSize", known ? Wire() : int32(list)}}, attributes);
 }
 
 // True if a matrix product's inner size may be 0 while its result still has elements.
@@ -194,8 +194,7 @@ Wire write_matmul(NodeWriter& node, const ops::MatMul& /*op*/) {
   Wire a = node[0];
   Wire b = node[1];
   // Paddle's predictor has no matrix product of integers.
-  if (is_integer(a.dtype()))
-    return reduce(ops::Reduce::Kind::sum, unsqueeze(a, {-1}) * unsqueeze(b, {-3}), {-2});
+  if (is_integer(a.dtype())) return sum(unsqueeze(a, {-1}) * unsqueeze(b, {-3}), {-2});
   // With an inner size of 0 Paddle's kernels leave the result unwritten, so a zero term is
   // appended.
   if (may_have_empty_inner_axis(node)) {

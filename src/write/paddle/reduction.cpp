@@ -46,7 +46,7 @@ Wire write_accumulate(NodeWriter& node, const ops::Accumulate& op) {
 Wire write_softmax(NodeWriter& node, const ops::Softmax& op) {
   if (op.log || node[0].dtype() == DType::float64 || has_too_many_axes(node[0])) return {};
   const Wire y = write_op(node, "softmax", {{"X", node[0]}}, {{"axis", op.axis}});
-  return y + reduce(ops::Reduce::Kind::max, node[0], {op.axis}, true) * 0;
+  return y + reduce(Reduction::max, node[0], {op.axis}, true) * 0;
 }
 
 // The values in order along an axis, and their indices. Equal ones come in any order.
@@ -61,7 +61,7 @@ Wires write_top_k(NodeWriter& node, const ops::TopK& op) {
   if (op.ties == ops::TopK::Ties::as_sort) return write_sort(node, x, axis, op.largest);
   if (op.ties != ops::TopK::Ties::first) {
     const bool sorts = op.ties == ops::TopK::Ties::as_selection;
-    return write_op(node, "top_k_v2", {{"X", x}, {"K", cast(as_list(node[1]), DType::int32)}},
+    return write_op(node, "top_k_v2", {{"X", x}, {"K", int32(as_list(node[1]))}},
                     {{"k", 1}, {"axis", axis}, {"largest", op.largest}, {"sorted", sorts}},
                     {{"Out", node.result(0).fact()}, {"Indices", node.result(1).fact()}});
   }
@@ -70,18 +70,17 @@ Wires write_top_k(NodeWriter& node, const ops::TopK& op) {
                                 {"keepdims", true},
                                 {"flatten", false},
                                 {"dtype", dtype_number(DType::int64)}};
-    return {reduce(op.largest ? ops::Reduce::Kind::max : ops::Reduce::Kind::min, x, {axis}, true),
+    return {reduce(op.largest ? Reduction::max : Reduction::min, x, {axis}, true),
             write_op(node, op.largest ? "arg_max" : "arg_min", {{"X", x}}, attributes,
                      {{"Out", node.result(1).fact()}})[0]};
   }
   // A second sort puts the indices of each run of equal values in order.
   const Wires sorted = write_sort(node, x, axis, op.largest);
   const Wire length = length_of(x, axis);
-  const Wire runs =
-      emit(ops::Accumulate{ops::Accumulate::Kind::sum, axis}, {starts_of_runs(sorted[0], axis)});
+  const Wire runs = cumulative_sum(starts_of_runs(sorted[0], axis), axis);
   const Wire keys = write_sort(node, runs * length + sorted[1], axis, false)[0];
   const auto first = [&](Wire all) { return slice(all, axis, 0, as_list(node[1])); };
-  return {first(sorted[0]), binary(BinaryFunction::floor_modulo, first(keys), length)};
+  return {first(sorted[0]), first(keys) % length};
 }
 
 Wires write_detections(NodeWriter& node, const ops::Detections& op) {
@@ -103,7 +102,7 @@ Wires write_detections(NodeWriter& node, const ops::Detections& op) {
                {{"Out", node.result(0).fact()},
                 {"Index", {DType::int32, {Dim::unknown(), 1}}},
                 {op.matrix ? "RoisNum" : "NmsRoisNum", {DType::int32, node.result(2).shape()}}});
-  return {found[0], cast(squeeze(found[1], {1}), DType::int64), cast(found[2], DType::int64)};
+  return {found[0], int64(squeeze(found[1], {1})), int64(found[2])};
 }
 
 }  // namespace

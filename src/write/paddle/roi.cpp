@@ -16,22 +16,22 @@ Wire write_roi_op(NodeWriter& node, const char* type, Wire boxes, Attributes att
   const auto order_of = [](Wire keys) {
     return emit_all(ops::TopK{0, false}, {keys, size_of(keys, 0)})[1];
   };
-  const Wire images = cast(node[2], DType::int64);
+  const Wire images = int64(node[2]);
   const Wire order = order_of(images);
   const Wire counts = emit(ops::ScatterND{ops::ScatterND::Update::add},
                            {expand(images.scalar(0), {size_of(node[0], 0)}), unsqueeze(images, {1}),
-                            ops::spread_like(images.scalar(1), images)});
+                            broadcast_like(images.scalar(1), images)});
   const Fact crops = channels_first_result(node);
   attributes.insert(
       {{"pooled_height", crops.shape[2].number()}, {"pooled_width", crops.shape[3].number()}});
   Results results{{"Out", crops}};
   if (gives_indices) results.push_back({"Argmax", {DType::int64, crops.shape}});
   const Wire pooled = write_op(node, type,
-                               {{"X", ops::channels_first(node[0], 4)},
-                                {"ROIs", take(boxes, 0, order)},
-                                {"RoisNum", cast(counts, DType::int32)}},
+                               {{"X", channels_first(node[0], 4)},
+                                {"ROIs", take_nonnegative(boxes, order)},
+                                {"RoisNum", int32(counts)}},
                                std::move(attributes), results)[0];
-  return ops::channels_last(take(pooled, 0, order_of(order)), 4);
+  return channels_last(take_nonnegative(pooled, order_of(order)), 4);
 }
 
 Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
@@ -46,8 +46,8 @@ Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
   if (op.samples > 0 || !op.half_pixel) return aligned(node[1]);
   // A box without area has no samples, and gives zeros. Paddle would divide by their number.
   const Wire corners = node[1] * op.scale - 0.5;
-  const Wire is_ordered = is_below(slice(corners, 1, 0, 2), slice(corners, 1, 2, 4));
-  const Wire has_area = both(slice(is_ordered, 1, 0, 1), slice(is_ordered, 1, 1, 2));
+  const Wire is_ordered = slice(corners, 1, 0, 2) < slice(corners, 1, 2, 4);
+  const Wire has_area = slice(is_ordered, 1, 0, 1) & slice(is_ordered, 1, 1, 2);
   const Wire y = aligned(select(has_area, node[1], corners.scalar(0)));
   return select(unsqueeze(has_area, {2, 3}), y, y.scalar(0));
 }

@@ -7,7 +7,7 @@
 #include "graph/rewrite.h"
 #include "ops/cast.h"
 #include "ops/control_flow.h"
-#include "ops/gather.h"
+
 #include "ops/reinterpret.h"
 #include "ops/repeat.h"
 #include "ops/require.h"
@@ -94,16 +94,14 @@ Wires decompose_deferred(NodeWriter& node, const ops::Deferred& op) {
 // Neither target has an assertion, but both raise an error on an index that is out of range. So the
 // value is gathered from a list of one, at an index that counts the failures.
 Wire decompose_assertion(NodeWriter& node, const ops::Require& /*op*/) {
-  const auto count_of = [](Wire flags) {
-    return reduce(ops::Reduce::Kind::sum, as_list(flags), {0});
-  };
-  Wire failures = count_of(unary(UnaryFunction::invert, node[1]));
+  const auto count_of = [](Wire flags) { return sum(as_list(flags), {0}); };
+  Wire failures = count_of(~node[1]);
   if (is_zeros(failures)) return node[0];
   // An assertion that always fails, as in an error branch, must do so only when that branch runs.
   // Depending on a model input keeps the runtime from folding it when it loads the model.
   if (is_constant(failures))
     failures = failures + count_of(cast(node.model_input(), DType::boolean));
-  return take(unsqueeze(node[0], {0}), 0, failures);
+  return take_nonnegative(unsqueeze(node[0], {0}), failures);
 }
 
 const TranslationTable& decompositions() {
@@ -139,19 +137,11 @@ bool must_keep_dtype(const Op& op) {
   return op.traits().takes_lists || is_one_of<ops::Cast, ops::Reinterpret, ops::Require>(op);
 }
 
-Wire is_below(Wire a, Wire b) { return compare(ops::Compare::Relation::less, a, b); }
-Wire is_equal(Wire a, Wire b) { return compare(ops::Compare::Relation::equal, a, b); }
-Wire both(Wire a, Wire b) { return binary(BinaryFunction::bit_and, a, b); }
-
-Wire clamped(Wire x, Wire low, Wire high) {
-  return binary(BinaryFunction::minimum, binary(BinaryFunction::maximum, x, low), high);
-}
+Wire clamped(Wire x, Wire low, Wire high) { return minimum(maximum(x, low), high); }
 
 Wire nan_or_zero(Wire x) { return activate({Activation::Kind::clip, 0, 0}, x); }
 
-Wire as_list(Wire x) {
-  return cast(x.shape().is_ranked() && x.rank() == 1 ? x : reshape(x, {-1}), DType::int64);
-}
+Wire as_list(Wire x) { return int64(flatten(x)); }
 
 Wire entry(Wire list, std::int64_t index) { return slice(as_list(list), 0, index, index + 1); }
 
@@ -167,10 +157,6 @@ bool are_all_ones(const Axes& values) {
 bool depends_on_data(const Dim& size) { return to_string(size).find('?') != std::string::npos; }
 
 bool may_be_zero(const Dim& size) { return !(size - 1).is_never_negative(); }
-
-Wire take(Wire x, std::int64_t axis, Wire indices) {
-  return emit(ops::Gather{.axis = axis, .wraps_negative = false}, {x, indices});
-}
 
 Wire with_extra_slice(Wire x, int axis, Wire fill, bool at_front) {
   const Wire added = expand(fill, {sizes_of(x, 0, axis), 1, sizes_of(x, axis + 1, x.rank())});
@@ -204,7 +190,7 @@ std::optional<int> first_of_last_axes(const Axes& axes, const Shape& shape) {
 
 Wires counted_loop(NodeWriter& node, Wire count, const Wires& carried, const Wires& collected_like,
                    const std::function<Loop::Iteration(Wire number, const Wires& carried)>& body) {
-  Loop loop{is_below(count.scalar(0), count), {count.scalar(0)}, {Shape{}}, collected_like};
+  Loop loop{count.scalar(0) < count, {count.scalar(0)}, {Shape{}}, collected_like};
   for (const Wire first : carried) {
     loop.carried.push_back(first);
     loop.shapes.push_back(first.shape());
@@ -212,7 +198,7 @@ Wires counted_loop(NodeWriter& node, Wire count, const Wires& carried, const Wir
   loop.body = [&](const Wires& now) {
     Loop::Iteration iteration = body(now[0], {now.begin() + 1, now.end()});
     iteration.carried.insert(iteration.carried.begin(), now[0] + 1);
-    iteration.continues = is_below(iteration.carried[0], count);
+    iteration.continues = iteration.carried[0] < count;
     return iteration;
   };
   const Wires results = node.target().loop(node, loop);

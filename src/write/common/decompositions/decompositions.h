@@ -3,6 +3,10 @@
 #include <optional>
 
 #include "compose/coordinates.h"
+#include "compose/gather.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
+#include "compose/shapes.h"
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
 #include "ops/resize.h"
@@ -35,21 +39,17 @@ void add_recurrent_decompositions(TranslationTable& table);
 
 // Values and sizes.
 
-Wire is_below(Wire a, Wire b);
-Wire is_equal(Wire a, Wire b);
-Wire both(Wire a, Wire b);
+/// Like `clamp`, but the maximum is taken first, so `high` wins where the bounds cross.
+
 Wire clamped(Wire x, Wire low, Wire high);
 /// NaN where x is NaN, and zero elsewhere, even at an infinity. Adding it to a result restores the
 /// NaNs that a runtime's kernel has dropped.
 Wire nan_or_zero(Wire x);
-using ops::as_scalar;
-using ops::count_up_to;
-using ops::length_of;
 /// All elements of x as an int64 list.
 Wire as_list(Wire x);
 /// One element of a list of integers, as an int64 list of one.
 Wire entry(Wire list, std::int64_t index);
-Wire take(Wire x, std::int64_t axis, Wire indices);
+
 /// x with one more slice, filled with a scalar, at the back or the front of an axis.
 Wire with_extra_slice(Wire x, int axis, Wire fill, bool at_front = false);
 /// True for a constant of zeros, also behind an Expand.

@@ -23,18 +23,17 @@ Wire refined_atan(Wire x) {
 Wire erf_series(Wire x) {
   using enum UnaryFunction;
   constexpr double step = std::numbers::pi / 12;
-  const Wire n = cast(count_up_to(x.integers({24})), DType::float64) + 1;
+  const Wire n = cast(arange(x.integers({24})), DType::float64) + 1;
   x = within(x, 6);
   const Wire terms =
       unary(sin, unsqueeze(x, {-1}) * (n * (2 * step))) * (unary(exp, n * n * -(step * step)) / n);
-  return (x * step + reduce(ops::Reduce::Kind::sum, terms, {-1})) * (2 / std::numbers::pi);
+  return (x * step + sum(terms, {-1})) * (2 / std::numbers::pi);
 }
 
 // log(2x), which is asinh and acosh for an x so large that its square could overflow, and `usual`
 // for any other x.
 Wire log_of_twice_if_huge(Wire x, Wire usual) {
-  return select(is_below(x.scalar(1e9), x), unary(UnaryFunction::log, x) + std::numbers::ln2,
-                usual);
+  return select(x.scalar(1e9) < x, log(x) + std::numbers::ln2, usual);
 }
 
 }  // namespace

@@ -11,24 +11,19 @@
 namespace netlift::write {
 namespace {
 
-Wire magnitude(Wire x) { return unary(UnaryFunction::abs, x); }
-Wire is_negative(Wire x) { return is_below(x, x.scalar(0)); }
-Wire negation(Wire x) { return unary(UnaryFunction::invert, x); }
-Wire one_of(Wire a, Wire b) { return binary(BinaryFunction::bit_or, a, b); }
-
 // For expm1 and log1p: adding or subtracting 1 loses the digits of a small x. So near zero this
 // gives four terms of the Taylor series, with these coefficients, and `elsewhere` otherwise.
 Wire with_series(Wire x, Wire elsewhere, double second, double third, double fourth) {
   const Wire series = x * (1 + x * (second + x * (third + x * fourth)));
   const double reach = x.dtype() == DType::float64 ? 3e-4 : 0.03;
-  return select(is_below(magnitude(x), x.scalar(reach)), series, elsewhere);
+  return select(abs(x) < x.scalar(reach), series, elsewhere);
 }
 
 Wire round_to_even(Wire x) {
-  const Wire below = unary(UnaryFunction::floor, x);
-  const Wire is_odd = is_below(unary(UnaryFunction::floor, below * 0.5), below * 0.5);
+  const Wire below = floor(x);
+  const Wire is_odd = floor(below * 0.5) < below * 0.5;
   const Wire half = x.scalar(0.5);
-  const Wire goes_up = one_of(is_below(half, x - below), both(is_equal(x - below, half), is_odd));
+  const Wire goes_up = (half < x - below) | (equal(x - below, half) & is_odd);
   return below + cast(goes_up, x.dtype());
 }
 
@@ -39,11 +34,11 @@ Wire decompose_unary(NodeWriter& node, const ops::Unary& op) {
   switch (op.function) {
     case negate: return x.scalar(0) - x;
     case square: return x * x;
-    case sign: return cast(is_below(x.scalar(0), x), x.dtype()) - cast(is_negative(x), x.dtype());
+    case sign: return cast(x.scalar(0) < x, x.dtype()) - cast(x < 0, x.dtype());
     case floor:
     case ceil: return is_float(x.dtype()) ? Wire() : x;
     case round: return is_float(x.dtype()) ? round_to_even(x) : x;
-    case trunc: return is_float(x.dtype()) ? unary(sign, x) * unary(floor, magnitude(x)) : x;
+    case trunc: return is_float(x.dtype()) ? unary(sign, x) * unary(floor, netlift::abs(x)) : x;
     case rsqrt: return unary(reciprocal, unary(sqrt, x));
     case expm1: return with_series(x, unary(exp, x) - 1, 1.0 / 2, 1.0 / 6, 1.0 / 24);
     case log1p: return with_series(x, unary(log, x + 1), -1.0 / 2, 1.0 / 3, -1.0 / 4);
@@ -60,8 +55,8 @@ Wire decompose_unary(NodeWriter& node, const ops::Unary& op) {
 Wire angle_of(Wire y, Wire x) {
   const Wire zero = x.scalar(0);
   // atan2 tells -0 from +0, and the reciprocal shows which one a zero is.
-  const auto has_minus = [](Wire z) { return one_of(is_negative(z), is_negative(1 / z)); };
-  const Wire slope = select(is_equal(magnitude(y), magnitude(x)),
+  const auto has_minus = [](Wire z) { return (z < 0) | (1 / z < 0); };
+  const Wire slope = select(equal(abs(y), abs(x)),
                             unary(UnaryFunction::sign, y) * unary(UnaryFunction::sign, x), y / x);
   const Wire turn = select(has_minus(y), x.scalar(-std::numbers::pi), x.scalar(std::numbers::pi));
   return unary(UnaryFunction::atan, slope) + select(has_minus(x), turn, zero);
@@ -77,7 +72,7 @@ Wire integer_power(Wire base, Wire exponent) {
   const double bits = known ? std::ceil(std::log2(std::max(*known, 1.0) + 1)) : most_bits;
   Wire result = base.scalar(1);
   for (int bit = 0; bit < bits; ++bit) {
-    const Wire is_set = binary(BinaryFunction::floor_modulo, exponent, exponent.scalar(2));
+    const Wire is_set = exponent % exponent.scalar(2);
     result = result * (is_set * (base - 1) + 1);
     exponent = exponent / 2;
     base = base * base;
@@ -90,13 +85,12 @@ Wire integer_power(Wire base, Wire exponent) {
 Wire shifted(BinaryFunction step, Wire x, Wire count) {
   const auto width = static_cast<double>(8 * size_of(x.dtype()));
   const Wire whole = count.scalar(width);
-  count = cast(select(is_negative(count), whole, binary(BinaryFunction::minimum, count, whole)),
-               DType::int64);
-  const Wire exponents = count_up_to(count.scalar(width / 2 + 1));
+  count = int64(select(count < 0, whole, minimum(count, whole)));
+  const Wire exponents = arange(count.scalar(width / 2 + 1));
   const Wire powers =
       cast(binary(BinaryFunction::shift_left, count.scalar(1), exponents), x.dtype());
-  return binary(step, binary(step, x, take(powers, 0, count / 2)),
-                take(powers, 0, count - count / 2));
+  return binary(step, binary(step, x, take_nonnegative(powers, count / 2)),
+                take_nonnegative(powers, count - count / 2));
 }
 
 Wire decompose_binary(NodeWriter& node, const ops::Binary& op) {
@@ -106,22 +100,21 @@ Wire decompose_binary(NodeWriter& node, const ops::Binary& op) {
   switch (op.function) {
     case floor_divide:
       return is_float(a.dtype())
-                 ? unary(UnaryFunction::floor, a / b)
+                 ? floor(a / b)
                  : a / b -
-                       cast(negation(is_equal(binary(floor_modulo, a, b), binary(remainder, a, b))),
-                            a.dtype());
+                       cast(~equal(binary(floor_modulo, a, b), binary(remainder, a, b)), a.dtype());
     case floor_modulo: {
       const Wire rest = binary(remainder, a, b);
-      return select(is_negative(rest * unary(UnaryFunction::sign, b)), rest + b, rest);
+      return select(rest * unary(UnaryFunction::sign, b) < 0, rest + b, rest);
     }
     case remainder:
       return is_float(a.dtype())
-                 ? unary(UnaryFunction::sign, a) * binary(floor_modulo, magnitude(a), magnitude(b))
+                 ? unary(UnaryFunction::sign, a) * binary(floor_modulo, abs(a), abs(b))
                  : a - a / b * b;
-    case minimum: return select(is_below(a, b), a, b);
-    case maximum: return select(is_below(b, a), a, b);
+    case minimum: return select(a < b, a, b);
+    case maximum: return select(b < a, a, b);
     case atan2: return angle_of(a, b);
-    case prelu: return select(is_negative(a), a * b, a);
+    case prelu: return select(a < 0, a * b, a);
     case power: return is_float(a.dtype()) ? Wire() : integer_power(a, b);
     case shift_left: return shifted(multiply, a, b);
     case shift_right: return shifted(floor_divide, a, b);
@@ -134,9 +127,9 @@ Wire decompose_compare(NodeWriter& node, const ops::Compare& op) {
   const Wire a = node[0];
   const Wire b = node[1];
   switch (op.relation) {
-    case not_equal: return negation(is_equal(a, b));
-    case less_equal: return one_of(is_below(a, b), is_equal(a, b));
-    case greater_equal: return one_of(is_below(b, a), is_equal(a, b));
+    case not_equal: return ~netlift::equal(a, b);
+    case less_equal: return (a < b) | netlift::equal(a, b);
+    case greater_equal: return (b < a) | netlift::equal(a, b);
     default: return {};
   }
 }
@@ -149,9 +142,9 @@ Wire decompose_activation(NodeWriter& node, const ops::Activate& op) {
   switch (kind) {
     case identity: return x;
     case clip: return clamped(x, x.scalar(alpha), x.scalar(beta));
-    case positive_part: return select(is_below(x.scalar(0), x), x, x.scalar(0));
-    case leaky_relu: return select(is_negative(x), x * alpha, x);
-    case elu: return select(is_negative(x), unary(UnaryFunction::expm1, x) * alpha, x) * beta;
+    case positive_part: return select(x.scalar(0) < x, x, x.scalar(0));
+    case leaky_relu: return select(x < 0, x * alpha, x);
+    case elu: return select(x < 0, unary(UnaryFunction::expm1, x) * alpha, x) * beta;
     case hard_sigmoid: return activate({clip, 0, 1}, x * alpha + beta);
     case hard_swish: return x * activate({hard_sigmoid, alpha, beta}, x);
     case swish: return x * activate({sigmoid}, x);
@@ -161,9 +154,8 @@ Wire decompose_activation(NodeWriter& node, const ops::Activate& op) {
       return x * (activate({tanh}, inner) + 1) * 0.5;
     }
     case softplus:
-      return activate(Activation::relu(), x) +
-             unary(UnaryFunction::log1p, unary(UnaryFunction::exp, -magnitude(x)));
-    case softsign: return x / (magnitude(x) + 1);
+      return activate(Activation::relu(), x) + unary(UnaryFunction::log1p, exp(-abs(x)));
+    case softsign: return x / (abs(x) + 1);
     case mish: return x * activate({tanh}, activate({softplus}, x));
     default: return {};
   }

@@ -13,7 +13,7 @@ namespace {
 // The indices of a square matrix's rows, as [n, 1], and of its columns, as [n].
 struct MatrixIndices {
   explicit MatrixIndices(Wire a)
-      : columns(count_up_to(length_of(a, -2))), rows(unsqueeze(columns, {1})) {}
+      : columns(arange(length_of(a, -2))), rows(unsqueeze(columns, {1})) {}
 
   Wire columns;
   Wire rows;
@@ -31,21 +31,20 @@ Elimination eliminate(NodeWriter& node, Wire a, bool swaps_rows) {
   const MatrixIndices places(a);
   const Wire zero = a.scalar(0);
   const auto row_where = [&](Wire is_it, Wire x) {
-    return reduce(ops::Reduce::Kind::sum, select(is_it, x, zero), {-2}, true);
+    return sum(select(is_it, x, zero), {-2}, true);
   };
   const auto iteration = [&](Wire number, const Wires& now) {
-    const auto column_of = [&](Wire x) { return take(x, -1, unsqueeze(number, {0})); };
-    const Wire is_own = is_equal(places.rows, number);
+    const auto column_of = [&](Wire x) { return take_nonnegative(x, unsqueeze(number, {0}), -1); };
+    const Wire is_own = equal(places.rows, number);
     Wire is_best = is_own;
     if (swaps_rows) {
-      const Wire sizes = select(is_below(places.rows, number), zero - 1,
-                                unary(UnaryFunction::abs, column_of(now[0])));
-      is_best = is_equal(places.rows, emit_all(ops::TopK{-2}, {sizes, a.integers({1})})[1]);
+      const Wire sizes = select(places.rows < number, zero - 1, abs(column_of(now[0])));
+      is_best = equal(places.rows, emit_all(ops::TopK{-2}, {sizes, a.integers({1})})[1]);
     }
     const Wire best = row_where(is_best, now[0]);
     const Wire swapped = select(is_best, row_where(is_own, now[0]), now[0]);
     const Wire pivot = column_of(best);
-    const Wire unit = best / (swaps_rows ? select(is_equal(pivot, zero), zero + 1, pivot) : pivot);
+    const Wire unit = best / (swaps_rows ? select(equal(pivot, zero), zero + 1, pivot) : pivot);
     // A swap of two rows flips the determinant's sign.
     return Loop::Iteration{{},
                            {select(is_own, unit, swapped - column_of(swapped) * unit),
@@ -64,18 +63,17 @@ Wire solution_of(NodeWriter& node, Wire a, Wire b, bool is_triangular) {
   const Elimination done =
       eliminate(node, concat({batched_like(a, b), batched_like(b, a)}, -1), !is_triangular);
   if (is_triangular) return done.solution;
-  return emit(
-      ops::Require{"the matrix is singular"},
-      {done.solution, compare(ops::Compare::Relation::not_equal, done.pivots, a.scalar(0))});
+  return emit(ops::Require{"the matrix is singular"},
+              {done.solution, compare(Relation::not_equal, done.pivots, a.scalar(0))});
 }
 
 Wire decompose_solve(NodeWriter& node, const ops::Solve& op) {
   using enum ops::Solve::Part;
   Wire a = cast(node[0], DType::float64);
   const MatrixIndices places(a);
-  if (op.part == lower) a = select(is_below(places.rows, places.columns), a.scalar(0), a);
-  if (op.part == upper) a = select(is_below(places.columns, places.rows), a.scalar(0), a);
-  if (op.has_unit_diagonal) a = select(is_equal(places.rows, places.columns), a.scalar(1), a);
+  if (op.part == lower) a = select(places.rows < places.columns, a.scalar(0), a);
+  if (op.part == upper) a = select(places.columns < places.rows, a.scalar(0), a);
+  if (op.has_unit_diagonal) a = select(equal(places.rows, places.columns), a.scalar(1), a);
   return cast(solution_of(node, a, cast(node[1], DType::float64), op.part != full),
               node[0].dtype());
 }
@@ -85,39 +83,34 @@ Wire cholesky_factor(NodeWriter& node, Wire a) {
   const Wire zero = a.scalar(0);
   const auto iteration = [&](Wire number, const Wires& now) {
     const Wire place = unsqueeze(number, {0});
-    const Wire own = take(now[0], -1, place);
-    const Wire column = select(is_below(places.rows, number), zero,
-                               own / unary(UnaryFunction::sqrt, take(own, -2, place)));
+    const Wire own = take_nonnegative(now[0], place, -1);
+    const Wire column =
+        select(places.rows < number, zero, own / sqrt(take_nonnegative(own, place, -2)));
     return Loop::Iteration{
         {},
-        {select(is_equal(places.columns, number), column,
-                now[0] - column * move_axis(select(is_below(number, places.rows), column, zero), -1,
-                                            -2))}};
+        {select(equal(places.columns, number), column,
+                now[0] - column * move_axis(select(number < places.rows, column, zero), -1, -2))}};
   };
   const Wire factor = counted_loop(node, length_of(a, -1), {a}, {}, iteration)[0];
   // A matrix that is not positive definite gives NaN throughout.
-  const Wire is_above = is_below(places.rows, places.columns);
-  const Wire nans =
-      reduce(ops::Reduce::Kind::sum, nan_or_zero(select(is_above, zero, factor)), {-2, -1}, true);
+  const Wire is_above = places.rows < places.columns;
+  const Wire nans = sum(nan_or_zero(select(is_above, zero, factor)), {-2, -1}, true);
   return select(is_above, zero, factor + nans);
 }
 
 Wires matrix_function_of(NodeWriter& node, ops::MatrixFunction::Kind kind, Wire a) {
   using enum ops::MatrixFunction::Kind;
-  const auto total = [](ops::Reduce::Kind reduction, Wire x) {
-    return reduce(reduction, x, {-2, -1});
-  };
+  const auto total = [](Reduction reduction, Wire x) { return reduce(reduction, x, {-2, -1}); };
   switch (kind) {
-    case determinant: return {total(ops::Reduce::Kind::product, eliminate(node, a, true).pivots)};
+    case determinant: return {total(Reduction::product, eliminate(node, a, true).pivots)};
     case log_determinant: {
       const Wire pivots = eliminate(node, a, true).pivots;
-      return {total(ops::Reduce::Kind::product, unary(UnaryFunction::sign, pivots)),
-              total(ops::Reduce::Kind::sum,
-                    unary(UnaryFunction::log, unary(UnaryFunction::abs, pivots)))};
+      return {total(Reduction::product, unary(UnaryFunction::sign, pivots)),
+              total(Reduction::sum, log(abs(pivots)))};
     }
     case inverse: {
       const MatrixIndices places(a);
-      return {solution_of(node, a, cast(is_equal(places.rows, places.columns), a.dtype()), false)};
+      return {solution_of(node, a, cast(equal(places.rows, places.columns), a.dtype()), false)};
     }
     case cholesky: return {cholesky_factor(node, a)};
     default: fail("it has no matrix exponential, and no factorisation but Cholesky's");

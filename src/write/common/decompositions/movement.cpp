@@ -51,13 +51,14 @@ Wire decompose_batched_gather(NodeWriter& node, const ops::Gather& op) {
   const int batch_axes = op.batch_axes;
   const Wire x = move_axis(node[0], axis, batch_axes);
   const Wire length = length_of(x, batch_axes);
-  Wire indices = cast(node[1], DType::int64);
-  if (op.wraps_negative) indices = binary(BinaryFunction::floor_modulo, indices, length);
+  Wire indices = int64(node[1]);
+  if (op.wraps_negative) indices = indices % length;
   const Wire batch = sizes_of(x, 0, batch_axes);
-  const Wire starts = count_up_to(reduce(ops::Reduce::Kind::product, batch, {0})) * length;
+  const Wire starts = arange(reduce(Reduction::product, batch, {0})) * length;
   const int own_axes = indices.rank() - batch_axes;
-  const Wire rows = take(merge_axes(x, 0, batch_axes + 1), 0,
-                         indices + reshape(starts, {batch, x.integers(Axes(own_axes, 1))}));
+  const Wire rows =
+      take_nonnegative(merge_axes(x, 0, batch_axes + 1),
+                       indices + reshape(starts, {batch, x.integers(Axes(own_axes, 1))}));
   Axes order = axis_range(0, rows.rank());
   std::rotate(order.begin() + batch_axes, order.begin() + batch_axes + own_axes,
               order.begin() + axis + own_axes);
@@ -68,24 +69,20 @@ Wire decompose_batched_gather(NodeWriter& node, const ops::Gather& op) {
 // repeats. In constant mode the index `size` stands for the fill value.
 Wire source_indices(ops::Pad::Mode mode, Wire places, Wire size) {
   using enum ops::Pad::Mode;
-  const auto modulo = [&](Wire period) {
-    return binary(BinaryFunction::floor_modulo, places,
-                  binary(BinaryFunction::maximum, period, size.scalar(1)));
-  };
+  const auto modulo = [&](Wire period) { return places % maximum(period, size.scalar(1)); };
   if (mode == wrap) return modulo(size);
   if (mode == edge) return clamped(places, size.scalar(0), size - 1);
   if (mode == constant) {
-    return select(is_below(places, size.scalar(0)), size,
-                  binary(BinaryFunction::minimum, places, size));
+    return select(places < size.scalar(0), size, minimum(places, size));
   }
   const Wire period = mode == reflect ? size * 2 - 2 : size * 2;
   const Wire phase = modulo(period);
-  return select(is_below(phase, size), phase, (mode == reflect ? period : period - 1) - phase);
+  return select(phase < size, phase, (mode == reflect ? period : period - 1) - phase);
 }
 
 Wire decompose_pad(NodeWriter& node, const ops::Pad& op) {
   Wire x = node[0];
-  const Wire amounts = reshape(cast(node[1], DType::int64), {-1});
+  const Wire amounts = reshape(int64(node[1]), {-1});
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Wire before = pick(amounts, 0, 2 * axis);
     const Wire after = pick(amounts, 0, 2 * axis + 1);
@@ -96,10 +93,10 @@ Wire decompose_pad(NodeWriter& node, const ops::Pad& op) {
       x = slice(x, axis, -before, after.fact().scalar() == 0 ? Size(ops::Slice::past_last) : after);
       continue;
     }
-    const Wire places = source_indices(op.mode, count_up_to(size + before + after) - before, size);
+    const Wire places = source_indices(op.mode, arange(size + before + after) - before, size);
     if (op.mode == ops::Pad::Mode::constant)
       x = with_extra_slice(x, axis, node[2] ? as_scalar(node[2]) : x.scalar(0));
-    x = take(x, axis, places);
+    x = take_nonnegative(x, places, axis);
   }
   return x;
 }

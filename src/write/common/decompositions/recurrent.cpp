@@ -99,10 +99,11 @@ Wires decompose_recurrent(NodeWriter& node, const Recurrent& op) {
   const CellStep cell(node, op);
   const auto iteration = [&](Wire number, const Wires& now) {
     const Wire step = op.backwards ? time - 1 - number : number;
-    Wires next = cell(take(steps, 0, step), now);
+    Wires next = cell(take_nonnegative(steps, step), now);
     Wire shown = next[0];
     if (mask) {
-      const Wire is_active = unsqueeze(take(mask, 1, step), axis_range(1, zeros.rank()));
+      const Wire is_active =
+          unsqueeze(take_nonnegative(mask, step, 1), axis_range(1, zeros.rank()));
       shown = select(is_active, shown, repeats_output ? now.back() : zeros);
       for (std::size_t index = 0; index < state_count; ++index)
         next[index] = select(is_active, next[index], now[index]);
@@ -122,12 +123,12 @@ Wires decompose_recurrent(NodeWriter& node, const Recurrent& op) {
 }
 
 Wire identity_matrix(Wire like, std::int64_t size) {
-  const Wire numbers = count_up_to(squeeze(like.integers({size}), {0}));
-  return cast(is_equal(unsqueeze(numbers, {1}), numbers), like.dtype());
+  const Wire numbers = arange(squeeze(like.integers({size}), {0}));
+  return cast(equal(unsqueeze(numbers, {1}), numbers), like.dtype());
 }
 
 // For each row of x [batch, time, ...], its steps at `places` [batch, time].
-Wire steps_at(Wire x, Wire places) { return emit(ops::Gather{1, 1, false}, {x, places}); }
+Wire steps_at(Wire x, Wire places) { return take_nonnegative(x, places, 1, 1); }
 
 }  // namespace
 
@@ -180,22 +181,21 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
     return outputs;
   }
   const Wire time = length_of(layer.x, 1);
-  const Wire marks = cast(layer.mask, DType::int64);
-  const Wire lengths = reduce(ops::Reduce::Kind::sum, marks, {1}, true);
+  const Wire marks = int64(layer.mask);
+  const Wire lengths = sum(marks, {1}, true);
   // Sorting by these keys puts the unmasked steps first. No two are equal, so the order does not
   // depend on how a runtime breaks ties.
-  const Wire keys = count_up_to(time) - marks * time;
+  const Wire keys = arange(time) - marks * time;
   const Wire order = emit_all(ops::TopK{1, false}, {keys, size_of(layer.x, 1)})[1];
-  Wires outputs =
-      run(transpose(steps_at(layer.x, order), swapped), cast(squeeze(lengths, {1}), DType::int32));
+  Wires outputs = run(transpose(steps_at(layer.x, order), swapped), int32(squeeze(lengths, {1})));
 
   // A masked step repeats the output of the unmasked step before it, if there is one.
   const bool backwards = layer.op.backwards;
-  const Wire seen = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 1}, {marks});
+  const Wire seen = cumulative_sum(marks, 1);
   const Wire places = backwards ? seen - marks : seen - 1;
   const Wire is_shown = layer.op.zeroes_masked_steps ? layer.mask
-                        : backwards                  ? is_below(places, lengths)
-                                                     : is_below(seen.scalar(0), seen);
+                        : backwards                  ? (places < lengths)
+                                                     : (seen.scalar(0) < seen);
   const Wire sequence =
       steps_at(transpose(outputs[0], swapped), clamped(places, time.scalar(0), time - 1));
   outputs[0] = select(unsqueeze(is_shown, {2}), sequence, sequence.scalar(0));
@@ -203,8 +203,7 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
   // For a row of no steps ONNX Runtime gives zeros as the last states, and not the initial ones.
   for (std::size_t index = 1; index < outputs.size(); ++index) {
     const Wire initial = index == 1 ? layer.initial_h : layer.initial_c;
-    if (initial)
-      outputs[index] = select(is_below(lengths.scalar(0), lengths), outputs[index], initial);
+    if (initial) outputs[index] = select(lengths.scalar(0) < lengths, outputs[index], initial);
   }
   return outputs;
 }

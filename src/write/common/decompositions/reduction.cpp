@@ -23,13 +23,12 @@ constexpr std::int64_t longest_dft = 2048;
 // A sum or product as the last element of a cumulative one, which runtimes compute exactly on
 // integers.
 Wire last_of_cumulative(const ops::Reduce& op, Wire x) {
-  const ops::Accumulate::Kind kind = op.kind == ops::Reduce::Kind::sum
-                                         ? ops::Accumulate::Kind::sum
-                                         : ops::Accumulate::Kind::product;
+  const ops::Accumulate::Kind kind =
+      op.kind == Reduction::sum ? ops::Accumulate::Kind::sum : ops::Accumulate::Kind::product;
   for (const std::int64_t given : op.axes) {
     const int axis = resolve_axis(given, x.rank());
     if (may_be_zero(x.shape()[axis]))
-      x = with_extra_slice(x, axis, x.scalar(op.kind == ops::Reduce::Kind::sum ? 0 : 1));
+      x = with_extra_slice(x, axis, x.scalar(op.kind == Reduction::sum ? 0 : 1));
     x = slice(emit(ops::Accumulate{kind, axis}, {x}), axis, -1);
   }
   return op.keeps_axes ? x : squeeze(x, op.axes);
@@ -38,13 +37,12 @@ Wire last_of_cumulative(const ops::Reduce& op, Wire x) {
 Wire decompose_reduce(NodeWriter& node, const ops::Reduce& op) {
   const Wire x = node[0];
   if (op.axes.empty()) return x;
-  if (op.kind == ops::Reduce::Kind::sum || op.kind == ops::Reduce::Kind::product)
-    return last_of_cumulative(op, x);
-  if (op.kind != ops::Reduce::Kind::mean) return {};
+  if (op.kind == Reduction::sum || op.kind == Reduction::product) return last_of_cumulative(op, x);
+  if (op.kind != Reduction::mean) return {};
   Wire count = length_of(x, op.axes[0]);
   for (const std::int64_t axis : std::span(op.axes).subspan(1)) count = count * length_of(x, axis);
-  const Wire wide = is_float(x.dtype()) || x.dtype() == DType::uint64 ? x : cast(x, DType::int64);
-  const Wire total = reduce(ops::Reduce::Kind::sum, wide, op.axes, op.keeps_axes);
+  const Wire wide = is_float(x.dtype()) || x.dtype() == DType::uint64 ? x : int64(x);
+  const Wire total = sum(wide, op.axes, op.keeps_axes);
   return cast(total / cast(count, wide.dtype()), x.dtype());
 }
 
@@ -56,7 +54,7 @@ Wire combined(ops::Accumulate::Kind kind, Wire a, Wire b) {
       binary(kind == min ? BinaryFunction::minimum : BinaryFunction::maximum, a, b);
   if (kind != log_sum_exp) return extreme;
   // The difference of two equal infinities would be NaN.
-  const Wire gap = select(is_equal(a, b), a.scalar(0), unary(UnaryFunction::abs, a - b));
+  const Wire gap = select(equal(a, b), a.scalar(0), abs(a - b));
   return extreme + activate({Activation::Kind::softplus}, -gap);
 }
 
@@ -65,10 +63,10 @@ Wire decompose_accumulate(NodeWriter& node, const ops::Accumulate& op) {
   const int axis = resolve_axis(op.axis, node[0].rank());
   const Wire length = length_of(node[0], axis);
   const auto shifted = [&](Wire x, Wire distance) {
-    const Wire places = count_up_to(length) + (op.backwards ? distance : 1 - distance);
-    return take(
+    const Wire places = arange(length) + (op.backwards ? distance : 1 - distance);
+    return take_nonnegative(
         with_extra_slice(x, axis, x.constant(filled(x.dtype(), {}, op.identity())), !op.backwards),
-        axis, clamped(places, length.scalar(0), length));
+        clamped(places, length.scalar(0), length), axis);
   };
   const Wire one = length.scalar(1);
   Wire x = op.exclusive ? shifted(node[0], one) : node[0];
@@ -78,27 +76,24 @@ Wire decompose_accumulate(NodeWriter& node, const ops::Accumulate& op) {
     return x;
   }
   const auto iteration = [&](const Wires& now) {
-    return Loop::Iteration{is_below(now[1] * 2, length),
+    return Loop::Iteration{now[1] * 2 < length,
                            {combined(op.kind, now[0], shifted(now[0], now[1])), now[1] * 2}};
   };
-  return node.target().loop(
-      node, {is_below(one, length), {x, one}, {x.shape(), Shape{}}, {}, iteration})[0];
+  return node.target().loop(node, {one < length, {x, one}, {x.shape(), Shape{}}, {}, iteration})[0];
 }
 
 Wire decompose_normalize(NodeWriter& node, const ops::Normalize& op) {
-  const auto mean = [&](Wire x) { return reduce(ops::Reduce::Kind::mean, x, op.axes, true); };
+  const auto mean = [&](Wire x) { return reduce(Reduction::mean, x, op.axes, true); };
   const Wire x = op.centers ? node[0] - mean(node[0]) : node[0];
-  return x / unary(UnaryFunction::sqrt, mean(x * x) + op.epsilon);
+  return x / sqrt(mean(x * x) + op.epsilon);
 }
 
 Wire decompose_softmax(NodeWriter& node, const ops::Softmax& op) {
-  const auto over_axis = [&](ops::Reduce::Kind kind, Wire x) {
-    return reduce(kind, x, {op.axis}, true);
-  };
-  const Wire x = node[0] - over_axis(ops::Reduce::Kind::max, node[0]);
-  const Wire powers = unary(UnaryFunction::exp, x);
-  const Wire total = over_axis(ops::Reduce::Kind::sum, powers);
-  return op.log ? x - unary(UnaryFunction::log, total) : powers / total;
+  const auto over_axis = [&](Reduction kind, Wire x) { return reduce(kind, x, {op.axis}, true); };
+  const Wire x = node[0] - over_axis(Reduction::max, node[0]);
+  const Wire powers = exp(x);
+  const Wire total = over_axis(Reduction::sum, powers);
+  return op.log ? x - log(total) : powers / total;
 }
 
 // After a stable sort, equal elements are neighbours, and the first of each run is the one that
@@ -114,17 +109,17 @@ Wires decompose_unique(NodeWriter& node, const ops::Unique& /*op*/) {
   };
   const Wires order = sorted(x);
   const Wire leads = starts_of_runs(order[0], 0);
-  const Wire runs = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {leads}) - 1;
+  const Wire runs = cumulative_sum(leads, 0) - 1;
   const Wires firsts = sorted(emit(ops::GatherND{}, {order[1], emit(ops::NonZero{}, {leads})}));
-  const Wire numbers = take(sorted(firsts[1])[1], 0, runs);
-  return {take(x, 0, firsts[0]), scattered(size_of(x, 0), order[1], numbers),
-          scattered(size_of(firsts[0], 0), numbers, ops::spread_like(runs.scalar(1), runs))};
+  const Wire numbers = take_nonnegative(sorted(firsts[1])[1], runs);
+  return {take_nonnegative(x, firsts[0]), scattered(size_of(x, 0), order[1], numbers),
+          scattered(size_of(firsts[0], 0), numbers, broadcast_like(runs.scalar(1), runs))};
 }
 
 // The real or imaginary part of the DFT matrix, with the sign and scale of the transform.
 Wire dft_matrix(Wire size, bool is_sine, bool is_inverse) {
-  const Wire places = count_up_to(size);
-  const Wire steps = binary(BinaryFunction::floor_modulo, unsqueeze(places, {1}) * places, size);
+  const Wire places = arange(size);
+  const Wire steps = (unsqueeze(places, {1}) * places) % size;
   const Wire count = cast(size, DType::float64);
   const Wire angles =
       cast(steps, DType::float64) * ((is_inverse ? 2 : -2) * std::numbers::pi / count);
@@ -171,16 +166,14 @@ Wire empty_reduction(const NodeWriter& node) {
 Wire with_reduced_nans(const NodeWriter& node, Wire extreme) {
   const ops::Reduce& op = *node.op().as<ops::Reduce>();
   if (!is_float(extreme.dtype())) return extreme;
-  return extreme + reduce(ops::Reduce::Kind::sum, nan_or_zero(node[0]), op.axes, op.keeps_axes);
+  return extreme + sum(nan_or_zero(node[0]), op.axes, op.keeps_axes);
 }
 
 Wire starts_of_runs(Wire x, int axis) {
-  const Wire places = count_up_to(length_of(x, axis));
-  const Wire previous =
-      take(x, axis, binary(BinaryFunction::maximum, places - 1, places.scalar(0)));
-  const Wire continues =
-      both(is_equal(x, previous), ops::along(is_below(places.scalar(0), places), axis, x.rank()));
-  return 1 - cast(continues, DType::int64);
+  const Wire places = arange(length_of(x, axis));
+  const Wire previous = take_nonnegative(x, maximum(places - 1, places.scalar(0)), axis);
+  const Wire continues = equal(x, previous) & along(places.scalar(0) < places, axis, x.rank());
+  return 1 - int64(continues);
 }
 
 void add_reduction_decompositions(TranslationTable& table) {

@@ -18,9 +18,7 @@ struct AxisTaps {
   Wire weights;
 };
 
-Wire floor_of(Wire x) { return unary(UnaryFunction::floor, x); }
-Wire floats_to(Wire count) { return cast(count_up_to(cast(count, DType::int64)), count.dtype()); }
-Wire at_least(Wire x, double least) { return binary(BinaryFunction::maximum, x, x.scalar(least)); }
+Wire floats_to(Wire count) { return cast(arange(int64(count)), count.dtype()); }
 
 AxisTaps known_taps(const ops::Resize& op, Wire x, std::int64_t input, std::int64_t output) {
   const ops::Resize::Taps taps = op.taps(input, output);
@@ -33,15 +31,15 @@ Wire cubic_weights(Wire x, double b, double c) {
   const Wire inner = ((x * (12 - 9 * b - 6 * c) + (12 * b + 6 * c - 18)) * x * x + (6 - 2 * b));
   const Wire outer =
       ((x * (-b - 6 * c) + (6 * b + 30 * c)) * x - (12 * b + 48 * c)) * x + (8 * b + 24 * c);
-  return select(is_below(x, x.scalar(1)), inner, outer);
+  return select(x < 1, inner, outer);
 }
 
 // The kernel's radius, and its weights up to a factor at these distances within it.
 std::pair<double, std::function<Wire(Wire)>> kernel_of(const ops::Resize& op) {
   const auto lanczos = [](double radius) {
     return [radius](Wire distance) {
-      const Wire x = at_least(distance, 1e-6) * std::numbers::pi;
-      return unary(UnaryFunction::sin, x) * unary(UnaryFunction::sin, x / radius) / (x * x);
+      const Wire x = maximum(distance, 1e-6) * std::numbers::pi;
+      return sin(x) * sin(x / radius) / (x * x);
     };
   };
   switch (op.method) {
@@ -56,9 +54,9 @@ std::pair<double, std::function<Wire(Wire)>> kernel_of(const ops::Resize& op) {
 Wire nearest_indices(Wire positions, ops::Resize::Rounding rounding) {
   using enum ops::Resize::Rounding;
   switch (rounding) {
-    case half_up: return floor_of(positions + 0.5);
+    case half_up: return floor(positions + 0.5);
     case half_down: return unary(UnaryFunction::ceil, positions - 0.5);
-    case down: return floor_of(positions);
+    case down: return floor(positions);
     default: return unary(UnaryFunction::ceil, positions);
   }
 }
@@ -71,21 +69,21 @@ Wire positions_of(const ops::Resize& op, DType dtype, Wire places, Wire input, W
       op.grid == Grid::half_pixel || op.grid == Grid::half_pixel_or_first ? 0.5 : 0;
   Wire positions = cast((places + offset) * scale, dtype) + (op.shift - offset);
   if (op.divides && op.grid == Grid::align_corners) {
-    positions = places * (input - 1) / at_least(output - 1, 1);
+    positions = places * (input - 1) / maximum(output - 1, 1);
   } else if (op.divides) {
     const Wire factor = op.factor != 0 ? input.scalar(op.factor) : output / input;
     positions = (places + offset) / factor + (op.shift - offset);
   }
   positions = cast(positions, dtype);
   if (op.divides && op.method == Method::nearest) {
-    const Wire tie = floor_of(positions) + 0.5;
-    const Wire distance = unary(UnaryFunction::abs, positions - tie);
-    positions = select(is_below(tie.scalar(1e-6), distance), positions, tie);
+    const Wire tie = floor(positions) + 0.5;
+    const Wire distance = abs(positions - tie);
+    positions = select(tie.scalar(1e-6) < distance, positions, tie);
   }
   if (op.grid == Grid::half_pixel_or_first)
-    positions = positions * cast(is_below(output.scalar(1), output), dtype);
+    positions = positions * cast(output.scalar(1) < output, dtype);
   if (op.table_steps == 0) return positions;
-  return unary(UnaryFunction::round, positions * op.table_steps) / op.table_steps;
+  return round(positions * op.table_steps) / op.table_steps;
 }
 
 // The positions and weights of a Gaussian kernel. It is cut off where it is still 1% high, so one
@@ -94,16 +92,13 @@ std::pair<Wire, Wire> gaussian_weights(const ops::Resize& op, DType dtype, Wire 
                                        Wire output) {
   constexpr double radius = 1.5;
   const Wire scale = 1 / (output / input);
-  const Wire stretch = op.antialias ? at_least(scale, 1) : scale.scalar(1);
+  const Wire stretch = op.antialias ? maximum(scale, 1) : scale.scalar(1);
   const Wire reach = stretch * radius;
   const Wire centres = (unsqueeze(floats_to(output), {1}) + 0.5) * scale;
   const Wire places = unary(UnaryFunction::ceil, centres - reach - 0.5) + floats_to(reach * 2 + 2);
-  const Wire distances =
-      cast(unary(UnaryFunction::abs, (places + 0.5 - centres) * (1 / stretch)), dtype);
-  const Wire counts = both(is_below(places, floor_of(centres + reach - 0.5) + 1),
-                           is_below(distances, distances.scalar(radius)));
-  return {cast(places, dtype),
-          unary(UnaryFunction::exp, distances * distances * -2) * cast(counts, dtype)};
+  const Wire distances = cast(abs((places + 0.5 - centres) * (1 / stretch)), dtype);
+  const Wire counts = (places < floor(centres + reach - 0.5) + 1) & (distances < radius);
+  return {cast(places, dtype), exp(distances * distances * -2) * cast(counts, dtype)};
 }
 
 // What Resize::taps gives, computed at run time from the input and output sizes as float32 scalars.
@@ -113,20 +108,17 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
     return clamped(places, places.scalar(0), cast(input - 1, real));
   };
   Wire scale = op.factor != 0                   ? input.scalar(1 / op.factor)
-               : op.grid == Grid::align_corners ? (input - 1) / at_least(output - 1, 1)
+               : op.grid == Grid::align_corners ? (input - 1) / maximum(output - 1, 1)
                                                 : input / output;
   const Wire positions = positions_of(op, real, floats_to(output), input, output, scale);
   scale = cast(scale, real);
-  if (op.method == Method::nearest)
-    return {cast(inside(nearest_indices(positions, op.rounding)), DType::int64)};
+  if (op.method == Method::nearest) return {int64(inside(nearest_indices(positions, op.rounding)))};
   Wire places;
   Wire weights;
   if (op.method == Method::area) {
     const Wire begin = unsqueeze(floats_to(cast(output, real)), {1}) * scale;
-    places = floor_of(begin) + floats_to(unary(UnaryFunction::ceil, scale) + 1);
-    weights = at_least(binary(BinaryFunction::minimum, places + 1, begin + scale) -
-                           binary(BinaryFunction::maximum, places, begin),
-                       0);
+    places = floor(begin) + floats_to(unary(UnaryFunction::ceil, scale) + 1);
+    weights = maximum(minimum(places + 1, begin + scale) - maximum(places, begin), 0);
   } else if (op.method == Method::gaussian) {
     std::tie(places, weights) = gaussian_weights(op, real, input, output);
   } else {
@@ -134,16 +126,15 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
     const Wire shrinking = op.antialias_scale != 0        ? scale.scalar(op.antialias_scale)
                            : op.divides && op.factor == 0 ? cast(input / output, real)
                                                           : scale;
-    const Wire stretch = op.antialias ? at_least(shrinking, 1) : scale.scalar(1);
+    const Wire stretch = op.antialias ? maximum(shrinking, 1) : scale.scalar(1);
     const Wire centres = unsqueeze(positions, {1});
-    places = floor_of(centres - stretch * radius) + 1 +
+    places = floor(centres - stretch * radius) + 1 +
              floats_to(unary(UnaryFunction::ceil, stretch * (2 * radius)));
-    const Wire distances = unary(UnaryFunction::abs, places - centres) / stretch;
-    weights = select(is_below(distances, scale.scalar(radius)), kernel(distances), scale.scalar(0));
+    const Wire distances = abs(places - centres) / stretch;
+    weights = select(distances < scale.scalar(radius), kernel(distances), scale.scalar(0));
   }
-  if (op.drops_outside) weights = weights * cast(is_equal(inside(places), places), real);
-  return {cast(inside(places), DType::int64),
-          cast(weights / reduce(ops::Reduce::Kind::sum, weights, {1}, true), dtype)};
+  if (op.drops_outside) weights = weights * cast(equal(inside(places), places), real);
+  return {int64(inside(places)), cast(weights / sum(weights, {1}, true), dtype)};
 }
 
 Wire decompose_resize(NodeWriter& node, const ops::Resize& op) {
@@ -157,10 +148,10 @@ Wire decompose_resize(NodeWriter& node, const ops::Resize& op) {
             ? known_taps(op, x, input.number(), output.number())
             : computed_taps(op, x.dtype(), cast(length_of(x, axis), DType::float32),
                             cast(pick(node[1], 0, index), DType::float32));
-    x = take(x, axis, taps.indices);
+    x = take_nonnegative(x, taps.indices, axis);
     if (!taps.weights) continue;
     const Wire weights = unsqueeze(taps.weights, axis_range(2, x.rank() - axis));
-    x = reduce(ops::Reduce::Kind::sum, x * weights, {axis + 1});
+    x = sum(x * weights, {axis + 1});
   }
   return x;
 }
@@ -197,26 +188,25 @@ Neighbours neighbours_along(const NodeWriter& node, const ops::CropAndResize& op
   const Wire from = slice(node[1], 1, side, side + 1);
   const Wire to = slice(node[1], 1, side + 2, side + 3);
   const Wire last = cast(length_of(node[0], side + 1) - 1, DType::float32);
-  const Wire count = cast(pick(node[3], 0, side), DType::int64);
+  const Wire count = int64(pick(node[3], 0, side));
   const Wire gaps = cast(count - 1, DType::float32);
-  const Wire step = (to - from) * last / at_least(gaps, 1);
-  const Wire place = select(is_below(gaps.scalar(0), gaps), from * last, 0.5 * (from + to) * last) +
-                     cast(count_up_to(count), DType::float32) * step;
+  const Wire step = (to - from) * last / maximum(gaps, 1);
+  const Wire place = select(gaps.scalar(0) < gaps, from * last, 0.5 * (from + to) * last) +
+                     cast(arange(count), DType::float32) * step;
   const Wire within = clamped(place, last.scalar(0), last);
-  const Wire before = floor_of(op.takes_nearest ? within + 0.5 : within);
-  return {is_equal(within, place), cast(before, DType::int64),
-          cast(unary(UnaryFunction::ceil, within), DType::int64), within - before};
+  const Wire before = floor(op.takes_nearest ? within + 0.5 : within);
+  return {equal(within, place), int64(before), int64(unary(UnaryFunction::ceil, within)),
+          within - before};
 }
 
 Wire decompose_crop(NodeWriter& node, const ops::CropAndResize& op) {
   const Neighbours rows = neighbours_along(node, op, 0);
   const Neighbours columns = neighbours_along(node, op, 1);
   const Wire pixels = merge_axes(node[0], 0, 3);
-  const Wire first_rows = unsqueeze(cast(node[2], DType::int64), {1}) * length_of(node[0], 1);
+  const Wire first_rows = unsqueeze(int64(node[2]), {1}) * length_of(node[0], 1);
   const auto at = [&](Wire row, Wire column) {
-    return take(
-        pixels, 0,
-        unsqueeze((first_rows + row) * length_of(node[0], 2), {2}) + unsqueeze(column, {1}));
+    return take_nonnegative(pixels, unsqueeze((first_rows + row) * length_of(node[0], 2), {2}) +
+                                        unsqueeze(column, {1}));
   };
   const auto blend = [](Wire a, Wire b, Wire share) { return a + (b - a) * share; };
   const auto along = [&](Wire row) {
@@ -225,7 +215,7 @@ Wire decompose_crop(NodeWriter& node, const ops::CropAndResize& op) {
   const Wire y = op.takes_nearest
                      ? at(rows.before, columns.before)
                      : blend(along(rows.before), along(rows.after), unsqueeze(rows.share, {2, 3}));
-  return select(both(unsqueeze(rows.is_inside, {2, 3}), unsqueeze(columns.is_inside, {1, 3})), y,
+  return select(unsqueeze(rows.is_inside, {2, 3}) & unsqueeze(columns.is_inside, {1, 3}), y,
                 y.scalar(op.outside));
 }
 
@@ -272,7 +262,7 @@ Wire resize_channels_first(const NodeWriter& node, ops::Resize op) {
   for (std::int64_t& axis : op.axes) axis = resolve_axis(axis, rank) + 1;
   if (op.axes.empty() || std::ranges::min(op.axes) != 2 || std::ranges::max(op.axes) == rank)
     return {};
-  return ops::channels_last(emit(op, {ops::channels_first(node[0], rank), node[1]}), rank);
+  return channels_last(emit(op, {channels_first(node[0], rank), node[1]}), rank);
 }
 
 bool resizes_only_spatial_axes(const NodeWriter& node, const ops::Resize& op) {

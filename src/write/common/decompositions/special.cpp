@@ -14,8 +14,6 @@ namespace {
 // From this argument on, the first terms of Stirling's series are exact in float64.
 constexpr std::int64_t stirling_start = 16;
 
-Wire log_of(Wire x) { return unary(UnaryFunction::log, x); }
-
 // c[0] + c[1] x + c[2] x^2 + ...
 Wire polynomial(Wire x, std::initializer_list<double> coefficients) {
   Wire sum;
@@ -27,17 +25,17 @@ Wire polynomial(Wire x, std::initializer_list<double> coefficients) {
 // term(x) + term(x + 1) + ... + term(x + stirling_start - 1), which relates a gamma function at x
 // to its value where Stirling's series holds.
 Wire sum_of_steps(Wire x, const std::function<Wire(Wire)>& term) {
-  const Wire steps = cast(count_up_to(x.integers({stirling_start})), x.dtype());
-  return reduce(ops::Reduce::Kind::sum, term(unsqueeze(x, {-1}) + steps), {-1});
+  const Wire steps = cast(arange(x.integers({stirling_start})), x.dtype());
+  return sum(term(unsqueeze(x, {-1}) + steps), {-1});
 }
 
 // The parts of the reflection formula, which gives lgamma and digamma at x <= 0 from their values
 // at 1 - x and a function of pi x.
 struct Reflection {
   explicit Reflection(Wire x)
-      : applies(compare(ops::Compare::Relation::less_equal, x, x.scalar(0))),
+      : applies(compare(Relation::less_equal, x, x.scalar(0))),
         positive(select(applies, 1 - x, x)),
-        angle((x - unary(UnaryFunction::round, x)) * std::numbers::pi) {}
+        angle((x - round(x)) * std::numbers::pi) {}
 
   Wire applies;
   Wire positive;
@@ -49,12 +47,12 @@ Wire log_gamma_of(Wire x) {
   const Wire z = reflection.positive + stirling_start;
   const Wire series =
       polynomial(1 / (z * z), {1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188}) / z;
-  const Wire y = (z - 0.5) * log_of(z) - z + std::log(2 * std::numbers::pi) / 2 + series -
-                 sum_of_steps(reflection.positive, log_of);
-  const Wire sine = unary(UnaryFunction::abs, unary(UnaryFunction::sin, reflection.angle));
-  const Wire size = unary(UnaryFunction::abs, x);
-  return select(is_equal(size, x.scalar(infinity)), size,
-                select(reflection.applies, log_of(std::numbers::pi / sine) - y, y));
+  const Wire y = (z - 0.5) * log(z) - z + std::log(2 * std::numbers::pi) / 2 + series -
+                 sum_of_steps(reflection.positive, [](Wire step) { return log(step); });
+  const Wire sine = abs(sin(reflection.angle));
+  const Wire size = abs(x);
+  return select(equal(size, x.scalar(infinity)), size,
+                select(reflection.applies, log(std::numbers::pi / sine) - y, y));
 }
 
 Wire digamma_of(Wire x) {
@@ -62,7 +60,7 @@ Wire digamma_of(Wire x) {
   const Wire z = reflection.positive + stirling_start;
   const Wire series =
       polynomial(1 / (z * z), {0, 1.0 / 12, -1.0 / 120, 1.0 / 252, -1.0 / 240, 1.0 / 132});
-  const Wire y = log_of(z) - 0.5 / z - series -
+  const Wire y = log(z) - 0.5 / z - series -
                  sum_of_steps(reflection.positive, [](Wire step) { return 1 / step; });
   // The last factor is NaN at the poles, where the angle is 0, and 1 elsewhere.
   const Wire turn = std::numbers::pi / unary(UnaryFunction::tan, reflection.angle) *
@@ -83,7 +81,7 @@ Wire inverse_erf_of(Wire x) {
     const Wire excess = (unary(erf, y) - x) * unary(exp, y * y) / (2 * std::numbers::inv_sqrtpi);
     y = y - excess / (1 + y * excess);
   }
-  return select(is_equal(unary(abs, x), x.scalar(1)), guess, y);
+  return select(equal(unary(abs, x), x.scalar(1)), guess, y);
 }
 
 Wire decompose_special(NodeWriter& node, const ops::Special& op) {

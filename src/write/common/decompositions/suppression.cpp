@@ -3,7 +3,7 @@
 #include <array>
 
 #include "ops/detections.h"
-#include "ops/gather.h"
+
 #include "ops/gather_nd.h"
 #include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
@@ -12,9 +12,6 @@
 
 namespace netlift::write {
 namespace {
-
-Wire lesser(Wire a, Wire b) { return binary(BinaryFunction::minimum, a, b); }
-Wire greater(Wire a, Wire b) { return binary(BinaryFunction::maximum, a, b); }
 
 // Each box's lower and upper bound along the two axes of the image.
 struct Bounds {
@@ -28,7 +25,7 @@ struct Bounds {
   Wire area(double border) const {
     const auto side = [&](int axis) {
       const Wire span = high.at(axis) - low.at(axis);
-      return select(is_below(span, span.scalar(0)), span.scalar(0), span + border);
+      return select(span < 0, span.scalar(0), span + border);
     };
     return side(0) * side(1);
   }
@@ -37,8 +34,8 @@ struct Bounds {
 Wire intersection_over_union(const Bounds& a, const Bounds& b, double border) {
   Bounds common = a;
   for (const int axis : {0, 1}) {
-    common.low.at(axis) = greater(a.low.at(axis), b.low.at(axis));
-    common.high.at(axis) = lesser(a.high.at(axis), b.high.at(axis));
+    common.low.at(axis) = maximum(a.low.at(axis), b.low.at(axis));
+    common.high.at(axis) = minimum(a.high.at(axis), b.high.at(axis));
   }
   const Wire shared = common.area(border);
   return shared / (a.area(border) + b.area(border) - shared);
@@ -59,43 +56,39 @@ struct SuppressionRule {
 Wires suppress_in_loop(NodeWriter& node, Wire boxes, Wire scores, const SuppressionRule& rule) {
   const Wire gone = scores.scalar(-infinity);
   const Wire zero = scores.scalar(0);
-  const auto above_threshold = [&](Wire x) {
-    return select(is_below(rule.score_limit, x), x, gone);
-  };
+  const auto above_threshold = [&](Wire x) { return select(rule.score_limit < x, x, gone); };
   // One more box, already suppressed, gives an iteration something to take when no other is left.
   scores = pad(above_threshold(scores), {0, 0, 0}, {0, 0, 1}, ops::Pad::Mode::constant, gone);
   boxes = expand(pad(boxes, {0, 0, 0, 0}, {0, 0, 1, 0}), {sizes_of(scores, 0, 3), 4});
   const Bounds all(boxes);
-  const Wire numbers = count_up_to(length_of(scores, 2));
+  const Wire numbers = arange(length_of(scores, 2));
   const Wire one_each = expand(zero, {sizes_of(scores, 0, 2), 1});
 
   Loop loop{cast(scores.scalar(1), DType::boolean),
             {numbers.scalar(0), scores, expand(zero, {sizes_of(scores, 0, 3)}), rule.overlap_limit},
             {Shape{}, scores.shape(), scores.shape(), Shape{}},
-            {one_each, cast(one_each, DType::int64)}};
+            {one_each, int64(one_each)}};
   loop.body = [&](const Wires& now) {
     const Wires best = emit_all(ops::TopK{}, {now[1], scores.integers({1})});
-    const Bounds taken(emit(ops::Gather{2, 2, false}, {boxes, best[1]}));
+    const Bounds taken(take_nonnegative(boxes, best[1], 2, 2));
     Wire overlap = intersection_over_union(taken, all, rule.border);
-    overlap = select(is_below(zero, overlap), overlap, zero);
-    const Wire worst = greater(now[2], overlap);
-    const Wire limit = select(is_below(zero + 0.5, now[3]), now[3] * rule.decay, now[3]);
-    Wire left = select(is_below(limit, worst), gone, now[1]);
+    overlap = select(zero < overlap, overlap, zero);
+    const Wire worst = maximum(now[2], overlap);
+    const Wire limit = select(zero + 0.5 < now[3], now[3] * rule.decay, now[3]);
+    Wire left = select(limit < worst, gone, now[1]);
     if (rule.softness) {
-      const Wire share = unary(UnaryFunction::exp, -0.5 / rule.softness * overlap * overlap);
-      left = select(is_below(zero, rule.softness), above_threshold(now[1] * share), left);
+      const Wire share = exp(-0.5 / rule.softness * overlap * overlap);
+      left = select(zero < rule.softness, above_threshold(now[1] * share), left);
     }
-    left = select(is_equal(numbers, best[1]), gone, left);
-    const Wire remaining =
-        reduce(ops::Reduce::Kind::sum, cast(is_below(gone, left), DType::int64), {0, 1, 2});
-    return Loop::Iteration{
-        both(is_below(now[0] + 1, rule.most), is_below(remaining.scalar(0), remaining)),
-        {now[0] + 1, left, worst, limit},
-        {select(is_below(now[0], rule.most), best[0], gone), best[1]}};
+    left = select(equal(numbers, best[1]), gone, left);
+    const Wire remaining = sum(int64(gone < left), {0, 1, 2});
+    return Loop::Iteration{(now[0] + 1 < rule.most) & (remaining.scalar(0) < remaining),
+                           {now[0] + 1, left, worst, limit},
+                           {select(now[0] < rule.most, best[0], gone), best[1]}};
   };
   const Wires results = node.target().loop(node, loop);
   const auto by_iteration = [](Wire collected) { return move_axis(squeeze(collected, {3}), 0, 2); };
-  const Wire places = emit(ops::NonZero{}, {is_below(gone, by_iteration(results[4]))});
+  const Wire places = emit(ops::NonZero{}, {gone < by_iteration(results[4])});
   const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {by_iteration(x), places}); };
   return {concat({slice(places, 1, 0, 2), unsqueeze(kept(results[5]), {1})}, 1), kept(results[4])};
 }
@@ -106,17 +99,17 @@ Wires decompose_suppress(NodeWriter& node, const ops::NonMaxSuppression& /*op*/)
   const bool is_soft = node[softness] && node[softness].fact().scalar() != 0;
   const Wire corner = slice(node[boxes], 3, 0, 2);
   const Wire opposite = slice(node[boxes], 3, 2);
-  return suppress_in_loop(node, concat({lesser(corner, opposite), greater(corner, opposite)}, 3),
+  return suppress_in_loop(node, concat({minimum(corner, opposite), maximum(corner, opposite)}, 3),
                           node[scores],
-                          {cast(as_scalar(node[most]), DType::int64), limit(overlap_limit),
-                           limit(score_limit), is_soft ? limit(softness) : Wire()});
+                          {int64(as_scalar(node[most])), limit(overlap_limit), limit(score_limit),
+                           is_soft ? limit(softness) : Wire()});
 }
 
 // The `most` largest values along the last axis and their indices; all of them if `most` is
 // negative.
 Wires best_of(Wire x, std::int64_t most) {
   const Wire size = size_of(x, -1);
-  return emit_all(ops::TopK{}, {x, most < 0 ? size : lesser(size, x.integers({most}))});
+  return emit_all(ops::TopK{}, {x, most < 0 ? size : minimum(size, x.integers({most}))});
 }
 
 // Candidates are sorted by score first, so that NonZero lists the kept ones in the order that the
@@ -124,11 +117,11 @@ Wires best_of(Wire x, std::int64_t most) {
 Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
   require(!op.matrix, "it has no Matrix NMS");
   const Wire nothing = node[1].scalar(-infinity);
-  const Wire labels = unsqueeze(count_up_to(length_of(node[1], 1)), {1});
-  const Wire is_background = is_equal(labels, labels.scalar(static_cast<double>(op.background)));
+  const Wire labels = unsqueeze(arange(length_of(node[1], 1)), {1});
+  const Wire is_background = equal(labels, labels.scalar(static_cast<double>(op.background)));
   const Wires candidates = best_of(select(is_background, nothing, node[1]), op.max_candidates);
   const Wire scores = candidates[0];
-  const Wire boxes = emit(ops::Gather{1, 1, false}, {node[0], candidates[1]});
+  const Wire boxes = take_nonnegative(node[0], candidates[1], 1, 1);
   const Wire count = length_of(scores, 2);
   const SuppressionRule rule{
       op.max_kept < 0 ? count : count.scalar(static_cast<double>(op.max_kept)),
@@ -149,19 +142,19 @@ Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
   if (op.max_kept >= 0) {
     const Wire by_image = merge_axes(left, 1, 3);
     const Wires best = best_of(by_image, op.max_kept);
-    const Wire starts = unsqueeze(count_up_to(length_of(left, 0)) * length_of(by_image, 1), {1});
+    const Wire starts = unsqueeze(arange(length_of(left, 0)) * length_of(by_image, 1), {1});
     const Wire cleared = reshape(expand(nothing, {all_sizes}), {-1});
     left = reshape(emit(ops::ScatterND{}, {cleared, unsqueeze(best[1] + starts, {2}), best[0]}),
                    {all_sizes});
   }
-  const Wire is_kept = is_below(nothing, left);
+  const Wire is_kept = nothing < left;
   const Wire places = emit(ops::NonZero{}, {is_kept});
   const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {x, places}); };
   return {concat({cast(slice(places, 1, 1, 2), scores.dtype()), unsqueeze(kept(scores), {1}),
                   kept(boxes)},
                  1),
           kept(candidates[1]) + pick(places, 1, 0) * length_of(node[0], 1),
-          reduce(ops::Reduce::Kind::sum, cast(is_kept, DType::int64), {1, 2})};
+          sum(int64(is_kept), {1, 2})};
 }
 
 }  // namespace

@@ -10,16 +10,16 @@ namespace {
 // the second follows those back from the best last tag.
 Wires decompose_viterbi(NodeWriter& node, const ops::Viterbi& /*op*/) {
   const Wire scores = node[0];
-  const Wire lengths = unsqueeze(cast(node[2], DType::int64), {1});
+  const Wire lengths = unsqueeze(int64(node[2]), {1});
   const Wire time = length_of(scores, 1);
   const Wire first = pick(scores, 1, 0);
-  const Wire own_tags = expand(count_up_to(length_of(scores, 2)), {sizes_of(first, 0, 2)});
+  const Wire own_tags = expand(arange(length_of(scores, 2)), {sizes_of(first, 0, 2)});
   const Wires forwards =
       counted_loop(node, time, {first}, {own_tags}, [&](Wire step, const Wires& now) {
         const Wires best =
             emit_all(ops::TopK{1}, {unsqueeze(now[0], {2}) + node[1], scores.integers({1})});
-        const Wire is_active = both(is_below(step.scalar(0), step), is_below(step, lengths));
-        const Wire totals = squeeze(best[0], {1}) + take(scores, 1, step);
+        const Wire is_active = (step.scalar(0) < step) & (step < lengths);
+        const Wire totals = squeeze(best[0], {1}) + take_nonnegative(scores, step, 1);
         return Loop::Iteration{{},
                                {select(is_active, totals, now[0])},
                                {select(is_active, squeeze(best[1], {1}), own_tags)}};
@@ -27,13 +27,12 @@ Wires decompose_viterbi(NodeWriter& node, const ops::Viterbi& /*op*/) {
   const Wires last = emit_all(ops::TopK{}, {forwards[0], scores.integers({1})});
   const Wires backwards =
       counted_loop(node, time, {last[1]}, {last[1]}, [&](Wire step, const Wires& tag) {
-        const Wire predecessors = take(forwards[1], 0, time - 1 - step);
+        const Wire predecessors = take_nonnegative(forwards[1], time - 1 - step);
         return Loop::Iteration{
             {}, {emit(ops::GatherElements{1}, {predecessors, tag[0]})}, {tag[0]}};
       });
   const Wire paths = transpose(squeeze(reverse(backwards[1], 0), {2}), {1, 0});
-  return {squeeze(last[0], {1}),
-          select(is_below(count_up_to(time), lengths), paths, paths.scalar(0))};
+  return {squeeze(last[0], {1}), select(arange(time) < lengths, paths, paths.scalar(0))};
 }
 
 }  // namespace

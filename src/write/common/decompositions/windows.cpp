@@ -43,11 +43,9 @@ Wire padding_after(const ops::Window& window, const Axes& size, int axis, Wire l
   const Wire stride = number(window.stride(axis));
   const Wire end = length + number(window.pad_before(axis));
   const Wire reach = number(dilated_size(window, size, axis));
-  const Wire room =
-      binary(BinaryFunction::maximum, end + number(window.pad_after(axis)) - reach, number(0));
+  const Wire room = maximum(end + number(window.pad_after(axis)) - reach, number(0));
   Wire last_start = (window.rounds_up ? room + stride - 1 : room) / stride * stride;
-  if (window.rounds_up)
-    last_start = select(is_below(last_start, end), last_start, last_start - stride);
+  if (window.rounds_up) last_start = select(last_start < end, last_start, last_start - stride);
   return last_start + reach - end;
 }
 
@@ -70,7 +68,7 @@ std::vector<Size> padding_of(const ops::Window& window, Wire x, const Axes& size
     const Wire stride = x.integers({window.stride(axis)});
     const Wire reached =
         (length - 1) / stride * stride + x.integers({dilated_size(window, size, axis)});
-    const Wire total = binary(BinaryFunction::maximum, reached - length, length.scalar(0));
+    const Wire total = maximum(reached - length, length.scalar(0));
     const Wire before = padding_before(window.padding, total);
     amounts.insert(amounts.end(), {before, total - before});
   }
@@ -96,7 +94,7 @@ Wire pool_by_slices(const ops::Pool& op, Wire x) {
 Wire decompose_pool(ops::Pool op, Wire x) {
   if (op.skips_nan && decomposes_for_nans(op, x)) {
     const Wire lowest = x.scalar(x.dtype() == DType::float64 ? -DBL_MAX : -FLT_MAX);
-    x = select(is_below(lowest, x), x, lowest);
+    x = select(lowest < x, x, lowest);
     op.skips_nan = pads_with_zeros(op);
     if (!op.skips_nan) return emit(ChannelsFirst{op}, {x});
   }
@@ -107,9 +105,8 @@ Wire decompose_pool(ops::Pool op, Wire x) {
   if (pads_with_zeros(op)) return pooled(padded_spatially(x, amounts));
   if (op.kind == ops::Pool::Kind::max) {
     // Integers have no -infinity, but padding with the input's minimum cannot win a window either.
-    const Wire lowest = is_float(x.dtype())
-                            ? x.scalar(-infinity)
-                            : reduce(ops::Reduce::Kind::min, x, axis_range(0, x.rank()));
+    const Wire lowest = is_float(x.dtype()) ? x.scalar(-infinity)
+                                            : reduce(Reduction::min, x, axis_range(0, x.rank()));
     return pooled(padded_spatially(x, amounts, lowest));
   }
   const Wire means = pooled(padded_spatially(x, amounts));
@@ -137,10 +134,10 @@ Wire decompose_conv_transpose(const NodeWriter& node, const ops::ConvTranspose& 
     const Wire reached = size_of(whole, axis + 2);
     const std::int64_t added = op.output_padding.empty() ? 0 : op.output_padding[axis];
     const Wire cut = x.integers({op.window.pad_before(axis) + op.window.pad_after(axis) - added});
-    const Wire wanted = node[2]    ? slice(cast(node[2], DType::int64), 0, axis, axis + 1)
+    const Wire wanted = node[2]    ? slice(int64(node[2]), 0, axis, axis + 1)
                         : is_given ? reached - cut
                                    : size_of(x, axis + 2) * x.integers({op.window.stride(axis)});
-    const Wire excess = binary(BinaryFunction::maximum, reached - wanted, reached.scalar(0));
+    const Wire excess = maximum(reached - wanted, reached.scalar(0));
     const Wire before = is_given ? x.integers({op.window.pad_before(axis)})
                                  : padding_before(op.window.padding, excess);
     amounts.insert(amounts.end(), {0 - before, wanted + before - reached});
@@ -163,8 +160,8 @@ template <class T>
 Wire between_transposes(NodeWriter& node, const T& op) {
   Wires inputs = node.inputs();
   const int rank = inputs[0].rank();
-  inputs[0] = ops::channels_first(inputs[0], rank);
-  return ops::channels_last(emit(ChannelsFirst{op}, inputs), rank);
+  inputs[0] = channels_first(inputs[0], rank);
+  return channels_last(emit(ChannelsFirst{op}, inputs), rank);
 }
 
 }  // namespace
@@ -245,15 +242,15 @@ Wire convolution_as_matmul(const NodeWriter& node, const Op& op) {
   const Axes size = kernel_size(node[1]);
   const std::int64_t taps = product(size);
   const std::int64_t filters = node.result().shape()[1].number();
-  const Wire x = ops::channels_last(node[0], rank);
+  const Wire x = channels_last(node[0], rank);
   if (const auto* conv = op.as<ops::Conv>()) {
     const std::int64_t groups = conv->groups;
     const std::int64_t channels = node[1].shape()[-2].number();
-    const Wire patches = ops::unfold(x, size, conv->window);
+    const Wire patches = unfold(x, size, conv->window);
     const Wire rows = transpose(reshape(patches, {-1, taps, groups, channels}), {2, 0, 1, 3});
     const Wire kernel = move_axis(reshape(node[1], {taps * channels, groups, -1}), 1, 0);
     const Wire y = move_axis(matmul(merge_axes(rows, 2, 4), kernel), 0, 1);
-    return ops::channels_first(reshape(y, {sizes_of(patches, 0, rank - 1), filters}), rank);
+    return channels_first(reshape(y, {sizes_of(patches, 0, rank - 1), filters}), rank);
   }
   const auto& transposed = *op.as<ops::ConvTranspose>();
   const ops::Window& window = transposed.window;
@@ -275,8 +272,7 @@ Wire convolution_as_matmul(const NodeWriter& node, const Op& op) {
     image.emplace_back((size_of(x, axis + 1) - 1) * x.integers({window.stride(axis)}) +
                        x.integers({dilated_size(window, size, axis)}));
   }
-  return ops::channels_first(
-      ops::fold(move_axis(patches, -1, -2), size_list(x, image), size, window), rank);
+  return channels_first(fold(move_axis(patches, -1, -2), size_list(x, image), size, window), rank);
 }
 
 bool pads_with_zeros(const ops::Pool& op) { return op.skips_nan && op.counts_padding; }
