@@ -44,7 +44,9 @@ class LoadedModel {
     // They were counted when they were read, and each rewrite would count them again.
     limits.nodes = std::numeric_limits<std::int64_t>::max();
     const Budget budget(limits);
-    return with_context(ErrorKind::bad_input, name, std::forward<Action>(action));
+    const ErrorScope scope(ErrorKind::bad_input);
+    // A copy that a tool runs within the original's limits has no name, or it would be said twice.
+    return name.empty() ? action() : with_context(name, action);
   }
 
   std::string name;
