@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "support/cases.h"
+#include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
@@ -11,16 +12,6 @@ namespace {
 using enum ErrorKind;
 
 // Returns the name, so that a failed expectation is readable.
-std::string_view kind_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return name_of(error.kind());
-  }
-  return "(nothing was thrown)";
-}
-
-#define EXPECT_KIND(statement, kind) EXPECT_EQ(kind_of([&] { statement; }), name_of(kind))
 
 void run_case(const Case& fixture, const SessionOptions& options = {}) {
   Session(Model::load(fixture.model, fixture.options), options).run(fixture.calls[0].inputs);

@@ -5,6 +5,7 @@
 #include "ops/pool.h"
 #include "support/cases.h"
 #include "support/draft_model.h"
+#include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"
@@ -77,7 +78,6 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_P(ConvertedFixture, GivesItsFrameworksOutputs) {
   const auto& [name, format] = GetParam();
-
   Case fixture = read_case(name);
   // Caffe2 models do not record the rank of their inputs.
   if (name.starts_with("caffe2/")) {
@@ -296,27 +296,18 @@ TEST_F(Convert, AFailedCheckKeepsTheFileThatWasThere) {
 }
 
 TEST_F(Convert, EachRefusalHasTheKindOfItsCause) {
-  const auto kind_of = [](const Model& model, const fs::path& path,
-                          const ConvertOptions& options) -> std::optional<ErrorKind> {
-    try {
-      convert(model, path, options);
-      return std::nullopt;
-    } catch (const Error& error) {
-      return error.kind();
-    }
-  };
   Draft draft;
   const Wire x = draft.input("x", {4}, DType::int32);
   const Model bitwise = draft.finish({{"y", binary(BinaryFunction::bit_xor, x, x + 1)}});
   const Model model = small_classifier();
-  EXPECT_EQ(kind_of(bitwise, file_, {.opset = 17}), ErrorKind::unsupported);
-  EXPECT_EQ(kind_of(model, file_, {.precision = Precision::fp16, .tolerance = 1e-7}),
-            ErrorKind::unsupported);
-  EXPECT_EQ(kind_of(model, file_, {.opset = 7}), ErrorKind::bad_input);
-  EXPECT_EQ(kind_of(model, file_, {.inputs = {{"image", counting({1, 8, 8, 5})}}}),
-            ErrorKind::bad_input);
-  EXPECT_EQ(kind_of(model, scratch_.folder(), {}), ErrorKind::io);
-  EXPECT_EQ(kind_of(model, scratch_ / "missing/model.onnx", {}), ErrorKind::io);
+  EXPECT_KIND(convert(bitwise, file_, {.opset = 17}), ErrorKind::unsupported);
+  EXPECT_KIND(convert(model, file_, {.precision = Precision::fp16, .tolerance = 1e-7}),
+              ErrorKind::unsupported);
+  EXPECT_KIND(convert(model, file_, {.opset = 7}), ErrorKind::bad_input);
+  EXPECT_KIND(convert(model, file_, {.inputs = {{"image", counting({1, 8, 8, 5})}}}),
+              ErrorKind::bad_input);
+  EXPECT_KIND(convert(model, scratch_.folder()), ErrorKind::io);
+  EXPECT_KIND(convert(model, scratch_ / "missing/model.onnx"), ErrorKind::io);
 }
 
 TEST_F(Convert, AnInputThatTheSourceRefusesNamesTheModelOnce) {

@@ -2,6 +2,7 @@
 
 #include "compose/expression.h"
 #include "model/loaded_model.h"
+#include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "tensor/elements.h"
 #include "tensor/random.h"
@@ -112,6 +113,7 @@ TEST(Fit, StopsWhenTheLossDiverges) {
   EXPECT_REFUSED(fit("softmax", data.classes, 1e3, 5), "training diverged in epoch 1");
   EXPECT_REFUSED(fit("linear", data.points, 1e6, 5), "epoch 1: the loss is no longer finite");
   EXPECT_REFUSED(fit("linear", data.points, 1e29, 1), "try a lower learning rate");
+  EXPECT_KIND(fit("linear", data.points, 1e6, 5), ErrorKind::bad_input);
 }
 
 TEST(Fit, RefusesExamplesThatItCannotLearnFrom) {

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "support/error_kinds.h"
 #include "support/instruction_sets.h"
 #include "support/scratch.h"
 #include "tensor/random.h"
@@ -216,6 +217,7 @@ TEST(DenseLayer, RefusesInvalidOptions) {
   EXPECT_REFUSED(make({.outputs = 3, .max_elements = 7}), "below its 8 inputs");
   EXPECT_REFUSED(make({.outputs = 5000, .max_elements = 8}), "more than 4096 pieces");
   EXPECT_REFUSED(make({std::int64_t{1} << 62}), "more than the limit");
+  EXPECT_KIND(make({std::int64_t{1} << 62}), ErrorKind::limit);
   EXPECT_REFUSED(make({.outputs = 3, .weight = {.clip = Clip{}}}), "a minimum, a maximum or both");
   EXPECT_REFUSED(make({.outputs = 3, .bias = {.clip = Clip{1, 1}}}),
                  "its bias: the clip's minimum");
