@@ -1,6 +1,7 @@
 #include "io/json/reader.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -44,28 +45,33 @@ JsonNode parsed(std::string_view content, std::string_view subject) {
   }
 }
 
-// Appends the numbers under `item` to `numbers`, and checks that they fill `shape`. `place` holds
-// the indices that lead to `item`.
-void collect(const JsonNode& item, const std::vector<std::int64_t>& shape,
-             std::vector<std::int64_t>& place, std::vector<const JsonNode*>& numbers) {
-  if (place.size() == shape.size()) {
-    if (!item.is_number() && !item.is_boolean()) {
-      fail(place.empty() ? "this" : text("the item at ", place), " is a JSON ", item.type_name(),
-           " where a number should be");
+// Lists the numbers in nested lists, and checks that they fill a rectangular array.
+struct Flattener {
+  void collect(const JsonNode& item, std::size_t depth) {
+    if (depth == shape.size()) {
+      if (!item.is_number() && !item.is_boolean()) {
+        fail(item_name(depth), " is a JSON ", item.type_name(), " where a number should be");
+      }
+      return numbers.push_back(&item);
     }
-    numbers.push_back(&item);
-    return;
+    if (!item.is_array() || std::ssize(item) != shape[depth]) {
+      fail("the inner lists differ in length: ", item_name(depth), " is not a list of ",
+           shape[depth], ", as the first one is");
+    }
+    for (place[depth] = 0; place[depth] < shape[depth]; ++place[depth]) {
+      collect(item[place[depth]], depth + 1);
+    }
   }
-  require(item.is_array() && std::ssize(item) == shape[place.size()],
-          "the inner lists differ in length: the item at ", place, " is not a list of ",
-          shape[place.size()], ", as the first one is");
-  place.push_back(0);
-  for (const JsonNode& inner : item) {
-    collect(inner, shape, place, numbers);
-    ++place.back();
+
+  std::string item_name(std::size_t depth) const {
+    return depth == 0 ? "this" : text("the item at ", std::span(place).first(depth));
   }
-  place.pop_back();
-}
+
+  std::vector<std::int64_t> shape;
+  std::vector<const JsonNode*> numbers;
+  // The indices that lead to the current item.
+  std::array<std::int64_t, Tensor::max_rank> place{};
+};
 
 // A number that is written as "1.0" is whole too, unless it is so large that it may be rounded.
 template <class Integer>
@@ -103,18 +109,17 @@ void write_numbers(const std::vector<const JsonNode*>& numbers, Tensor& array) {
 Tensor array_of(const JsonNode& root) {
   // The first item at each depth gives the shape. Bounding the rank also bounds collect's
   // recursion.
-  std::vector<std::int64_t> shape;
+  Flattener flattener;
+  auto& [shape, numbers, place] = flattener;
   for (const JsonNode* item = &root; item->is_array(); item = &item->front()) {
     require(shape.size() < Tensor::max_rank, "the array has more than ", Tensor::max_rank, " axes");
     shape.push_back(std::ssize(*item));
     if (item->empty()) break;
   }
-  std::vector<std::int64_t> place;
-  std::vector<const JsonNode*> numbers;
   numbers.reserve(root.size());
-  collect(root, shape, place, numbers);
+  flattener.collect(root, 0);
 
-  Tensor array = Tensor::uninitialized(dtype_holding(numbers), shape);
+  Tensor array = Tensor::uninitialized(dtype_holding(numbers), std::move(shape));
   switch (array.dtype()) {
     case DType::float64: write_numbers<double>(numbers, array); break;
     case DType::uint64: write_numbers<std::uint64_t>(numbers, array); break;

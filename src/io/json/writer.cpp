@@ -10,14 +10,14 @@
 namespace netlift::io {
 namespace {
 
-// Walks the elements of a real tensor in order, and puts brackets around each of its axes.
+// Walks a tensor's elements in order, and puts brackets around each axis.
 struct TensorWriter {
-  void write(int axis) {
-    if (axis == tensor.rank()) return write_element(next++);
+  void write(std::span<const std::int64_t> shape) {
+    if (shape.empty()) return write_element(next++);
     json += '[';
-    for (std::int64_t index = 0; index < tensor.shape()[axis]; ++index) {
+    for (std::int64_t index = 0; index < shape[0]; ++index) {
       if (index > 0) json += comma;
-      write(axis + 1);
+      write(shape.subspan(1));
     }
     json += ']';
   }
@@ -30,7 +30,7 @@ struct TensorWriter {
     }
   }
 
-  Tensor tensor;
+  const Tensor& tensor;
   std::string_view comma;
   ElementReader<double> values{tensor};
   std::int64_t next = 0;
@@ -55,9 +55,12 @@ Json Json::object(const Members& members, JsonStyle style) {
   return verbatim(std::move(json) + '}');
 }
 
-Json Json::tensor(const Tensor& tensor, JsonStyle style) {
-  TensorWriter writer{as_real(tensor), comma(style)};
-  writer.write(0);
+Json Json::tensor(const Tensor& values, std::span<const std::int64_t> shape, JsonStyle style) {
+  if (values.dtype() == DType::complex64) {
+    return tensor(as_real(values.reshaped({shape.begin(), shape.end()})), style);
+  }
+  TensorWriter writer{values, comma(style)};
+  writer.write(shape);
   return verbatim(std::move(writer.json));
 }
 

@@ -56,14 +56,19 @@ class Json {
 
   /// Nested lists, with every digit of an integer and the shortest digits that identify a float.
   /// A complex number is a pair.
-  static Json tensor(const Tensor& tensor, JsonStyle style = JsonStyle::spaced);
+  static Json tensor(const Tensor& values, JsonStyle style = JsonStyle::spaced) {
+    return tensor(values, values.shape(), style);
+  }
+  /// The same, with the elements nested as in `shape`, which must hold as many as `values` has.
+  static Json tensor(const Tensor& values, std::span<const std::int64_t> shape, JsonStyle style);
   /// An object of tensors by name.
   static Json tensors(std::span<const NamedTensor> tensors, JsonStyle style = JsonStyle::spaced);
 
   /// Text that is already JSON.
   static Json verbatim(std::string json);
 
-  const std::string& str() const { return text_; }
+  const std::string& str() const& { return text_; }
+  std::string str() && { return std::move(text_); }
 
  private:
   static std::string_view comma(JsonStyle style) {

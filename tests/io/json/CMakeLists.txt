@@ -1,0 +1,1 @@
+netlift_tests(json USES io/json)
