@@ -87,7 +87,7 @@ def compare_with_keras(link: Any, model: Any) -> None:
 
 
 def peak_megabytes(cluster: Cluster, statement: str) -> float:
-    """Of a new backend's private memory, while it runs the statement alone."""
+    """The peak of a new backend's private memory, while it runs the statement alone."""
     with psycopg.connect(cluster.url(), options="-c max_parallel_workers_per_gather=0") as link:
         status, peak = Path(f"/proc/{link.info.backend_pid}/status"), 0
         query = threading.Thread(target=link.execute, args=[statement])
@@ -111,12 +111,12 @@ def show_memory(link: Any, cluster: Cluster) -> None:
 
 
 def main(build: Path) -> None:
-    # Compiling these queries would only add the same time to both functions.
+    # JIT compilation of these queries would only add the same time to both functions.
     settings = ("shared_buffers = 512MB", "max_wal_size = 4GB", "autovacuum = off", "jit = off")
     with temporary_cluster(build, *settings) as cluster, psycopg.connect(cluster.url(), autocommit=True) as link:
         trivial = shutil.copy(build / "apps" / "postgres" / "trivial.so", cluster.folder)
         link.execute("CREATE EXTENSION netlift")
-        # At netlift's cost, so that both get the same plan.
+        # Declared with the same COST as netlift.predict, so that both get the same plan.
         link.execute(
             f"CREATE FUNCTION first_elements(real[], integer) RETURNS real[] AS '{trivial}' "
             "LANGUAGE c STRICT STABLE PARALLEL SAFE COST 100"

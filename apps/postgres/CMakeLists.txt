@@ -8,7 +8,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 netlift_plugin(netlift_postgres netlift ${sources})
 netlift_uses(netlift_postgres base tensor tools/store/catalog tools/store/scoring)
 target_include_directories(netlift_postgres SYSTEM PRIVATE ${postgres_includedir-server})
-# The server's headers assume both.
+# PostgreSQL is compiled with these options, and the code in its headers relies on them.
 target_compile_options(netlift_postgres PRIVATE -fno-strict-aliasing -fwrapv)
 
 # The scripts hold the store's migrations, as the command runs them. A released script stays as it is:
@@ -29,7 +29,7 @@ install(TARGETS netlift_postgres DESTINATION ${postgres_pkglibdir} COMPONENT pos
 install(FILES netlift.control ${scripts}
         DESTINATION ${postgres_sharedir}/extension COMPONENT postgres EXCLUDE_FROM_ALL)
 
-# What benchmarks/sql.py compares with.
+# The trivial C function that benchmarks/sql.py times netlift against.
 add_library(netlift_trivial MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/benchmarks/trivial.c)
 target_include_directories(netlift_trivial SYSTEM PRIVATE ${postgres_includedir-server})
 set_target_properties(netlift_trivial PROPERTIES PREFIX "" OUTPUT_NAME trivial)

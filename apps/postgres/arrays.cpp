@@ -28,11 +28,28 @@ Tensor as_reals(const Tensor& tensor) {
   return reals;
 }
 
+// On x86-64 and Arm64 Linux a long double holds every 64-bit integer, where a double has 53 bits.
+template <class Element>
+Tensor exactly_as(const std::vector<long double>& numbers, const std::vector<std::int64_t>& shape) {
+  Tensor tensor = Tensor::uninitialized(dtype_of<Element>(), shape);
+  using Range = std::numeric_limits<Element>;
+  for (std::size_t index = 0; Element & element : tensor.values<Element>()) {
+    const long double number = numbers[index];
+    require(!Range::is_integer ||
+                (number >= Range::min() && number <= Range::max() && number == std::trunc(number)),
+            "the input takes integers, and converting would change element ", index++, " (",
+            double(number), ")");
+    element = static_cast<Element>(number);
+  }
+  return tensor;
+}
+
 }  // namespace
 
-// A short array has a short header and no alignment. The server would copy it to mend that, which
-// is a large part of a row's cost with a small model.
-ArrayCell::ArrayCell(Datum array) {
+// A small array is stored with a one-byte header and no alignment. DatumGetArrayTypeP would copy it
+// to align it, which is a large part of a row's cost with a small model, so the fields are read
+// with memcpy instead.
+SqlArray::SqlArray(Datum array) {
   const char* body = bytes_in(array).data();
   const auto at = [&](std::size_t offset) { return body + (offset - VARHDRSZ); };
   ArrayType head;
@@ -60,7 +77,7 @@ Tensor tensor_of_numerics(Datum array, DType wanted) {
   in_server([&] {
     deconstruct_array(whole, NUMERICOID, -1, false, TYPALIGN_INT, &elements, nullptr, &count);
   });
-  std::vector<store::ExactNumber> numbers(count);
+  std::vector<long double> numbers(count);
   in_server([&] {
     for (int index = 0; index < count; ++index) {
       const Datum element = elements[index];
@@ -72,7 +89,9 @@ Tensor tensor_of_numerics(Datum array, DType wanted) {
   });
   std::vector<std::int64_t> shape(ARR_DIMS(whole), ARR_DIMS(whole) + ARR_NDIM(whole));
   if (shape.empty()) shape = {0};
-  return store::tensor_of_numbers(numbers, shape, wanted);
+  if (store::takes_fractions(wanted)) return exactly_as<double>(numbers, shape);
+  return wanted == DType::uint64 ? exactly_as<std::uint64_t>(numbers, shape)
+                                 : exactly_as<std::int64_t>(numbers, shape);
 }
 
 Datum real_array_of(const Tensor& tensor, std::span<const std::int64_t> shape) {

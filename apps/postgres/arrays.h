@@ -4,12 +4,12 @@
 
 namespace netlift::postgres {
 
-/// An SQL array of numbers, read where it lies. It lasts for this call.
-class ArrayCell {
+/// An SQL array of numbers, read in place. Valid until the SQL function returns.
+class SqlArray {
  public:
-  explicit ArrayCell(Datum array);
+  explicit SqlArray(Datum array);
 
-  store::Cell cell() const { return {{}, dtype_, std::span(sizes_).first(rank_), elements_}; }
+  store::InputView view() const { return {{}, dtype_, std::span(sizes_).first(rank_), elements_}; }
 
  private:
   DType dtype_;
@@ -18,7 +18,8 @@ class ArrayCell {
   const char* elements_;
 };
 
-/// A numeric[] for an input of this dtype, with every digit of its integers.
+/// A numeric[] as a tensor for an input of the dtype `wanted`. An input of integers gets every
+/// digit, or the array is refused.
 Tensor tensor_of_numerics(Datum array, DType wanted);
 
 /// A tensor as a real[] of this shape. A scalar gives one element.

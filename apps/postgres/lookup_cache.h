@@ -4,10 +4,11 @@
 
 namespace netlift::postgres {
 
-/// All that decides what a lookup in a table gives, but for what row security policies read. While
-/// it is unchanged, one need not be repeated.
-struct Moment {
-  static Moment now() {
+/// Everything that decides which rows a query can see: the statement, the role and the snapshot.
+/// While it is unchanged, a lookup would give the same result again, unless a row security policy
+/// reads something else (see PolicyDependencies).
+struct Visibility {
+  static Visibility now() {
     const SnapshotData* snapshot = GetActiveSnapshot();
     return {GetCurrentStatementStartTimestamp(),
             GetUserId(),
@@ -19,28 +20,29 @@ struct Moment {
             snapshot->xcnt,
             snapshot->subxcnt};
   }
-  bool operator==(const Moment&) const = default;
+  bool operator==(const Visibility&) const = default;
 
   TimestampTz statement;
   Oid user;
   Oid session_user;
-  bool heeds_policies;
+  bool has_row_security;
   // A rollback to a savepoint changes what is visible, and nothing in the snapshot.
   SubTransactionId subtransaction;
   CommandId command;
-  // Another transaction's end either raises this or leaves fewer running below it.
-  TransactionId first_unfinished;
-  uint32 running;
-  int32 running_within;
+  // When another transaction ends, either xmax rises or one of the two counts falls.
+  TransactionId xmax;
+  uint32 running_transactions;
+  int32 running_subtransactions;
 };
 
-/// What one call in a query has looked up, by its first argument, so that a row costs no query.
-/// In PL/pgSQL a call outlives its statement, so what it knows holds for one Moment only.
+/// Remembers the models that one function call in a query has looked up, by the call's first
+/// argument, so that scoring a row needs no query. It lives in the call's `fn_extra`. PL/pgSQL
+/// keeps that beyond the statement, so the entries are dropped whenever the Visibility changes.
 ///
-/// `Found` has a std::weak_ptr `scorer`: only the backend's cache keeps a model in memory. Its
-/// `is_current()` says whether the lookup still stands within the Moment.
+/// `Found` needs two members. `scorer` is a std::weak_ptr, so that only the backend's cache keeps a
+/// model in memory. `is_current()` says whether the lookup still holds under the same Visibility.
 template <class Found>
-class CallSite {
+class LookupCache {
  public:
   struct Result {
     const Found& found;
@@ -50,37 +52,38 @@ class CallSite {
   /// `look_up` takes the argument in UTF-8, and gives a Found whose scorer is in the cache.
   template <class LookUp>
   static Result find(FunctionCallInfo call, const LookUp& look_up) {
-    CallSite& site = of(*call->flinfo);
-    if (const Moment now = Moment::now(); now != site.moment_ || site.known_.size() > most_known) {
-      site.known_.clear();
-      site.moment_ = now;
+    LookupCache& cache = of(*call->flinfo);
+    if (const Visibility now = Visibility::now();
+        now != cache.visibility_ || cache.entries_.size() > max_entries) {
+      cache.entries_.clear();
+      cache.visibility_ = now;
     }
     const std::string_view key = bytes_in(call->args[0].value);
-    if (const auto known = site.known_.find(key);
-        known != site.known_.end() && known->second.is_current()) {
+    if (const auto known = cache.entries_.find(key);
+        known != cache.entries_.end() && known->second.is_current()) {
       if (auto scorer = known->second.scorer.lock()) return {known->second, std::move(scorer)};
     }
     Found found = look_up(as_utf8(key));
-    const Found& kept = site.known_[std::string(key)] = std::move(found);
+    const Found& kept = cache.entries_[std::string(key)] = std::move(found);
     return {kept, kept.scorer.lock()};
   }
 
  private:
-  static constexpr std::size_t most_known = 1024;
+  static constexpr std::size_t max_entries = 1024;
 
-  static CallSite& of(FmgrInfo& function) {
+  static LookupCache& of(FmgrInfo& function) {
     if (function.fn_extra == nullptr) {
       auto* cleanup = static_cast<MemoryContextCallback*>(in_server(
           [&] { return MemoryContextAlloc(function.fn_mcxt, sizeof(MemoryContextCallback)); }));
-      cleanup->func = [](void* site) { delete static_cast<CallSite*>(site); };
-      cleanup->arg = function.fn_extra = new CallSite();
+      cleanup->func = [](void* cache) { delete static_cast<LookupCache*>(cache); };
+      cleanup->arg = function.fn_extra = new LookupCache();
       MemoryContextRegisterResetCallback(function.fn_mcxt, cleanup);
     }
-    return *static_cast<CallSite*>(function.fn_extra);
+    return *static_cast<LookupCache*>(function.fn_extra);
   }
 
-  Moment moment_{};
-  std::map<std::string, Found, std::less<>> known_;
+  Visibility visibility_{};
+  std::map<std::string, Found, std::less<>> entries_;
 };
 
 }  // namespace netlift::postgres

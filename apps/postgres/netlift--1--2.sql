@@ -8,7 +8,7 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 -- them whole, with their grants and row security.
 --
 -- So a dump from now on makes the tables itself after CREATE EXTENSION, while a dump of version 1
--- expects CREATE EXTENSION to make them. A mark tells the two apart. It is a collation, since that is
+-- expects CREATE EXTENSION to make them. A marker object tells which. It is a collation, since that is
 -- the one kind of object in a schema that pg_dump writes before the extensions.
 DO $do$
 DECLARE
@@ -42,7 +42,7 @@ $do$;
 -- pg_dump leaves out the grants that a schema had when an extension's script last changed them.
 DELETE FROM pg_init_privs WHERE classoid = 'pg_namespace'::regclass AND objoid = 'netlift'::regnamespace;
 
--- These went through double precision, which rounds large ids.
+-- In version 1 these two cast their input to double precision, which rounds large ids.
 CREATE OR REPLACE FUNCTION netlift.predict(name text, input numeric[]) RETURNS real[]
   AS 'MODULE_PATHNAME', 'netlift_predict_numeric' LANGUAGE c STRICT STABLE PARALLEL SAFE COST 100;
 CREATE OR REPLACE FUNCTION netlift.predict(name text, input text) RETURNS real[]

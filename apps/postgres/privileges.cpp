@@ -7,7 +7,8 @@ extern "C" {
 #include <utils/syscache.h>
 }
 
-// None of this is a query, whose functions and operators the caller's search_path would choose.
+// These checks call the server directly. In a query, the caller's search_path could replace the
+// functions and operators with the caller's own.
 namespace netlift::postgres {
 namespace {
 
@@ -40,7 +41,8 @@ void require_trusted_table(const std::string& table, Oid calling_function) {
   in_server([&] {
     const Oid loading = oid_named(regprocedurein, loader);
     const Oid owner = owner_of(oid_named(regclassin, name));
-    // Where PUBLIC has lost the function, whoever got this far was granted it by name.
+    // If the calling function was revoked from PUBLIC, the caller has an explicit grant on it,
+    // which counts as trust too.
     if (may_execute(owner, loading) || may_execute(GetUserId(), loading) ||
         !may_execute(ACL_ID_PUBLIC, calling_function)) {
       return;

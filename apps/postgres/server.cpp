@@ -7,26 +7,49 @@ constexpr int megabyte_bits = 20;
 int cache_megabytes = store::ScorerCache::default_bytes >> megabyte_bits;
 int memory_megabytes = Limits().memory >> megabyte_bits;
 
-// The server acts on a cancel only after the work has been unwound, since it may not return.
+// Thrown to stop a model when the query is cancelled. CHECK_FOR_INTERRUPTS may longjmp or exit, so
+// from_server calls it only after this has unwound the C++ stack.
 struct Interrupted {};
 
 void poll_for_interrupt() {
   if (QueryCancelPending || ProcDiePending) throw Interrupted();
 }
 
-// It holds nothing that needs a destructor, so the server may jump past it.
+std::string spell_for_postgres(const OptionMention& mention) {
+  const bool is_memory_limit = mention.name == "limits" && mention.key == "memory";
+  return is_memory_limit ? "the setting netlift.memory_limit" : store::spell_for_sql(mention);
+}
+
+// Bad models and bad inputs share a code because clients match exactly 22000 for both: psycopg, for
+// one, has an unrelated exception class for each code. The error's detail tells them apart.
+int sqlstate_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::bad_model:
+    case ErrorKind::bad_input: return ERRCODE_DATA_EXCEPTION;
+    case ErrorKind::unsupported: return ERRCODE_FEATURE_NOT_SUPPORTED;
+    case ErrorKind::limit: return ERRCODE_PROGRAM_LIMIT_EXCEEDED;
+    case ErrorKind::io: return ERRCODE_IO_ERROR;
+    case ErrorKind::internal: break;
+  }
+  return ERRCODE_INTERNAL_ERROR;
+}
+
+// An exception, copied into plain data. It has no destructor, so ereport may longjmp past it.
 struct Failure {
   ErrorData* from_server = nullptr;
-  int code = ERRCODE_DATA_EXCEPTION;
+  bool is_interrupt = false;
+  ErrorKind kind = ErrorKind::internal;
   std::array<char, 4096> message;
 };
 
-void keep_message(Failure& failure, const char* message) noexcept {
-  try {
-    strlcpy(failure.message.data(), store::as_text(message).c_str(), failure.message.size());
-  } catch (const std::exception&) {
-    strlcpy(failure.message.data(), "not enough memory", failure.message.size());
-  }
+void record(Failure& failure, const std::exception& exception) noexcept try {
+  const Error error = as_error(exception);
+  failure.kind = error.kind();
+  strlcpy(failure.message.data(), store::as_valid_text(error.what()).c_str(),
+          failure.message.size());
+} catch (const std::exception&) {
+  failure.kind = ErrorKind::limit;
+  strlcpy(failure.message.data(), "not enough memory", failure.message.size());
 }
 
 bool attempt(FunctionCallInfo call, Datum (*function)(FunctionCallInfo), Datum& result,
@@ -38,10 +61,9 @@ bool attempt(FunctionCallInfo call, Datum (*function)(FunctionCallInfo), Datum& 
   } catch (const ServerError& error) {
     failure.from_server = error.data;
   } catch (const Interrupted&) {
-    failure.code = ERRCODE_QUERY_CANCELED;
-    keep_message(failure, "the model was interrupted");
-  } catch (const std::exception& error) {
-    keep_message(failure, error.what());
+    failure.is_interrupt = true;
+  } catch (const std::exception& exception) {
+    record(failure, exception);
   }
   return false;
 }
@@ -70,11 +92,16 @@ Datum from_server(FunctionCallInfo call, Datum (*function)(FunctionCallInfo)) {
   if (attempt(call, function, result, failure)) return result;
   if (failure.from_server != nullptr) ReThrowError(failure.from_server);
   CHECK_FOR_INTERRUPTS();
+  if (failure.is_interrupt) {
+    ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED), errmsg("the model was interrupted"));
+  }
+  const std::string_view kind = name_of(failure.kind);
   // A long message may have been cut within a character.
   const char* message = failure.message.data();
   const int size = pg_encoding_verifymbstr(PG_UTF8, message, static_cast<int>(strlen(message)));
-  ereport(ERROR, errcode(failure.code),
-          errmsg("%s", pg_any_to_server(pnstrdup(message, size), size, PG_UTF8)));
+  ereport(ERROR, errcode(sqlstate_of(failure.kind)),
+          errmsg("%s", pg_any_to_server(pnstrdup(message, size), size, PG_UTF8)),
+          errdetail("Error kind: %.*s.", static_cast<int>(kind.size()), kind.data()));
 }
 
 std::string_view bytes_in(Datum value) {
@@ -107,9 +134,10 @@ Datum bytea_of(std::string_view bytes) {
   });
 }
 
-// If this fails, the server closes the connection as it aborts the transaction.
-std::vector<store::Row> Spi::execute(const std::string& sql,
-                                     std::initializer_list<store::Parameter> parameters) {
+// A failure skips SPI_finish. That is safe: the server closes the SPI connection when it aborts the
+// transaction.
+std::vector<store::Row> SpiDatabase::execute(const std::string& sql,
+                                             std::initializer_list<store::Parameter> parameters) {
   in_server([] { SPI_connect(); });
   std::vector<Oid> types;
   std::vector<Datum> values;
@@ -127,23 +155,23 @@ std::vector<store::Row> Spi::execute(const std::string& sql,
     }
   }
   const char* statement = in_database_encoding(sql).data();
-  static auto* const kept_plans = new std::map<std::string, SPIPlanPtr>();
-  plan_ = mode_ == Mode::read_often ? (*kept_plans)[sql] : nullptr;
+  static auto* const cached_plans = new std::map<std::string, SPIPlanPtr>();
+  plan_ = mode_ == Mode::read_prepared ? (*cached_plans)[sql] : nullptr;
   if (plan_ == nullptr) {
     plan_ = in_server([&] {
       SPIPlanPtr plan = SPI_prepare(statement, static_cast<int>(types.size()), types.data());
-      if (mode_ == Mode::read_often) SPI_keepplan(plan);
+      if (mode_ == Mode::read_prepared) SPI_keepplan(plan);
       return plan;
     });
-    if (mode_ == Mode::read_often) (*kept_plans)[sql] = plan_;
+    if (mode_ == Mode::read_prepared) (*cached_plans)[sql] = plan_;
   }
   const int status = in_server([&] {
     Snapshot snapshot = mode_ == Mode::write_latest ? GetLatestSnapshot() : InvalidSnapshot;
-    const bool only_reads = mode_ == Mode::read || mode_ == Mode::read_often;
+    const bool only_reads = mode_ == Mode::read || mode_ == Mode::read_prepared;
     return SPI_execute_snapshot(plan_, values.data(), nullptr, snapshot, InvalidSnapshot,
                                 only_reads, true, 0);
   });
-  require(status >= 0, "SPI failed: ", SPI_result_code_string(status));
+  require(status >= 0, ErrorKind::internal, "SPI failed: ", SPI_result_code_string(status));
 
   const SPITupleTable* table = SPI_tuptable;
   std::vector<store::Row> rows(table == nullptr ? 0 : table->numvals);
@@ -165,10 +193,10 @@ std::vector<store::Row> Spi::execute(const std::string& sql,
 }
 
 store::ScorerCache& backend_cache() {
-  // It is never destroyed: a backend's exit has no need to.
+  // Never destroyed, since the backend's exit frees the memory anyway.
   static auto* const cache = new store::ScorerCache();
-  cache->limit_to(std::int64_t{cache_megabytes} << megabyte_bits);
-  cache->limit_each_to(std::int64_t{memory_megabytes} << megabyte_bits);
+  cache->set_capacity(std::int64_t{cache_megabytes} << megabyte_bits);
+  cache->set_memory_limit(std::int64_t{memory_megabytes} << megabyte_bits);
   return *cache;
 }
 
@@ -181,6 +209,7 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
   using netlift::postgres::cache_megabytes;
   using netlift::postgres::memory_megabytes;
+  netlift::OptionSpelling::set_default(netlift::postgres::spell_for_postgres);
   DefineCustomIntVariable("netlift.cache_size",
                           "The most memory that a session's cached models may add up to.", nullptr,
                           &cache_megabytes, cache_megabytes, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MB,

@@ -1,10 +1,13 @@
 #pragma once
 
-// The server's headers redefine words such as snprintf, so the standard ones come first.
+// PostgreSQL's headers define macros such as snprintf, which break C++ headers that come after
+// them. So this file includes all that the extension needs, in a safe order.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,15 +21,15 @@
 #include "netlift/export.h"
 #include "tools/store/catalog/records.h"
 #include "tools/store/scoring/cache.h"
-#include "tools/store/scoring/json_rows.h"
+#include "tools/store/scoring/json_row.h"
 #include "tools/store/scoring/madlib_prediction.h"
-#include "tools/store/scoring/numbers.h"
+#include "tools/store/scoring/sql_options.h"
 
-// Before PostgreSQL 16 this is empty, and hidden visibility would hide the functions.
+// Before PostgreSQL 16 this macro is empty, and -fvisibility=hidden would hide the SQL functions.
 #define PGDLLEXPORT NETLIFT_API
 extern "C" {
 #include <postgres.h>
-// It must come first.
+// postgres.h must come before the server's other headers.
 #include <access/xact.h>
 #include <catalog/pg_type.h>
 #include <executor/spi.h>
@@ -45,13 +48,14 @@ extern "C" {
 
 static_assert(PG_VERSION_NUM >= 150000, "The extension needs PostgreSQL 15 or later");
 
-// The border between two ways of failing. The server raises an error with longjmp, which would skip
-// destructors, and its frames cannot be unwound by an exception. So C++ calls the server only
-// through `in_server`, and the server calls C++ only through `from_server`.
+// The server raises an error with longjmp, which skips C++ destructors, and a C++ exception must
+// not pass through the server's C frames. So C++ calls the server only through `in_server`, which
+// turns an error into an exception, and the server calls C++ only through `from_server`, which does
+// the reverse.
 namespace netlift::postgres {
 
-/// One of the server's errors, on its way through C++. It is no std::exception, so nothing rewords
-/// it and it keeps its SQLSTATE.
+/// One of the server's errors, on its way through C++. It does not derive from
+/// std::exception, so no handler in the library catches it, and it keeps its text and SQLSTATE.
 struct ServerError {
   ErrorData* data;
 };
@@ -59,7 +63,8 @@ struct ServerError {
 /// Calls `function(data)`, and throws a ServerError if the server raises one.
 void call_server(void (*function)(const void*), const void* data);
 
-/// Calls `action`, which must not throw and must hold nothing that has a destructor.
+/// Calls `action`, which uses the server's API. It must not throw, and must have no local variable
+/// with a destructor, since the server may longjmp out of it.
 template <class Action>
 auto in_server(const Action& action) {
   if constexpr (std::is_void_v<decltype(action())>) {
@@ -72,10 +77,10 @@ auto in_server(const Action& action) {
   }
 }
 
-/// Calls `function`, and raises what it throws as an SQL error once its frames are gone.
+/// Calls `function`, and raises what it throws as an SQL error after the C++ stack has unwound.
 Datum from_server(FunctionCallInfo call, Datum (*function)(FunctionCallInfo));
 
-/// Defines a function of the extension's, whose body is C++.
+/// Defines the C entry point `name` of an SQL function whose body is the C++ `function`.
 #define NETLIFT_SQL_FUNCTION(name, function)               \
   extern "C" {                                             \
   PG_FUNCTION_INFO_V1(name);                               \
@@ -84,29 +89,29 @@ Datum from_server(FunctionCallInfo call, Datum (*function)(FunctionCallInfo));
   }                                                        \
   }
 
-/// The content of a bytea or a text, fetched and unpacked if need be. It lasts for this call.
+/// The content of a bytea or a text, detoasted if need be. Valid until the SQL function returns.
 std::string_view bytes_in(Datum value);
 
-/// From the database's encoding to UTF-8, and back. A result lasts for this call.
+/// From the database's encoding to UTF-8, and back. Valid until the SQL function returns.
 std::string_view as_utf8(std::string_view words);
 std::string_view in_database_encoding(std::string_view utf8);
 
 Datum bytea_of(std::string_view bytes);
 inline Datum text_of(std::string_view utf8) { return bytea_of(in_database_encoding(utf8)); }
 
-/// The backend's own connection.
-class Spi : public store::Database {
+/// Runs the store's statements inside the backend, through the Server Programming Interface.
+class SpiDatabase : public store::Database {
  public:
   enum class Mode : std::uint8_t {
-    read,        // It sees what the calling query sees, and works in a parallel worker.
-    read_often,  // The same, and each statement's plan is kept for as long as the backend lives.
+    read,           // Sees what the calling query sees, and works in a parallel worker.
+    read_prepared,  // The same, and each statement's plan is kept for as long as the backend lives.
     write,
-    write_latest,  // It sees all that has been committed, at any isolation level.
+    write_latest,  // Writes, and sees all that has been committed, at any isolation level.
   };
 
-  explicit Spi(Mode mode) : mode_(mode) {}
+  explicit SpiDatabase(Mode mode) : mode_(mode) {}
 
-  /// In Mode::read_often, that of the statement that was run last.
+  /// In Mode::read_prepared, the plan of the statement that was run last.
   SPIPlanPtr last_plan() const { return plan_; }
 
   store::Dialect dialect() const override { return store::Dialect::postgres; }
@@ -119,7 +124,7 @@ class Spi : public store::Database {
   SPIPlanPtr plan_ = nullptr;
 };
 
-/// The backend's models, within netlift.cache_size.
+/// This backend's cache of models, under the current netlift.cache_size and netlift.memory_limit.
 store::ScorerCache& backend_cache();
 
 }  // namespace netlift::postgres

@@ -30,7 +30,8 @@ std::optional<Element> element_at(std::string_view bytes) {
   return Element{first & 15U, bytes.substr(header, size)};
 }
 
-// Many floats start like JSONB, so all of it must be well formed.
+// The bytes of floats often start like JSONB, so a blob counts as JSONB only if every element in it
+// is well formed.
 bool is_jsonb(std::string_view blob) {
   const char* const end = blob.data() + blob.size();
   const std::optional<Element> whole = element_at(blob);
@@ -41,12 +42,12 @@ bool is_jsonb(std::string_view blob) {
     const std::optional<Element> element = element_at(rest);
     if (!element || element->type > Element::object) return false;
     const auto [type, payload] = *element;
-    const bool is_sound =
+    const bool is_well_formed =
         type <= Element::last_constant ? payload.empty()
         : type <= Element::last_number
             ? !payload.empty() && payload.find_first_not_of("0123456789+-.eE") == payload.npos
             : type >= Element::array || whole->type == Element::object;
-    if (!is_sound) return false;
+    if (!is_well_formed) return false;
     rest = {payload.data() + (type >= Element::array ? 0 : payload.size()), end};
   }
   return true;
@@ -62,7 +63,7 @@ bool is_json_text(std::string_view blob) {
 
 }  // namespace
 
-Tensor floats_in(std::string_view blob) {
+Tensor parse_float_blob(std::string_view blob) {
   require(!is_jsonb(blob), "the blob is JSONB, not float32 values; wrap it in json()");
   require(!is_json_text(blob), "the blob is JSON, not float32 values; cast it to text");
   require(blob.size() % 4 == 0, "a blob holds float32 values, so it cannot have ", blob.size(),

@@ -6,7 +6,8 @@
 
 namespace netlift::sqlite {
 
-/// A blob of little-endian float32 as a list. Fails if the blob is JSON, as text or as JSONB.
-Tensor floats_in(std::string_view blob);
+/// A blob of little-endian float32 as a flat tensor. Fails if the blob is JSON, as text or as
+/// JSONB, whose bytes would otherwise be scored as if they were numbers.
+Tensor parse_float_blob(std::string_view blob);
 
 }  // namespace netlift::sqlite

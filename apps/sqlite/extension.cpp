@@ -1,10 +1,28 @@
 #include "sqlite/extension.h"
 
+#include <new>
+
+#include "base/error_context.h"
 #include "netlift/export.h"
+#include "tools/store/clients/sqlite_database.h"
 
 SQLITE_EXTENSION_INIT1
 
 namespace netlift::sqlite {
+
+// SQLITE_IOERR and SQLITE_CORRUPT are passed on from SQLite but never chosen here: the first rolls
+// back the caller's transaction, and programs take the second to mean that their database is lost.
+int result_code_of(const std::exception& exception) noexcept try {
+  if (const auto* own = dynamic_cast<const store::SqliteError*>(&exception)) return own->code;
+  switch (as_error(exception).kind()) {
+    case ErrorKind::limit: return SQLITE_TOOBIG;
+    case ErrorKind::io: return SQLITE_CANTOPEN;
+    case ErrorKind::internal: return SQLITE_INTERNAL;
+    default: return SQLITE_ERROR;
+  }
+} catch (const std::bad_alloc&) {
+  return SQLITE_NOMEM;
+}
 
 std::string_view text_in(sqlite3_value* value) {
   const auto* start = reinterpret_cast<const char*>(sqlite3_value_text(value));
@@ -19,7 +37,7 @@ void result_text(sqlite3_context* context, std::string_view value) {
 
 }  // namespace netlift::sqlite
 
-// SQLite derives this name from the letters of the file's.
+// The entry point. SQLite derives its name from the letters in the file's name, netlift_sqlite.
 extern "C" NETLIFT_API int sqlite3_netliftsqlite_init(sqlite3* connection, char** /*error*/,
                                                       const sqlite3_api_routines* routines) {
   SQLITE_EXTENSION_INIT2(routines)

@@ -1,7 +1,7 @@
 // netlift_layers(name), a table-valued function. It reads the stored inspection and no weights.
 #include <new>
 
-#include "base/fail.h"
+#include "io/json/writer.h"
 #include "sqlite/extension.h"
 #include "tools/store/catalog/records.h"
 #include "tools/store/catalog/store.h"
@@ -27,10 +27,10 @@ struct LayersCursor : sqlite3_vtab_cursor {
 
 LayersCursor& cursor_of(sqlite3_vtab_cursor* cursor) { return *static_cast<LayersCursor*>(cursor); }
 
-int report(sqlite3_vtab* table, const char* message) {
+int report(sqlite3_vtab* table, const char* message, int code = SQLITE_ERROR) {
   sqlite3_free(table->zErrMsg);
   table->zErrMsg = sqlite3_mprintf("%s", message);
-  return SQLITE_ERROR;
+  return code;
 }
 
 int connect_table(sqlite3* connection, void* /*data*/, int /*count*/, const char* const* /*words*/,
@@ -41,6 +41,8 @@ int connect_table(sqlite3* connection, void* /*data*/, int /*count*/, const char
   return *table != nullptr ? SQLITE_OK : SQLITE_NOMEM;
 }
 
+// The function's argument arrives as a constraint on the hidden column. SQLITE_CONSTRAINT tells the
+// planner to try another join order, in which the argument is known.
 int choose_plan(sqlite3_vtab* table, sqlite3_index_info* plan) {
   bool is_named = false;
   for (int index = 0; index < plan->nConstraint; ++index) {
@@ -70,28 +72,24 @@ int start_rows(sqlite3_vtab_cursor* opened, int /*plan*/, const char* /*plan_tex
   cursor.layers = store::Inspection::parse(models.inspection(models.find(cursor.model))).layers;
   return SQLITE_OK;
 } catch (const std::exception& error) {
-  return report(opened->pVtab, error.what());
+  return report(opened->pVtab, error.what(), result_code_of(error));
 }
 
-void give_shape(sqlite3_context* context, const Layer& layer) {
+void return_shape(sqlite3_context* context, const Layer& layer) {
   if (layer.outputs.empty()) return;
   const auto& shape = layer.outputs[0].shape;
-  if (!shape) return;
-  std::string sizes;
-  for (const std::int64_t size : *shape) {
-    sizes += text(sizes.empty() ? "" : ",", size == free_size ? "null" : text(size));
-  }
-  result_text(context, text('[', sizes, ']'));
+  const auto size_json = [](std::int64_t size) { return size == free_size ? io::Json() : size; };
+  if (shape) result_text(context, io::Json::list(*shape, size_json, io::JsonStyle::compact).str());
 }
 
-int give_column(sqlite3_vtab_cursor* opened, sqlite3_context* context, int column) noexcept try {
+int return_column(sqlite3_vtab_cursor* opened, sqlite3_context* context, int column) noexcept try {
   const LayersCursor& cursor = cursor_of(opened);
   const Layer& layer = cursor.layers[cursor.row];
   switch (Column(column)) {
     case Column::position: sqlite3_result_int64(context, cursor.row); break;
     case Column::name: result_text(context, layer.name); break;
     case Column::type: result_text(context, layer.type); break;
-    case Column::shape: give_shape(context, layer); break;
+    case Column::shape: return_shape(context, layer); break;
     case Column::parameters: sqlite3_result_int64(context, layer.parameters); break;
     case Column::macs:
       if (layer.macs) sqlite3_result_int64(context, *layer.macs);
@@ -100,7 +98,7 @@ int give_column(sqlite3_vtab_cursor* opened, sqlite3_context* context, int colum
   }
   return SQLITE_OK;
 } catch (const std::exception& error) {
-  return report(opened->pVtab, error.what());
+  return report(opened->pVtab, error.what(), result_code_of(error));
 }
 
 constexpr sqlite3_module layers_module{
@@ -131,7 +129,7 @@ constexpr sqlite3_module layers_module{
         [](sqlite3_vtab_cursor* cursor) {
           return int(cursor_of(cursor).row >= cursor_of(cursor).layers.size());
         },
-    .xColumn = give_column,
+    .xColumn = return_column,
     .xRowid =
         [](sqlite3_vtab_cursor* cursor, sqlite3_int64* id) {
           *id = cursor_of(cursor).row;

@@ -8,23 +8,25 @@
 #include "sqlite/extension.h"
 #include "tools/store/clients/sqlite_database.h"
 #include "tools/store/scoring/cache.h"
-#include "tools/store/scoring/json_rows.h"
+#include "tools/store/scoring/json_row.h"
+#include "tools/store/scoring/sql_options.h"
 
 namespace netlift::sqlite {
 namespace {
 
 using Arguments = std::span<sqlite3_value*>;
-using Answer = void (*)(sqlite3_context*, store::Scorer&, const store::JsonRow&);
+using Answer = void (*)(sqlite3_context*, store::JsonRow&);
 
 // SQLITE_RESULT_SUBTYPE, which SQLite needs since 3.45 and ignored before.
-constexpr int gives_subtype = 0x001000000;
+constexpr int result_subtype_flag = 0x001000000;
 
 template <class Held>
 void destroy(void* held) {
   delete static_cast<Held*>(held);
 }
 
-// SQLite keeps what is attached to a constant argument until the statement ends.
+// The model that the first argument names. It is attached to that argument, and if the argument is
+// a constant SQLite keeps it until the statement ends, so that later rows need no lookup.
 std::shared_ptr<store::Scorer> scorer_for(sqlite3_context* context, std::string_view name) {
   using Attached = std::shared_ptr<store::Scorer>;
   if (const void* known = sqlite3_get_auxdata(context, 0))
@@ -42,30 +44,30 @@ std::string_view bytes_in(sqlite3_value* blob) {
   return {start, static_cast<std::size_t>(sqlite3_value_bytes(blob))};
 }
 
-// False for a null.
-bool add_input(store::JsonRow& row, const Model& model, std::string_view name,
-               sqlite3_value* value) {
-  const int type = sqlite3_value_type(value);
-  if (type != SQLITE_BLOB && type != SQLITE_FLOAT) return row.add(model, name, text_in(value));
-  // As text, a real number would keep only 15 digits.
-  row.inputs.push_back(
-      {std::string(name), type == SQLITE_BLOB
-                              ? floats_in(bytes_in(value))
-                              : Tensor::of<double>({}, {sqlite3_value_double(value)})});
-  return true;
+// Returns false if the value is JSON's null.
+bool add_input(store::JsonRow& row, std::string_view name, sqlite3_value* value) {
+  switch (sqlite3_value_type(value)) {
+    case SQLITE_BLOB: row.add(name, parse_float_blob(bytes_in(value))); return true;
+    // As text, a real number would keep only 15 digits.
+    case SQLITE_FLOAT:
+      row.add(name, Tensor::of<double>({}, {sqlite3_value_double(value)}));
+      return true;
+    default: return row.add(name, text_in(value));
+  }
 }
 
-bool add_inputs(store::JsonRow& row, const Model& model, Arguments values) {
-  if (values.size() == 1) return add_input(row, model, {}, values[0]);
+bool add_inputs(store::JsonRow& row, Arguments values) {
+  if (values.size() == 1) return add_input(row, {}, values[0]);
   for (; !values.empty(); values = values.subspan(2)) {
     require(!text_in(values[0]).empty(), "an input's name is empty");
-    if (!add_input(row, model, text_in(values[0]), values[1])) return false;
+    if (!add_input(row, text_in(values[0]), values[1])) return false;
   }
   return true;
 }
 
 template <Answer answer>
 void score(sqlite3_context* context, int count, sqlite3_value** values) noexcept try {
+  const OptionSpelling spelling(store::spell_for_sql);
   const Arguments arguments(values, count);
   require(count == 2 || (count > 2 && count % 2 == 1),
           "after the model's name comes one input, or pairs of a name and an input");
@@ -76,21 +78,22 @@ void score(sqlite3_context* context, int count, sqlite3_value** values) noexcept
   const std::string_view name = text_in(arguments[0]);
   const std::shared_ptr<store::Scorer> scorer = scorer_for(context, name);
   with_context(name, [&] {
-    store::JsonRow row;
-    if (add_inputs(row, scorer->model(), arguments.subspan(1))) answer(context, *scorer, row);
+    store::JsonRow row(*scorer);
+    if (add_inputs(row, arguments.subspan(1))) answer(context, row);
   });
 } catch (const std::exception& error) {
   sqlite3_result_error(context, error.what(), -1);
+  sqlite3_result_error_code(context, result_code_of(error));
 }
 
-void give_outputs(sqlite3_context* context, store::Scorer& scorer, const store::JsonRow& row) {
-  result_text(context, row.answer(scorer));
-  // SQLite's JSON functions then nest it, and do not quote it.
+void return_outputs(sqlite3_context* context, store::JsonRow& row) {
+  result_text(context, row.answer());
+  // This subtype marks the text as JSON, so SQLite's JSON functions nest it and do not quote it.
   sqlite3_result_subtype(context, 'J');
 }
 
-void give_class(sqlite3_context* context, store::Scorer& scorer, const store::JsonRow& row) {
-  sqlite3_result_int64(context, store::top_class(scorer.score(row.cells())));
+void return_class(sqlite3_context* context, store::JsonRow& row) {
+  sqlite3_result_int64(context, store::top_class(row.score()));
 }
 
 }  // namespace
@@ -106,8 +109,8 @@ int add_predict_functions(sqlite3* connection) try {
                                       new Shared(cache), function, nullptr, nullptr,
                                       destroy<Shared>);
   };
-  const int status = add("netlift_predict", gives_subtype, score<give_outputs>);
-  return status == SQLITE_OK ? add("netlift_class", 0, score<give_class>) : status;
+  const int status = add("netlift_predict", result_subtype_flag, score<return_outputs>);
+  return status == SQLITE_OK ? add("netlift_class", 0, score<return_class>) : status;
 } catch (const std::bad_alloc&) {
   return SQLITE_NOMEM;
 }

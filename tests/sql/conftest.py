@@ -65,5 +65,11 @@ def sqlite(tmp_path):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database(request):
-    """The store needs no extension in PostgreSQL."""
+    """Each database, for tests of the store, which needs no extension in PostgreSQL."""
     return request.getfixturevalue("sqlite") if request.param == "sqlite" else request.getfixturevalue("new_postgres")()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def scoring(request):
+    """Each database, with its extension."""
+    return request.getfixturevalue(request.param)

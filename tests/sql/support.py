@@ -30,7 +30,7 @@ class Case:
         self.x, self.y = next(iter(self.inputs.values())), next(iter(self.outputs.values()))
 
     def words(self) -> list[str | Path]:
-        """What names the model to a command."""
+        """The arguments that give this model to a command."""
         words: list[str | Path] = [self.path, *(["--weights", self.weights] if self.weights else [])]
         words += [f"--replace={layer}={expression}" for layer, expression in self.json.get("replace", {}).items()]
         return words + [f"--output={name}" for name in self.outputs if self.json.get("select_outputs")]
@@ -87,7 +87,7 @@ def assert_close(got: Any, expected: Any) -> None:
 def damaged_hdf5(fault: str) -> bytes:
     """A wrong size in the heap of strings, on which libhdf5 1.10 does what `fault` says.
 
-    Whether its stray read crashes depends on what lies around, so a refusal may have any wording.
+    Whether its stray read crashes depends on the memory nearby, so a refusal may have any wording.
     """
     content = bytearray(PICTURES.path.read_bytes())
     place, size = {"crashes": (2072, 0xFF000000), "hangs": (5576, 0)}[fault]
@@ -131,6 +131,12 @@ class Database:
     def value(self, statement: str, *values: object) -> Any:
         [(value,)] = self.run(statement, *values)
         return value
+
+    def score(self, name: str, row: str) -> Any:
+        """Gives a row of JSON to the extension, and parses its answer."""
+        if self.is_postgres:
+            return self.value("SELECT netlift.predict(?, ?::jsonb)", name, row)
+        return json.loads(self.value("SELECT netlift_predict(?, ?)", name, row) or "null")
 
     def add(self, name: str, case: Case, *words: object) -> Any:
         return answer("store", "add", *case.words(), "--name", name, "--db", self.place, *words)

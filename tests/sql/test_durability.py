@@ -1,4 +1,4 @@
-"""Nothing but a removal deletes a model, and a version's number never means two."""
+"""Nothing but a removal deletes a model, and a version's number is never given to a second model."""
 
 import subprocess
 
@@ -15,7 +15,7 @@ def remove(database, name):
 
 @pytest.fixture(params=["extension", "command"])
 def filled(request, new_postgres):
-    """It has the extension and "m", whichever came first, and has had m@2."""
+    """A database with the extension and the model m@1, made in either order. m@2 has been added and removed."""
     database = new_postgres()
     if request.param == "extension":
         database.run("CREATE EXTENSION netlift")
@@ -79,7 +79,7 @@ def test_a_restore_without_the_data_is_an_empty_store(filled, cluster, new_postg
 def test_a_copy_of_the_tables_alone_gets_its_trigger_back(filled, cluster, new_postgres):
     target = new_postgres()
     target.run("CREATE SCHEMA netlift")
-    # Making the triggers fails, since their function is no table.
+    # The restore cannot make the triggers, because a dump of tables leaves out their function.
     cluster.run("psql", "--no-psqlrc", target.place, script=cluster.run("pg_dump", "--table=netlift.*", filled.place))
     remove(target, "m")
     assert target.add("m", PICTURES)["version"] == 3

@@ -1,4 +1,4 @@
-"""MADlib's tables, as it lays them out, and its functions."""
+"""Reading Apache MADlib's tables, and the extension's versions of MADlib's functions."""
 
 import subprocess
 
@@ -88,7 +88,7 @@ def test_the_command_reads_what_fit_wrote(iris):
     assert iris.value("SELECT count(*) FROM fitted") == 1
 
 
-def test_the_command_refuses_an_idle_id(iris):
+def test_the_command_refuses_an_id_that_it_cannot_use(iris):
     assert "no model_id or mst_key" in refusal("inspect", "--db", iris.place, "--madlib-table=fitted", "--id=7")
 
 
@@ -120,7 +120,7 @@ def test_a_copied_model_predicts_what_madlibs_function_does(postgres):
 def test_a_lone_null_label_numbers_the_classes(postgres):
     fit(postgres, CLASSIFIER, {"species": "ARRAY[NULL]::smallint[]"}, 1)
     fill(postgres, CLASSIFIER)
-    # Nor is a table whose whole name has a dot mistaken for one in a schema.
+    # A table whose own name has a dot is not mistaken for one in a schema.
     postgres.run("CREATE SCHEMA s; ALTER TABLE fitted SET SCHEMA s; ALTER TABLE fitted_summary SET SCHEMA s")
     postgres.run('CREATE TABLE "s.fitted" (model_arch json, model_weights bytea)')
     postgres.run("SELECT netlift.madlib_keras_predict('s.fitted', 'test', 'id', 'x', 'scored')")

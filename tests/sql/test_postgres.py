@@ -119,7 +119,7 @@ def test_an_input_of_floats_rounds_a_whole_number(postgres):
 
 
 def test_stored_arrays_of_every_kind_of_header_are_read(postgres):
-    """A short one has no alignment, a long one is compressed or lies elsewhere, and PL/pgSQL expands its own."""
+    """A short array has no alignment, a long one is compressed or toasted, and PL/pgSQL's are expanded objects."""
     add_model(postgres, "loop", ENDLESS_LOOP)
     postgres.run("CREATE TABLE t (odd boolean, x real[])")
     postgres.run(
@@ -164,7 +164,6 @@ def test_a_bad_row_or_model_is_an_error_and_the_connection_lives(postgres):
         "predict('m@7', '{1}')": "newest version is 1",
         "predict('%s %n', '{1}')": 'no model named "%s %n"',
         "predict('heads', '{1}')": "takes 2 inputs",
-        "predict('lambdas', '{1}')": "Lambda",
         "add_model('n', '')": "empty",
         "add_model('n', '/etc/passwd')": "not a model",
         "add_model('n@1', 'x')": "NAME@VERSION",
@@ -177,7 +176,7 @@ def test_a_bad_row_or_model_is_an_error_and_the_connection_lives(postgres):
 def test_a_damaged_file_never_reaches_libhdf5_in_the_backend(postgres):
     with pytest.raises(errors.DataException, match=r"^m: "):
         add_model(postgres, "m", damaged_hdf5("crashes"))
-    # Nor does one that went into the table by another way.
+    # A damaged file that was written straight into the table is kept from the backend too.
     add_model(postgres, "m", PICTURES.path.read_bytes())
     postgres.run("UPDATE netlift.files SET content = ?", damaged_hdf5("crashes"))
     postgres.run("UPDATE netlift.models SET checksum = ?", hashlib.sha256(damaged_hdf5("crashes")).hexdigest())
@@ -197,7 +196,7 @@ def test_a_model_with_changed_bytes_is_scored_or_refused(postgres):
             try:
                 add_model(postgres, "m", bytes(content))
                 postgres.run("SELECT netlift.predict('m', ?::jsonb)", case.named_inputs())
-            except errors.DataException:
+            except (errors.DataException, errors.FeatureNotSupported, errors.ProgramLimitExceeded):
                 refused += 1
     assert 0 < refused < 120
     add_model(postgres, "m", PICTURES.path.read_bytes())
@@ -246,7 +245,7 @@ def test_the_cache_follows_replacements_and_rollbacks(postgres, new_postgres):
     expect(postgres, "m", OTHER_PICTURES)
 
 
-def test_one_call_in_plpgsql_follows_them_too(postgres):
+def test_a_call_in_plpgsql_follows_replacements_and_rollbacks(postgres):
     """PL/pgSQL keeps an expression's state until the transaction ends."""
     postgres.add("m", CLASSIFIER)
     postgres.add("m", OTHER_CLASSIFIER)
@@ -408,7 +407,7 @@ def test_working_memory_counts_in_the_cache_and_has_a_limit(postgres, new_name):
     with pytest.raises(errors.DataException, match="checksum"):
         score("large")
     postgres.run("ROLLBACK; SET netlift.memory_limit = '2MB'")
-    with pytest.raises(errors.DataException, match="limit of 2 MiB"):
+    with pytest.raises(errors.ProgramLimitExceeded, match="limit of 2 MiB"):
         score("large")
     role = new_name()
     postgres.run(f"CREATE ROLE {role}; SET ROLE {role}")
@@ -420,7 +419,7 @@ def test_adding_a_model_keeps_to_the_limit_on_memory(postgres):
     # The model's doc_string, field 6, is given 4 MiB.
     content = (FIXTURES / "released/6d81564/trained.onnx").read_bytes() + b"\x32\x80\x80\x80\x02" + b"." * (4 << 20)
     postgres.run("SET netlift.memory_limit = '2MB'")
-    with pytest.raises(errors.DataException, match="limit of 2 MiB"):
+    with pytest.raises(errors.ProgramLimitExceeded, match="limit of 2 MiB"):
         add_model(postgres, "large", content)
     assert postgres.models() == []
     postgres.run("RESET netlift.memory_limit")

@@ -40,7 +40,7 @@ def protect(postgres, table, condition):
     ],
     ids=["setting", "computed", "function", "immutable", "nested"],
 )
-def test_a_setting_that_changes_between_rows_is_heeded(postgres, reader, table, condition):
+def test_a_setting_that_changes_between_rows_takes_effect(postgres, reader, table, condition):
     postgres.run(f"""
         CREATE FUNCTION tenant() RETURNS text STABLE LANGUAGE plpgsql
           AS $$ BEGIN RETURN current_setting('app.tenant'); END $$;
@@ -61,7 +61,7 @@ def test_a_setting_that_changes_between_rows_is_heeded(postgres, reader, table, 
             postgres.run(query, ["owner", "owner", "stranger"])
 
 
-def test_a_role_that_changes_between_rows_is_heeded(postgres, reader):
+def test_a_role_that_changes_between_rows_takes_effect(postgres, reader):
     protect(postgres, "models", "false")
     with pytest.raises(errors.DataException, match="no model named"):
         postgres.run(f"SELECT set_config('role', who, true), {SCORE} FROM unnest(?::text[]) AS who", ["none", reader])
@@ -155,7 +155,7 @@ def test_a_role_with_no_grants_runs_no_architecture_of_its_own(postgres, role):
     postgres.run(byom.format("mine"))
 
 
-def test_prediction_can_be_kept_for_the_roles_that_are_granted_it(postgres, role):
+def test_prediction_can_be_restricted_to_the_roles_that_are_granted_it(postgres, role):
     load(postgres, CLASSIFIER, "models")
     fill(postgres, CLASSIFIER)
     postgres.run(f"ALTER TABLE models OWNER TO {role}; GRANT SELECT ON test TO {role}")
@@ -177,13 +177,13 @@ def test_a_role_with_no_grants_cannot_raise_the_caches_size(postgres, new_postgr
         postgres.run("SET netlift.cache_size = '100GB'")
 
 
-def test_the_one_function_with_its_owners_rights_serves_only_its_table(postgres, role):
+def test_the_security_definer_trigger_serves_only_its_own_table(postgres, role):
     [(name, is_public)] = postgres.run(
         "SELECT proname, has_function_privilege('public', oid, 'EXECUTE') FROM pg_proc "
         "WHERE pronamespace = 'netlift'::regnamespace AND prosecdef"
     )
     assert (name, is_public) == ("retire", False)
-    # A restore with --no-acl leaves it to PUBLIC.
+    # A restore with --no-acl lets PUBLIC execute the function.
     postgres.run(f"GRANT EXECUTE ON FUNCTION netlift.retire TO PUBLIC; SET ROLE {role}")
     postgres.run("CREATE TEMPORARY TABLE t (); CREATE TRIGGER t BEFORE TRUNCATE ON t EXECUTE FUNCTION netlift.retire()")
     for change in ("TRUNCATE t", "INSERT INTO netlift.retired VALUES ('', 1)"):

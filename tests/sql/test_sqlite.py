@@ -92,7 +92,7 @@ def test_a_view_may_score_in_a_schema_that_is_not_trusted(sqlite):
         sqlite.run("SELECT * FROM scored")
 
 
-def test_the_systems_shell_loads_it(sqlite):
+def test_the_systems_sqlite3_shell_loads_the_extension(sqlite):
     sqlite.add("m", CLASSIFIER)
     query = f"SELECT netlift_predict('m', json_array({', '.join(map(str, CLASSIFIER.x[0]))}))"
     printed = subprocess.check_output(["sqlite3", "-bail", sqlite.place, ".load ./netlift_sqlite", query], cwd=BUILD)
@@ -100,7 +100,7 @@ def test_the_systems_shell_loads_it(sqlite):
 
 
 @pytest.mark.filterwarnings("ignore::netlift.ModelWarning")
-def test_it_works_in_one_process_with_the_python_package(sqlite):
+def test_the_extension_works_in_one_process_with_the_python_package(sqlite):
     """Each holds a copy of the library, and both use the system's protobuf."""
     case = Case("tensorflow/saved-model-text")
     sqlite.add("m", case)

@@ -23,7 +23,7 @@ TEST(Address, ThatLooksLikeSettingsIsNeverAFile) {
   }
 }
 
-TEST(Address, WithASlipIsRefusedWithoutItsPassword) {
+TEST(Address, WithATypingMistakeIsRefusedWithoutItsPassword) {
   for (const char* address : {"me:hunter2@a/shop", "postgresql:/me:hunter2@a/shop",
                               " postgresql://me:hunter2@a/shop", "jdbc:postgresql://me:hunter2@a",
                               "mysql://me:hunter2@a", "postgresql://me:x@hunter2@a/shop",

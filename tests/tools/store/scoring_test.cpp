@@ -7,7 +7,7 @@
 #include "tools/store/catalog/records.h"
 #include "tools/store/clients/connect.h"
 #include "tools/store/scoring/cache.h"
-#include "tools/store/scoring/json_rows.h"
+#include "tools/store/scoring/json_row.h"
 #include "tools/store/scoring/madlib_prediction.h"
 
 namespace netlift::store {
@@ -34,8 +34,8 @@ Scorer identity(const std::string& shape, const std::string& dtype = "float32") 
 }
 
 std::string answer_to(Scorer& scorer, std::string_view json) {
-  JsonRow row;
-  return row.add(scorer.model(), {}, json) ? row.answer(scorer) : "NULL";
+  JsonRow row(scorer);
+  return row.add({}, json) ? row.answer() : "NULL";
 }
 
 class Stored : public ::testing::Test {
@@ -52,12 +52,12 @@ TEST_F(Stored, AModelInHdf5IsReadInAChildProcessAndGivesKerassAnswer) {
   EXPECT_EQ(Inspection::parse(store_.inspection(entry)).layers.size(),
             loaded.model.layers().size());
   const Tensor input = array_in("keras/k2-sequential-h5/in_0.npy");
-  const Cell cell = Cell::of({}, input);
-  EXPECT_TRUE(agrees(ScorerCache().stored(*database_, "m@1")->score({&cell, 1})[0],
+  const InputView array = InputView::of({}, input);
+  EXPECT_TRUE(agrees(ScorerCache().stored(*database_, "m@1")->score({&array, 1})[0],
                      array_in("keras/k2-sequential-h5/out_0.npy"), 1e-4));
 }
 
-TEST_F(Stored, AModelKeepsTheKerasThatWasNamed) {
+TEST_F(Stored, AModelKeepsTheKerasVersionThatWasGiven) {
   store_.add("m", "",
              read_package(fixture("keras/k2-sequential-h5/model.h5"),
                           {.keras_version = "2.1.6", .keras_backend = "theano"}));
@@ -72,7 +72,7 @@ TEST_F(Stored, TheCacheKnowsModelsByContentAndDropsTheLeastRecent) {
   store_.add("b", "", nested);
   store_.add("c", "", madlib_package("tf114-heads"));
   ScorerCache cache;
-  cache.limit_to(classifier.package.bytes() + nested.package.bytes());
+  cache.set_capacity(classifier.package.bytes() + nested.package.bytes());
   const std::weak_ptr<Scorer> a = cache.stored(*database_, "a");
   const std::weak_ptr<Scorer> b = cache.stored(*database_, "b");
   EXPECT_EQ(cache.stored(*database_, "twin"), a.lock());
@@ -90,12 +90,32 @@ TEST_F(Stored, AFailedAddLeavesNothing) {
   EXPECT_EQ(store_.list().size(), 1U);
 }
 
-TEST(Scorer, AnExampleMayBeFlatAndABatchStaysOne) {
+TEST_F(Stored, EachFailureHasItsKind) {
+  const auto kind_of = [](const auto& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      return name_of(error.kind());
+    }
+    return std::string_view("none");
+  };
+  const Entry entry = store_.add("m", "", madlib_package("tf114-classifier"));
+  EXPECT_EQ(kind_of([&] { store_.find("absent"); }), "bad_input");
+  EXPECT_EQ(kind_of([&] { connect(scratch_ / "absent.db"); }), "io");
+  EXPECT_EQ(kind_of([&] { require_storable(max_model_bytes + 1); }), "limit");
+  database_->execute("UPDATE netlift_files SET content = 'gone'", {});
+  EXPECT_EQ(kind_of([&] { store_.fetch(entry); }), "bad_model");
+  database_->execute("UPDATE netlift_schema_version SET version = 99", {});
+  EXPECT_EQ(kind_of([&] { store_.list(); }), "unsupported");
+}
+
+TEST(Scorer, AnExampleMayBeFlatAndABatchKeepsItsAxis) {
   Scorer scorer = identity("[null, null, 2]");
   EXPECT_EQ(answer_to(scorer, "[[1, 2], [3, 0.1]]"), "[[1,2],[3,0.1]]");
   EXPECT_EQ(answer_to(scorer, "[1, 2, 3, 4, 5, 6]"), "[[1,2],[3,4],[5,6]]");
   EXPECT_EQ(answer_to(scorer, "[[[1, 2]]]"), "[[[1,2]]]");
   EXPECT_EQ(answer_to(scorer, R"({"y_input": [true, 2]})"), R"({"y":[[1,2]]})");
+  EXPECT_EQ(answer_to(scorer, R"({"y_input:0": [1, 2]})"), R"({"y":[[1,2]]})");
   EXPECT_EQ(answer_to(scorer, R"({"y_input": null})"), "NULL");
   EXPECT_REFUSED(answer_to(scorer, "[1, 2, 3]"), "must have the shape");
   EXPECT_REFUSED(answer_to(scorer, "[[1, 2], 3]"), "differ in length");
@@ -106,11 +126,11 @@ TEST(Scorer, AFlatListIsRefusedWhereItsShapeIsInDoubt) {
   EXPECT_REFUSED(answer_to(scorer, "[1, 2, 3, 4]"), "must have the shape");
 }
 
-TEST(Scorer, TheTopClassOfOneProbabilityIsItsSideOfAHalf) {
+TEST(Scorer, TheTopClassOfOneProbabilityDependsOnWhetherItIsAboveAHalf) {
   Scorer scorer = identity("[null, null]");
   const auto top = [&](const Tensor& scores) {
-    const Cell cell = Cell::of({}, scores);
-    return top_class(scorer.score({&cell, 1}));
+    const InputView array = InputView::of({}, scores);
+    return top_class(scorer.score({&array, 1}));
   };
   EXPECT_EQ(top(floats({3}, {1, 7, -2})), 1);
   EXPECT_EQ(top(floats({1}, {0.4F})), 0);
@@ -125,16 +145,16 @@ TEST(MadlibPrediction, KeepsOnlyWhatIsStrictlyAboveTheThreshold) {
   const auto prediction = MadlibPrediction::parse(
       R"({"table": "t", "threshold": 0.25, "normalizing_const": 4, "class_values": [["a", "b", null]]})");
   const Tensor input = floats({3}, {2, 1, 3});
-  const Cell cell = Cell::of({}, input);
+  const InputView array = InputView::of({}, input);
   std::vector<std::string> rows;
-  for (const auto& kept : prediction.classes(scorer, {&cell, 1})) {
+  for (const auto& kept : prediction.classes(scorer, {&array, 1})) {
     rows.push_back(
         text(kept.class_value.value_or("NULL"), ' ', kept.prob, ' ', kept.rank.value_or(0)));
   }
   EXPECT_THAT(rows, ElementsAre("NULL 0.75 1", "a 0.5 2"));
 }
 
-TEST(JoinedWeights, AreRefusedWhereTwoKerasesOrderThemDifferently) {
+TEST(JoinedWeights, AreRefusedWhereReleasesOfKerasOrderThemDifferently) {
   EXPECT_REFUSED(madlib_package("k224-nested"), "different orders");
   EXPECT_REFUSED(madlib_package("tf113-nested"), "different orders");
 }

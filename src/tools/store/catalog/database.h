@@ -16,10 +16,12 @@ enum class Dialect : std::uint8_t { sqlite, postgres };
 /// What $1, $2, ... stand for in a statement. Text is UTF-8.
 using Parameter = std::variant<std::int64_t, std::string_view, std::span<const std::byte>>;
 
-/// A statement selects only text and bytes, which need no decoding. NULL is empty.
+/// One row of a result. The store's statements cast every column to text or bytes, so that no
+/// connection has to decode other types. NULL is an empty string.
 using Row = std::vector<std::string>;
 
-/// A connection, as a client or from inside the database. The store's SQL is written once on this.
+/// A connection to SQLite or PostgreSQL. The command, the Python package and the two extensions
+/// each implement it, so they all share the store's SQL.
 class Database {
  public:
   virtual ~Database() = default;

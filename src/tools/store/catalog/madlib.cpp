@@ -9,11 +9,11 @@
 
 namespace netlift::store {
 
-bool MadlibTable::Found::has(std::string_view column) const {
+bool MadlibTable::TableInfo::has(std::string_view column) const {
   return std::ranges::count(columns, column) > 0;
 }
 
-MadlibTable::Found MadlibTable::find(const std::string& name, Spelling spelling) const {
+MadlibTable::TableInfo MadlibTable::find(const std::string& name, NameSyntax syntax) const {
   const std::string query =
       database_.dialect() == Dialect::sqlite
           ? R"(SELECT printf('"%w"', $1), name FROM pragma_table_info($1))"
@@ -21,9 +21,9 @@ MadlibTable::Found MadlibTable::find(const std::string& name, Spelling spelling)
                 "SELECT attrelid::pg_catalog.regclass::text, attname::text FROM "
                 "pg_catalog.pg_attribute "
                 "WHERE attnum > 0 AND NOT attisdropped AND attrelid = coalesce(",
-                spelling == Spelling::any ? "to_regclass(quote_ident($1)), " : "",
+                syntax == NameSyntax::literal_or_sql ? "to_regclass(quote_ident($1)), " : "",
                 "to_regclass($1))");
-  Found found;
+  TableInfo found;
   for (const Row& row : database_.execute(query, {name})) {
     found.name = row[0];
     found.columns.push_back(row[1]);
@@ -31,8 +31,8 @@ MadlibTable::Found MadlibTable::find(const std::string& name, Spelling spelling)
   return found;
 }
 
-MadlibTable::MadlibTable(Database& database, const std::string& name, Spelling spelling)
-    : database_(database), table_(find(name, spelling)) {
+MadlibTable::MadlibTable(Database& database, const std::string& name, NameSyntax syntax)
+    : database_(database), table_(find(name, syntax)) {
   require(!table_.columns.empty(), "there is no table named \"", name, "\"");
   for (const char* column : {"model_arch", "model_weights"}) {
     require(table_.has(column), "the table ", table_.name, " has no column ", column,
@@ -71,8 +71,8 @@ double MadlibTable::normalizing_const() const {
           ? R"(SELECT replace(substr($1, 2, length($1) - 2), '""', '"') || '_summary')"
           : "SELECT format('%s.%I', relnamespace::regnamespace, relname || '_summary') "
             "FROM pg_catalog.pg_class WHERE oid = to_regclass($1)";
-  const Found summary =
-      find(database_.execute(summary_name, {table_.name}).at(0).at(0), Spelling::sql);
+  const TableInfo summary =
+      find(database_.execute(summary_name, {table_.name}).at(0).at(0), NameSyntax::sql);
   if (!summary.has("normalizing_const")) return 1;
   const std::vector<Row> rows = database_.execute(
       text("SELECT DISTINCT CAST(CAST(coalesce(normalizing_const, 1) AS double precision) AS text) "

@@ -13,26 +13,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// netlift has no use for these members of a model's folder, but its framework has.
-constexpr std::array unread_members{"assets",        "assets.extra",      "fingerprint.pb",
-                                    "metadata.json", "keras_metadata.pb", "variables"};
+// What a model's folder may hold that only its framework reads.
+constexpr std::array framework_only_members{"assets",        "assets.extra",      "fingerprint.pb",
+                                            "metadata.json", "keras_metadata.pb", "variables"};
 
 std::string sha256(std::span<const std::byte> bytes) {
   std::array<unsigned char, 32> digest{};
   require(
       EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr) == 1,
-      "OpenSSL cannot compute SHA-256");
+      ErrorKind::internal, "OpenSSL cannot compute SHA-256");
   constexpr std::string_view digits = "0123456789abcdef";
   std::string hex;
   for (const unsigned byte : digest) hex += {digits[byte >> 4U], digits[byte & 15U]};
   return hex;
 }
 
-// As in a reader, no link leads out of the model's folder.
+// Adds a file, or a folder's files. Links are refused, since one could lead out of the model's
+// folder and copy an unrelated file into the database.
 void add_unread(Package& package, const fs::path& path, const std::string& name) {
   const fs::file_status status = fs::symlink_status(path);
   if (package.files.contents.contains(name)) return;
-  require(!fs::is_symlink(status), path.string(),
+  require(!fs::is_symlink(status), ErrorKind::unsupported, path.string(),
           " is a link, which the store cannot keep; copy the model with cp -RL");
   if (fs::is_directory(status)) {
     for (const fs::path& inner : fs::directory_iterator(path)) {
@@ -51,14 +52,14 @@ void Package::add_file(const std::string& name, std::string content) {
   files.contents[name] = {std::as_bytes(std::span(*owner)), owner};
 }
 
-Model Package::load(LoadOptions chosen) const {
-  if (chosen.signature.empty()) chosen.signature = options.signature;
-  if (chosen.keras_version.empty()) chosen.keras_version = options.keras_version;
-  if (chosen.keras_backend.empty()) chosen.keras_backend = options.keras_backend;
-  if (chosen.outputs.empty()) chosen.outputs = options.outputs;
-  chosen.shapes.insert(options.shapes.begin(), options.shapes.end());
-  chosen.replacements.insert(options.replacements.begin(), options.replacements.end());
-  return Model::from_files(files, chosen);
+Model Package::load(LoadOptions overrides) const {
+  if (overrides.signature.empty()) overrides.signature = options.signature;
+  if (overrides.keras_version.empty()) overrides.keras_version = options.keras_version;
+  if (overrides.keras_backend.empty()) overrides.keras_backend = options.keras_backend;
+  if (overrides.outputs.empty()) overrides.outputs = options.outputs;
+  overrides.shapes.insert(options.shapes.begin(), options.shapes.end());
+  overrides.replacements.insert(options.replacements.begin(), options.replacements.end());
+  return Model::from_files(files, overrides);
 }
 
 std::int64_t Package::bytes() const {
@@ -93,14 +94,14 @@ LoadedPackage read_package(const fs::path& path, const LoadOptions& options) {
 void add_unread_files(Package& package, const Model& model) {
   const fs::path& folder = ModelAccess::loaded(model).source.model;
   if (!fs::is_directory(folder)) return;
-  for (const char* member : unread_members) {
+  for (const char* member : framework_only_members) {
     add_unread(package, folder / member, text(package.files.model, '/', member));
   }
 }
 
 void require_storable(std::uint64_t bytes) {
-  require(bytes <= most_model_bytes, "the model has ", bytes,
-          " bytes, and the limit in a database is ", most_model_bytes);
+  require(bytes <= max_model_bytes, ErrorKind::limit, "the model has ", bytes,
+          " bytes, and the limit in a database is ", max_model_bytes);
 }
 
 }  // namespace netlift::store

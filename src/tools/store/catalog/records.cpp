@@ -10,11 +10,11 @@ namespace {
 
 using Record = nlohmann::json;
 
-std::optional<std::int64_t> count_in(const Record& count) {
+std::optional<std::int64_t> optional_integer(const Record& count) {
   return count.is_null() ? std::nullopt : std::optional(count.get<std::int64_t>());
 }
 
-std::vector<TensorInfo> tensors_in(const Record& list) {
+std::vector<TensorInfo> parse_tensor_infos(const Record& list) {
   std::vector<TensorInfo> tensors;
   for (const Record& tensor : list) {
     TensorInfo& info = tensors.emplace_back(TensorInfo{tensor.at("name")});
@@ -24,7 +24,7 @@ std::vector<TensorInfo> tensors_in(const Record& list) {
     if (tensor.at("shape").is_null()) continue;
     std::vector<std::int64_t>& sizes = info.shape.emplace();
     for (const Record& size : tensor.at("shape"))
-      sizes.push_back(count_in(size).value_or(free_size));
+      sizes.push_back(optional_integer(size).value_or(free_size));
   }
   return tensors;
 }
@@ -38,24 +38,24 @@ Inspection Inspection::of(const Model& model) {
 }
 
 Inspection Inspection::parse(std::string_view json) {
-  return with_context("the stored inspection is damaged", [&] {
+  return with_context(ErrorKind::bad_model, "the stored inspection is damaged", [&] {
     const Record root = Record::parse(json);
     std::vector<Layer> layers;
     for (const Record& layer : root.at("layers")) {
       layers.push_back({.name = layer.at("name"),
                         .type = layer.at("type"),
                         .inputs = layer.at("inputs"),
-                        .outputs = tensors_in(layer.at("outputs")),
+                        .outputs = parse_tensor_infos(layer.at("outputs")),
                         .parameters = layer.at("parameters"),
-                        .macs = count_in(layer.at("macs"))});
+                        .macs = optional_integer(layer.at("macs"))});
     }
     return Inspection{root.at("format"),
                       root.at("saved_with"),
-                      tensors_in(root.at("inputs")),
-                      tensors_in(root.at("outputs")),
+                      parse_tensor_infos(root.at("inputs")),
+                      parse_tensor_infos(root.at("outputs")),
                       std::move(layers),
                       root.at("parameters"),
-                      count_in(root.at("macs")),
+                      optional_integer(root.at("macs")),
                       root.at("has_weights"),
                       root.at("stateful"),
                       root.at("unsupported"),
@@ -74,7 +74,7 @@ std::string options_json(const LoadOptions& options) {
 }
 
 LoadOptions parse_options(std::string_view json) {
-  return with_context("the stored options are damaged", [&] {
+  return with_context(ErrorKind::bad_model, "the stored options are damaged", [&] {
     const Record record = Record::parse(json);
     return LoadOptions{.signature = record.at("signature"),
                        .outputs = record.at("outputs"),
@@ -85,8 +85,9 @@ LoadOptions parse_options(std::string_view json) {
   });
 }
 
-std::string as_text(std::string_view bytes) {
+std::string as_valid_text(std::string_view bytes) {
   std::string value(bytes);
+  // 0xFF is never valid UTF-8, so the JSON writer replaces it along with every other bad byte.
   std::ranges::replace(value, '\0', '\xff');
   return Record::parse(Record(value).dump(-1, ' ', false, Record::error_handler_t::replace));
 }

@@ -7,7 +7,7 @@
 
 #include "netlift/model.h"
 
-// The store's JSON columns.
+// Reading and writing the JSON columns of the table of models: `inspection` and `options`.
 namespace netlift::store {
 
 /// What `netlift inspect` shows of a model. The layers have no weights and no settings.
@@ -34,6 +34,6 @@ std::string options_json(const LoadOptions& options);
 LoadOptions parse_options(std::string_view json);
 
 /// Text that both databases can hold: a NUL, or a byte that is not UTF-8, becomes U+FFFD.
-std::string as_text(std::string_view bytes);
+std::string as_valid_text(std::string_view bytes);
 
 }  // namespace netlift::store

@@ -14,20 +14,21 @@ namespace netlift::store {
 namespace {
 
 constexpr std::int64_t newest_schema = std::ssize(sqlite_migrations);
-constexpr std::size_t longest_name = 255;
-// pg_dump cannot write a value of 512 MB, and a part is copied whole on its way in and out.
+constexpr std::size_t max_name_bytes = 255;
+// A file is stored in parts of this size, because pg_dump cannot write a value of 512 MB, and
+// because each value is copied whole on its way into and out of the database.
 constexpr std::size_t part_bytes = 64 << 20;
 // The letters of "netlift", as the key of PostgreSQL's advisory lock.
-constexpr std::int64_t writers_lock = 0x6e65746c696674;
+constexpr std::int64_t writer_lock_key = 0x6e65746c696674;
 
-std::int64_t number_in(std::string_view digits) {
+std::int64_t parse_integer(std::string_view digits) {
   std::int64_t number = -1;
   std::from_chars(digits.data(), digits.data() + digits.size(), number);
   return number;
 }
 
 void require_text(std::string_view what, std::string_view value) {
-  require(as_text(value) == value, what, " must be UTF-8, with no NUL");
+  require(as_valid_text(value) == value, what, " must be UTF-8, with no NUL");
 }
 
 struct Reference {
@@ -38,7 +39,7 @@ struct Reference {
 Reference parse_reference(std::string_view word) {
   const std::size_t sign = word.find_last_not_of("0123456789");
   if (sign == word.npos || sign + 1 == word.size() || word[sign] != '@') return {word};
-  return {word.substr(0, sign), number_in(word.substr(sign + 1))};
+  return {word.substr(0, sign), parse_integer(word.substr(sign + 1))};
 }
 
 std::string obstacle_of(const Model& model) {
@@ -46,23 +47,24 @@ std::string obstacle_of(const Model& model) {
   for (const std::string& cause : model.unsupported()) {
     causes += text(causes.empty() ? "" : "\n", cause);
   }
-  return as_text(causes);
+  return as_valid_text(causes);
 }
 
-// Writers take turns, so two of them never choose one version or both make the tables.
+// Runs `action` in a transaction that excludes other writers, so that two of them never choose the
+// same version or both make the tables. A transaction that is already open is joined.
 template <class Action>
-auto as_only_writer(Database& database, const Action& action) {
+auto in_write_transaction(Database& database, const Action& action) {
   const bool is_postgres = database.dialect() == Dialect::postgres;
-  const auto in_turn = [&] {
+  const auto with_lock = [&] {
     if (is_postgres) {
-      database.execute("SELECT pg_catalog.pg_advisory_xact_lock($1)::text", {writers_lock});
+      database.execute("SELECT pg_catalog.pg_advisory_xact_lock($1)::text", {writer_lock_key});
     }
     return action();
   };
-  if (database.is_in_transaction()) return in_turn();
+  if (database.is_in_transaction()) return with_lock();
   database.execute(is_postgres ? "BEGIN ISOLATION LEVEL READ COMMITTED" : "BEGIN IMMEDIATE", {});
   try {
-    auto result = in_turn();
+    auto result = with_lock();
     database.execute("COMMIT", {});
     return result;
   } catch (...) {
@@ -75,8 +77,8 @@ auto as_only_writer(Database& database, const Action& action) {
 }  // namespace
 
 void require_model_name(const std::string& name) {
-  require(!name.empty() && name.size() <= longest_name, "a model's name has 1 to ", longest_name,
-          " bytes, not ", name.size());
+  require(!name.empty() && name.size() <= max_name_bytes, "a model's name has 1 to ",
+          max_name_bytes, " bytes, not ", name.size());
   require_text("the model's name", name);
   require(!parse_reference(name).version, "\"", name,
           "\" cannot be a model's name, since it reads as NAME@VERSION; versions are numbered as "
@@ -90,7 +92,8 @@ Store::Store(Database& database)
       is_postgres_(database.dialect() == Dialect::postgres),
       prefix_(is_postgres_ ? "netlift." : "netlift_") {}
 
-// Unlike to_regclass, the catalog's tables show what another writer has only just committed.
+// This reads pg_tables because to_regclass uses a cache, which can miss a table that another
+// writer has only just committed.
 bool Store::has_table(std::string_view name) {
   const char* probe = is_postgres_ ? "SELECT tablename::text FROM pg_catalog.pg_tables "
                                      "WHERE schemaname = 'netlift' AND tablename = $1"
@@ -108,17 +111,18 @@ bool Store::has_trigger() {
 
 std::int64_t Store::schema_version() {
   if (!has_table("schema_version")) return 0;
-  // A restore into tables that exist adds a second row, and one without the data leaves none.
-  const std::int64_t version = number_in(database_.execute(
+  // A restore into tables that exist adds a second row, and a schema-only restore leaves none.
+  const std::int64_t version = parse_integer(database_.execute(
       text("SELECT CAST(coalesce(max(version), 1) AS text) FROM ", prefix_, "schema_version"),
       {})[0][0]);
-  require(version <= newest_schema, "the store has schema version ", version,
-          ", and this netlift knows none after ", newest_schema, "; use a newer netlift");
+  require(version <= newest_schema, ErrorKind::unsupported, "the store has schema version ",
+          version, ", and this netlift knows none after ", newest_schema, "; use a newer netlift");
   return version;
 }
 
-// Tables that belong to version 1 of the extension wait for its update, since the server may still
-// have that version's library, which reads no later schema.
+// In PostgreSQL only the tables' owner can migrate them. Tables that belong to version 1 of the
+// extension are left to ALTER EXTENSION UPDATE, since the server may still have that version's
+// library, which cannot read a later schema.
 bool Store::may_alter_tables() {
   const char* probe =
       "SELECT relname::text FROM pg_catalog.pg_class AS c WHERE oid = 'netlift.models'::regclass "
@@ -134,7 +138,7 @@ void Store::migrate() {
   // A copy of the tables alone, such as pg_dump --table makes, comes without the trigger.
   if (version > 1 && !has_trigger()) version = 1;
   if (version == newest_schema || (version > 0 && !may_alter_tables())) return;
-  // Even with IF NOT EXISTS, this would need the right to make schemas.
+  // CREATE SCHEMA IF NOT EXISTS would need the right to make schemas even when this one exists.
   const char* probe = "SELECT nspname::text FROM pg_catalog.pg_namespace WHERE nspname = 'netlift'";
   if (is_postgres_ && database_.execute(probe, {}).empty()) {
     database_.execute("CREATE SCHEMA netlift", {});
@@ -158,7 +162,7 @@ std::int64_t Store::next_version(const std::string& name) {
   }
   const std::string query =
       text("SELECT CAST(coalesce(max(version), 0) + 1 AS text) FROM (", used, ") AS used");
-  return number_in(database_.execute(query, {name})[0][0]);
+  return parse_integer(database_.execute(query, {name})[0][0]);
 }
 
 std::vector<Entry> Store::select(std::string_view condition,
@@ -172,9 +176,9 @@ std::vector<Entry> Store::select(std::string_view condition,
       prefix_, "models AS m WHERE ", condition, " ORDER BY m.name, m.version");
   std::vector<Entry> entries;
   for (const Row& row : database_.execute(query, values)) {
-    entries.push_back({number_in(row[0]), row[1], number_in(row[2]), row[3], row[4], row[5],
-                       number_in(row[6]), number_in(row[7]), row[8], row[9], row[10], row[11],
-                       row[12]});
+    entries.push_back({parse_integer(row[0]), row[1], parse_integer(row[2]), row[3], row[4], row[5],
+                       parse_integer(row[6]), parse_integer(row[7]), row[8], row[9], row[10],
+                       row[11], row[12]});
   }
   return entries;
 }
@@ -209,7 +213,7 @@ Entry Store::add(const std::string& name, const std::string& description,
            "model_path, weights_path, options, inspection) "
            "VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9, $10, $11",
            as_json, ", $12", as_json, ")");
-  return as_only_writer(database_, [&] {
+  return in_write_transaction(database_, [&] {
     migrate();
     const std::int64_t version = next_version(name);
     database_.execute(insert, {name, version, description, model.format(), model.parameters(),
@@ -261,18 +265,19 @@ Package Store::fetch(const Entry& entry) {
            {entry.id})) {
     for (const Row& row :
          database_.execute(text("SELECT content", of_model, " AND path = $2 AND part = $3"),
-                           {entry.id, part[0], number_in(part[1])})) {
+                           {entry.id, part[0], parse_integer(part[1])})) {
       contents[part[0]] += row[0];
     }
   }
-  return with_context(entry.reference(), [&] {
+  return with_context(ErrorKind::bad_model, entry.reference(), [&] {
     Package package{{.model = entry.model_path, .weights = entry.weights_path},
                     parse_options(entry.options)};
     for (auto& [path, content] : contents) package.add_file(path, std::move(content));
     require(package.checksum() == entry.checksum,
             "its files do not match its checksum, so they were changed, removed or damaged, or "
             "some are hidden from this user");
-    // It refuses a name that would lead out of the folder that the files are written to.
+    // Called for its check: it refuses a file name that would lead out of the folder into which
+    // the caller may write the files.
     memory_of(package.files);
     return package;
   });
@@ -280,7 +285,7 @@ Package Store::fetch(const Entry& entry) {
 
 std::string Store::visible_parts(std::string_view reference) {
   const auto [name, version] = parse_reference(reference);
-  // Naming the content has the database check the privilege to read it.
+  // The test of `content` is there to make the database check the privilege to read that column.
   const std::string query =
       text("SELECT CAST(model_id AS text), path, CAST(part AS text) FROM ", prefix_,
            "files AS f WHERE content IS NOT NULL AND model_id = (SELECT id FROM ", prefix_,
@@ -294,11 +299,12 @@ std::string Store::visible_parts(std::string_view reference) {
 }
 
 std::vector<Entry> Store::remove(std::string_view reference) {
-  return as_only_writer(database_, [&] {
+  return in_write_transaction(database_, [&] {
     std::vector<Entry> entries = versions(reference);
     migrate();
     for (const Entry& entry : entries) {
-      // A forced policy may hide these from the trigger, which runs once their model is gone.
+      // The trigger deletes files too, but it runs after their model is gone, and by then a forced
+      // row security policy may hide them from it.
       database_.execute(text("DELETE FROM ", prefix_, "files WHERE model_id = $1"), {entry.id});
       // Row security skips the rows that it protects, and reports no error.
       database_.execute(text("DELETE FROM ", prefix_, "models WHERE id = $1"), {entry.id});

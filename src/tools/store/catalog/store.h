@@ -16,19 +16,23 @@ struct Entry {
   std::string name;
   std::int64_t version = 0;
   std::string description;
-  /// As 2026-01-31T12:00:00Z.
+  /// When it was added, such as 2026-01-31T12:00:00Z.
   std::string added;
   std::string format;
   std::int64_t parameters = 0;
   std::int64_t bytes = 0;
   std::string checksum;
-  /// Why it cannot run; empty if it can.
+  /// Why the model cannot run; empty if it can. Any option in this text is spelled for the front
+  /// end that added the model, so errors are never made from it: loading the model gives the
+  /// causes again.
   std::string obstacle;
+  /// The names, among the stored files, of the model and of its weights.
   std::string model_path;
   std::string weights_path;
+  /// See options_json.
   std::string options;
 
-  /// As "name@2".
+  /// NAME@VERSION, such as "churn@2".
   std::string reference() const;
 };
 
@@ -37,8 +41,8 @@ class Store {
  public:
   explicit Store(Database& database);
 
-  /// Adds the next version of `name` in one transaction, with the tables if they are missing. Its
-  /// number is above any that the name has had.
+  /// Adds the next version of `name` in one transaction, and makes the tables if they are
+  /// missing. The version's number is above any that the name has had.
   Entry add(const std::string& name, const std::string& description, const LoadedPackage& loaded);
 
   /// Every model, by name and version.
@@ -53,12 +57,13 @@ class Store {
 
   /// The files, checked against the checksum. Nothing else reads the weights.
   Package fetch(const Entry& entry);
-  /// Lists the rows that `fetch(find(reference))` would read as this user, in one query. While the
-  /// list stays the same, so does the user's right to the model.
+  /// The keys of the rows of files that `fetch(find(reference))` would read as the current user.
+  /// It takes one query and reads no content, so it is a cheap check of a cached model: while the
+  /// result stays the same, privileges and row security still let the user read that model.
   std::string visible_parts(std::string_view reference);
 
   /// Removes what `versions` gives, in one transaction, and returns it. Fails, and removes
-  /// nothing, if the database keeps one of them.
+  /// nothing, if row security or a trigger prevents one of the deletions.
   std::vector<Entry> remove(std::string_view reference);
 
  private:
@@ -66,7 +71,7 @@ class Store {
   bool has_trigger();
   /// 0 if the database holds no store.
   std::int64_t schema_version();
-  /// Brings the tables to the newest schema, unless that is left to another.
+  /// Brings the tables to the newest schema, if may_alter_tables.
   void migrate();
   bool may_alter_tables();
   std::int64_t next_version(const std::string& name);

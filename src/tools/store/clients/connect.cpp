@@ -6,9 +6,9 @@
 
 namespace netlift::store {
 
-std::unique_ptr<Database> connect(const std::string& place, bool creates) {
-  if (dialect_of(place) == Dialect::postgres) return connect_postgres(place);
-  return std::make_unique<SqliteDatabase>(place, creates);
+std::unique_ptr<Database> connect(const std::string& address, bool creates) {
+  if (dialect_of(address) == Dialect::postgres) return connect_postgres(address);
+  return std::make_unique<SqliteDatabase>(address, creates);
 }
 
 }  // namespace netlift::store

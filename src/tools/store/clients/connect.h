@@ -7,8 +7,8 @@
 
 namespace netlift::store {
 
-/// Opens a PostgreSQL URL or connection string, or else an SQLite file. Only with `creates` is a
-/// missing file made.
-std::unique_ptr<Database> connect(const std::string& place, bool creates = false);
+/// Opens a PostgreSQL URL or connection string, or else an SQLite file. A missing file is an
+/// error unless `creates` is true.
+std::unique_ptr<Database> connect(const std::string& address, bool creates = false);
 
 }  // namespace netlift::store

@@ -52,6 +52,7 @@ class PostgresDatabase : public Database {
     const std::array<const char*, 4> values{address.c_str(), "UTF8", "netlift"};
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) fail_with(nullptr);
+    // By default libpq prints the server's notices on standard error.
     PQsetNoticeProcessor(
         connection_.get(), [](void*, const char*) {}, nullptr);
   }
@@ -87,7 +88,7 @@ class PostgresDatabase : public Database {
   [[noreturn]] void fail_with(const PGresult* result) const {
     const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const std::string_view cause = primary != nullptr ? primary : PQerrorMessage(connection_.get());
-    fail("PostgreSQL: ", cause.substr(0, cause.find('\n')));
+    fail(ErrorKind::io, "PostgreSQL: ", cause.substr(0, cause.find('\n')));
   }
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};

@@ -11,9 +11,10 @@ SQLITE_EXTENSION_INIT3
 namespace netlift::store {
 namespace {
 
-constexpr int most_waited_milliseconds = 60'000;
+constexpr int busy_timeout_milliseconds = 60'000;
 
-// A null pointer would be NULL, even with a length of 0.
+// Binds one parameter. Empty text and bytes need care: SQLite binds a null pointer as NULL, even
+// with a length of 0.
 struct Binder {
   int operator()(std::int64_t number) const { return sqlite3_bind_int64(statement, index, number); }
   int operator()(std::string_view words) const {
@@ -43,26 +44,28 @@ std::string cell_of(sqlite3_stmt* statement, int column) {
 
 SqliteDatabase::SqliteDatabase(const std::filesystem::path& path, bool creates)
     : label_(path.string()) {
-  require(creates || std::filesystem::exists(path), label_, ": there is no such database");
-  // An absolute path is never taken for ":memory:" or a URI. Even a reader may have to write, to
-  // undo what a killed writer left.
+  require(creates || std::filesystem::exists(path), ErrorKind::io, label_,
+          ": there is no such database");
+  // An absolute path is never taken for ":memory:" or a URI. The file is always opened for
+  // writing, because even a reader must roll back the journal that a killed writer left.
   const int status =
       sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &connection_,
                       SQLITE_OPEN_READWRITE | (creates ? SQLITE_OPEN_CREATE : 0), nullptr);
   owner_.reset(connection_, sqlite3_close);
   check(status);
-  check(sqlite3_busy_timeout(connection_, most_waited_milliseconds));
+  check(sqlite3_busy_timeout(connection_, busy_timeout_milliseconds));
 }
 
 void SqliteDatabase::check(int status) const {
-  if (status != SQLITE_OK) fail(label_, ": ", sqlite3_errmsg(connection_));
+  if (status != SQLITE_OK)
+    throw SqliteError(text(label_, ": ", sqlite3_errmsg(connection_)), status);
 }
 
 bool SqliteDatabase::is_in_transaction() const { return sqlite3_get_autocommit(connection_) == 0; }
 
 std::vector<Row> SqliteDatabase::execute(const std::string& sql,
                                          std::initializer_list<Parameter> parameters) {
-  // In the extension, a view that stands for one of the store's tables could call netlift_predict,
+  // In the extension, a view that replaces one of the store's tables could call netlift_predict,
   // which would read the view again until the stack overflows.
   thread_local bool is_executing = false;
   require(!std::exchange(is_executing, true), "the store's tables call netlift's own functions");

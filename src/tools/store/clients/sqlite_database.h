@@ -3,18 +3,29 @@
 #include <filesystem>
 #include <memory>
 
+#include "netlift/error.h"
 #include "tools/store/catalog/database.h"
 
 struct sqlite3;
 
 namespace netlift::store {
 
-/// The SQLite extension compiles this class too, and reaches its host's SQLite through it.
+/// A failure that SQLite reported. The extension returns `code` to its caller, who can then tell a
+/// busy database from a full disk.
+struct SqliteError : Error {
+  SqliteError(const std::string& message, int status)
+      : Error(message, ErrorKind::io), code(status) {}
+
+  int code;
+};
+
+/// A connection to SQLite. The extension compiles this class too, to query the database that has
+/// loaded it.
 class SqliteDatabase : public Database {
  public:
   /// Uses a connection that the caller keeps open.
   explicit SqliteDatabase(sqlite3* connection) : connection_(connection) {}
-  /// Opens a file. Only with `creates` is a missing one made.
+  /// Opens a file. A missing file is an error unless `creates` is true.
   SqliteDatabase(const std::filesystem::path& path, bool creates);
 
   Dialect dialect() const override { return Dialect::sqlite; }

@@ -7,47 +7,51 @@
 
 namespace netlift::store {
 
-void ScorerCache::limit_each_to(std::int64_t bytes) {
-  if (std::exchange(limits_.memory, bytes) != bytes) kept_.clear();
+void ScorerCache::set_memory_limit(std::int64_t bytes) {
+  if (std::exchange(limits_.memory, bytes) != bytes) models_.clear();
 }
 
 std::shared_ptr<Scorer> ScorerCache::stored(Database& database, std::string_view reference) {
   Store store(database);
   const Entry entry = store.find(reference);
   const std::string parts = store.visible_parts(entry.reference());
-  require(!parts.empty(), entry.reference(), ": its files are missing, or hidden from this user");
+  require(!parts.empty(), ErrorKind::bad_model, entry.reference(),
+          ": its files are missing, or hidden from this user");
   const std::string key =
       text(entry.checksum, '\0', entry.model_path, '\0', entry.weights_path, '\0', entry.options);
   bool is_fetched = false;
-  Kept& kept = find_or_make(key, entry.bytes, [&] {
+  CachedModel& cached = find_or_load(key, entry.bytes, [&] {
     is_fetched = true;
     return store.fetch(entry).load({.limits = limits_});
   });
-  // Anyone who may add a row can copy a checksum, and row security may hide only some of the files.
-  if (!is_fetched && !kept.sources.contains(parts)) store.fetch(entry);
-  kept.sources.insert(parts);
-  return kept.scorer;
+  // A matching checksum does not prove that this user may read the cached model: anyone who may add
+  // a row can copy a checksum, and row security may hide only some of the files. So each new set
+  // of rows is fetched once, which checks that they really hold this content.
+  if (!is_fetched && !cached.verified_parts.contains(parts)) store.fetch(entry);
+  cached.verified_parts.insert(parts);
+  return cached.scorer;
 }
 
 std::shared_ptr<Scorer> ScorerCache::of(const Package& package) {
   const auto load = [&] { return package.load({.limits = limits_}); };
-  return find_or_make(package.checksum(), package.bytes(), load).scorer;
+  return find_or_load(package.checksum(), package.bytes(), load).scorer;
 }
 
-ScorerCache::Kept& ScorerCache::find_or_make(const std::string& key, std::int64_t bytes,
-                                             const std::function<Model()>& load) {
-  if (const auto found = std::ranges::find(kept_, key, &Kept::key); found != kept_.end()) {
-    kept_.splice(kept_.begin(), kept_, found);
+ScorerCache::CachedModel& ScorerCache::find_or_load(const std::string& key, std::int64_t bytes,
+                                                    const std::function<Model()>& load) {
+  if (const auto found = std::ranges::find(models_, key, &CachedModel::key);
+      found != models_.end()) {
+    models_.splice(models_.begin(), models_, found);
   } else {
-    kept_.push_front({key, bytes, std::make_shared<Scorer>(load())});
+    models_.push_front({key, bytes, std::make_shared<Scorer>(load())});
   }
   std::int64_t total = 0;
-  for (const Kept& each : kept_) total += each.bytes();
-  while (kept_.size() > most_models || (kept_.size() > 1 && total > most_bytes_)) {
-    total -= kept_.back().bytes();
-    kept_.pop_back();
+  for (const CachedModel& each : models_) total += each.bytes();
+  while (models_.size() > max_models || (models_.size() > 1 && total > max_bytes_)) {
+    total -= models_.back().bytes();
+    models_.pop_back();
   }
-  return kept_.front();
+  return models_.front();
 }
 
 }  // namespace netlift::store

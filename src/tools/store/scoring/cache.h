@@ -18,36 +18,40 @@ namespace netlift::store {
 /// can make the cache stale. Every call asks the database anew, which checks the user's privileges.
 class ScorerCache {
  public:
-  static constexpr std::size_t most_models = 64;
+  static constexpr std::size_t max_models = 64;
   static constexpr std::int64_t default_bytes = 512 << 20;
 
-  /// Bounds the models' files and working memory. The newest stays even if it alone is larger.
-  void limit_to(std::int64_t bytes) { most_bytes_ = bytes; }
-  /// Sets Limits::memory for every load and run, and drops what was loaded under another.
-  void limit_each_to(std::int64_t bytes);
+  /// Bounds the total of the models' files and working memory. The most recently used model stays
+  /// even if it alone is larger.
+  void set_capacity(std::int64_t bytes) { max_bytes_ = bytes; }
+  /// Sets Limits::memory for every load and run, and drops the models that were loaded under
+  /// another limit.
+  void set_memory_limit(std::int64_t bytes);
   const Limits& limits() const { return limits_; }
 
+  /// A model of the store, by NAME or NAME@VERSION.
   std::shared_ptr<Scorer> stored(Database& database, std::string_view reference);
+  /// A model that the caller has read from elsewhere, such as a table of MADlib's.
   std::shared_ptr<Scorer> of(const Package& package);
 
  private:
-  struct Kept {
+  struct CachedModel {
     std::string key;
     std::int64_t file_bytes;
     std::shared_ptr<Scorer> scorer;
-    // The lists of Store::visible_parts that have been seen to hold this content.
-    std::set<std::string> sources;
+    // The results of Store::visible_parts whose files were read and matched this model's checksum.
+    std::set<std::string> verified_parts;
 
     std::int64_t bytes() const { return file_bytes + scorer->working_bytes(); }
   };
 
-  Kept& find_or_make(const std::string& key, std::int64_t bytes,
-                     const std::function<Model()>& load);
+  CachedModel& find_or_load(const std::string& key, std::int64_t bytes,
+                            const std::function<Model()>& load);
 
-  std::int64_t most_bytes_ = default_bytes;
+  std::int64_t max_bytes_ = default_bytes;
   Limits limits_;
   // The most recently used comes first.
-  std::list<Kept> kept_;
+  std::list<CachedModel> models_;
 };
 
 }  // namespace netlift::store

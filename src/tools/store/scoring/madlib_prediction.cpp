@@ -18,9 +18,9 @@ std::optional<Value> setting(const nlohmann::json& settings, const char* key) {
   return found->get<Value>();
 }
 
-Tensor divided(const Cell& cell, double divisor) {
-  Tensor tensor = Tensor::uninitialized(DType::float32, {cell.shape.begin(), cell.shape.end()});
-  std::ranges::copy_n(static_cast<const std::byte*>(cell.elements), std::ssize(tensor.bytes()),
+Tensor divided(const InputView& array, double divisor) {
+  Tensor tensor = Tensor::uninitialized(DType::float32, {array.shape.begin(), array.shape.end()});
+  std::ranges::copy_n(static_cast<const std::byte*>(array.elements), std::ssize(tensor.bytes()),
                       tensor.bytes().begin());
   for (float& value : tensor.values<float>()) value = static_cast<float>(value / divisor);
   return tensor;
@@ -73,28 +73,28 @@ void MadlibPrediction::check(const Model& model, std::size_t columns) const {
   if (!class_values.empty()) require_each(std::ssize(class_values), "class_values");
 }
 
-std::vector<MadlibPrediction::Class> MadlibPrediction::classes(Scorer& scorer,
-                                                               std::span<const Cell> cells) const {
+std::vector<MadlibPrediction::Class> MadlibPrediction::classes(
+    Scorer& scorer, std::span<const InputView> row) const {
   const std::size_t outputs = scorer.model().outputs().size();
   const auto name_of = [&](std::size_t output) {
     if (!class_names.empty()) return class_names.at(output);
     return outputs == 1 ? text("dependent_var") : text("dependent_var_", output);
   };
   std::vector<Class> kept;
-  if (cells.empty()) {
+  if (row.empty()) {
     for (std::size_t output = 0; output < outputs; ++output) kept.push_back({name_of(output)});
     return kept;
   }
 
   std::vector<Tensor> scaled;
-  std::vector<Cell> inputs;
-  for (const Cell& cell : cells) {
-    inputs.push_back(normalizing_const == 1
-                         ? cell
-                         : Cell::of({}, scaled.emplace_back(divided(cell, normalizing_const))));
+  std::vector<InputView> inputs;
+  for (const InputView& array : row) {
+    inputs.push_back(normalizing_const == 1 ? array
+                                            : InputView::of({}, scaled.emplace_back(divided(
+                                                                    array, normalizing_const))));
   }
   const Results& results = scorer.score(inputs);
-  require(scorer.was_example(), "each row must hold one example, with no batch axis");
+  require(scorer.added_batch_axis(), "each row must hold one example, with no batch axis");
   const Labels numbered;
   for (std::size_t output = 0; output < outputs; ++output) {
     const std::string name = name_of(output);

@@ -3,19 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "base/fail.h"
-#include "base/text/suggestion.h"
+#include "base/option.h"
+#include "model/feed.h"
+#include "model/loaded_model.h"
 #include "tensor/class_scores.h"
 #include "tensor/extents.h"
-#include "tools/store/scoring/numbers.h"
 
 namespace netlift::store {
 namespace {
 
 using Sizes = std::vector<std::int64_t>;
 
-// The shape in which the model takes a cell. If there is none, the session will say so.
+// The shape in which `input` takes an array of the shape `given`. If there is none, `given` is
+// returned, and the session refuses it with both shapes in its message.
 Sizes shape_for(const TensorInfo& input, const Sizes& given) {
   if (!input.shape || input.shape->size() == given.size()) return given;
   Sizes sizes = *input.shape;
@@ -32,75 +35,75 @@ Sizes shape_for(const TensorInfo& input, const Sizes& given) {
   return product(sizes) == product(given) ? sizes : given;
 }
 
-std::vector<std::string> names_of(const std::vector<TensorInfo>& tensors) {
-  std::vector<std::string> names;
-  for (const TensorInfo& tensor : tensors) names.push_back(tensor.name);
-  return names;
+// Null for an input that the model does not need, and for a position past its inputs.
+const TensorInfo* find_input(const Model& model, std::size_t position, std::string_view name) {
+  if (std::ranges::count(model.unneeded_inputs(), name) > 0) return nullptr;
+  if (!name.empty()) position = index_of_input(ModelAccess::loaded(model).network.graph, name);
+  return position < model.inputs().size() ? &model.inputs()[position] : nullptr;
 }
 
-// For each input, the cell that names it.
-std::vector<Cell> in_order(const Model& model, std::span<const Cell> cells) {
-  const std::vector<std::string> names = names_of(model.inputs());
-  for (const Cell& cell : cells) {
-    if (std::ranges::count(names, cell.name) +
-            std::ranges::count(model.unneeded_inputs(), cell.name) ==
-        0) {
-      fail("there is no input named \"", cell.name, "\"", suggestion(cell.name, names));
-    }
+// From 2^24 on, several integers round to one float, and from 2^53 on to one double. An id that
+// large may have lost digits in an SQL cast already, and would silently look up the wrong thing.
+template <class Float>
+void require_unrounded(std::span<Float> values) {
+  constexpr auto first_ambiguous = Float(std::int64_t{1} << std::numeric_limits<Float>::digits);
+  for (const Float value : values) {
+    require(!std::isfinite(value) || std::abs(value) < first_ambiguous,
+            "the input takes integers, and ", double(value),
+            " came as a float, which may have lost its last digits; give it as an integer");
   }
-  std::vector<Cell> ordered;
-  for (const std::string& name : names) {
-    const auto count = std::ranges::count(cells, name, &Cell::name);
-    require(count > 0, "nothing was given for input \"", name, "\"");
-    require(count == 1, "input \"", name, "\" was given twice");
-    ordered.push_back(*std::ranges::find(cells, name, &Cell::name));
-  }
-  return ordered;
 }
 
 }  // namespace
 
 Scorer::Scorer(const Model& model)
-    : session_(model, {.threads = 1}),
-      is_stateful_(model.is_stateful()),
-      readings_(model.inputs().size()),
-      inputs_(model.inputs().size()) {}
+    : session_(model, {.threads = 1}), columns_(model), is_stateful_(model.is_stateful()) {}
 
-void Scorer::take(std::size_t input, const Cell& cell) {
-  Reading& reading = readings_[input];
-  Tensor& tensor = inputs_[input];
-  if (!tensor || tensor.dtype() != cell.dtype || !std::ranges::equal(reading.given, cell.shape)) {
-    Sizes given(cell.shape.begin(), cell.shape.end());
-    tensor = Tensor::uninitialized(cell.dtype, shape_for(model().inputs()[input], given));
-    reading.is_example = tensor.shape().size() > given.size();
-    reading.may_be_rounded =
-        is_float(cell.dtype) && !takes_fractions(model().inputs()[input].dtype);
-    reading.given = std::move(given);
-  }
-  if (tensor.size() > 0) std::memcpy(tensor.bytes().data(), cell.elements, tensor.bytes().size());
-  if (reading.may_be_rounded) require_unrounded(tensor);
-  is_example_ |= reading.is_example;
+void Scorer::reset_slot(std::size_t position, const InputView& array) {
+  const TensorInfo* input = find_input(model(), position, array.name);
+  Sizes given(array.shape.begin(), array.shape.end());
+  tensors_[position] =
+      Tensor::uninitialized(array.dtype, input != nullptr ? shape_for(*input, given) : given);
+  slots_[position] = {std::string(array.name), std::move(given),
+                      input != nullptr && is_float(array.dtype) && !takes_fractions(input->dtype)};
 }
 
-const Results& Scorer::score(std::span<const Cell> cells) {
-  std::vector<Cell> ordered;
-  if (cells.empty() || !cells[0].name.empty()) cells = ordered = in_order(model(), cells);
-  if (cells.size() != inputs_.size()) {
-    fail("the model takes ", inputs_.size(), inputs_.size() == 1 ? " input (" : " inputs (",
-         quoted_list(names_of(model().inputs())), ") but was given ", cells.size());
+void Scorer::copy_in(std::size_t position, const InputView& array) {
+  const Slot& slot = slots_[position];
+  Tensor& tensor = tensors_[position];
+  if (!tensor || tensor.dtype() != array.dtype || slot.name != array.name ||
+      !std::ranges::equal(slot.given_shape, array.shape)) {
+    reset_slot(position, array);
   }
-  is_example_ = false;
-  for (std::size_t input = 0; input < cells.size(); ++input) take(input, cells[input]);
+  if (tensor.size() > 0) std::memcpy(tensor.bytes().data(), array.elements, tensor.bytes().size());
+  added_batch_axis_ |= tensor.shape().size() > array.shape.size();
+  if (!slot.gives_floats_for_integers) return;
+  if (tensor.dtype() == DType::float32) require_unrounded(tensor.values<float>());
+  if (tensor.dtype() == DType::float64) require_unrounded(tensor.values<double>());
+}
+
+const Results& Scorer::score(std::span<const InputView> row) {
+  slots_.resize(row.size());
+  tensors_.resize(row.size());
+  added_batch_axis_ = false;
+  std::vector<NamedTensor> named;
+  for (std::size_t position = 0; position < row.size(); ++position) {
+    copy_in(position, row[position]);
+    if (!row[position].name.empty()) named.push_back({slots_[position].name, tensors_[position]});
+  }
   if (is_stateful_) session_.reset();
-  // The session uses its memory again only once nothing holds it.
+  // The session reuses the memory of its last results only if nothing else refers to them.
   results_ = {};
-  results_ = session_.run(std::span<const Tensor>(inputs_));
+  results_ = named.size() == row.size() ? session_.run(std::span<const NamedTensor>(named))
+                                        : session_.run(std::span<const Tensor>(tensors_));
   return results_;
 }
 
 std::int64_t top_class(const Results& results) {
-  require(results.size() == 1, "the model has ", results.size(),
-          " outputs, so it has no one top class; add it again with --output");
+  if (results.size() != 1) {
+    fail("the model has ", results.size(), " outputs, so it has no one top class; choose one with ",
+         option("outputs"));
+  }
   const Tensor& output = results[0];
   require(output.size() > 0 && class_count(output) == output.size(), "the output is ",
           output.dtype(), " ", output.shape(), ", not one list of scores");

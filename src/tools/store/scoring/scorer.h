@@ -2,69 +2,78 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "netlift/session.h"
+#include "tools/store/scoring/named_columns.h"
 
 namespace netlift::store {
 
-/// What one row of a table gives for one input. The elements need not be aligned.
-struct Cell {
-  static Cell of(std::string_view name, const Tensor& tensor) {
+/// The array that one row gives for one input. It points into the database's own memory, where the
+/// elements need not be aligned.
+struct InputView {
+  static InputView of(std::string_view name, const Tensor& tensor) {
     return {name, tensor.dtype(), tensor.shape(), tensor.bytes().data()};
   }
 
-  /// Empty if its place among the cells says which input it is for.
+  /// The input's name. If it is empty, the row's arrays are in the order of the model's inputs.
   std::string_view name;
   DType dtype;
   std::span<const std::int64_t> shape;
   const void* elements;
 };
 
-/// Scores one row at a time on the caller's thread. No row depends on an earlier one, even in a
-/// stateful model.
+/// Runs a model on one row at a time, on the caller's thread. No row depends on an earlier one,
+/// even in a stateful model.
 ///
-/// A cell is one example: it has the input's shape without the batch, or is a flat list of as many
-/// values. A cell that has every axis of its input is passed as it is.
+/// An array is one example if it has the input's shape without the batch axis, or is a flat list of
+/// as many values. An array that has every axis of its input is passed as it is.
 class Scorer {
  public:
   /// Throws if the model cannot run.
   explicit Scorer(const Model& model);
 
   const Model& model() const { return session_.model(); }
+  const NamedColumns& columns() const { return columns_; }
   std::int64_t working_bytes() const { return session_.working_bytes(); }
 
   /// The results are valid until the next row.
-  const Results& score(std::span<const Cell> cells);
+  const Results& score(std::span<const InputView> row);
 
-  /// False if the last row's cells had a batch axis of their own.
-  bool was_example() const { return is_example_; }
+  /// True if the last row was one example, and false if it had a batch axis of its own.
+  bool added_batch_axis() const { return added_batch_axis_; }
 
-  /// The shape of one of the last results, without the batch if the cells had none.
-  std::span<const std::int64_t> shape_of(const Tensor& result) const {
-    const bool drops_batch = is_example_ && result.rank() > 0 && result.shape()[0] == 1;
+  /// The shape of one of the last row's results, without the batch axis if the row had none.
+  std::span<const std::int64_t> answer_shape(const Tensor& result) const {
+    const bool drops_batch = added_batch_axis_ && result.rank() > 0 && result.shape()[0] == 1;
     return std::span(result.shape()).subspan(drops_batch ? 1 : 0);
   }
 
  private:
-  // How the last cell for an input was read. Most columns have one shape throughout.
-  struct Reading {
-    std::vector<std::int64_t> given;
-    bool is_example = false;
-    // Floats for an input of integers.
-    bool may_be_rounded = false;
+  // What the last row had at one position. Most columns have one type and shape throughout, so the
+  // next row can usually be copied into the same tensor, with no lookup and no allocation.
+  struct Slot {
+    std::string name;
+    std::vector<std::int64_t> given_shape;
+    bool gives_floats_for_integers = false;
   };
 
-  void take(std::size_t input, const Cell& cell);
+  void reset_slot(std::size_t position, const InputView& array);
+  void copy_in(std::size_t position, const InputView& array);
 
   Session session_;
+  NamedColumns columns_;
   bool is_stateful_;
-  std::vector<Reading> readings_;
-  std::vector<Tensor> inputs_;
+  std::vector<Slot> slots_;
+  // One for each slot.
+  std::vector<Tensor> tensors_;
   Results results_;
-  bool is_example_ = false;
+  bool added_batch_axis_ = false;
 };
+
+inline bool takes_fractions(DType dtype) { return is_float(dtype) || dtype == DType::complex64; }
 
 /// The index of the largest score of a model's only output, for one example. A single probability
 /// stands for two classes, as in `netlift run`.
