@@ -6,7 +6,7 @@
 #include "compose/custom.h"
 #include "compose/deferred.h"
 #include "ops/unsupported.h"
-#include "read/onnx/table.h"
+#include "read/onnx/ops/table.h"
 
 namespace netlift::onnx {
 namespace {

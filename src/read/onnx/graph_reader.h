@@ -1,7 +1,7 @@
 #pragma once
 
 #include "netlift/options.h"
-#include "read/onnx/call.h"
+#include "read/onnx/node_context.h"
 
 namespace netlift::onnx {
 

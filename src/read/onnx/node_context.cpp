@@ -1,4 +1,4 @@
-#include "read/onnx/call.h"
+#include "read/onnx/node_context.h"
 
 #include "read/onnx/element_types.h"
 #include "tensor/elements.h"

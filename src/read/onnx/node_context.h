@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "compose/wire.h"
-#include "read/onnx/model.h"
+#include "read/onnx/definitions.h"
 
 namespace netlift::onnx {
 

@@ -4,9 +4,9 @@
 
 #include "base/error_context.h"
 #include "netlift/onnx.schema.h"
+#include "read/onnx/definitions.h"
 #include "read/onnx/element_types.h"
 #include "read/onnx/external_data.h"
-#include "read/onnx/model.h"
 #include "read/protobuf/parse.h"
 #include "read/protobuf/peek.h"
 #include "tensor/elements.h"

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "base/fail.h"
-#include "read/onnx/model.h"
+#include "read/onnx/definitions.h"
 
 namespace netlift::onnx {
 namespace {

@@ -9,5 +9,5 @@ target_include_directories(netlift_read_tensorflow SYSTEM PRIVATE ${LevelDB_INCL
 netlift_schema(netlift_read_tensorflow tensorflow)
 # It reads every byte of every weight.
 set_source_files_properties(file/checksum.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
-set_source_files_properties(file/table.cpp PROPERTIES
+set_source_files_properties(file/leveldb_table.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-rtti>)

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "read/tensorflow/item.h"
+#include "read/tensorflow/edge_value.h"
 
 // A graph in which an Assert fails has no answer. Assertions hang on control edges, which netlift's
 // graphs lack, so they are collected while reading and checked just before the outputs.

@@ -1,4 +1,4 @@
-#include "read/tensorflow/item.h"
+#include "read/tensorflow/edge_value.h"
 
 #include "ops/unsupported.h"
 

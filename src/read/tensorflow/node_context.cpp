@@ -1,4 +1,4 @@
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 #include <algorithm>
 

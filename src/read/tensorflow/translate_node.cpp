@@ -1,4 +1,4 @@
-#include "read/tensorflow/node.h"
+#include "read/tensorflow/translate_node.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 #include "base/budget.h"
 #include "compose/custom.h"
 #include "read/tensorflow/ops/dilation.h"
-#include "read/tensorflow/ops/noise.h"
+#include "read/tensorflow/ops/random.h"
 
 namespace netlift::tensorflow {
 namespace {

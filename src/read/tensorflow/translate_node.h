@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 namespace netlift::tensorflow {
 

@@ -3,7 +3,7 @@
 
 #include "base/budget.h"
 #include "read/tensorflow/flow/schedule.h"
-#include "read/tensorflow/node.h"
+#include "read/tensorflow/translate_node.h"
 #include "read/tensorflow/translation.h"
 
 namespace netlift::tensorflow {

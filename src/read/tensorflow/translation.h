@@ -10,7 +10,7 @@
 #include "netlift/error.h"
 #include "read/tensorflow/assertions.h"
 #include "read/tensorflow/file/definitions.h"
-#include "read/tensorflow/item.h"
+#include "read/tensorflow/edge_value.h"
 #include "read/tensorflow/variables.h"
 
 namespace netlift::tensorflow {

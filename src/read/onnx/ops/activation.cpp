@@ -3,7 +3,7 @@
 
 #include "ops/softmax.h"
 #include "ops/top_k.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

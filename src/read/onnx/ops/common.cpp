@@ -1,4 +1,4 @@
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "compose/coordinates.h"
 #include "ops/reduce.h"
 #include "ops/window.h"
-#include "read/onnx/table.h"
+#include "read/onnx/ops/table.h"
 
 // What several families of operators share.
 namespace netlift::onnx {

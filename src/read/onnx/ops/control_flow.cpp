@@ -4,8 +4,8 @@
 
 #include "ops/gather.h"
 #include "ops/lists.h"
-#include "read/onnx/operators/common.h"
-#include "read/onnx/operators/loop.h"
+#include "read/onnx/ops/common.h"
+#include "read/onnx/ops/loop.h"
 
 namespace netlift::onnx {
 namespace {

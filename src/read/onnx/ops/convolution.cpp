@@ -2,7 +2,7 @@
 
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

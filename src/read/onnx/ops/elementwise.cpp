@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "ops/reinterpret.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

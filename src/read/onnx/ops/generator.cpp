@@ -1,6 +1,6 @@
 #include "ops/range.h"
 #include "ops/shape_of.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "ops/gather.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

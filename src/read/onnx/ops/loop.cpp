@@ -1,9 +1,9 @@
-#include "read/onnx/operators/loop.h"
+#include "read/onnx/ops/loop.h"
 
 #include "graph/rewrite.h"
 #include "ops/control_flow.h"
 #include "ops/lists.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

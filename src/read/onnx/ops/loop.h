@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/onnx/call.h"
+#include "read/onnx/node_context.h"
 
 namespace netlift::onnx {
 

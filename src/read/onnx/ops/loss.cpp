@@ -1,6 +1,6 @@
 #include "ops/gather.h"
 #include "ops/softmax.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include "compose/einsum.h"
 #include "compose/linear_algebra.h"
 #include "ops/gather.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,6 +1,6 @@
 #include "ops/normalize.h"
 #include "ops/pool.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 // Small codes are packed in groups: each group is the digits of one number, and the numbers' bits

@@ -1,7 +1,7 @@
 #include "compose/patches.h"
 #include "ops/conv.h"
 #include "ops/pool.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "base/text/strings.h"
-#include "read/onnx/operators/common.h"
-#include "read/onnx/operators/stepwise_recurrence.h"
+#include "read/onnx/ops/common.h"
+#include "read/onnx/ops/recurrent_loop.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,8 +1,8 @@
-#include "read/onnx/operators/stepwise_recurrence.h"
+#include "read/onnx/ops/recurrent_loop.h"
 
 #include "ops/gather.h"
-#include "read/onnx/operators/common.h"
-#include "read/onnx/operators/loop.h"
+#include "read/onnx/ops/common.h"
+#include "read/onnx/ops/loop.h"
 
 namespace netlift::onnx {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "ops/top_k.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "ops/repeat.h"
 #include "ops/reshape.h"
-#include "read/onnx/operators/common.h"
-#include "read/onnx/operators/parts.h"
+#include "read/onnx/ops/common.h"
+#include "read/onnx/ops/split.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

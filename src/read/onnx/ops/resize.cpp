@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,7 +1,7 @@
 #include "compose/grid_sample.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

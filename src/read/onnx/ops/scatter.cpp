@@ -1,7 +1,7 @@
 #include "compose/patches.h"
 #include "compose/scatter_elements.h"
 #include "ops/gather_nd.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

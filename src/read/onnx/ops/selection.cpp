@@ -4,7 +4,7 @@
 #include "ops/gather.h"
 #include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include "ops/list_splice.h"
 #include "ops/lists.h"
-#include "read/onnx/operators/common.h"
-#include "read/onnx/operators/parts.h"
+#include "read/onnx/ops/common.h"
+#include "read/onnx/ops/split.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

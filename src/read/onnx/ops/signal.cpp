@@ -4,7 +4,7 @@
 #include "compose/complex.h"
 #include "ops/fourier.h"
 #include "ops/gather.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

@@ -1,11 +1,11 @@
-#include "read/onnx/operators/parts.h"
+#include "read/onnx/ops/split.h"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "compose/require.h"
-#include "read/onnx/operators/common.h"
+#include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {

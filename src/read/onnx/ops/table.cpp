@@ -1,4 +1,4 @@
-#include "read/onnx/table.h"
+#include "read/onnx/ops/table.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/onnx/call.h"
+#include "read/onnx/node_context.h"
 
 namespace netlift::onnx {
 

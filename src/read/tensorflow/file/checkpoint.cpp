@@ -11,7 +11,7 @@
 #include "base/files/model_file.h"
 #include "netlift/tensorflow.pb.h"
 #include "read/tensorflow/file/checksum.h"
-#include "read/tensorflow/file/table.h"
+#include "read/tensorflow/file/leveldb_table.h"
 #include "read/tensorflow/file/tensors.h"
 #include "tensor/strided.h"
 

@@ -1,5 +1,5 @@
 // LevelDB is built without RTTI, so a file that derives from its classes must be too.
-#include "read/tensorflow/file/table.h"
+#include "read/tensorflow/file/leveldb_table.h"
 
 #include <leveldb/env.h>
 #include <leveldb/options.h>

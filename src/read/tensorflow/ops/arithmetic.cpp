@@ -6,7 +6,7 @@
 #include "compose/einsum.h"
 #include "ops/matmul.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

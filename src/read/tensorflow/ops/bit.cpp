@@ -2,7 +2,7 @@
 
 #include "compose/bits.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 

@@ -4,7 +4,7 @@
 
 #include "compose/coordinates.h"
 #include "compose/require.h"
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 // What the translations of several ops share.
 namespace netlift::tensorflow {

@@ -4,7 +4,7 @@
 #include "ops/non_zero.h"
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

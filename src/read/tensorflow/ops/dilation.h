@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 // TensorFlow writes a dilated convolution as SpaceToBatchND, a plain convolution and
 // BatchToSpaceND. Those are translated as they stand, and the last is then replaced by one dilated

@@ -7,7 +7,7 @@
 #include "ops/unique.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/scatter.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -10,7 +10,7 @@
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/layout.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,9 +1,9 @@
-#include "read/tensorflow/ops/noise.h"
+#include "read/tensorflow/ops/random.h"
 
 #include "compose/require.h"
 #include "ops/repeat.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 // A random op is refused, because no two runs of TensorFlow agree on it either. But many graphs
 // keep their dropout, to be switched off by its rate, and then the random numbers make no

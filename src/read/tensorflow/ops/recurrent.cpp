@@ -3,7 +3,7 @@
 #include "ops/recurrent.h"
 #include "ops/lists.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

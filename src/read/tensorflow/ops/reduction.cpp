@@ -7,7 +7,7 @@
 #include "ops/softmax.h"
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/gather_nd.h"
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 namespace netlift::tensorflow {
 

@@ -4,7 +4,7 @@
 #include "ops/repeat.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/scatter.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 #include "tensor/elements.h"
 
 namespace netlift::tensorflow {

@@ -5,7 +5,7 @@
 #include "ops/repeat.h"
 #include "ops/reshape.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -8,7 +8,7 @@
 #include "compose/complex.h"
 #include "compose/fourier.h"
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "compose/special.h"
 #include "compose/next_after.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 namespace netlift::tensorflow {
 

@@ -1,4 +1,4 @@
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 
 #include <algorithm>
 

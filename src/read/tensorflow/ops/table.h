@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/tensorflow/call.h"
+#include "read/tensorflow/node_context.h"
 
 // Each of these is defined in the file of its name.
 namespace netlift::tensorflow {

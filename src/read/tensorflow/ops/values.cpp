@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "read/tensorflow/ops/common.h"
-#include "read/tensorflow/ops/tables.h"
+#include "read/tensorflow/ops/table.h"
 #include "read/tensorflow/training_flag.h"
 
 namespace netlift::tensorflow {
