@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/files/model_file.h"
 #include "base/files/zip_archive.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "read/caffe2/reader.h"
 #include "read/common/foreign.h"
@@ -27,7 +28,8 @@ struct Format {
   Network (*read)(const files::Path&, const LoadOptions&);
 };
 
-// The first that recognises a file reads it, so a format with a signature goes before one without.
+// The first format that recognises a file reads it. Formats with a magic number come before those
+// that are recognised by heuristics.
 constexpr std::array formats{
     Format{"Keras (.keras, HDF5, or an architecture in JSON)", keras::recognizes, keras::read},
     Format{"TensorFlow (a SavedModel, a GraphDef, or .meta with its checkpoint)",
@@ -42,7 +44,8 @@ bool is_model(const files::Path& path) {
                              [&](const Format& format) { return format.recognizes(path); });
 }
 
-// The folder itself if it is a model or holds none.
+// The candidate models in a folder, apart from `weights`. If the folder is itself a model or holds
+// none, it is the only candidate.
 std::vector<files::Path> models_in(const files::Path& folder, const files::Path& weights) {
   std::vector<files::Path> entries = folder.entries();
   if (is_model(folder)) return {folder};
@@ -53,9 +56,10 @@ std::vector<files::Path> models_in(const files::Path& folder, const files::Path&
   return entries.empty() ? std::vector{folder} : entries;
 }
 
-// Keras's architecture and its weights are each recognised, and together are one model.
-std::optional<ModelPaths> only_one_of(const std::vector<files::Path>& models,
-                                      const files::Path& weights) {
+// The one model that the candidates make up, if they do. A Keras architecture and its weights file
+// are both recognised as models, but together they are one.
+std::optional<ModelPaths> single_model(const std::vector<files::Path>& models,
+                                       const files::Path& weights) {
   if (models.size() == 1) return {{models[0], weights}};
   if (models.size() != 2 || !weights.empty()) return std::nullopt;
   if (keras::are_halves(models[0], models[1])) return {{models[0], models[1]}};
@@ -70,7 +74,7 @@ std::string names_of(const std::vector<files::Path>& paths) {
   return quoted_list(names);
 }
 
-Network read_plain(const ModelPaths& paths, LoadOptions options) {
+Network read_with_matching_reader(const ModelPaths& paths, LoadOptions options) {
   const auto& [path, weights] = paths;
   options.weights = weights.name();
   for (const files::Path& given : {path, weights}) {
@@ -81,26 +85,27 @@ Network read_plain(const ModelPaths& paths, LoadOptions options) {
   std::string known;
   for (const Format& format : formats) {
     if (format.recognizes(path)) {
-      require(options.signature.empty() || format.read == tensorflow::read,
-              "--signature was given, but only TensorFlow's models have signatures");
+      require(options.signature.empty() || format.read == tensorflow::read, ErrorKind::bad_input,
+              option("signature"), " was given, but only TensorFlow's models have signatures");
       require((options.keras_version.empty() && options.keras_backend.empty()) ||
                   format.read == keras::read,
-              "--keras-version or --keras-backend was given, but this is not a Keras file");
+              ErrorKind::bad_input, option("keras_version"), " or ", option("keras_backend"),
+              " was given, but this is not a Keras file");
       return format.read(path, options);
     }
     known += text(known.empty() ? "" : ", ", format.description);
   }
   const std::string kind = files::describe_foreign(path);
-  require(kind.empty(), "this is ", kind);
-  fail("this is not a model in a format that netlift reads: ", known);
+  require(kind.empty(), ErrorKind::unsupported, "this is ", kind);
+  fail(ErrorKind::bad_model, "this is not a model in a format that netlift reads: ", known);
 }
 
-// Those in the shallowest folders that hold any.
+// Searches breadth first, and returns the models at the first depth that has any.
 std::vector<files::Path> models_under(const files::Path& top, const files::Path& weights) {
-  constexpr int deepest_folder = 8;
+  constexpr int max_depth = 8;
   std::vector<files::Path> models;
   std::vector<files::Path> level{top};
-  for (int depth = 0; depth < deepest_folder && models.empty(); ++depth) {
+  for (int depth = 0; depth < max_depth && models.empty(); ++depth) {
     for (const files::Path& folder : std::exchange(level, {})) {
       for (const files::Path& found : models_in(folder, weights)) {
         if (is_model(found) || (depth == 0 && found.is_file())) models.push_back(found);
@@ -116,10 +121,11 @@ Network read_zipped(const files::Path& zip, const LoadOptions& options) {
   const files::Path weights = unzipped.weights(zip.at(options.weights));
   const std::vector<files::Path> models = models_under(unzipped.top(), weights);
   require(!models.empty(), "the zip archive holds no model that netlift reads");
-  const std::optional<ModelPaths> only = only_one_of(models, weights);
-  require(only.has_value(), "the zip archive holds ", names_of(models),
-          "; if one is the weights, name it with --weights, and else unpack the archive");
-  return read_plain(*only, options);
+  const std::optional<ModelPaths> only = single_model(models, weights);
+  require(only.has_value(), ErrorKind::bad_input, "the zip archive holds ", names_of(models),
+          "; if one is the weights, name it with ", option("weights"),
+          ", and otherwise unpack the archive");
+  return read_with_matching_reader(*only, options);
 }
 
 }  // namespace
@@ -131,19 +137,21 @@ files::Path completed(const files::Path& path) {
 
 ModelPaths only_model_in(const files::Path& folder, const files::Path& weights) {
   const std::vector<files::Path> models = models_in(folder, weights);
-  const std::optional<ModelPaths> only = only_one_of(models, weights);
-  require(only.has_value(), "the files hold several models; name one of ", names_of(models),
-          ", and any weights with --weights");
+  const std::optional<ModelPaths> only = single_model(models, weights);
+  require(only.has_value(), ErrorKind::bad_input, "the files hold several models; name one of ",
+          names_of(models), ", and any weights with ", option("weights"));
   return *only;
 }
 
 Network read_network(const files::Path& path, const LoadOptions& options) {
   const Budget budget(options.limits);
-  const bool is_wrapped = is_zip(path) && !is_model(path) && files::describe_foreign(path).empty();
+  const bool is_zipped_model =
+      is_zip(path) && !is_model(path) && files::describe_foreign(path).empty();
   const files::Path weights = path.at(options.weights);
   const ModelPaths paths =
       path.is_folder() ? only_model_in(path, weights) : ModelPaths{path, weights};
-  Network network = is_wrapped ? read_zipped(path, options) : read_plain(paths, options);
+  Network network =
+      is_zipped_model ? read_zipped(path, options) : read_with_matching_reader(paths, options);
   network.limits = options.limits;
   return network;
 }

@@ -5,16 +5,18 @@
 
 namespace netlift {
 
-/// The path, or the checkpoint's index if it is what the names of a checkpoint's files start with.
+/// TensorFlow names a checkpoint by a prefix that is not itself a file. For such a prefix this
+/// returns the checkpoint's index file, and otherwise `path` unchanged.
 files::Path completed(const files::Path& path);
 
 struct ModelPaths {
   files::Path model;
-  /// Empty unless they are kept apart.
+  /// Empty unless the weights are in a file of their own.
   files::Path weights;
 };
 
-/// The model among files whose giver named none: the folder, or else the only model in it.
+/// Finds the model when the caller named only a folder: the folder itself, or else the only model
+/// in it. Fails if there are several.
 ModelPaths only_model_in(const files::Path& folder, const files::Path& weights);
 
 /// Reads a file or a folder with the reader that recognises its content, or the only model in a

@@ -9,7 +9,8 @@
 namespace netlift {
 namespace {
 
-// macOS adds a hidden twin of each file. A name that climbs out of the archive is left out too.
+// True for entries to leave out: the hidden metadata files that macOS adds, and names with "..",
+// which would lead out of the archive.
 bool is_hidden(const std::filesystem::path& name) {
   return std::ranges::any_of(name, [](const std::filesystem::path& part) {
     return part == "__MACOSX" || part.string().starts_with('.');
@@ -32,7 +33,7 @@ Unzipped::Unzipped(const files::Path& zip) {
 }
 
 files::Path Unzipped::top() const {
-  // Names are in order, so all share what the first and the last do.
+  // The names are sorted, so the common prefix of the first and the last is common to all.
   const std::string& first = memory_.begin()->first;
   const std::string shared(first.begin(),
                            std::ranges::mismatch(first, memory_.rbegin()->first).in1);
@@ -47,7 +48,8 @@ files::Path Unzipped::weights(const files::Path& asked) {
     if (entry.filename() == asked.filename() && !asked.is_file()) return entry;
   }
   files::require_content(asked);
-  require(asked.is_file(), "a zip's weights must lie inside it or be one file; unpack it");
+  require(asked.is_file(), ErrorKind::bad_input,
+          "a zip's weights must lie inside it or be one file; unpack it");
   const auto bytes = std::make_shared<const std::string>(asked.read());
   const FileContent content{std::as_bytes(std::span(*bytes)), bytes};
   return add((top() / asked.filename()).name().lexically_normal().generic_string(), content);

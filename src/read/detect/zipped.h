@@ -8,15 +8,16 @@
 
 namespace netlift {
 
-/// The files of a zip that someone made around a model, in memory.
+/// A zip archive that contains a model's files, unpacked into memory.
 class Unzipped {
  public:
   explicit Unzipped(const files::Path& zip);
 
-  /// The innermost folder that holds them all.
+  /// The deepest folder that contains all of the files.
   files::Path top() const;
 
-  /// The weights that were asked for: a copy of the file, or else the entry of that name.
+  /// The in-memory path of the weights that the caller named: a copy of that file if it exists, or
+  /// else the archive's entry of that name.
   files::Path weights(const files::Path& asked);
 
  private:

@@ -9,8 +9,8 @@ namespace {
 using Json = nlohmann::json;
 
 struct AsJson {
-  Json operator()(const Unreadable& /*value*/) const { return nullptr; }
-  Json operator()(const Reference& reference) const { return "@" + reference.name; }
+  Json operator()(const UnsupportedValue& /*value*/) const { return nullptr; }
+  Json operator()(const AttributeReference& reference) const { return "@" + reference.name; }
   Json operator()(const Constant& tensor) const {
     return text(tensor.dtype(), " ", tensor.shape());
   }
@@ -22,7 +22,7 @@ struct AsJson {
 
 }  // namespace
 
-std::string settings_of(const Attributes& attributes) {
+std::string attributes_json(const Attributes& attributes) {
   Json settings = Json::object();
   for (const auto& [name, value] : attributes) settings[name] = std::visit(AsJson{}, value);
   return settings.dump(-1, ' ', false, Json::error_handler_t::replace);

@@ -10,31 +10,32 @@
 #include "base/files/path.h"
 #include "graph/fact.h"
 
-// An ONNX file as plain values, so that nothing but its parser needs protobuf.
+// The contents of an ONNX file as plain structs, so that only parse.cpp has to include protobuf.
 namespace netlift::onnx {
 
 struct GraphDef;
 
-/// Stands for a value that netlift has no form for, such as a tensor of strings.
-struct Unreadable {
+/// A value that netlift cannot represent, such as a tensor of strings. It blocks only the nodes
+/// that use it.
+struct UnsupportedValue {
   std::string reason;
 };
 
-/// In a function's body, the attribute of this name that the caller gave.
-struct Reference {
+/// An attribute in a function's body that takes its value from the calling node's attribute `name`.
+struct AttributeReference {
   std::string name;
 };
 
-using Attribute = std::variant<Unreadable, Reference, std::int64_t, float, std::string,
-                               std::vector<std::int64_t>, std::vector<float>,
+using Attribute = std::variant<UnsupportedValue, AttributeReference, std::int64_t, float,
+                               std::string, std::vector<std::int64_t>, std::vector<float>,
                                std::vector<std::string>, Constant, std::shared_ptr<const GraphDef>>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
-/// What a file says about an input, an output or an inner value.
-struct Declaration {
+/// The declared type of an input, an output or an intermediate value.
+struct ValueInfo {
   std::string name;
   /// The dtype and the shape, if it is a tensor that netlift can hold.
-  std::variant<Unreadable, Fact> type;
+  std::variant<UnsupportedValue, Fact> type;
 };
 
 struct NodeDef {
@@ -43,29 +44,30 @@ struct NodeDef {
   std::string domain;
   std::string type;
   std::string overload;
-  /// An empty name marks one that is left out.
+  /// An empty name marks an optional input or output that is left out.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   Attributes attributes;
-  /// The names that its subgraphs read from outside themselves.
+  /// The names that the node's subgraphs read from enclosing graphs.
   std::vector<std::string> captures;
 };
 
 struct GraphDef {
-  std::vector<Declaration> inputs;
+  std::vector<ValueInfo> inputs;
   std::vector<std::string> outputs;
-  /// Each is a Constant or Unreadable.
+  /// Each value is a Constant or an UnsupportedValue.
   Attributes initializers;
-  /// The tensors whose types the file declares, other than inputs.
+  /// The types that the file declares for outputs and intermediate tensors.
   std::map<std::string, Fact> declared;
-  /// Each comes after those whose outputs it reads.
+  /// In topological order.
   std::vector<NodeDef> nodes;
 };
 
 struct FunctionDef {
   GraphDef body;
+  /// The values of attributes that a calling node leaves out.
   Attributes defaults;
-  /// The version of ONNX's own operators, or 0 if it names none.
+  /// The opset that the function imports for ONNX's main domain, or 0 if it imports none.
   std::int64_t opset = 0;
 };
 
@@ -82,11 +84,12 @@ struct ModelDef {
 /// Reads the file and its external data.
 ModelDef parse_model(const files::Path& path);
 
-/// Puts each node after those that it reads from. Returns the names that the graph reads and does
-/// not define. Fails on a cycle, or on a name that is defined twice.
-std::vector<std::string> order_nodes(GraphDef& graph);
+/// Sorts the nodes so that each follows the producers of its inputs. Returns the names that the
+/// graph reads but does not define, which a subgraph captures from outside. Fails on a cycle, or on
+/// a name that is defined twice.
+std::vector<std::string> sort_topologically(GraphDef& graph);
 
-/// The attributes as one JSON object.
-std::string settings_of(const Attributes& attributes);
+/// The attributes as one JSON object, for `inspect` and for custom layers.
+std::string attributes_json(const Attributes& attributes);
 
 }  // namespace netlift::onnx

@@ -8,7 +8,7 @@
 namespace netlift::onnx {
 namespace {
 
-// In the order of ONNX's numbers, and spelled as `dtype_named` wants them.
+// Indexed by ONNX's TensorProto.DataType, and spelled as `dtype_named` expects.
 constexpr auto names = std::to_array<std::string_view>(
     {"undefined",      "float32",  "uint8",        "int8",           "uint16",
      "int16",          "int32",    "int64",        "string",         "bool",
@@ -30,7 +30,7 @@ std::optional<DType> find_dtype(std::int64_t element_type) {
 
 DType dtype_from(std::int64_t element_type) {
   const std::optional<DType> dtype = find_dtype(element_type);
-  if (!dtype) fail(lack_of(element_type));
+  if (!dtype) fail(ErrorKind::unsupported, unsupported_type_message(element_type));
   return *dtype;
 }
 
@@ -38,7 +38,7 @@ int element_type_of(DType dtype) {
   return static_cast<int>(std::ranges::find(names, name_of(dtype)) - names.begin());
 }
 
-std::string lack_of(std::int64_t element_type) {
+std::string unsupported_type_message(std::int64_t element_type) {
   return text("tensors of ", name_of_type(element_type), " are not supported");
 }
 

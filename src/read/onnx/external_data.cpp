@@ -11,6 +11,7 @@
 namespace netlift::onnx {
 namespace {
 
+// Parses the "offset" or "length" entry, which ONNX stores as decimal text.
 std::int64_t byte_count(const std::map<std::string, std::string>& entries, const std::string& key,
                         std::int64_t otherwise) {
   if (!entries.contains(key)) return otherwise;
@@ -29,7 +30,7 @@ Tensor read_external(const files::Path& model, const std::map<std::string, std::
   require(entries.contains("location"), "the external data has no location");
   const std::string& location = entries.at("location");
   const files::Path path = files::companion(model, location);
-  require(!path.empty(), "the external data \"", location,
+  require(!path.empty(), ErrorKind::io, "the external data \"", location,
           "\" is missing; put that file beside the model");
   check_limits(dtype, shape);
   const std::int64_t wanted = product(shape) * static_cast<std::int64_t>(size_of(dtype));
@@ -41,10 +42,11 @@ Tensor read_external(const files::Path& model, const std::map<std::string, std::
   require(offset <= size - length, "\"", location, "\" has ", size, " bytes, too few for ", length,
           " at offset ", offset, "; it may be cut short, or a Git LFS pointer");
 
-  Budget::account_for(length);  // Refuses before the memory is taken.
+  // Checks the memory limit before anything is allocated.
+  Budget::account_for(length);
   std::string bytes(length, '\0');
-  require(bool(path.open()->seekg(offset).read(bytes.data(), length)), "cannot read \"", location,
-          "\"");
+  require(bool(path.open()->seekg(offset).read(bytes.data(), length)), ErrorKind::io,
+          "cannot read \"", location, "\"");
   return protobuf::adopt_bytes(dtype, std::move(shape), std::move(bytes));
 }
 

@@ -14,17 +14,14 @@ namespace {
 constexpr std::int64_t first_opset = 7;
 constexpr std::int64_t last_opset = 29;
 
-using Place = GraphReader::Place;
+using GraphContext = GraphReader::GraphContext;
 
-// A fault of the whole file. It is no Error, so that no node takes it for a reason of its own.
-struct Malformed : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-Attributes resolved(const Attributes& attributes, const Attributes* arguments) {
+// Replaces each reference to an attribute of the calling node by that attribute, or drops it if the
+// caller has none.
+Attributes resolve_references(const Attributes& attributes, const Attributes* arguments) {
   Attributes result;
   for (const auto& [name, value] : attributes) {
-    const auto* reference = std::get_if<Reference>(&value);
+    const auto* reference = std::get_if<AttributeReference>(&value);
     if (reference == nullptr || arguments == nullptr) {
       result[name] = value;
     } else if (const auto given = arguments->find(reference->name); given != arguments->end()) {
@@ -44,46 +41,48 @@ Operands add_node(Graph& graph, Op op, const Operands& inputs) {
   return outputs;
 }
 
-Fact like_first_of(const Operands& inputs) {
+Fact default_output_type(const Operands& inputs) {
   const bool has_tensor = !inputs.empty() && inputs[0] && inputs[0].dtype() != DType::list;
   return {has_tensor ? inputs[0].dtype() : DType::float32, Shape::unranked()};
 }
 
-// Its outputs are whatever the file declares, and otherwise guesses.
-Operands add_placeholder(std::string reason, const NodeDef& node, const Operands& inputs,
-                         const Place& place) {
+// Stands in for a node that cannot be translated. An empty `reason` means that an earlier node is
+// to blame. The outputs have the types that the file declares, or else guessed ones.
+Operands add_unsupported(std::string reason, const NodeDef& node, const Operands& inputs,
+                         const GraphContext& context) {
   ops::Unsupported op{std::move(reason)};
-  const auto& declared = place.definition.declared;
+  const auto& declared = context.definition.declared;
   for (const std::string& name : node.outputs) {
-    Fact fact = declared.contains(name) ? declared.at(name) : like_first_of(inputs);
+    Fact fact = declared.contains(name) ? declared.at(name) : default_output_type(inputs);
     op.outputs.push_back({fact.dtype, fact.shape.without_symbols()});
   }
   if (node.outputs.empty()) return {};
-  Operands outputs = add_node(place.graph, std::move(op), inputs);
+  Operands outputs = add_node(context.graph, std::move(op), inputs);
   for (std::size_t index = 0; index < outputs.size(); ++index) {
-    outputs[index].is_guess = !declared.contains(node.outputs[index]);
+    outputs[index].has_guessed_type = !declared.contains(node.outputs[index]);
   }
   return outputs;
 }
 
 Operands add_custom(const CustomLayer& code, const NodeDef& node, const Operands& inputs,
-                    const Place& place) {
-  if (std::ranges::any_of(inputs, &Operand::is_guess))
-    return add_placeholder("", node, inputs, place);
+                    const GraphContext& context) {
+  if (std::ranges::any_of(inputs, &Operand::has_guessed_type))
+    return add_unsupported("", node, inputs, context);
   const std::vector<Wire> values =
-      emit_custom(place.graph, code, {inputs.begin(), inputs.end()}, node.outputs.size());
+      emit_custom(context.graph, code, {inputs.begin(), inputs.end()}, node.outputs.size());
   return {values.begin(), values.begin() + std::ssize(node.outputs)};
 }
 
-// Fails if the reading left an attribute, an input or an output unaccounted for.
-Operands finish(const Reading& reading, const Call& call, const Operands& inputs,
+// Fails if the translation overlooked an attribute, an input or an output. Otherwise rounds the
+// results that were computed in float32 back to their half-float type.
+Operands finish(const Reading& reading, const NodeContext& node_context, const Operands& inputs,
                 Operands outputs) {
-  const std::string unread = call.unread();
+  const std::string unread = node_context.unread();
   require(unread.empty(), unread);
-  for (int index = static_cast<int>(outputs.size()); index < call.output_count(); ++index) {
-    require(!call.wants(index), "output ", index, " is not supported");
+  for (int index = static_cast<int>(outputs.size()); index < node_context.output_count(); ++index) {
+    require(!node_context.wants(index), "output ", index, " is not supported");
   }
-  outputs.resize(call.output_count());
+  outputs.resize(node_context.output_count());
   for (Operand& output : outputs) {
     if (!output) continue;
     const Wire computed = output;
@@ -95,25 +94,27 @@ Operands finish(const Reading& reading, const Call& call, const Operands& inputs
   return outputs;
 }
 
-Operands defer(const Reading& reading, const Call::Settings& settings, const Call& attempt,
+// Adds an ops::Deferred that translates the node again once its inputs' shapes or values are known.
+// `attempt` is the translation that failed, which may have declared the outputs' types.
+Operands defer(const Reading& reading, const NodeSettings& settings, const NodeContext& attempt,
                const Operands& inputs) {
   ops::Deferred op;
   for (int index = 0; index < attempt.output_count(); ++index) {
     if (!attempt.wants(index)) continue;
-    const Fact fact =
-        index < std::ssize(attempt.promised) ? attempt.promised[index] : like_first_of(inputs);
+    const Fact fact = index < std::ssize(attempt.declared_outputs) ? attempt.declared_outputs[index]
+                                                                   : default_output_type(inputs);
     op.outputs.push_back({reading.stored_dtype(fact.dtype, inputs), fact.shape});
   }
-  // Only the types in the copy of `inputs` are used, as its wires do not outlive the reading.
+  // The wires in the captured `inputs` dangle once reading ends. Only their types are used.
   op.build = [&reading, settings, inputs](Graph& graph, const std::vector<Wire>& wires) {
     Operands now = inputs;
     for (std::size_t index = 0; index < now.size(); ++index)
       now[index] = now[index].as(wires[index]);
-    Call call(graph, settings, reading.prepare(now));
-    const Operands outputs = finish(reading, call, now, reading(call));
+    NodeContext node_context(graph, settings, reading.prepare(now));
+    const Operands outputs = finish(reading, node_context, now, reading(node_context));
     std::vector<Wire> wanted;
-    for (int index = 0; index < call.output_count(); ++index) {
-      if (call.wants(index)) wanted.push_back(outputs[index]);
+    for (int index = 0; index < node_context.output_count(); ++index) {
+      if (node_context.wants(index)) wanted.push_back(outputs[index]);
     }
     return wanted;
   };
@@ -121,7 +122,7 @@ Operands defer(const Reading& reading, const Call::Settings& settings, const Cal
   if (op.outputs.empty()) return outputs;
   const Operands wanted = add_node(attempt.graph(), std::move(op), inputs);
   for (int index = 0, next = 0; index < attempt.output_count(); ++index) {
-    if (attempt.wants(index)) outputs[index] = {wanted[next++], attempt.promised_items};
+    if (attempt.wants(index)) outputs[index] = {wanted[next++], attempt.declared_items};
   }
   return outputs;
 }
@@ -138,118 +139,129 @@ bool has_subgraph(const Attributes& attributes) {
   });
 }
 
-Operands read_or_defer(const Reading& reading, const Call::Settings& settings, Call& call,
-                       const Operands& inputs, bool may_be_skipped) {
+// A translation that fails now may succeed once ranks or values are known, and is then deferred. A
+// node with subgraphs never is, because the ops::Deferred would outlive this reader.
+Operands read_or_defer(const Reading& reading, const NodeSettings& settings,
+                       NodeContext& node_context, const Operands& inputs, bool may_be_skipped) {
   Operands outputs;
   try {
-    outputs = reading(call);
+    outputs = reading(node_context);
   } catch (const Error& error) {
     const bool may_pass_later = dynamic_cast<const NotKnownYet*>(&error) != nullptr ||
                                 has_unranked_tensor(inputs) || may_be_skipped;
     if (!may_pass_later || has_subgraph(settings.attributes)) throw;
-    return defer(reading, settings, call, inputs);
+    return defer(reading, settings, node_context, inputs);
   }
-  return finish(reading, call, inputs, std::move(outputs));
+  return finish(reading, node_context, inputs, std::move(outputs));
 }
 
 void require_known_opset(std::int64_t opset) {
   if (opset >= first_opset && opset <= last_opset) return;
-  throw Malformed(text("the model has opset ", opset, ", and netlift reads ", first_opset, " to ",
-                       last_opset, "; convert it with onnx.version_converter"));
+  fail(ErrorKind::unsupported, "the model has opset ", opset, ", and netlift reads ", first_opset,
+       " to ", last_opset, "; convert it with onnx.version_converter");
 }
 
 }  // namespace
 
 const Operand& look_up(const Scope& scope, const std::string& name) {
   const auto found = scope.find(name);
-  if (found == scope.end()) throw Malformed(text("\"", name, "\" is read but never defined"));
+  if (found == scope.end()) fail(ErrorKind::bad_model, "\"", name, "\" is read but never defined");
   return found->second;
 }
 
-Operand add_unreadable(Graph& graph, const std::string& noun, const std::string& name,
-                       const Unreadable& value) {
+Operand add_unsupported_value(Graph& graph, const std::string& noun, const std::string& name,
+                              const UnsupportedValue& value) {
   const std::shared_ptr<const Origin> outer = graph.origin();
   graph.set_origin(std::make_shared<const Origin>(Origin{noun, name, "unsupported type"}));
-  Operand result = add_node(graph, ops::Unsupported{value.reason, {like_first_of({})}}, {})[0];
+  Operand result =
+      add_node(graph, ops::Unsupported{value.reason, {default_output_type({})}}, {})[0];
   graph.set_origin(outer);
-  result.is_guess = true;
+  result.has_guessed_type = true;
   return result;
 }
 
 Operand add_initializer(Graph& graph, const std::string& name, const Attribute& value) {
   const auto* constant = std::get_if<Constant>(&value);
   if (constant == nullptr)
-    return add_unreadable(graph, "weight", name, std::get<Unreadable>(value));
+    return add_unsupported_value(graph, "weight", name, std::get<UnsupportedValue>(value));
   return Wire(graph, graph.add_constant(*constant));
 }
 
-std::string full_type(const NodeDef& node) {
+std::string qualified_type(const NodeDef& node) {
   return node.domain.empty() ? node.type : text(node.domain, ".", node.type);
 }
 
-Operands GraphReader::read_node(const NodeDef& node, const Scope& scope, const Place& place) {
-  // Functions that call each other can stand for any number of nodes.
+Operands GraphReader::read_node(const NodeDef& node, const Scope& scope,
+                                const GraphContext& context) {
+  // Nodes are counted as they are inlined, since a few functions that call each other can expand to
+  // any number.
   Budget::spend_node();
   Operands inputs;
   for (const std::string& name : node.inputs) {
     inputs.push_back(name.empty() ? Operand() : look_up(scope, name));
   }
-  Call::Settings settings{place.opset, resolved(node.attributes, place.arguments)};
+  NodeSettings settings{context.opset, resolve_references(node.attributes, context.arguments)};
   for (const std::string& name : node.outputs) settings.wanted.push_back(!name.empty());
-  if (node.domain.empty()) require_known_opset(place.opset);
+  if (node.domain.empty()) require_known_opset(context.opset);
 
   try {
+    const ErrorScope refusal(ErrorKind::unsupported);
     if (const std::optional<CustomLayer> code =
-            find_custom_layer(options_, node.name, full_type(node),
-                              [&] { return settings_of(settings.attributes); })) {
-      return add_custom(*code, node, inputs, place);
+            find_custom_layer(options_, node.name, qualified_type(node),
+                              [&] { return attributes_json(settings.attributes); })) {
+      return add_custom(*code, node, inputs, context);
     }
-    // What the file itself says that an operator is comes before what netlift knows by that name.
+    // A function that the file defines takes precedence over netlift's operator of that name.
     if (const auto function = model_.functions.find({node.domain, node.type, node.overload});
         function != model_.functions.end()) {
       require(!has_subgraph(settings.attributes), "a function cannot be given a graph");
-      Operands outputs = inline_function(function->second, settings.attributes, inputs, place);
+      Operands outputs = inline_function(function->second, settings.attributes, inputs, context);
       require(outputs.size() >= node.outputs.size(), "the function has ", outputs.size(),
               " outputs");
       outputs.resize(node.outputs.size());
       return outputs;
     }
-    const Reading* reading = node.overload.empty() ? find_reading(full_type(node)) : nullptr;
+    const Reading* reading = node.overload.empty() ? find_reading(qualified_type(node)) : nullptr;
     require(reading != nullptr, "this operator is not supported");
-    if (std::ranges::any_of(inputs, &Operand::is_guess)) {
-      return add_placeholder("", node, inputs, place);
+    if (std::ranges::any_of(inputs, &Operand::has_guessed_type)) {
+      return add_unsupported("", node, inputs, context);
     }
-    Call call(place.graph, settings, reading->prepare(inputs));
-    for (const std::string& name : node.captures) call.captured[name] = look_up(scope, name);
-    bool has_guess = false;
-    call.read_subgraph = [&](const GraphDef& body, Graph& graph, const Operands& given,
-                             const Scope& outer) {
+    NodeContext node_context(context.graph, settings, reading->prepare(inputs));
+    for (const std::string& name : node.captures)
+      node_context.captured[name] = look_up(scope, name);
+    bool has_guessed_output = false;
+    node_context.read_subgraph = [&](const GraphDef& body, Graph& graph, const Operands& given,
+                                     const Scope& outer) {
       Operands outputs =
-          read_body({graph, body, place.opset, place.arguments, place.owner, place.depth + 1,
-                     place.may_be_skipped || &graph != &place.graph},
+          read_body({graph, body, context.opset, context.arguments, context.owner,
+                     context.depth + 1, context.may_be_skipped || &graph != &context.graph},
                     given, outer);
-      has_guess = has_guess || std::ranges::any_of(outputs, &Operand::is_guess);
+      has_guessed_output =
+          has_guessed_output || std::ranges::any_of(outputs, &Operand::has_guessed_type);
       return outputs;
     };
-    Operands outputs = read_or_defer(*reading, settings, call, inputs, place.may_be_skipped);
-    for (Operand& output : outputs) output.is_guess = has_guess;
+    Operands outputs =
+        read_or_defer(*reading, settings, node_context, inputs, context.may_be_skipped);
+    for (Operand& output : outputs) output.has_guessed_type = has_guessed_output;
     return outputs;
   } catch (const Error& error) {
-    const bool is_inner = place.depth > 0;
+    // An error that states another kind, such as an exceeded limit, is about the whole model. A
+    // failure of the caller's own code blocks only this node, whatever its kind.
+    const bool is_custom = options_.custom_layers.contains(qualified_type(node));
+    if (error.kind() != ErrorKind::unsupported && !is_custom) throw;
+    const bool is_inner = context.depth > 0;
     const std::string where =
-        is_inner ? text("its node \"", node.name, "\" (", full_type(node), "): ") : "";
-    return add_placeholder(where + error.what(), node, inputs, place);
+        is_inner ? text("its node \"", node.name, "\" (", qualified_type(node), "): ") : "";
+    return add_unsupported(where + error.what(), node, inputs, context);
   }
 }
 
-Operands GraphReader::read_body(const Place& place, const Operands& inputs, Scope scope) {
-  if (place.depth > Budget::maximum(&Limits::nesting)) {
-    throw Malformed(Budget::refusal(&Limits::nesting, "the nesting of functions and subgraphs"));
-  }
-  const GraphDef& body = place.definition;
-  place.graph.set_origin(place.owner);
+Operands GraphReader::read_body(const GraphContext& context, const Operands& inputs, Scope scope) {
+  Budget::check(&Limits::nesting, context.depth, "the nesting of functions and subgraphs");
+  const GraphDef& body = context.definition;
+  context.graph.set_origin(context.owner);
   for (const auto& [name, value] : body.initializers) {
-    scope[name] = add_initializer(place.graph, name, value);
+    scope[name] = add_initializer(context.graph, name, value);
   }
   require(inputs.size() <= body.inputs.size(), "the body takes ", body.inputs.size(),
           " inputs but ", inputs.size(), " were given");
@@ -257,7 +269,7 @@ Operands GraphReader::read_body(const Place& place, const Operands& inputs, Scop
     scope[body.inputs[index].name] = inputs[index];
   }
   for (const NodeDef& node : body.nodes) {
-    const Operands outputs = read_node(node, scope, place);
+    const Operands outputs = read_node(node, scope, context);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       scope[node.outputs[index]] = outputs[index];
     }
@@ -268,7 +280,7 @@ Operands GraphReader::read_body(const Place& place, const Operands& inputs, Scop
 }
 
 Operands GraphReader::inline_function(const FunctionDef& function, Attributes arguments,
-                                      Operands inputs, const Place& caller) {
+                                      Operands inputs, const GraphContext& caller) {
   arguments.insert(function.defaults.begin(), function.defaults.end());
   inputs.resize(std::max(inputs.size(), function.body.inputs.size()));
   return read_body(

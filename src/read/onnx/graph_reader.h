@@ -5,23 +5,25 @@
 
 namespace netlift::onnx {
 
-/// Turns a model's nodes into netlift's, with functions inlined.
+/// Translates a model's nodes into netlift's operators, and inlines its functions.
 ///
-/// A node that cannot be read becomes an ops::Unsupported, and one that cannot be read yet an
-/// ops::Deferred. Only a fault in the file's structure makes it fail.
+/// A node that cannot be translated becomes an ops::Unsupported, and one that needs a size or a
+/// value from the run becomes an ops::Deferred. Only a malformed graph, an unknown opset or an
+/// exceeded limit makes reading fail.
 class GraphReader {
  public:
-  /// Where a node stands.
-  struct Place {
+  /// The graph, subgraph or function body that is being read.
+  struct GraphContext {
     Graph& graph;
     const GraphDef& definition;
     std::int64_t opset;
-    /// Those of the function that it is in.
+    /// In a function's body, the attributes of the calling node.
     const Attributes* arguments = nullptr;
-    /// The node of the main graph that it is part of.
+    /// The node of the main graph that contains this body. Errors and profiles name that node.
     std::shared_ptr<const Origin> owner;
     int depth = 0;
-    /// It is in a branch or a loop, where a node that must fail may never be reached.
+    /// True in a branch or a loop. A node that is bound to fail there is deferred rather than
+    /// refused, because a run may never reach it.
     bool may_be_skipped = false;
   };
 
@@ -29,12 +31,12 @@ class GraphReader {
       : model_(model), options_(options) {}
 
   /// One operand for each of the node's outputs. The new nodes get the graph's current origin.
-  Operands read_node(const NodeDef& node, const Scope& scope, const Place& place);
+  Operands read_node(const NodeDef& node, const Scope& scope, const GraphContext& context);
 
  private:
-  Operands read_body(const Place& place, const Operands& inputs, Scope scope);
+  Operands read_body(const GraphContext& context, const Operands& inputs, Scope scope);
   Operands inline_function(const FunctionDef& function, Attributes arguments, Operands inputs,
-                           const Place& caller);
+                           const GraphContext& caller);
 
   const ModelDef& model_;
   const LoadOptions& options_;
@@ -46,11 +48,12 @@ const Operand& look_up(const Scope& scope, const std::string& name);
 /// A constant, or an ops::Unsupported if netlift cannot hold it.
 Operand add_initializer(Graph& graph, const std::string& name, const Attribute& value);
 
-/// An ops::Unsupported in the place of an input or a weight, which `noun` names.
-Operand add_unreadable(Graph& graph, const std::string& noun, const std::string& name,
-                       const Unreadable& value);
+/// An ops::Unsupported in place of a value of an unsupported type. `noun` is "input", "weight" or
+/// "output".
+Operand add_unsupported_value(Graph& graph, const std::string& noun, const std::string& name,
+                              const UnsupportedValue& value);
 
-/// The operator's name, after its domain if that is not ONNX's own.
-std::string full_type(const NodeDef& node);
+/// The operator's name, prefixed with its domain unless that is ONNX's main one.
+std::string qualified_type(const NodeDef& node);
 
 }  // namespace netlift::onnx

@@ -20,7 +20,7 @@ T only(const std::vector<T>& values) {
 
 }  // namespace
 
-std::int64_t known(const Dim& size) {
+std::int64_t known_size(const Dim& size) {
   if (!size.is_number()) throw NotKnownYet();
   return size.number();
 }
@@ -53,44 +53,44 @@ Shape common_shape(const Shape& a, const Shape& b) {
   return dims;
 }
 
-Call::Call(Graph& graph, const Settings& settings, Operands inputs)
+NodeContext::NodeContext(Graph& graph, const NodeSettings& settings, Operands inputs)
     : graph_(graph),
       settings_(settings),
       inputs_(std::move(inputs)),
       read_inputs_(inputs_.size()) {}
 
-Operand Call::operator[](int index) {
+Operand NodeContext::operator[](int index) {
   Operand input = optional(index);
   require(bool(input), "input ", index, " is missing");
   return input;
 }
 
-Operand Call::optional(int index) {
+Operand NodeContext::optional(int index) {
   if (index >= input_count()) return {};
   read_inputs_[index] = true;
   return inputs_[index];
 }
 
-std::vector<Wire> Call::inputs(int first) {
+std::vector<Wire> NodeContext::inputs(int first) {
   std::vector<Wire> wires;
   for (int index = first; index < input_count(); ++index) wires.push_back((*this)[index]);
   return wires;
 }
 
-Wire Call::integers_operand(std::string_view attribute, int input, std::int64_t since) {
+Wire NodeContext::attribute_or_input(std::string_view attribute, int input, std::int64_t since) {
   if (opset() >= since) return optional(input);
   if (!has(attribute)) return {};
   const Axes values = integers(attribute);
   return constant(Tensor::copy_of<std::int64_t>({std::ssize(values)}, values));
 }
 
-void Call::promise(std::vector<Fact> outputs, Fact items) {
-  promised = std::move(outputs);
-  promised_items = std::move(items);
+void NodeContext::declare_outputs(std::vector<Fact> outputs, Fact items) {
+  declared_outputs = std::move(outputs);
+  declared_items = std::move(items);
 }
 
 template <class T>
-T Call::get(std::string_view name, std::string_view kind, std::optional<T> otherwise) {
+T NodeContext::get(std::string_view name, std::string_view kind, std::optional<T> otherwise) {
   const auto found = settings_.attributes.find(name);
   if (found == settings_.attributes.end()) {
     if (!otherwise) fail("the attribute \"", name, "\" is missing");
@@ -98,44 +98,46 @@ T Call::get(std::string_view name, std::string_view kind, std::optional<T> other
   }
   ignore(name);
   if (const auto* value = std::get_if<T>(&found->second)) return *value;
-  const auto* unreadable = std::get_if<Unreadable>(&found->second);
-  if (unreadable != nullptr) fail("the attribute \"", name, "\": ", unreadable->reason);
+  const auto* unsupported = std::get_if<UnsupportedValue>(&found->second);
+  if (unsupported != nullptr) fail("the attribute \"", name, "\": ", unsupported->reason);
   fail("the attribute \"", name, "\" must be ", kind);
 }
 
-std::int64_t Call::integer(std::string_view name, std::optional<std::int64_t> otherwise) {
+std::int64_t NodeContext::integer(std::string_view name, std::optional<std::int64_t> otherwise) {
   return get(name, "an integer", otherwise);
 }
 
-float Call::number(std::string_view name, std::optional<float> otherwise) {
+float NodeContext::number(std::string_view name, std::optional<float> otherwise) {
   return get(name, "a float", otherwise);
 }
 
-std::string Call::word(std::string_view name, std::optional<std::string> otherwise) {
+std::string NodeContext::string(std::string_view name, std::optional<std::string> otherwise) {
   return get(name, "a string", std::move(otherwise));
 }
 
-DType Call::dtype(std::string_view name, std::optional<DType> otherwise) {
+DType NodeContext::dtype(std::string_view name, std::optional<DType> otherwise) {
   return otherwise && integer(name, 0) == 0 ? *otherwise : dtype_from(integer(name));
 }
 
-Constant Call::tensor(std::string_view name) { return get<Constant>(name, "a tensor", {}); }
+Constant NodeContext::tensor(std::string_view name) { return get<Constant>(name, "a tensor", {}); }
 
-const GraphDef& Call::subgraph(std::string_view name) {
+const GraphDef& NodeContext::subgraph(std::string_view name) {
   return *get<std::shared_ptr<const GraphDef>>(name, "a graph", {});
 }
 
-Axes Call::integers(std::string_view name) { return get<Axes>(name, "a list of integers", Axes()); }
+Axes NodeContext::integers(std::string_view name) {
+  return get<Axes>(name, "a list of integers", Axes());
+}
 
-std::vector<float> Call::numbers(std::string_view name) {
+std::vector<float> NodeContext::numbers(std::string_view name) {
   return get(name, "a list of floats", std::optional(std::vector<float>()));
 }
 
-std::vector<std::string> Call::words(std::string_view name) {
+std::vector<std::string> NodeContext::strings(std::string_view name) {
   return get(name, "a list of strings", std::optional(std::vector<std::string>()));
 }
 
-std::string Call::unread() const {
+std::string NodeContext::unread() const {
   for (const auto& [name, value] : settings_.attributes) {
     if (read_attributes_.contains(name)) continue;
     return text("the attribute \"", name, "\" is not supported in opset ", opset());

@@ -13,12 +13,13 @@
 
 namespace netlift::onnx {
 
-/// A value of the file. An optional that holds nothing is no wire.
+/// The value of a node's input or output. An omitted input, or an ONNX optional that holds nothing,
+/// has no wire.
 struct Operand : Wire {
   Operand() = default;
-  Operand(Wire wire, Fact item_type = {}) : Wire(wire), item(std::move(item_type)) {}
+  Operand(Wire wire, Fact items = {}) : Wire(wire), item_type(std::move(items)) {}
 
-  /// Another wire for the same value, as inside a subgraph.
+  /// The same value on another wire, such as the input through which a subgraph receives it.
   Operand as(Wire wire) const {
     Operand other = *this;
     static_cast<Wire&>(other) = wire;
@@ -27,25 +28,28 @@ struct Operand : Wire {
   }
 
   /// For a sequence, the dtype of its items and what their shapes have in common.
-  Fact item;
-  /// It comes from something unsupported, and even its dtype is only a guess.
-  bool is_guess = false;
-  /// For a half float, the float32 that the last node computed and rounded to it. The next node
-  /// that computes in float32 goes on from there, as in ONNX Runtime.
+  Fact item_type;
+  /// The value depends on an unsupported node whose output type the file does not declare. Its
+  /// dtype is only a guess, so no operator may be chosen by it.
+  bool has_guessed_type = false;
+  /// For a float16 or bfloat16 result, the float32 value that it was rounded from. The next node
+  /// that computes in float32 continues from that value, as ONNX Runtime does on a CPU.
   Wire unrounded;
 };
 
 using Operands = std::vector<Operand>;
+/// The values that a graph's nodes can read, by name.
 using Scope = std::map<std::string, Operand>;
 
-/// What a node's reading throws when it needs a number that the graph has yet to compute.
-/// The node then becomes an ops::Deferred, and is read again when more is known.
+/// Thrown by an operator's translation when it needs a size or a value that is not known until the
+/// run. The node then becomes an ops::Deferred, which translates it again once more is known.
 struct NotKnownYet : Error {
-  NotKnownYet() : Error("an operand is not known before the run") {}
+  NotKnownYet() : Error("an operand is not known before the run", ErrorKind::unsupported) {}
 };
 
-/// A size, or the elements of a constant. They throw NotKnownYet.
-std::int64_t known(const Dim& size);
+/// These return a size or the elements of a constant, and throw NotKnownYet if those depend on the
+/// run.
+std::int64_t known_size(const Dim& size);
 std::vector<std::int64_t> known_sizes(const Shape& shape);
 Axes known_integers(Wire x);
 std::vector<double> known_numbers(Wire x);
@@ -55,21 +59,23 @@ double known_number(Wire x);
 /// What is known of a value that has one of these two shapes.
 Shape common_shape(const Shape& a, const Shape& b);
 
-/// One node as its reading sees it. It records the inputs and attributes that were read.
-class Call {
+/// What a node says apart from its inputs. A deferred node keeps a copy.
+struct NodeSettings {
+  std::int64_t opset;
+  Attributes attributes;
+  /// For each output, whether the file gives it a name. One without a name is not computed.
+  std::vector<bool> wanted;
+};
+
+/// What an operator's translation sees of one node: `node[0]` is its first input. It records which
+/// inputs and attributes were read, so that a node with one that nothing read can be refused.
+class NodeContext {
  public:
   /// Adds a subgraph's nodes to `graph`, given its inputs and the outer values that it reads.
   using SubgraphReader =
       std::function<Operands(const GraphDef&, Graph& graph, const Operands&, const Scope&)>;
 
-  /// What a node says, apart from its inputs. `wanted` tells which outputs have names.
-  struct Settings {
-    std::int64_t opset;
-    Attributes attributes;
-    std::vector<bool> wanted;
-  };
-
-  Call(Graph& graph, const Settings& settings, Operands inputs);
+  NodeContext(Graph& graph, const NodeSettings& settings, Operands inputs);
 
   std::int64_t opset() const { return settings_.opset; }
   Graph& graph() const { return graph_; }
@@ -84,46 +90,48 @@ class Call {
   Operand optional(int index);
   /// The inputs from `first` on.
   std::vector<Wire> inputs(int first = 0);
-  /// What was an attribute before the opset `since`, and is an input from then on.
-  Wire integers_operand(std::string_view attribute, int input, std::int64_t since);
+  /// A list of integers that is an attribute before the opset `since` and an input from then on,
+  /// such as Squeeze's axes. No wire if it is absent.
+  Wire attribute_or_input(std::string_view attribute, int input, std::int64_t since);
 
   int output_count() const { return static_cast<int>(settings_.wanted.size()); }
   bool wants(int output) const { return output < output_count() && settings_.wanted[output]; }
-  /// Says what the outputs will be if the node is deferred. By default they have the first input's
-  /// dtype and any rank. The `items` are those of an output that is a sequence.
-  void promise(std::vector<Fact> outputs, Fact items = {});
+  /// Declares the outputs' types for the case that the node is deferred, so call it before anything
+  /// that may throw NotKnownYet. By default they have the first input's dtype and an unknown rank.
+  /// `items` is the type of the items of an output that is a sequence.
+  void declare_outputs(std::vector<Fact> outputs, Fact items = {});
 
-  // Attributes. One without a default is required.
+  // Attributes. Each of these fails if the attribute is absent and there is no default.
   bool has(std::string_view name) const { return settings_.attributes.contains(name); }
   std::int64_t integer(std::string_view name, std::optional<std::int64_t> otherwise = {});
   bool flag(std::string_view name, bool otherwise = false) { return integer(name, otherwise) != 0; }
   float number(std::string_view name, std::optional<float> otherwise = {});
-  std::string word(std::string_view name, std::optional<std::string> otherwise = {});
+  std::string string(std::string_view name, std::optional<std::string> otherwise = {});
   DType dtype(std::string_view name, std::optional<DType> otherwise = {});
   Constant tensor(std::string_view name);
   const GraphDef& subgraph(std::string_view name);
   /// Lists are empty if absent.
   Axes integers(std::string_view name);
   std::vector<float> numbers(std::string_view name);
-  std::vector<std::string> words(std::string_view name);
-  /// What the attribute's word means. The first meaning is the default.
+  std::vector<std::string> strings(std::string_view name);
+  /// The meaning of a string attribute. The first entry is the default.
   template <class T>
   T choice(std::string_view name, std::initializer_list<std::pair<std::string_view, T>> meanings) {
-    const std::string given = word(name, text(meanings.begin()->first));
-    for (const auto& [known_word, meaning] : meanings) {
-      if (known_word == given) return meaning;
+    const std::string given = string(name, text(meanings.begin()->first));
+    for (const auto& [spelling, meaning] : meanings) {
+      if (spelling == given) return meaning;
     }
     fail("the ", name, " \"", given, "\" is not supported");
   }
-  /// For an attribute that cannot change the result.
+  /// Marks an attribute as read, because it cannot change the result.
   void ignore(std::string_view name) { read_attributes_.emplace(name); }
 
   /// Why the node cannot be trusted: an attribute or input that was not read. Empty if none.
   std::string unread() const;
 
-  std::vector<Fact> promised;
-  Fact promised_items;
-  /// For nodes with subgraphs: the outer values that those read, and the way to read one.
+  std::vector<Fact> declared_outputs;
+  Fact declared_items;
+  /// For a node with subgraphs: the outer values that they read, and the function that reads one.
   Scope captured;
   SubgraphReader read_subgraph;
 
@@ -132,7 +140,7 @@ class Call {
   T get(std::string_view name, std::string_view kind, std::optional<T> otherwise);
 
   Graph& graph_;
-  const Settings& settings_;
+  const NodeSettings& settings_;
   Operands inputs_;
   std::vector<bool> read_inputs_;
   std::set<std::string, std::less<>> read_attributes_;

@@ -15,8 +15,8 @@
 namespace netlift::onnx {
 namespace {
 
-// The schema lists every field up to this version of the format that can change what a model
-// computes. A newer file is read only if it has no other field.
+// onnx.proto lists every field that can change what a model computes, up to this IR version. A
+// newer file is read only if it has no unknown field, since such a field might change the answer.
 constexpr std::int64_t newest_ir_version = 14;
 
 template <class Field>
@@ -24,7 +24,8 @@ auto vector_of(const Field& field) {
   return std::vector<typename Field::value_type>(field.begin(), field.end());
 }
 
-// Narrow types, the bits of half floats among them, are stored one in each wider number.
+// The raw bytes of a repeated field. ONNX stores each element of a narrow type, or the bit pattern
+// of a half float, in one wider number.
 template <class Stored, class Field>
 std::string bytes_of(const Field& field) {
   std::vector<Stored> values(field.size());
@@ -33,6 +34,7 @@ std::string bytes_of(const Field& field) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Stored)};
 }
 
+// The tensor's elements as raw bytes, from whichever field holds them.
 std::string take_bytes(schema::Tensor& stored, DType dtype) {
   if (!stored.raw_data().empty()) return std::move(*stored.mutable_raw_data());
   switch (dtype) {
@@ -49,7 +51,8 @@ std::string take_bytes(schema::Tensor& stored, DType dtype) {
   }
 }
 
-// `indices` holds either one flat index or one row of coordinates for each value.
+// Converts a sparse tensor. `indices` has either one flat index or one row of coordinates for each
+// value.
 Tensor densify(const Tensor& values, const Tensor& indices,
                const std::vector<std::int64_t>& shape) {
   Tensor dense(values.dtype(), shape);
@@ -73,8 +76,10 @@ Tensor densify(const Tensor& values, const Tensor& indices,
   return dense;
 }
 
-// Exporters write "?", "None" or one word for sizes that are unrelated, and ONNX Runtime lets them.
-bool names_one_size(const std::string& name, const schema::Type::Shape& shape) {
+// Whether a dim_param can be trusted to mean the same size wherever it appears. Exporters write
+// "?", "None", or the same word twice in one shape for sizes that are unrelated, and ONNX Runtime
+// accepts that. Tying those sizes together would refuse valid inputs.
+bool is_shared_symbol(const std::string& name, const schema::Type::Shape& shape) {
   const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
   const auto is_in_word = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_';
@@ -91,28 +96,32 @@ Shape shape_from(const schema::Type::Dense& type) {
   std::vector<Dim> dims;
   for (const schema::Type::Dimension& dim : type.shape().dim()) {
     const bool is_fixed = dim.has_dim_value() && dim.dim_value() >= 0;
-    dims.push_back(is_fixed                                        ? dim.dim_value()
-                   : names_one_size(dim.dim_param(), type.shape()) ? Dim::symbol(dim.dim_param())
-                                                                   : Dim::unknown());
+    dims.push_back(is_fixed                                          ? dim.dim_value()
+                   : is_shared_symbol(dim.dim_param(), type.shape()) ? Dim::symbol(dim.dim_param())
+                                                                     : Dim::unknown());
   }
   return dims;
 }
 
-Declaration declaration_from(const schema::ValueInfo& info) {
+ValueInfo value_info_from(const schema::ValueInfo& info) {
   const schema::Type& type =
       info.type().has_optional_type() ? info.type().optional_type().elem_type() : info.type();
   if (!type.has_tensor_type()) {
-    return {info.name(), Unreadable{"a model's inputs must be dense tensors"}};
+    return {info.name(), UnsupportedValue{"a model's inputs must be dense tensors"}};
   }
   const std::optional<DType> dtype = find_dtype(type.tensor_type().elem_type());
-  if (!dtype) return {info.name(), Unreadable{lack_of(type.tensor_type().elem_type())}};
+  if (!dtype)
+    return {info.name(),
+            UnsupportedValue{unsupported_type_message(type.tensor_type().elem_type())}};
   return {info.name(), Fact{*dtype, shape_from(type.tensor_type())}};
 }
 
 std::string domain_from(const std::string& domain) { return domain == "ai.onnx" ? "" : domain; }
 
-// Of several imports ONNX Runtime takes the last, though the standard says the highest.
-std::int64_t opset_among(const google::protobuf::RepeatedPtrField<schema::Opset>& imports) {
+// If the domain is imported several times, ONNX Runtime takes the last import. The standard says
+// the highest.
+std::int64_t default_domain_opset(
+    const google::protobuf::RepeatedPtrField<schema::Opset>& imports) {
   std::int64_t version = 0;
   for (const schema::Opset& opset : imports) {
     if (domain_from(opset.domain()).empty()) version = opset.version();
@@ -120,26 +129,28 @@ std::int64_t opset_among(const google::protobuf::RepeatedPtrField<schema::Opset>
   return version;
 }
 
-// It moves weights out of the messages. Protobuf limits how deep graphs can nest.
-class Converter {
+// Converts protobuf messages to the structs of definitions.h, moving the weights out of the
+// messages rather than copying them. Its recursion into subgraphs is bounded by protobuf's own
+// limit on nesting.
+class ProtoConverter {
  public:
-  Converter(const files::Path& model, std::int64_t ir_version)
+  ProtoConverter(const files::Path& model, std::int64_t ir_version)
       : model_(model), ir_version_(ir_version) {}
 
   void require_known_fields(const auto& message) const {
     if (ir_version_ <= newest_ir_version || message.unknown_fields().empty()) return;
-    fail("the model has IR version ", ir_version_,
+    fail(ErrorKind::unsupported, "the model has IR version ", ir_version_,
          " and a field that netlift, which knows version ", newest_ir_version, ", cannot read");
   }
 
   GraphDef graph(schema::Graph& stored) const {
     require_known_fields(stored);
     GraphDef result;
-    for (const auto& input : stored.input()) result.inputs.push_back(declaration_from(input));
+    for (const auto& input : stored.input()) result.inputs.push_back(value_info_from(input));
     for (const auto& output : stored.output()) result.outputs.push_back(output.name());
     for (const auto* infos : {&stored.value_info(), &stored.output()}) {
       for (const schema::ValueInfo& info : *infos) {
-        const auto [name, type] = declaration_from(info);
+        const auto [name, type] = value_info_from(info);
         if (const auto* fact = std::get_if<Fact>(&type)) result.declared[name] = *fact;
       }
     }
@@ -155,11 +166,11 @@ class Converter {
 
   FunctionDef function(schema::Function& stored) const {
     require_known_fields(stored);
-    FunctionDef result{.opset = opset_among(stored.opset_import())};
+    FunctionDef result{.opset = default_domain_opset(stored.opset_import())};
     for (const std::string& name : stored.input()) result.body.inputs.push_back({name});
     result.body.outputs = vector_of(stored.output());
     for (schema::Node& each : *stored.mutable_node()) result.body.nodes.push_back(node(each));
-    order_nodes(result.body);
+    sort_topologically(result.body);
     for (schema::Attribute& each : *stored.mutable_attribute_proto()) {
       require_known_fields(each);
       require(result.defaults.emplace(each.name(), attribute(each)).second, "the function \"",
@@ -172,7 +183,8 @@ class Converter {
   Tensor tensor(schema::Tensor& stored) const {
     return with_context(text("tensor \"", stored.name(), "\""), [&] {
       require_known_fields(stored);
-      require(!stored.has_segment(), "a tensor that is stored in segments is not supported");
+      require(!stored.has_segment(), ErrorKind::unsupported,
+              "a tensor that is stored in segments is not supported");
       const DType dtype = dtype_from(stored.data_type());
       if (stored.data_location() != schema::Tensor::EXTERNAL) {
         return protobuf::adopt_bytes(dtype, vector_of(stored.dims()), take_bytes(stored, dtype));
@@ -184,20 +196,21 @@ class Converter {
   }
 
   Attribute constant(schema::Tensor& stored) const {
-    if (!find_dtype(stored.data_type())) return Unreadable{lack_of(stored.data_type())};
+    if (!find_dtype(stored.data_type()))
+      return UnsupportedValue{unsupported_type_message(stored.data_type())};
     return Constant(tensor(stored));
   }
 
   Attribute constant(schema::SparseTensor& stored) const {
     require_known_fields(stored);
     const int type = stored.values().data_type();
-    if (!find_dtype(type)) return Unreadable{lack_of(type)};
+    if (!find_dtype(type)) return UnsupportedValue{unsupported_type_message(type)};
     return Constant(densify(tensor(*stored.mutable_values()), tensor(*stored.mutable_indices()),
                             vector_of(stored.dims())));
   }
 
   Attribute attribute(schema::Attribute& stored) const {
-    if (!stored.ref_attr_name().empty()) return Reference{stored.ref_attr_name()};
+    if (!stored.ref_attr_name().empty()) return AttributeReference{stored.ref_attr_name()};
     switch (stored.type()) {
       case schema::Attribute::FLOAT: return stored.f();
       case schema::Attribute::INT: return std::int64_t{stored.i()};
@@ -207,7 +220,7 @@ class Converter {
       case schema::Attribute::STRINGS: return vector_of(stored.strings());
       case schema::Attribute::TENSOR: return constant(*stored.mutable_t());
       case schema::Attribute::SPARSE_TENSOR: return constant(*stored.mutable_sparse_tensor());
-      default: return Unreadable{"its kind is not supported"};
+      default: return UnsupportedValue{"its kind is not supported"};
     }
   }
 
@@ -215,6 +228,7 @@ class Converter {
     require_known_fields(stored);
     NodeDef result{stored.name(),     domain_from(stored.domain()), stored.op_type(),
                    stored.overload(), vector_of(stored.input()),    vector_of(stored.output())};
+    // A node without a name is called after its first named output.
     if (result.name.empty() && !result.outputs.empty())
       result.name = *std::ranges::find_if(result.outputs.begin(), result.outputs.end() - 1,
                                           [](const std::string& name) { return !name.empty(); });
@@ -228,7 +242,7 @@ class Converter {
         continue;
       }
       GraphDef subgraph = graph(*each.mutable_g());
-      for (std::string& name : order_nodes(subgraph)) captures.insert(std::move(name));
+      for (std::string& name : sort_topologically(subgraph)) captures.insert(std::move(name));
       result.attributes[each.name()] = std::make_shared<const GraphDef>(std::move(subgraph));
     }
     result.captures.assign(captures.begin(), captures.end());
@@ -246,19 +260,20 @@ ModelDef parse_model(const files::Path& path) {
   protobuf::parse_file(path, "ONNX model", protobuf::onnx_schema, stored);
   require(stored.has_graph() && stored.opset_import_size() > 0,
           "the ONNX model lacks its graph or its opset; it may be cut short");
-  // The text parser leaves no trace of the fields that it skips.
+  // The text parser drops unknown fields without a trace, so they could not be checked.
   require(stored.ir_version() <= newest_ir_version ||
               protobuf::first_text_field(protobuf::start_of(path)).empty(),
-          "a model of IR version ", stored.ir_version(), " is read only in the binary encoding");
-  const Converter converter(path, stored.ir_version());
+          ErrorKind::unsupported, "a model of IR version ", stored.ir_version(),
+          " is read only in the binary encoding");
+  const ProtoConverter converter(path, stored.ir_version());
   converter.require_known_fields(stored);
-  ModelDef model{stored.producer_name(), opset_among(stored.opset_import()),
+  ModelDef model{stored.producer_name(), default_domain_opset(stored.opset_import()),
                  converter.graph(*stored.mutable_graph())};
   model.ir_version = stored.ir_version();
   if (!stored.producer_version().empty()) model.producer += " " + stored.producer_version();
   for (const schema::Entry& entry : stored.metadata_props())
     model.metadata[entry.key()] = entry.value();
-  order_nodes(model.graph);
+  sort_topologically(model.graph);
   for (schema::Function& function : *stored.mutable_functions()) {
     const std::tuple key{domain_from(function.domain()), function.name(), function.overload()};
     require(model.functions.emplace(key, converter.function(function)).second,

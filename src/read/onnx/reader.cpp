@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error_context.h"
+#include "base/option.h"
 #include "compose/expression.h"
 #include "read/onnx/graph_reader.h"
 #include "read/protobuf/peek.h"
@@ -10,34 +11,36 @@
 namespace netlift::onnx {
 namespace {
 
-// Reads the main graph, whose tensors and nodes are the ones that a user can name. The inputs that
-// are `given` lose their default values.
-class MainGraph {
+// Reads the main graph, whose tensors and nodes are the only ones that a user can name. The inputs
+// in `overridden` have an initializer as their default, which is dropped so that a run can feed
+// them.
+class MainGraphReader {
  public:
-  MainGraph(const ModelDef& model, const LoadOptions& options, std::set<std::string> given)
+  MainGraphReader(const ModelDef& model, const LoadOptions& options,
+                  std::set<std::string> overridden)
       : model_(model),
         options_(options),
-        given_(std::move(given)),
+        overridden_(std::move(overridden)),
         builder_(options),
         reader_(model, options) {}
 
   Network read() && {
     const GraphDef& main = model_.graph;
-    for (const Declaration& input : main.inputs) {
+    for (const ValueInfo& input : main.inputs) {
       if (!main.initializers.contains(input.name)) add_input(input);
     }
-    for (const Declaration& input : main.inputs) {
-      if (given_.contains(input.name)) add_input(input);
+    for (const ValueInfo& input : main.inputs) {
+      if (overridden_.contains(input.name)) add_input(input);
     }
     for (const auto& [name, value] : main.initializers) {
-      if (given_.contains(name)) continue;
+      if (overridden_.contains(name)) continue;
       define(name, add_initializer(graph(), name, value));
-      stored_.insert(name);
+      constants_.insert(name);
     }
     for (const NodeDef& node : main.nodes) add_node(node);
     for (const auto& [name, expression] : options_.replacements) {
-      require(std::ranges::count(main.nodes, name, &NodeDef::name) > 0, "there is no node named \"",
-              name, "\" to replace");
+      require(std::ranges::count(main.nodes, name, &NodeDef::name) > 0, ErrorKind::bad_input,
+              "there is no node named \"", name, "\" to replace");
     }
     std::vector<Port> outputs;
     for (const std::string& name : main.outputs) outputs.push_back({name, output_value(name)});
@@ -53,7 +56,9 @@ class MainGraph {
  private:
   Graph& graph() { return builder_.graph(); }
 
-  void add_input(const Declaration& input) {
+  // Metadata that netlift's own writer adds can mark an input as state, which a session carries
+  // from run to run.
+  void add_input(const ValueInfo& input) {
     const auto* type = std::get_if<Fact>(&input.type);
     const auto next = model_.metadata.find(text(state_mark, input.name));
     if (type != nullptr && next != model_.metadata.end()) {
@@ -68,12 +73,13 @@ class MainGraph {
     } else if (type != nullptr) {
       scope_[input.name] = Wire(graph(), builder_.add_input(input.name, type->dtype, type->shape));
     } else {
-      define(input.name,
-             add_unreadable(graph(), "input", input.name, std::get<Unreadable>(input.type)));
+      define(input.name, add_unsupported_value(graph(), "input", input.name,
+                                               std::get<UnsupportedValue>(input.type)));
     }
   }
 
-  // Returns false for a sequence or an empty optional, which a user can neither give nor get.
+  // Puts a value in scope, and lets the user feed or fetch it by name. Returns false for a sequence
+  // or an empty optional, which cannot be fed or fetched.
   bool define(const std::string& name, const Operand& value) {
     const bool is_tensor = value && value.dtype() != DType::list;
     const Value named = is_tensor ? builder_.name_tensor(name, value.value()) : value.value();
@@ -88,11 +94,12 @@ class MainGraph {
         return reader_.read_node(node, scope_,
                                  {graph(), model_.graph, model_.opset, nullptr, origin});
       }
+      const ErrorScope scope(ErrorKind::bad_input);
       std::vector<Wire> inputs;
       std::vector<Wire> weights;
       for (const std::string& name : node.inputs) {
         if (!name.empty())
-          (stored_.contains(name) ? weights : inputs).push_back(look_up(scope_, name));
+          (constants_.contains(name) ? weights : inputs).push_back(look_up(scope_, name));
       }
       require(!inputs.empty() && node.outputs.size() == 1,
               "an expression replaces only a node with inputs and one output");
@@ -101,8 +108,9 @@ class MainGraph {
   }
 
   void add_node(const NodeDef& node) {
-    SourceLayer layer{std::make_shared<const Origin>(Origin{"node", node.name, full_type(node)}),
-                      settings_of(node.attributes)};
+    SourceLayer layer{
+        std::make_shared<const Origin>(Origin{"node", node.name, qualified_type(node)}),
+        attributes_json(node.attributes)};
     graph().set_origin(layer.origin);
     const Operands outputs = read_or_replace(node, layer.origin);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
@@ -110,20 +118,22 @@ class MainGraph {
       if (name.empty() || !define(name, outputs[index])) continue;
       layer.outputs.push_back({name, scope_[name].value()});
     }
-    if (full_type(node) == "Constant" && layer.outputs.size() == 1 && outputs[0].fact().constant) {
-      stored_.insert(layer.outputs[0].name);
+    if (qualified_type(node) == "Constant" && layer.outputs.size() == 1 &&
+        outputs[0].fact().constant) {
+      constants_.insert(layer.outputs[0].name);
       return;
     }
     for (const auto* names : {&node.inputs, &node.captures}) {
-      for (const std::string& name : *names) list_input(name, layer);
+      for (const std::string& name : *names) add_layer_input(name, layer);
     }
     builder_.network().layers.push_back(std::move(layer));
   }
 
-  // Sizes, axes and scalars are stored as weights are, but nobody would count them as parameters.
-  void list_input(const std::string& name, SourceLayer& layer) {
+  // Lists a node's input as one of the layer's inputs or weights, for `inspect`. Constant sizes,
+  // axes and scalars are left out, because they are not parameters.
+  void add_layer_input(const std::string& name, SourceLayer& layer) {
     if (name.empty()) return;
-    const Constant values = stored_.contains(name) ? scope_[name].fact().constant : Constant();
+    const Constant values = constants_.contains(name) ? scope_[name].fact().constant : Constant();
     if (!values) {
       layer.inputs.push_back(name);
     } else if (!values.shape().empty() && values.dtype() != DType::int64) {
@@ -134,50 +144,49 @@ class MainGraph {
   Value output_value(const std::string& name) {
     const Operand& output = look_up(scope_, name);
     if (output && output.dtype() != DType::list) return output.value();
-    return add_unreadable(graph(), "output", name, {"a model's outputs must be dense tensors"})
+    return add_unsupported_value(graph(), "output", name,
+                                 {"a model's outputs must be dense tensors"})
         .value();
   }
 
   const ModelDef& model_;
   const LoadOptions& options_;
-  const std::set<std::string> given_;
+  const std::set<std::string> overridden_;
   NetworkBuilder builder_;
   GraphReader reader_;
   Scope scope_;
-  // The initializers, and the outputs of Constant nodes.
-  std::set<std::string> stored_;
+  // The names of the initializers and of the outputs of Constant nodes.
+  std::set<std::string> constants_;
 };
 
-// The inputs that have initializers. Before IR version 4 those are just the weights, which every
-// file had to list.
+// The inputs whose initializer is a default value. Before IR version 4 every weight had to be
+// listed as an input too, so none of them counts.
 std::set<std::string> inputs_with_defaults(const ModelDef& model) {
   std::set<std::string> names;
-  for (const Declaration& input : model.graph.inputs) {
+  for (const ValueInfo& input : model.graph.inputs) {
     if (model.ir_version >= 4 && model.graph.initializers.contains(input.name))
       names.insert(input.name);
   }
   return names;
 }
 
-// An input that has a default takes its place as an input if it is `given`, or has a given shape.
-Network read_graph(const ModelDef& model, LoadOptions options, std::set<std::string> given = {}) {
+// An input that has a default becomes a real input if it is in `overridden` or the options give it
+// a shape.
+Network read_graph(const ModelDef& model, LoadOptions options,
+                   std::set<std::string> overridden = {}) {
   for (const std::string& name : inputs_with_defaults(model)) {
-    if (options.shapes.contains(name)) given.insert(name);
+    if (options.shapes.contains(name)) overridden.insert(name);
   }
-  // A shape without a name is still that of the one input that has no default.
-  const auto is_required = [&](const Declaration& input) {
+  // An unnamed shape still belongs to the only input that has no default.
+  const auto is_required = [&](const ValueInfo& input) {
     return !model.graph.initializers.contains(input.name);
   };
-  if (!given.empty() && options.shapes.contains("") &&
+  if (!overridden.empty() && options.shapes.contains("") &&
       std::ranges::count_if(model.graph.inputs, is_required) == 1) {
     options.shapes[std::ranges::find_if(model.graph.inputs, is_required)->name] =
         options.shapes.extract("").mapped();
   }
-  try {
-    return MainGraph(model, options, std::move(given)).read();
-  } catch (const std::runtime_error& error) {
-    fail(error.what());
-  }
+  return MainGraphReader(model, options, std::move(overridden)).read();
 }
 
 OptionalInputs optional_inputs_of(std::shared_ptr<const ModelDef> model, LoadOptions options,
@@ -185,23 +194,24 @@ OptionalInputs optional_inputs_of(std::shared_ptr<const ModelDef> model, LoadOpt
   std::set<std::string> names = inputs_with_defaults(*model);
   std::erase_if(names, [&](const std::string& name) { return options.shapes.contains(name); });
   if (names.empty()) return {};
-  // A second graph would have a state of its own, and the caller's code for custom layers need not
-  // outlive the load.
+  // Overriding a default reads the graph a second time. That is impossible with state, which the
+  // two graphs would not share, and with custom layers, whose factories need not outlive the load.
   if (has_state || !options.custom_layers.empty()) {
-    return {std::move(names), [](const std::set<std::string>& given) -> Network {
-              fail("to replace the default value of \"", *given.begin(),
+    return {std::move(names), [](const std::set<std::string>& overridden) -> Network {
+              fail(ErrorKind::bad_input, "to replace the default value of \"", *overridden.begin(),
                    "\" in this model, give its shape when the model is loaded");
             }};
   }
-  return {std::move(names),
-          [model = std::move(model), options = std::move(options)](
-              const std::set<std::string>& given) { return read_graph(*model, options, given); }};
+  return {std::move(names), [model = std::move(model), options = std::move(options)](
+                                const std::set<std::string>& overridden) {
+            return read_graph(*model, options, overridden);
+          }};
 }
 
 }  // namespace
 
-// Every writer starts with the IR version. A SavedModel starts with a version too, but has no
-// field 7.
+// Every writer puts the IR version first. A SavedModel also starts with a version number, but it
+// has no field 7, which is ONNX's graph.
 bool recognizes(const files::Path& path) {
   const std::string start = protobuf::start_of(path);
   if (protobuf::first_text_field(start) == "ir_version") return true;
@@ -212,8 +222,8 @@ bool recognizes(const files::Path& path) {
 }
 
 Network read(const files::Path& path, const LoadOptions& options) {
-  require(options.weights.empty(),
-          "an ONNX model holds or names its own weights; leave out --weights");
+  require(options.weights.empty(), ErrorKind::bad_input,
+          "an ONNX model holds or names its own weights; leave out ", option("weights"));
   const auto model = std::make_shared<const ModelDef>(parse_model(path));
   Network network = read_graph(*model, options);
   network.optional_inputs = optional_inputs_of(model, options, !network.graph.states().empty());

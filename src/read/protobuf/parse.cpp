@@ -20,11 +20,12 @@ namespace {
 
 namespace pb = google::protobuf;
 
-// The binary parser's own limit.
-constexpr int deepest_nesting = 100;
+// The binary parser's limit on nested messages. The text parser has none unless it is given one.
+constexpr int max_nesting = 100;
 
-// Without a collector the text parser logs, even about the fields that it was told to skip.
-struct FirstError : pb::io::ErrorCollector {
+// Keeps the text parser's first error. Without a collector the parser logs to stderr, even about
+// the unknown fields that it was told to skip.
+struct FirstErrorCollector : pb::io::ErrorCollector {
 #if GOOGLE_PROTOBUF_VERSION >= 4022000
   void RecordError(int line, int /*column*/, absl::string_view cause) override {
 #else
@@ -36,7 +37,7 @@ struct FirstError : pb::io::ErrorCollector {
   std::string message;
 };
 
-// A tensor's elements, which count against the limit on memory for as long as they live.
+// Owns a tensor's elements, and counts them against the memory limit for as long as it lives.
 class CountedBytes {
  public:
   explicit CountedBytes(std::string bytes)
@@ -60,25 +61,27 @@ const pb::Descriptor& describe(Schema schema, const std::string& type, pb::Descr
   pb::FileDescriptorSet files;
   if (files.ParseFromString(std::string(schema.descriptors))) pool.BuildFile(files.file(0));
   const pb::Descriptor* descriptor = pool.FindMessageTypeByName(type);
-  if (descriptor == nullptr) fail("the schema does not describe ", type);
+  if (descriptor == nullptr) fail(ErrorKind::internal, "the schema does not describe ", type);
   return *descriptor;
 }
 
-// The text parser needs reflection, which a lite message lacks.
+// The text parser needs reflection, which our lite messages lack. So text is parsed into a dynamic
+// message and serialised again as binary.
 std::string text_to_binary(pb::io::ZeroCopyInputStream& stream, std::string_view what,
                            Schema schema, const std::string& type) {
   pb::DescriptorPool pool;
   pb::DynamicMessageFactory factory;
   const std::unique_ptr<pb::Message> message(
       factory.GetPrototype(&describe(schema, type, pool))->New());
-  FirstError error;
+  FirstErrorCollector error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
   parser.AllowPartialMessage(true);
-  parser.SetRecursionLimit(deepest_nesting);
+  parser.SetRecursionLimit(max_nesting);
   if (!parser.Parse(&stream, message.get())) fail("the ", what, " is damaged: ", error.message);
-  require(message->ByteSizeLong() < INT_MAX, "the ", what, " holds more than a protobuf's 2 GiB");
+  require(message->ByteSizeLong() < INT_MAX, ErrorKind::limit, "the ", what,
+          " holds more than a protobuf's 2 GiB");
   return message->SerializePartialAsString();
 }
 
@@ -88,16 +91,17 @@ void parse_file(const files::Path& path, std::string_view what, Schema schema,
                 pb::MessageLite& message) {
   const std::unique_ptr<std::istream> file = path.open();
   const std::uintmax_t size = path.size();
-  require(size < INT_MAX, "the ", what, " has ", size, " bytes, but a protobuf holds under 2 GiB");
+  require(size < INT_MAX, ErrorKind::limit, "the ", what, " has ", size,
+          " bytes, but a protobuf holds under 2 GiB");
   file->ignore(static_cast<std::streamsize>(byte_order_mark_size(path)));
   pb::io::IstreamInputStream stream(file.get(), 1 << 16);
   const bool is_binary = first_text_field(start_of(path)).empty();
-  // The message holds the weights before any is a tensor, so it has to fit too.
+  // The parsed message is about as large as the file, and exists before any tensor is counted.
   if (is_binary) Budget::account_for(static_cast<std::int64_t>(size));
-  const bool is_whole = is_binary ? message.ParsePartialFromZeroCopyStream(&stream)
-                                  : message.ParsePartialFromString(text_to_binary(
-                                        stream, what, schema, std::string(message.GetTypeName())));
-  require(is_whole, "the ", what, " is damaged or cut short");
+  const bool is_parsed = is_binary ? message.ParsePartialFromZeroCopyStream(&stream)
+                                   : message.ParsePartialFromString(text_to_binary(
+                                         stream, what, schema, std::string(message.GetTypeName())));
+  require(is_parsed, "the ", what, " is damaged or cut short");
 }
 
 Tensor adopt_bytes(DType dtype, std::vector<std::int64_t> shape, std::string bytes) {
@@ -109,7 +113,8 @@ Tensor adopt_bytes(DType dtype, std::vector<std::int64_t> shape, std::string byt
   if (dtype == DType::boolean) {
     for (char& byte : bytes) byte = static_cast<char>(byte != 0);
   }
-  // A short string lies inside its object, where it need not be aligned.
+  // A short std::string keeps its bytes inside the object, where they may be misaligned. Reserving
+  // moves them to the heap.
   if (bytes.capacity() < sizeof(std::string)) bytes.reserve(sizeof(std::string));
   const auto owner = std::make_shared<CountedBytes>(std::move(bytes));
   return Tensor::view(dtype, std::move(shape), owner->data(), owner);

@@ -10,11 +10,13 @@
 #include "base/files/path.h"
 #include "netlift/tensor.h"
 
-// A schema lists only the fields that its reader uses; the others are skipped. It declares text as
-// `bytes`, because protobuf logs about a `string` that is not UTF-8.
+// Each reader's .proto file lists only the fields that the reader uses, and other fields are
+// skipped. Text fields are declared as `bytes`, because protobuf logs to stderr about a `string`
+// that is not UTF-8.
 namespace netlift::protobuf {
 
-/// A .proto file as a FileDescriptorSet, from which the text encoding learns the fields' names.
+/// A compiled .proto file (a serialised FileDescriptorSet), which gives the text parser the fields'
+/// names.
 struct Schema {
   std::string_view descriptors;
 };
@@ -23,7 +25,8 @@ struct Schema {
 void parse_file(const files::Path& path, std::string_view what, Schema schema,
                 google::protobuf::MessageLite& message);
 
-/// A tensor that takes over a field of raw little-endian elements. Fails unless they fill it.
+/// A tensor that takes ownership of raw little-endian elements, without a copy. Fails unless their
+/// size matches the shape.
 Tensor adopt_bytes(DType dtype, std::vector<std::int64_t> shape, std::string bytes);
 
 }  // namespace netlift::protobuf

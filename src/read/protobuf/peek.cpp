@@ -22,7 +22,7 @@ bool is_control(char letter) {
 
 }  // namespace
 
-// No binary message starts with these bytes.
+// No binary message can start with these bytes, so skipping them is always safe.
 std::size_t byte_order_mark_size(const files::Path& path) {
   return path.peek(3) == "\xEF\xBB\xBF" ? 3 : 0;
 }
@@ -52,11 +52,12 @@ std::vector<Field> leading_fields(std::string_view message) {
 }
 
 bool has_bytes_field(const files::Path& path, int number) {
-  constexpr int most_fields = 256;
-  constexpr std::size_t longest_head = 15;  // A tag, and a number or a length.
+  constexpr int max_fields = 256;
+  // The longest tag (5 bytes) and the longest varint (10 bytes).
+  constexpr std::size_t max_header_size = 15;
   std::uint64_t offset = 0;
-  for (int count = 0; count < most_fields; ++count) {
-    const std::string head = path.peek(longest_head, offset);
+  for (int count = 0; count < max_fields; ++count) {
+    const std::string head = path.peek(max_header_size, offset);
     const std::vector<Field> fields = leading_fields(head);
     if (fields.empty()) return false;
     const Field& field = fields[0];
@@ -67,7 +68,8 @@ bool has_bytes_field(const files::Path& path, int number) {
 }
 
 std::string_view first_text_field(std::string_view start) {
-  // A binary message can start with a line feed and letters, but some tag soon gives it away.
+  // A binary message may happen to start with a line feed and letters, but its tags soon include a
+  // control character.
   if (std::ranges::any_of(start, is_control)) return {};
   for (;;) {
     skip(start, start.find_first_not_of(spaces));

@@ -7,7 +7,7 @@ netlift_room(USES base tensor graph ops compose read/protobuf
              LIBRARIES ${LevelDB_LIBRARY} nlohmann_json::nlohmann_json)
 target_include_directories(netlift_read_tensorflow SYSTEM PRIVATE ${LevelDB_INCLUDE_DIR})
 netlift_schema(netlift_read_tensorflow tensorflow)
-# It reads every byte of every weight.
+# The checksum reads every byte of every weight, which is too slow unoptimised.
 set_source_files_properties(file/checksum.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Debug>:-O2>)
 set_source_files_properties(file/leveldb_table.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-fno-rtti>)

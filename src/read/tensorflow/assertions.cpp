@@ -8,7 +8,7 @@
 namespace netlift::tensorflow {
 namespace {
 
-// For each value, whether it depends on an input or an unsupported node that no output needs.
+// For each value, whether it depends on an unsupported node, or on an input that no output needs.
 std::vector<bool> needs_more_than(const Graph& graph, const std::vector<Port>& outputs) {
   std::vector<bool> is_needed(graph.value_count());
   for (const Port& output : outputs) is_needed[output.value.index] = true;
@@ -36,7 +36,7 @@ std::vector<bool> needs_more_than(const Graph& graph, const std::vector<Port>& o
 
 }  // namespace
 
-Wire checked(Graph& graph, const std::vector<Assertion>& assertions) {
+Wire add_checks(Graph& graph, const std::vector<Assertion>& assertions) {
   Wire passed(graph, graph.add_constant(Tensor::of<bool>({}, {true})));
   for (const auto& [holds, otherwise] : assertions) {
     passed = emit(ops::Require{otherwise}, {passed, holds});
@@ -52,7 +52,7 @@ void guard_outputs(Graph& graph, std::vector<Port>& outputs, std::vector<Asserti
   if (assertions.empty()) return;
   graph.set_origin(std::make_shared<const Origin>(Origin{"node", "assertions", "Assert"}));
   // The checks are chained on a scalar, so that an output is copied only once.
-  const Wire passed = checked(graph, assertions);
+  const Wire passed = add_checks(graph, assertions);
   for (Port& output : outputs) {
     output.value = emit(ops::Require{}, {Wire(graph, output.value), passed}).value();
   }

@@ -9,31 +9,31 @@
 
 namespace netlift::tensorflow {
 
-/// Reads a node's attributes, and keeps track of those that nothing has read.
-/// Files leave out an attribute that has its default, so one with no `fallback` is required.
-class Attributes {
+/// Reads a node's attributes, and records which were read. A file may omit an attribute that has
+/// its default value, which the caller passes as `fallback`. Without one the attribute is required.
+class AttributeReader {
  public:
   using Integers = std::vector<std::int64_t>;
 
-  explicit Attributes(const NodeDef& node) : node_(node), is_read_(node.attributes.size()) {}
+  explicit AttributeReader(const NodeDef& node) : node_(node), is_read_(node.attributes.size()) {}
 
   std::int64_t integer(std::string_view name, std::optional<std::int64_t> fallback = {});
-  /// An integer that says how many outputs or parts there are.
+  /// A positive integer that is small enough to be a number of outputs.
   int count(std::string_view name);
-  double real(std::string_view name, std::optional<double> fallback = {});
+  double number(std::string_view name, std::optional<double> fallback = {});
   bool flag(std::string_view name, bool fallback = false);
   DType dtype(std::string_view name, std::optional<DType> fallback = {});
   /// Unranked if absent.
   Shape shape(std::string_view name);
   Constant tensor(std::string_view name);
 
-  /// The place of the text among `choices`. The first is the default.
+  /// The index of a string attribute's value in `choices`. The first is the default.
   int choice(std::string_view name, std::initializer_list<std::string_view> choices);
-  std::string text(std::string_view name);
+  std::string string(std::string_view name);
 
   /// A list is empty if absent.
   Integers integers(std::string_view name);
-  std::vector<double> reals(std::string_view name);
+  std::vector<double> numbers(std::string_view name);
   std::vector<std::string> functions(std::string_view name);
 
   /// For attributes that cannot change the result.
@@ -50,6 +50,6 @@ class Attributes {
 };
 
 /// The node's attributes as one JSON object, without the values of tensors.
-std::string settings_of(const NodeDef& node);
+std::string attributes_json(const NodeDef& node);
 
 }  // namespace netlift::tensorflow

@@ -32,7 +32,7 @@ Json values_of(const Attribute& attribute) {
 
 }  // namespace
 
-std::string settings_of(const NodeDef& node) {
+std::string attributes_json(const NodeDef& node) {
   Json settings = Json::object();
   for (const Attribute& attribute : node.attributes) {
     if (attribute.name.starts_with('_') || attribute.kind == Kind::tensor) continue;

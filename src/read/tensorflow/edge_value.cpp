@@ -4,15 +4,15 @@
 
 namespace netlift::tensorflow {
 
-Items blocked(Graph& graph, const std::shared_ptr<const Blocker>& blocker,
-              std::vector<Fact> outputs, const Items& inputs) {
+EdgeValues add_unsupported(Graph& graph, const std::shared_ptr<const Blocker>& blocker,
+                           std::vector<Fact> outputs, const EdgeValues& inputs) {
   std::vector<Value> values;
-  for (const Item& input : inputs) {
+  for (const EdgeValue& input : inputs) {
     if (input.wire) values.push_back(input.wire.value());
   }
   const std::shared_ptr<const Origin> origin = graph.origin();
   graph.set_origin(blocker->origin);
-  Items items;
+  EdgeValues items;
   for (const Value value :
        graph.add_node(ops::Unsupported{blocker->reason, std::move(outputs)}, std::move(values))) {
     items.emplace_back(Wire(graph, value)).blocker = blocker;

@@ -10,11 +10,11 @@
 
 namespace netlift::tensorflow {
 
-struct Noise;
-struct Spread;
+struct UniformNoise;
+struct SpaceToBatchChain;
 struct Variable;
 
-/// A node that netlift cannot compute.
+/// A node that netlift cannot compute, and why. It blocks every output that depends on it.
 struct Blocker {
   std::shared_ptr<const Origin> origin;
   std::string reason;
@@ -23,47 +23,52 @@ struct Blocker {
 /// What is known of the items of a TensorList or a TensorArray.
 struct ListItems {
   Shape declared = Shape::unranked();
-  /// A shape that suits all that have been written, if any has.
+  /// The common shape of the items that have been written so far, if there are any.
   std::optional<Shape> written;
-  /// Writing past the end lengthens it.
+  /// Whether writing past the end makes the list longer.
   bool grows = false;
 };
 
-/// What flows along one of the graph's edges. The default is nothing: an output that is not wanted.
-struct Item {
-  Item(Wire tensor = {}) : wire(tensor) {}
+/// The value on one of the graph's edges: a tensor, a list, a variable or a dead branch. A
+/// default-constructed one is empty, and stands for an output that nothing reads.
+struct EdgeValue {
+  EdgeValue(Wire tensor = {}) : wire(tensor) {}
 
-  /// A tensor or a list of them.
+  /// A tensor, or a list of tensors.
   Wire wire;
-  /// In its place, a handle or a reference, whose value depends on when it is read.
+  /// Set instead of `wire` for a resource handle or a reference. Its value depends on when it is
+  /// read.
   Variable* variable = nullptr;
-  /// In its place, the side of a Switch that is not taken.
+  /// Set instead of `wire` for the output of a Switch that is not taken, which TensorFlow calls
+  /// dead.
   bool is_dead = false;
 
-  /// The name that inspection shows.
+  /// The tensor's name as `inspect` shows it.
   std::string name;
-  /// Set if this is a weight of the layers that read it.
+  /// Set if `inspect` should list the value as a weight of the layers that read it.
   std::shared_ptr<const SourceWeight> weight;
-  /// The first unsupported node that this depends on. Its dtype and shape are then a guess.
+  /// The first unsupported node that the value depends on. If it is set, the dtype and shape are
+  /// guesses.
   std::shared_ptr<const Blocker> blocker;
   ListItems list;
-  /// What later nodes may recognise in a tensor: see ops/noise.h and ops/dilation.h.
-  std::shared_ptr<const Noise> noise;
-  std::shared_ptr<const Spread> spread;
+  /// Set while the value is part of a pattern that a later node replaces: a dropout (ops/random.h)
+  /// or a dilated convolution (ops/dilation.h).
+  std::shared_ptr<const UniformNoise> noise;
+  std::shared_ptr<const SpaceToBatchChain> space_to_batch;
 
   explicit operator bool() const { return wire || variable != nullptr || is_dead; }
 };
 
-using Items = std::vector<Item>;
+using EdgeValues = std::vector<EdgeValue>;
 
 /// Adds an Unsupported node that reads `inputs`, and returns its outputs.
-Items blocked(Graph& graph, const std::shared_ptr<const Blocker>& blocker,
-              std::vector<Fact> outputs, const Items& inputs = {});
+EdgeValues add_unsupported(Graph& graph, const std::shared_ptr<const Blocker>& blocker,
+                           std::vector<Fact> outputs, const EdgeValues& inputs = {});
 
 /// What is known of a tensor that has one of these two shapes.
 Shape loosened(const Shape& a, const Shape& b);
 
-/// The same for the items of one of two lists.
+/// What is known of the items of a list that is either `a` or `b`.
 ListItems loosened(const ListItems& a, const ListItems& b);
 
 }  // namespace netlift::tensorflow

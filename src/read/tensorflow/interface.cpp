@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "read/tensorflow/flow/outputs.h"
 #include "read/tensorflow/flow/structure.h"
@@ -10,25 +11,28 @@
 namespace netlift::tensorflow {
 namespace {
 
-const Signature* choose_signature(const Definitions& definitions, const LoadOptions& options) {
+const Signature* choose_signature(const ModelDef& definitions, const LoadOptions& options) {
   const std::map<std::string, Signature>& signatures = definitions.signatures;
   std::vector<std::string> keys;
   keys.reserve(signatures.size());
   for (const auto& [key, signature] : signatures) keys.push_back(key);
   std::string wanted = options.signature;
-  // Tags before the key have chosen among the file's graphs.
+  // In "TAGS:KEY", the tags have already served to choose the MetaGraph.
   if (!signatures.contains(wanted) && wanted.starts_with(definitions.tags + ":")) {
     wanted.erase(0, definitions.tags.size() + 1);
   }
   if (!wanted.empty()) {
-    require(!keys.empty(), "--signature was given, but the model has no signatures");
+    require(!keys.empty(), ErrorKind::bad_input, option("signature"),
+            " was given, but the model has no signatures");
     if (signatures.contains(wanted)) return &signatures.at(wanted);
-    fail("there is no signature named \"", wanted, "\"", suggestion(wanted, keys));
+    fail(ErrorKind::bad_input, "there is no signature named \"", wanted, "\"",
+         suggestion(wanted, keys));
   }
   if (signatures.contains("serving_default")) return &signatures.at("serving_default");
   if (signatures.size() == 1) return &signatures.begin()->second;
-  require(keys.empty() || !options.outputs.empty(), "the model has the signatures ",
-          quoted_list(keys), "; choose one with --signature");
+  require(keys.empty() || !options.outputs.empty(), ErrorKind::bad_input,
+          "the model has the signatures ", quoted_list(keys), "; choose one with ",
+          option("signature"));
   return nullptr;
 }
 
@@ -42,17 +46,19 @@ std::optional<Edge> find_tensor(const Body& body, const std::string& name) {
 }
 
 Edge edge_of(const Body& body, const std::string& key, const SignatureTensor& tensor) {
-  require(!tensor.name.empty(), "the signature's \"", key,
+  require(!tensor.name.empty(), ErrorKind::unsupported, "the signature's \"", key,
           "\" is sparse or ragged, which is not supported");
   const std::optional<Edge> edge = find_tensor(body, tensor.name);
   if (!edge) fail("the signature's \"", key, "\" is \"", tensor.name, "\", which does not exist");
   return *edge;
 }
 
-// A function's node has a name only once the graph's own outputs have led to its call.
+// A node inside a function gets its name only when the call is inlined. So if an output that was
+// asked for is not in the main graph, the graph's own outputs are translated too, to reach the
+// calls.
 class InterfaceFinder {
  public:
-  InterfaceFinder(Definitions& definitions, const LoadOptions& options)
+  InterfaceFinder(ModelDef& definitions, const LoadOptions& options)
       : definitions_(definitions),
         body_(definitions.body),
         options_(options),
@@ -74,17 +80,18 @@ class InterfaceFinder {
       }
     }
     if (needs_own_outputs) add_own_outputs();
-    structure(interface_.region);
+    functionalize(interface_.region);
     return std::move(interface_);
   }
 
  private:
+  // Fails now if `name` cannot turn up later, inside a function or as a signature's input.
   void require_functions(const std::string& name) const {
     if (!definitions_.functions.empty()) return;
     if (signature_ != nullptr && signature_->inputs.contains(name)) return;
     std::vector<std::string> names;
     for (const NodeDef& node : body_.nodes) names.push_back(node.name);
-    fail("there is no tensor named \"", name, "\"", suggestion(name, names));
+    fail(ErrorKind::bad_input, "there is no tensor named \"", name, "\"", suggestion(name, names));
   }
 
   void add_inputs() {
@@ -110,16 +117,17 @@ class InterfaceFinder {
     }
     require(
         !body_.index.contains("saver_filename") || !body_.index.contains("StatefulPartitionedCall"),
-        "the SavedModel has no signature; save it again with one");
+        ErrorKind::unsupported, "the SavedModel has no signature; save it again with one");
     const FoundOutputs found = find_outputs(body_);
     for (const Edge edge : found.edges) add_output(name_of(body_, edge), edge);
     if (found.is_training_graph && options_.outputs.empty()) {
       interface_.notes.push_back(text("this graph also trains; its outputs were taken to be ",
-                                      quoted_list(interface_.outputs), " (see --output)"));
+                                      quoted_list(interface_.outputs), " (see ", option("outputs"),
+                                      ")"));
     }
   }
 
-  Definitions& definitions_;
+  ModelDef& definitions_;
   Body& body_;
   const LoadOptions& options_;
   const Signature* signature_;
@@ -128,7 +136,7 @@ class InterfaceFinder {
 
 }  // namespace
 
-Interface find_interface(Definitions& definitions, const LoadOptions& options) {
+Interface find_interface(ModelDef& definitions, const LoadOptions& options) {
   return InterfaceFinder(definitions, options).find();
 }
 

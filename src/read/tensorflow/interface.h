@@ -8,7 +8,7 @@
 
 namespace netlift::tensorflow {
 
-/// Where the network that the user asked for starts and ends.
+/// The inputs and outputs of the part of the graph that the user asked for.
 struct Interface {
   struct Input {
     std::string name;
@@ -18,7 +18,8 @@ struct Interface {
     Shape shape;
   };
 
-  /// Its parameters are a signature's inputs. Other inputs are the placeholders that it reaches.
+  /// The region's parameters are the signature's inputs. Any placeholder that it reaches becomes an
+  /// input too.
   Region region;
   std::vector<Input> inputs;
   /// The names of the region's results.
@@ -27,7 +28,8 @@ struct Interface {
   std::vector<std::string> notes;
 };
 
-/// Also makes If and While nodes of the control flow within the interface.
-Interface find_interface(Definitions& definitions, const LoadOptions& options);
+/// Chooses the inputs and outputs from the signature, the options or the graph's structure. It also
+/// converts the TensorFlow 1 control flow between them into If and While nodes.
+Interface find_interface(ModelDef& definitions, const LoadOptions& options);
 
 }  // namespace netlift::tensorflow

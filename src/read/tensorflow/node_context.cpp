@@ -2,84 +2,89 @@
 
 #include <algorithm>
 
+#include "base/option.h"
 #include "tensor/elements.h"
 
 namespace netlift::tensorflow {
 
-Call::Call(Frame& graph_frame, const Body& nodes, int node_number, Caller place, Items operands,
-           const std::set<Edge>& wanted)
-    : Attributes(nodes.nodes[node_number]),
-      frame(graph_frame),
+NodeContext::NodeContext(GraphScope& graph_scope, const Body& nodes, int node_index,
+                         NodeLocation node_location, EdgeValues operands,
+                         const std::set<Edge>& wanted)
+    : AttributeReader(nodes.nodes[node_index]),
+      scope(graph_scope),
       body(nodes),
-      number(node_number),
-      node(nodes.nodes[node_number]),
-      caller(std::move(place)),
-      items_(std::move(operands)),
-      is_operand_read_(items_.size()),
+      index(node_index),
+      def(nodes.nodes[node_index]),
+      location(std::move(node_location)),
+      operands_(std::move(operands)),
+      is_operand_read_(operands_.size()),
       wanted_(wanted) {}
 
-const Item& Call::item(int index) const {
-  require(index >= 0 && index < size(), "it has ", size(), " inputs, which are too few");
-  is_operand_read_[index] = true;
-  return items_[index];
+const EdgeValue& NodeContext::operand(int position) const {
+  require(position >= 0 && position < size(), "it has ", size(), " inputs, which are too few");
+  is_operand_read_[position] = true;
+  return operands_[position];
 }
 
-Items Call::operands(int begin) const {
-  Items items;
-  for (int index = begin; index < size(); ++index) items.push_back(item(index));
-  return items;
+EdgeValues NodeContext::operands(int begin) const {
+  EdgeValues values;
+  for (int position = begin; position < size(); ++position) values.push_back(operand(position));
+  return values;
 }
 
-void Call::ignore_operands(int begin, int end) const {
-  for (int index = begin; index < std::min(end, size()); ++index) is_operand_read_[index] = true;
+void NodeContext::ignore_operands(int begin, int end) const {
+  for (int position = begin; position < std::min(end, size()); ++position)
+    is_operand_read_[position] = true;
 }
 
-void Call::require_all_read() const {
-  Attributes::require_all_read();
-  for (int index = 0; index < size(); ++index) {
-    require(is_operand_read_[index], "its input ", index, " is not supported");
+void NodeContext::require_all_read() const {
+  AttributeReader::require_all_read();
+  for (int position = 0; position < size(); ++position) {
+    require(is_operand_read_[position], "its input ", position, " is not supported");
   }
 }
 
-Wire Call::operator[](int index) const {
-  const Item& operand = item(index);
-  const Wire wire = operand.variable == nullptr ? operand.wire : frame.read(operand).wire;
-  require(bool(wire), "input ", index, " is not a tensor");
+Wire NodeContext::operator[](int position) const {
+  const EdgeValue& value = operand(position);
+  const Wire wire = value.variable == nullptr ? value.wire : scope.read(value).wire;
+  require(bool(wire), "input ", position, " is not a tensor");
   return wire;
 }
 
-Variable& Call::variable() const {
-  Variable* found = item(0).variable;
+Variable& NodeContext::variable() const {
+  Variable* found = operand(0).variable;
   if (found == nullptr) fail("its first input is not a variable");
   return *found;
 }
 
-std::vector<Wire> Call::wires(int begin, int end) const {
+std::vector<Wire> NodeContext::wires(int begin, int end) const {
   std::vector<Wire> result{(*this)[begin]};
-  for (int index = begin + 1; index < end; ++index) result.push_back((*this)[index]);
+  for (int position = begin + 1; position < end; ++position) result.push_back((*this)[position]);
   return result;
 }
 
-Axes Call::known(int index, std::string_view what) const {
-  std::optional<Axes> values = (*this)[index].fact().integers();
+Axes NodeContext::constant_integers(int position, std::string_view what) const {
+  std::optional<Axes> values = (*this)[position].fact().integers();
   if (!values)
-    fail("the ", what,
-         " must be known before a run; fixing the inputs' shapes with --shape may do that");
+    fail("the ", what, " must be known before a run; fixing the inputs' shapes with ",
+         option("shapes"), " may do that");
   return *std::move(values);
 }
 
-std::int64_t Call::known_number(int index, std::string_view what) const {
-  const Axes values = known(index, what);
+std::int64_t NodeContext::constant_integer(int position, std::string_view what) const {
+  const Axes values = constant_integers(position, what);
   require(values.size() == 1, "the ", what, " must be one number, not ", values);
   return values[0];
 }
 
-int Call::last_wanted() const {
-  const auto after = wanted_.lower_bound({number + 1, Edge::control});
-  if (after == wanted_.begin() || std::prev(after)->node != number) return 0;
+int NodeContext::last_wanted() const {
+  const auto after = wanted_.lower_bound({index + 1, Edge::control});
+  if (after == wanted_.begin() || std::prev(after)->node != index) return 0;
   return std::max(std::prev(after)->port, 0);
 }
 
-Wire Call::scalar(DType dtype, double value) const { return constant(filled(dtype, {}, value)); }
+Wire NodeContext::scalar(DType dtype, double value) const {
+  return constant(filled(dtype, {}, value));
+}
 
 }  // namespace netlift::tensorflow

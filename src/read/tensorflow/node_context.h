@@ -10,53 +10,56 @@
 
 namespace netlift::tensorflow {
 
-/// One node as the function that translates its op sees it. `call[0]` is its first operand.
-class Call : public Attributes {
+/// What an op's translation sees of one node: `node[0]` is its first operand. It records which
+/// operands and attributes were read, so that a node with one that nothing read can be refused.
+class NodeContext : public AttributeReader {
  public:
-  Call(Frame& graph_frame, const Body& nodes, int node_number, Caller place, Items operands,
-       const std::set<Edge>& wanted);
+  NodeContext(GraphScope& graph_scope, const Body& nodes, int node_index,
+              NodeLocation node_location, EdgeValues operands, const std::set<Edge>& wanted);
 
-  Frame& frame;
+  GraphScope& scope;
   const Body& body;
-  const int number;
-  const NodeDef& node;
-  /// This node as the caller of its regions.
-  const Caller caller;
+  /// The node's index in `body`.
+  const int index;
+  const NodeDef& def;
+  const NodeLocation location;
 
-  int size() const { return static_cast<int>(items_.size()); }
-  /// The operands, for code that looks at any node. This does not count as reading them.
-  const Items& items() const { return items_; }
+  int size() const { return static_cast<int>(operands_.size()); }
+  /// All operands, without marking them as read. It is for code that applies to every op.
+  const EdgeValues& peek_operands() const { return operands_; }
   /// The operands from `begin` on, for an op that takes any number.
-  Items operands(int begin = 0) const;
-  /// An operand as it came, which may be a variable. Fails if there is no such operand.
-  const Item& item(int index) const;
-  /// An operand's tensor or list.
-  Wire operator[](int index) const;
-  /// The variable that the first operand stands for. Fails if it is none.
+  EdgeValues operands(int begin = 0) const;
+  /// An operand as it arrived, which may be a variable rather than its value. Fails if it is
+  /// missing.
+  const EdgeValue& operand(int position) const;
+  /// An operand's tensor or list. For a variable, that is its current value.
+  Wire operator[](int position) const;
+  /// The variable that the first operand refers to. Fails if it is not a variable.
   Variable& variable() const;
   std::vector<Wire> wires(int begin, int end) const;
 
   /// The elements of an integer operand that must be constant. `what` names it in errors.
-  Axes known(int index, std::string_view what) const;
-  std::int64_t known_number(int index, std::string_view what) const;
+  Axes constant_integers(int position, std::string_view what) const;
+  std::int64_t constant_integer(int position, std::string_view what) const;
 
-  /// For operands that cannot change the result. Those that the node lacks are passed over.
+  /// Marks operands as read, because they cannot change the result. The range may extend past the
+  /// last one.
   void ignore_operands(int begin, int end) const;
   /// Fails if an operand or an attribute has been neither read nor ignored.
   void require_all_read() const;
 
   /// True if something reads this output.
-  bool wants(int port) const { return wanted_.contains({number, port}); }
+  bool wants(int port) const { return wanted_.contains({index, port}); }
   /// The last output that something reads, or 0.
   int last_wanted() const;
 
   Wire constant(const Constant& value) const {
-    return {frame.graph, frame.graph.add_constant(value)};
+    return {scope.graph, scope.graph.add_constant(value)};
   }
   Wire scalar(DType dtype, double value) const;
 
  private:
-  Items items_;
+  EdgeValues operands_;
   mutable std::vector<bool> is_operand_read_;
   const std::set<Edge>& wanted_;
 };
@@ -64,22 +67,22 @@ class Call : public Attributes {
 /// Emits the operators for one op. It fails, with the reason, if it cannot.
 class Translator {
  public:
-  Translator(Wire (*one_output)(Call&)) : one_(one_output) {}
-  Translator(Items (*outputs)(Call&)) : several_(outputs) {}
+  Translator(Wire (*one_output)(NodeContext&)) : one_(one_output) {}
+  Translator(EdgeValues (*outputs)(NodeContext&)) : several_(outputs) {}
 
-  Items operator()(Call& call) const {
-    return one_ != nullptr ? Items{one_(call)} : several_(call);
+  EdgeValues operator()(NodeContext& node) const {
+    return one_ != nullptr ? EdgeValues{one_(node)} : several_(node);
   }
 
  private:
-  Wire (*one_)(Call&) = nullptr;
-  Items (*several_)(Call&) = nullptr;
+  Wire (*one_)(NodeContext&) = nullptr;
+  EdgeValues (*several_)(NodeContext&) = nullptr;
 };
 
 /// Ops by name. Each file in ops/ has one table.
 using Table = std::map<std::string_view, Translator>;
 
 /// The translator for this node's op, which may be one of the file's functions. Null if none.
-const Translator* translator_for(const Call& call);
+const Translator* translator_for(const NodeContext& node);
 
 }  // namespace netlift::tensorflow

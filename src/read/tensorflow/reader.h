@@ -5,7 +5,8 @@
 
 namespace netlift::tensorflow {
 
-/// True if the content looks like something that TensorFlow wrote, even a part such as an index.
+/// True if the path looks like something that TensorFlow wrote, even only a part such as a
+/// checkpoint's index.
 bool recognizes(const files::Path& path);
 
 /// Reads a GraphDef, a SavedModel, or a `.meta` file with its checkpoint.

@@ -12,12 +12,12 @@ Edge startup_op(const Body& body, const std::string& name) {
   return {edge->node, Edge::control};
 }
 
-std::vector<Edge> startup_ops(const Definitions& definitions, Variables& variables) {
+std::vector<Edge> startup_ops(const ModelDef& definitions, Variables& variables) {
   const Body& body = definitions.body;
   if (!definitions.main_op.empty()) return {startup_op(body, definitions.main_op)};
   std::vector<Edge> initializers;
   for (const auto& [name, initializer] : definitions.local_variables) {
-    // A graph that was pruned may still list the variables that it has lost.
+    // A pruned graph may still list variables that are no longer in it.
     const std::optional<Edge> variable = body.find(name);
     if (!variable || !body.find(initializer) || variables.is_saved(variable->node)) continue;
     initializers.push_back(startup_op(body, initializer));
@@ -25,7 +25,7 @@ std::vector<Edge> startup_ops(const Definitions& definitions, Variables& variabl
   return initializers;
 }
 
-std::string why_unknown_after_startup(const Item& value) {
+std::string why_unknown_after_startup(const EdgeValue& value) {
   if (!value.blocker) return "the model's start-up op gives it a value that is not constant";
   return text("the model's start-up op sets it through ", to_string(*value.blocker->origin), ": ",
               value.blocker->reason);
@@ -33,24 +33,24 @@ std::string why_unknown_after_startup(const Item& value) {
 
 }  // namespace
 
-void run_startup(Definitions& definitions, Variables& variables, const LoadOptions& options) {
+void run_startup(ModelDef& definitions, Variables& variables, const LoadOptions& options) {
   const Region region{.body = &definitions.body, .effects = startup_ops(definitions, variables)};
   if (region.effects.empty()) return;
-  structure(region);
-  // The user's inputs, outputs and cuts are those of the runs.
+  functionalize(region);
+  // The user's shapes and outputs apply to inference, not to the start-up op.
   LoadOptions plain = options;
   plain.shapes.clear();
   plain.outputs.clear();
-  translate_until_settled(definitions, plain, variables, [&](Translation& translation) {
+  translate_until_stable(definitions, plain, variables, [&](Translation& translation) {
     translation.is_startup = true;
-    Frame frame{translation, translation.builder.graph()};
+    GraphScope scope{translation, translation.builder.graph()};
     for (Variable* variable : variables.states()) {
-      frame.states[variable] =
-          Wire(frame.graph, frame.graph.add_constant(variable->initial->values));
+      scope.states[variable] =
+          Wire(scope.graph, scope.graph.add_constant(variable->initial->values));
     }
-    translate(frame, region, {}, {}, {});
-    if (!translation.is_settled()) return;
-    for (const auto& [variable, value] : frame.states) {
+    translate(scope, region, {}, {}, {});
+    if (!translation.is_stable()) return;
+    for (const auto& [variable, value] : scope.states) {
       const Constant& constant = value.wire.fact().constant;
       if (!constant || value.blocker) {
         variable->problem = why_unknown_after_startup(value);

@@ -9,14 +9,15 @@
 namespace netlift::tensorflow {
 namespace {
 
-// In lower case. Whatever is no letter ends a word, and so does the hump in `isTraining`.
+// Splits a name into lower-case words, at each character that is not a letter and at camel case as
+// in `isTraining`.
 std::vector<std::string> words_in(std::string_view name) {
   std::vector<std::string> words;
   unsigned char previous = 0;
   for (const unsigned char letter : name) {
     if (std::isalpha(letter) != 0) {
-      const bool is_hump = std::isupper(letter) != 0 && std::islower(previous) != 0;
-      if (is_hump || std::isalpha(previous) == 0) words.emplace_back();
+      const bool is_camel_case_break = std::isupper(letter) != 0 && std::islower(previous) != 0;
+      if (is_camel_case_break || std::isalpha(previous) == 0) words.emplace_back();
       words.back() += static_cast<char>(std::tolower(letter));
     }
     previous = letter;

@@ -4,7 +4,7 @@
 
 namespace netlift::tensorflow {
 
-/// True if a node's name says that it switches a graph to training, and says nothing else:
+/// True if a node's name clearly marks it as the switch between training and inference:
 /// `is_training` or `phase_train`, but not `pretrained`, `not_training` or `train_encoder`.
 bool names_training_flag(std::string_view path);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "base/option.h"
 #include "compose/custom.h"
 #include "read/tensorflow/ops/dilation.h"
 #include "read/tensorflow/ops/random.h"
@@ -11,8 +12,9 @@
 namespace netlift::tensorflow {
 namespace {
 
-// What the file says about an output, so that the nodes after it can be inspected and fed.
-Fact guess(const NodeDef& node, int port) {
+// An unsupported node's output type, as far as its attributes tell. With it the later nodes can
+// still be inspected, and the user can feed the tensor.
+Fact guess_output_type(const NodeDef& node, int port) {
   Fact fact{DType::float32, Shape::unranked()};
   for (const std::string_view name : {"T", "dtype", "Tout", "out_type", "output_types"}) {
     const Attribute* types = node.attribute(name);
@@ -32,131 +34,143 @@ Fact guess(const NodeDef& node, int port) {
   return fact;
 }
 
-std::shared_ptr<const Blocker> inherited_blocker(const Call& call) {
-  for (const Item& item : call.items()) {
-    if (item.blocker) return item.blocker;
+std::shared_ptr<const Blocker> inherited_blocker(const NodeContext& node) {
+  for (const EdgeValue& operand : node.peek_operands()) {
+    if (operand.blocker) return operand.blocker;
   }
   return nullptr;
 }
 
-// The ops that TensorFlow 1 gives a reference to write through. Any op may write through a handle.
-bool may_write(const Call& call, const Variable& variable) {
-  const std::string& op = call.node.op;
+// Whether an unsupported node might change a variable. Any op may write through a resource handle,
+// but only these write through a TensorFlow 1 reference.
+bool may_write(const NodeContext& node, const Variable& variable) {
+  const std::string& op = node.def.op;
   return variable.is_handle || op.find("Apply") != op.npos || op.find("Assign") != op.npos ||
          op.starts_with("Scatter") || op == "CountUpTo";
 }
 
-Items refuse(Call& call, const std::shared_ptr<const Blocker>& blocker) {
+// Blocks the node's outputs, and the value of every variable that it might write.
+EdgeValues add_unsupported_node(NodeContext& node, const std::shared_ptr<const Blocker>& blocker) {
   std::vector<Fact> facts;
-  for (int port = 0; port <= call.last_wanted(); ++port) facts.push_back(guess(call.node, port));
-  for (const Item& item : call.items()) {
-    if (item.variable == nullptr || !may_write(call, *item.variable)) continue;
-    const Constant& value = item.variable->initial->values;
-    call.frame.write(*item.variable,
-                     blocked(call.frame.graph, blocker, {{value.dtype(), value.shape()}})[0]);
+  for (int port = 0; port <= node.last_wanted(); ++port)
+    facts.push_back(guess_output_type(node.def, port));
+  for (const EdgeValue& operand : node.peek_operands()) {
+    if (operand.variable == nullptr || !may_write(node, *operand.variable)) continue;
+    const Constant& value = operand.variable->initial->values;
+    node.scope.write(*operand.variable, add_unsupported(node.scope.graph, blocker,
+                                                        {{value.dtype(), value.shape()}})[0]);
   }
-  return blocked(call.frame.graph, blocker, std::move(facts), call.items());
+  return add_unsupported(node.scope.graph, blocker, std::move(facts), node.peek_operands());
 }
 
-std::string why_unknown(const std::string& op) {
+std::string unknown_op_reason(const std::string& op) {
   const auto mentions = [&](std::string_view word) { return op.find(word) != op.npos; };
+  const std::string feeding = option("inputs", "NAME", "FILE");
   if (mentions("Dequeue") || mentions("ParseExample") || mentions("Decode")) {
-    return "it reads or decodes data; give its result with --input NAME=FILE";
+    return "it reads or decodes data; give its result with " + feeding;
   }
-  if (mentions("PyFunc")) return "it calls Python; give its result with --input NAME=FILE";
-  return "this op is not supported; cut it off with --input or --output";
+  if (mentions("PyFunc")) return "it calls Python; give its result with " + feeding;
+  return text("this op is not supported; cut it off with ", option("inputs"), " or ",
+              option("outputs"));
 }
 
-bool runs_regions(const Call& call) {
-  const std::string& op = call.node.op;
+bool calls_functions(const NodeContext& node) {
+  const std::string& op = node.def.op;
   return op.ends_with("PartitionedCall") || op.ends_with("If") || op.ends_with("While") ||
-         op.ends_with("Case") || call.frame.translation.definitions.functions.contains(op);
+         op.ends_with("Case") || node.scope.translation.definitions.functions.contains(op);
 }
 
-// The outputs of these need not depend on all of their operands.
-bool tracks_blockers(const Call& call) {
-  const std::string& op = call.node.op;
-  return runs_regions(call) || op == "IdentityN" || op.starts_with("IteratorGetNext") ||
+// An output normally inherits a blocker from any operand. These ops decide for each output, because
+// it need not depend on every operand.
+bool sets_own_blockers(const NodeContext& node) {
+  const std::string& op = node.def.op;
+  return calls_functions(node) || op == "IdentityN" || op.starts_with("IteratorGetNext") ||
          op == "PlaceholderWithDefault";
 }
 
-std::optional<Items> custom_outputs(const Call& call) {
+std::optional<EdgeValues> custom_outputs(const NodeContext& node) {
   const std::optional<CustomLayer> code =
-      find_custom_layer(call.frame.translation.options, call.caller.name, call.node.op,
-                        [&] { return settings_of(call.node); });
+      find_custom_layer(node.scope.translation.options, node.location.name, node.def.op,
+                        [&] { return attributes_json(node.def); });
   if (!code) return std::nullopt;
   std::vector<Wire> operands;
-  for (int index = 0; index < call.size(); ++index) operands.push_back(call[index]);
-  Items outputs;
-  for (const Wire value : emit_custom(call.frame.graph, *code, operands, call.last_wanted() + 1)) {
-    outputs.emplace_back(value).blocker = inherited_blocker(call);
+  for (int index = 0; index < node.size(); ++index) operands.push_back(node[index]);
+  EdgeValues outputs;
+  for (const Wire value : emit_custom(node.scope.graph, *code, operands, node.last_wanted() + 1)) {
+    outputs.emplace_back(value).blocker = inherited_blocker(node);
   }
   return outputs;
 }
 
 }  // namespace
 
-Items translate_node(Call& call) {
-  // Functions that call each other can stand for any number of nodes.
+EdgeValues translate_node(NodeContext& node) {
+  // Nodes are counted as they are inlined, since a few functions that call each other can expand to
+  // any number.
   Budget::spend_node();
   const auto own_blocker = [&](std::string reason) {
-    return std::make_shared<const Blocker>(Blocker{call.frame.graph.origin(), std::move(reason)});
+    return std::make_shared<const Blocker>(Blocker{node.scope.graph.origin(), std::move(reason)});
   };
-  const std::shared_ptr<const Blocker> inherited = inherited_blocker(call);
+  const std::shared_ptr<const Blocker> inherited = inherited_blocker(node);
   try {
-    require(!call.node.has_unordered_outputs,
+    const ErrorScope refusal(ErrorKind::unsupported);
+    require(!node.def.has_unordered_outputs,
             "this op is not supported, and the file does not give the order of its outputs");
-    if (std::optional<Items> custom = custom_outputs(call)) return *std::move(custom);
-    const Translator* translator = translator_for(call);
-    if (translator == nullptr) return refuse(call, own_blocker(why_unknown(call.node.op)));
-    Items outputs = (*translator)(call);
-    call.require_all_read();
-    for (Item& output : outputs) {
-      if (!output.blocker && !tracks_blockers(call)) output.blocker = inherited;
+    if (std::optional<EdgeValues> custom = custom_outputs(node)) return *std::move(custom);
+    const Translator* translator = translator_for(node);
+    if (translator == nullptr)
+      return add_unsupported_node(node, own_blocker(unknown_op_reason(node.def.op)));
+    EdgeValues outputs = (*translator)(node);
+    node.require_all_read();
+    for (EdgeValue& output : outputs) {
+      if (!output.blocker && !sets_own_blockers(node)) output.blocker = inherited;
     }
-    follow_noise(call, outputs);
-    follow_spread(call, outputs);
-    outputs.resize(std::max<std::size_t>(outputs.size(), call.last_wanted() + 1));
+    simplify_dropout(node, outputs);
+    fuse_dilated_convolution(node, outputs);
+    outputs.resize(std::max<std::size_t>(outputs.size(), node.last_wanted() + 1));
     for (int port = 0; port < std::ssize(outputs); ++port) {
-      if (outputs[port] || !call.wants(port)) continue;
+      if (outputs[port] || !node.wants(port)) continue;
       outputs[port] =
-          blocked(call.frame.graph, own_blocker(text("output ", port, " is not supported")),
-                  {guess(call.node, port)})[0];
+          add_unsupported(node.scope.graph, own_blocker(text("output ", port, " is not supported")),
+                          {guess_output_type(node.def, port)})[0];
     }
     return outputs;
-  } catch (const Fatal&) {
-    throw;
   } catch (const Error& error) {
-    // After a blocked input the fault may lie in the guess about that input.
-    return refuse(call, inherited ? inherited : own_blocker(error.what()));
+    // An error that states another kind, such as a damaged checkpoint or an exceeded limit, is
+    // about the whole model. A failure of the caller's own code blocks only this node.
+    const bool is_custom = node.scope.translation.options.custom_layers.contains(node.def.op);
+    if (error.kind() != ErrorKind::unsupported && !is_custom) throw;
+    // If an operand is blocked, its guessed type may have caused the error, so its blocker is
+    // reported instead.
+    return add_unsupported_node(node, inherited ? inherited : own_blocker(error.what()));
   }
 }
 
-bool is_layer(const Call& call, const Items& outputs) {
-  const std::string& op = call.node.op;
+bool is_layer(const NodeContext& node, const EdgeValues& outputs) {
+  const std::string& op = node.def.op;
   if (outputs[0].variable != nullptr || op.ends_with("PartitionedCall")) return false;
-  // An Identity of the graph itself is often there to give an output its name.
+  // An Identity in the main graph is often there to name an output, so it is listed.
   if (op == "Identity")
-    return call.caller.depth == 1 && !outputs[0].weight && !outputs[0].name.empty();
+    return node.location.depth == 1 && !outputs[0].weight && !outputs[0].name.empty();
   return op != "Const" && op != "ReadVariableOp" && op != "IdentityN" && op != "NoOp" &&
          op != "Assert";
 }
 
-SourceLayer describe_layer(const Call& call, std::shared_ptr<const Origin> origin,
-                           const Items& outputs) {
-  SourceLayer layer{std::move(origin), settings_of(call.node)};
-  for (const Item& input : call.items()) {
+SourceLayer describe_layer(const NodeContext& node, std::shared_ptr<const Origin> origin,
+                           const EdgeValues& outputs) {
+  SourceLayer layer{std::move(origin), attributes_json(node.def)};
+  for (const EdgeValue& input : node.peek_operands()) {
     const auto weight = input.variable != nullptr ? input.variable->initial : input.weight;
     if (weight) {
-      if (!runs_regions(call)) layer.weights.push_back(*weight);
+      if (!calls_functions(node)) layer.weights.push_back(*weight);
     } else if (!input.name.empty()) {
       layer.inputs.push_back(input.name);
     }
   }
   for (int port = 0; port < std::ssize(outputs); ++port) {
-    const Item& output = outputs[port];
-    if (runs_regions(call) && !call.wants(port)) continue;
-    if (!call.frame.is_top() || !output.wire || output.wire.dtype() == DType::list) continue;
+    const EdgeValue& output = outputs[port];
+    if (calls_functions(node) && !node.wants(port)) continue;
+    if (!node.scope.is_main_graph() || !output.wire || output.wire.dtype() == DType::list) continue;
     layer.outputs.push_back({output.name, output.wire.value()});
   }
   return layer;

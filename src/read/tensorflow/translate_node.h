@@ -4,13 +4,14 @@
 
 namespace netlift::tensorflow {
 
-/// A node's outputs, up to the last one that is wanted. Those that cannot be computed are blocked.
-Items translate_node(Call& call);
+/// Translates one node, and returns its outputs up to the last that is wanted. An output that
+/// cannot be computed comes from an ops::Unsupported.
+EdgeValues translate_node(NodeContext& node);
 
-/// False for a node that only holds a value or hands one on, which inspection leaves out.
-bool is_layer(const Call& call, const Items& outputs);
+/// Whether `inspect` lists the node. It leaves out those that only hold a value or pass one on.
+bool is_layer(const NodeContext& node, const EdgeValues& outputs);
 
-SourceLayer describe_layer(const Call& call, std::shared_ptr<const Origin> origin,
-                           const Items& outputs);
+SourceLayer describe_layer(const NodeContext& node, std::shared_ptr<const Origin> origin,
+                           const EdgeValues& outputs);
 
 }  // namespace netlift::tensorflow

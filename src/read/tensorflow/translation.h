@@ -9,76 +9,76 @@
 #include "graph/network.h"
 #include "netlift/error.h"
 #include "read/tensorflow/assertions.h"
-#include "read/tensorflow/file/definitions.h"
 #include "read/tensorflow/edge_value.h"
+#include "read/tensorflow/file/definitions.h"
 #include "read/tensorflow/variables.h"
 
 namespace netlift::tensorflow {
 
-/// Ends the reading. Any other Error only makes its node unsupported.
-struct Fatal : Error {
-  using Error::Error;
-};
-
-/// One attempt at turning a file's graph into a Network.
+/// The state of one attempt to turn a file's graph into a Network. See translate_until_stable for
+/// why there may be several.
 struct Translation {
-  Definitions& definitions;
+  ModelDef& definitions;
   const LoadOptions& options;
   Variables& variables;
   NetworkBuilder builder{options};
   /// The tensors that the builder knows by name.
   std::unordered_set<std::string> names;
-  /// Functions and loops are translated at each use, which a small file could make endless.
-  std::int64_t most_nodes = 0;
+  /// How many nodes may be translated, and how many have been. Functions and loop bodies are
+  /// translated again at each use, so a small file could otherwise take forever.
+  std::int64_t max_nodes = 0;
   std::int64_t nodes = 0;
-  /// It is of the op that runs once at load, before which some variables have no value.
+  /// True while the start-up op is translated, when some variables have no value yet.
   bool is_startup = false;
   std::size_t known_states = variables.states().size();
 
-  /// False if a variable that was taken for a constant has turned out to be written.
-  bool is_settled() const { return variables.states().size() == known_states; }
+  /// False if this attempt has found a write to a variable that it had treated as a constant.
+  bool is_stable() const { return variables.states().size() == known_states; }
 
   Wire add_input(const std::string& name, DType dtype, const Shape& shape);
-  /// Lets the user ask for the item or feed it. Returns what its readers must read.
-  Item name_tensor(const std::string& name, Item item);
+  /// Lets the user fetch or feed a tensor by name. Returns the value that later nodes must read,
+  /// which is a new input if the user feeds it.
+  EdgeValue name_tensor(const std::string& name, EdgeValue value);
+  /// Adds a note for the user, unless it is a repeat.
   void note(const std::string& message);
 };
 
-/// A variable is a constant until a node is seen to write it, and then the reading starts again.
-/// Calls `attempt` with a new Translation until one is settled.
-void translate_until_settled(Definitions& definitions, const LoadOptions& options,
-                             Variables& variables,
-                             const std::function<void(Translation&)>& attempt);
+/// Variables are treated as constants, so that weights fold, until a node is found to write one.
+/// That variable then becomes state, and the translation must start again. This calls `attempt`
+/// with a new Translation until one finds no new state.
+void translate_until_stable(ModelDef& definitions, const LoadOptions& options, Variables& variables,
+                            const std::function<void(Translation&)>& attempt);
 
-/// A graph that is being built: the network's own, a branch's or a loop's.
-struct Frame {
+/// The graph that nodes are being added to: the main graph, or that of a branch or a loop.
+struct GraphScope {
   Translation& translation;
   Graph& graph;
-  /// The value that each variable which is state has by now.
-  std::map<Variable*, Item, Variable::ByNode> states;
-  /// It lies in a branch that a run may not take.
+  /// The current value of each variable that is state.
+  std::map<Variable*, EdgeValue, Variable::ByNode> states;
+  /// True inside a branch that a run may not take.
   bool is_conditional = false;
   std::vector<Assertion> assertions;
 
-  bool is_top() const { return &graph == &translation.builder.graph(); }
-  /// The item itself, or the value of its variable.
-  Item read(const Item& item);
-  void write(Variable& variable, const Item& value);
+  bool is_main_graph() const { return &graph == &translation.builder.graph(); }
+  /// A variable's current value. Anything else is returned unchanged.
+  EdgeValue read(const EdgeValue& value);
+  void write(Variable& variable, const EdgeValue& value);
   /// Makes a run fail unless every element of `holds` is true.
   void add_assertion(Wire holds, std::string otherwise);
 };
 
-/// Where a region is used from.
-struct Caller {
-  /// The calling node's name for the user, and its name in its own body.
+/// A node's position among nested function calls.
+struct NodeLocation {
+  /// The name by which the user knows the node, and its name within its own function.
   std::string name;
-  std::string own_name;
+  std::string local_name;
+  /// 1 for a node of the main graph, and one more for each function, branch or loop around it.
   int depth = 0;
 };
 
-/// Adds the nodes for the `wanted` results of a region and for its effects, and returns the
-/// results.
-Items translate(Frame& frame, const Region& region, const Items& arguments,
-                const std::vector<bool>& wanted, const Caller& caller);
+/// Translates the nodes that a region's `wanted` results and its effects need, and returns the
+/// results. `caller` is the node that runs the region.
+EdgeValues translate(GraphScope& scope, const Region& region, const EdgeValues& arguments,
+                     const std::vector<bool>& wanted, const NodeLocation& caller);
 
 }  // namespace netlift::tensorflow

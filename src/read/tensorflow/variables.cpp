@@ -9,8 +9,10 @@
 namespace netlift::tensorflow {
 namespace {
 
-// A vector may be a variance, and a kernel keeps the scale of what passes through it.
-Constant stand_in(DType dtype, const Shape& declared, NetworkBuilder& builder) {
+// A variable's value when there is no checkpoint. The ranges keep activations finite if random
+// weights are asked for: a vector is positive because it may be a variance, and a kernel is scaled
+// by its fan-in.
+Constant missing_weight(DType dtype, const Shape& declared, NetworkBuilder& builder) {
   require(declared.is_fixed(), "there is no checkpoint to give the variable its shape");
   std::vector<std::int64_t> shape = declared.sizes();
   if (shape.size() < 2) return builder.missing_weight(dtype, std::move(shape), 0.5, 1);
@@ -19,12 +21,12 @@ Constant stand_in(DType dtype, const Shape& declared, NetworkBuilder& builder) {
   return builder.missing_weight(dtype, std::move(shape), -limit, limit);
 }
 
-std::pair<std::string, std::string> place_of(const NodeDef& variable) {
+std::pair<std::string, std::string> resource_key(const NodeDef& variable) {
   const auto text_of = [&](std::string_view name) {
     const Attribute* found = variable.attribute(name);
     return found == nullptr || found->texts.empty() ? std::string() : found->texts[0];
   };
-  // The name that asks for a variable of one's own.
+  // TensorFlow's ResourceHandle::ANONYMOUS_NAME, which asks for a variable that is not shared.
   constexpr std::string_view anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
   const std::string shared = text_of("shared_name");
   return {text_of("container"), shared.empty() || shared == anonymous ? variable.name : shared};
@@ -32,36 +34,34 @@ std::pair<std::string, std::string> place_of(const NodeDef& variable) {
 
 }  // namespace
 
-Variables::Variables(const Definitions& definitions, const files::Path& index)
+Variables::Variables(const ModelDef& definitions, const files::Path& index)
     : definitions_(definitions) {
   if (!index.empty()) saved_.emplace(definitions, index);
-  // In TensorFlow 2 each object is a variable of its own, whatever its name.
+  // In TensorFlow 2 each node is a separate variable, whatever its shared name.
   if (!definitions.objects.empty()) return;
   for (int node = 0; node < std::ssize(definitions.body.nodes); ++node) {
     const NodeDef& each = definitions.body.nodes[node];
-    if (each.is_variable()) sharers_[place_of(each)].push_back(node);
+    if (each.is_variable()) nodes_by_resource_[resource_key(each)].push_back(node);
   }
 }
 
 std::optional<Constant> Variables::saved_value(const std::vector<int>& nodes) {
-  try {
-    for (const int node : nodes) {
-      if (const std::optional<Tensor> value = saved_->read(node)) return *value;
-    }
-  } catch (const Error& error) {
-    throw Fatal(error.what());
+  const ErrorScope damaged_checkpoint(ErrorKind::bad_model);
+  for (const int node : nodes) {
+    if (const std::optional<Tensor> value = saved_->read(node)) return *value;
   }
   return std::nullopt;
 }
 
 Variable& Variables::at(int node, DType dtype, const Shape& declared, NetworkBuilder& builder) {
   const NodeDef& own = definitions_.body.nodes[node];
-  const std::vector<int> nodes = sharers_.empty() ? std::vector{node} : sharers_.at(place_of(own));
+  const std::vector<int> nodes =
+      nodes_by_resource_.empty() ? std::vector{node} : nodes_by_resource_.at(resource_key(own));
   if (const auto found = variables_.find(nodes[0]); found != variables_.end()) return found->second;
   Variable variable{nodes[0], nullptr, own.op == "VarHandleOp"};
   Constant value;
   if (!saved_) {
-    value = stand_in(dtype, declared, builder);
+    value = missing_weight(dtype, declared, builder);
   } else if (const std::optional<Constant> saved = saved_value(nodes)) {
     value = *saved;
     require(value.dtype() == dtype && may_equal(value.shape(), declared), "the variable is ", dtype,

@@ -17,11 +17,13 @@ struct Variable {
     bool operator()(const Variable* a, const Variable* b) const { return a->node < b->node; }
   };
 
+  /// The index of its node in the main graph.
   int node;
   std::shared_ptr<const SourceWeight> initial;
-  /// It is reached through a handle, as in TensorFlow 2, and not through a reference.
+  /// True for a resource variable, as in TensorFlow 2, and false for a TensorFlow 1 reference
+  /// variable.
   bool is_handle;
-  /// Inference writes it. Otherwise it is a constant.
+  /// True if inference writes the variable. Otherwise it is a constant.
   bool is_state = false;
   /// Why `initial` is not the value that TensorFlow starts with; empty if it is.
   std::string problem;
@@ -31,7 +33,7 @@ struct Variable {
 class Variables {
  public:
   /// `index` is empty if there is no checkpoint.
-  Variables(const Definitions& definitions, const files::Path& index);
+  Variables(const ModelDef& definitions, const files::Path& index);
 
   /// The variable that this node of the graph stands for.
   Variable& at(int node, DType dtype, const Shape& declared, NetworkBuilder& builder);
@@ -45,10 +47,11 @@ class Variables {
  private:
   std::optional<Constant> saved_value(const std::vector<int>& nodes);
 
-  const Definitions& definitions_;
+  const ModelDef& definitions_;
   std::optional<SavedVariables> saved_;
-  /// The nodes that stand for each variable, by its container and its name there.
-  std::map<std::pair<std::string, std::string>, std::vector<int>> sharers_;
+  /// In TensorFlow 1, nodes with the same container and shared name are one variable. This lists
+  /// them by that pair.
+  std::map<std::pair<std::string, std::string>, std::vector<int>> nodes_by_resource_;
   std::map<int, Variable> variables_;
   std::vector<Variable*> states_;
 };

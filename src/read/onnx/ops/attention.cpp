@@ -9,16 +9,18 @@
 namespace netlift::onnx {
 namespace {
 
-// [batch, time, heads * size] as [batch, heads, time, size].
+// From [batch, time, heads * size] to [batch, heads, time, size].
 Wire split_heads(Wire x, std::int64_t heads) {
-  const std::int64_t width = known(x.shape()[2]);
+  const std::int64_t width = known_size(x.shape()[2]);
   require(heads > 0 && width % heads == 0, "a width of ", width, " cannot form ", heads, " heads");
   return transpose(reshape(x, {sizes_of(x, 0, 2), heads, width / heads}), {0, 2, 1, 3});
 }
 
 Wire join_heads(Wire x) { return merge_axes(transpose(x, {0, 2, 1, 3}), 2, 4); }
 
-Wire with_heads(Call& node, int input, std::string_view count) {
+// An input as [batch, heads, time, size]. If it has three axes, the attribute `count` gives the
+// number of heads.
+Wire input_with_heads(NodeContext& node, int input, std::string_view count) {
   const Wire x = node[input];
   if (x.rank() == 3) return split_heads(x, node.integer(count));
   require(x.rank() == 4, "expected three or four axes but found ", x.shape());
@@ -28,77 +30,83 @@ Wire with_heads(Call& node, int input, std::string_view count) {
   return x;
 }
 
-// Repeats each head of x in place until there are as many as `query` has.
-Wire shared_among(Wire x, Wire query) {
-  const std::int64_t given = known(x.shape()[1]);
-  const std::int64_t wanted = known(query.shape()[1]);
+// For grouped-query attention: repeats each head of x until there are as many as `query` has. A
+// single head is left to broadcast.
+Wire repeat_heads(Wire x, Wire query) {
+  const std::int64_t given = known_size(x.shape()[1]);
+  const std::int64_t wanted = known_size(query.shape()[1]);
   require(given > 0 && wanted % given == 0, wanted, " query heads cannot share ", given);
   if (given == wanted || given == 1) return x;
   return emit(ops::Gather{1},
               {x, count_up_to(x.integers({wanted})) / x.integers({wanted / given})});
 }
 
-Wire scaled_scores(Call& node, Wire query, Wire key) {
+Wire scaled_scores(NodeContext& node, Wire query, Wire key) {
   const double scale = node.has("scale")
                            ? node.number("scale")
-                           : 1 / std::sqrt(static_cast<double>(known(query.shape()[3])));
-  return matmul(query * scale, transpose(shared_among(key, query), {0, 1, 3, 2}));
+                           : 1 / std::sqrt(static_cast<double>(known_size(query.shape()[3])));
+  return matmul(query * scale, transpose(repeat_heads(key, query), {0, 1, 3, 2}));
 }
 
-Wire bias_from(Wire is_seen, Wire like) {
-  return select(is_seen, like.scalar(0), like.scalar(-HUGE_VAL));
+// An additive mask: 0 where a key is visible, and minus infinity elsewhere.
+Wire mask_to_bias(Wire is_visible, Wire like) {
+  return select(is_visible, like.scalar(0), like.scalar(-HUGE_VAL));
 }
 
-// How far from a query's own position the keys that it sees may lie. -1 stands for any distance.
-struct Reach {
+// How far behind and ahead of its own position a query may attend. -1 means no bound.
+struct AttentionWindow {
   std::int64_t back = -1;
   std::int64_t ahead = -1;
 };
 
-Reach read_reach(Call& node) {
-  Reach reach;
+AttentionWindow read_attention_window(NodeContext& node) {
+  AttentionWindow window;
   if (node.opset() >= 25)
-    reach = {node.integer("left_window_size", -1), node.integer("right_window_size", -1)};
-  require(reach.back >= -1 && reach.ahead >= -1, "a window's size must be -1 or more");
-  if (node.flag("is_causal")) reach.ahead = 0;
-  return reach;
+    window = {node.integer("left_window_size", -1), node.integer("right_window_size", -1)};
+  require(window.back >= -1 && window.ahead >= -1, "a window's size must be -1 or more");
+  if (node.flag("is_causal")) window.ahead = 0;
+  return window;
 }
 
-// The queries are the last of the keys in a cache, whether the node keeps that or is given it.
-Wire query_positions(Call& node, Wire scores) {
+// The position of each query among the keys. With a key/value cache the queries are the last
+// positions: they follow the past keys (input 4), or end at each sequence's unpadded length (input
+// 6).
+Wire query_positions(NodeContext& node, Wire scores) {
   const Wire count = size_of(scores, 2);
   const Wire positions = unsqueeze(count_up_to(count), {1});
   if (node.optional(4)) return positions + size_of(node[4], 2);
   return node.optional(6) ? positions + (along(node[6], 0, 4) - count) : positions;
 }
 
-// `scores` is [batch, heads, queries, keys].
-Wire masked(Call& node, Wire scores) {
+// Applies the attention mask, the causal or sliding window and the padding to scores of shape
+// [batch, heads, queries, keys].
+Wire masked(NodeContext& node, Wire scores) {
   if (const Wire mask = node.optional(3)) {
     Wire bias =
-        mask.dtype() == DType::boolean ? bias_from(mask, scores) : cast(mask, scores.dtype());
+        mask.dtype() == DType::boolean ? mask_to_bias(mask, scores) : cast(mask, scores.dtype());
+    // From opset 24 a mask may be shorter than the keys, and hides those that it lacks.
     if (node.opset() >= 24 && bias.shape()[-1] != scores.shape()[-1]) {
-      const Wire lacking = size_of(scores, -1) - size_of(bias, -1);
+      const Wire missing = size_of(scores, -1) - size_of(bias, -1);
       const Wire amounts = size_list(
-          bias, {bias.integers(Axes(2 * bias.rank() - 1)), maximum(lacking, lacking.scalar(0))});
+          bias, {bias.integers(Axes(2 * bias.rank() - 1)), maximum(missing, missing.scalar(0))});
       bias = emit(ops::Pad{}, {bias, reshape(amounts, {bias.rank(), 2}), bias.scalar(-HUGE_VAL)});
     }
     scores = scores + bias;
   }
   const Wire keys = count_up_to(size_of(scores, 3));
   const auto within = [&](Wire distance, std::int64_t most) {
-    return scores + bias_from(compare(Relation::less_equal, distance, node.index(most)), scores);
+    return scores + mask_to_bias(compare(Relation::less_equal, distance, node.index(most)), scores);
   };
-  const Reach reach = read_reach(node);
-  if (reach.ahead >= 0) scores = within(keys - query_positions(node, scores), reach.ahead);
-  if (reach.back >= 0) scores = within(query_positions(node, scores) - keys, reach.back);
+  const AttentionWindow window = read_attention_window(node);
+  if (window.ahead >= 0) scores = within(keys - query_positions(node, scores), window.ahead);
+  if (window.back >= 0) scores = within(query_positions(node, scores) - keys, window.back);
   if (const Wire lengths = node.optional(6)) {
-    scores = scores + bias_from(compare(Relation::less, keys, along(lengths, 0, 4)), scores);
+    scores = scores + mask_to_bias(compare(Relation::less, keys, along(lengths, 0, 4)), scores);
   }
   return scores;
 }
 
-// A query that may see no key gets no weights, as in ONNX Runtime, and not NaN.
+// A query whose keys are all masked gets weights of zero, as in ONNX Runtime, instead of NaN.
 Wire softmax_or_zeros(Wire scores) {
   const Wire sees_any = compare(Relation::not_equal, reduce(Reduction::max, scores, {-1}, true),
                                 scores.scalar(-HUGE_VAL));
@@ -106,10 +114,10 @@ Wire softmax_or_zeros(Wire scores) {
          cast(sees_any, scores.dtype());
 }
 
-Operands read_attention(Call& node) {
-  const Wire query = with_heads(node, 0, "q_num_heads");
-  Wire key = with_heads(node, 1, "kv_num_heads");
-  Wire value = with_heads(node, 2, "kv_num_heads");
+Operands read_attention(NodeContext& node) {
+  const Wire query = input_with_heads(node, 0, "q_num_heads");
+  Wire key = input_with_heads(node, 1, "kv_num_heads");
+  Wire value = input_with_heads(node, 2, "kv_num_heads");
   if (node.optional(4)) key = concat({node[4], key}, 2);
   if (node.optional(5)) value = concat({node[5], value}, 2);
   const double cap = node.number("softcap", 0);
@@ -119,9 +127,10 @@ Operands read_attention(Call& node) {
   const Wire scores = scaled_scores(node, query, key);
   const Wire capped = cap > 0 ? activate({Activation::Kind::tanh}, scores / cap) * cap : scores;
   const Wire biased = masked(node, capped);
-  const bool may_see_nothing = node.optional(3) || node.optional(6) || read_reach(node).back >= 0;
+  const bool may_see_nothing =
+      node.optional(3) || node.optional(6) || read_attention_window(node).back >= 0;
   const Wire weights = may_see_nothing ? softmax_or_zeros(biased) : emit(ops::Softmax{}, {biased});
-  const Wire y = matmul(weights, shared_among(value, query));
+  const Wire y = matmul(weights, repeat_heads(value, query));
 
   const std::array stages{scores, capped, biased, weights};
   const std::int64_t stage = node.integer("qk_matmul_output_mode", 0);
@@ -129,8 +138,9 @@ Operands read_attention(Call& node) {
   return {node[0].rank() == 3 ? join_heads(y) : y, key, value, stages[stage]};
 }
 
-// Subgraphs of the file's own may change the scores, and then the probabilities.
-Wire read_flex_attention(Call& node) {
+// FlexAttention's optional subgraphs modify the scores before the softmax and the probabilities
+// after it.
+Wire read_flex_attention(NodeContext& node) {
   const Wire query = node[0];
   const DType precision = node.dtype("softmax_precision", query.dtype());
   const auto modified = [&](std::string_view subgraph, Wire x) -> Wire {
@@ -142,53 +152,54 @@ Wire read_flex_attention(Call& node) {
   };
   const Wire scores = modified("score_mod", cast(scaled_scores(node, query, node[1]), precision));
   const Wire weights = modified("prob_mod", emit(ops::Softmax{}, {scores}));
-  return matmul(cast(weights, query.dtype()), shared_among(node[2], query));
+  return matmul(cast(weights, query.dtype()), repeat_heads(node[2], query));
 }
 
-Wire read_rotary_embedding(Call& node) {
-  const Wire x = with_heads(node, 0, "num_heads");
-  const std::int64_t size = known(x.shape()[3]);
+Wire read_rotary_embedding(NodeContext& node) {
+  const Wire x = input_with_heads(node, 0, "num_heads");
+  const std::int64_t size = known_size(x.shape()[3]);
   const std::int64_t asked = node.integer("rotary_embedding_dim", 0);
-  const std::int64_t turned = asked == 0 ? size : asked;
-  require(turned > 0 && turned <= size && turned % 2 == 0, "cannot turn ", turned, " of ", size,
+  const std::int64_t rotated = asked == 0 ? size : asked;
+  require(rotated > 0 && rotated <= size && rotated % 2 == 0, "cannot turn ", rotated, " of ", size,
           " features in pairs");
   const auto table = [&](int input) {
     const Wire rows = node.optional(3)
                           ? emit(ops::Gather{.wraps_negative = false}, {node[input], node[3]})
                           : node[input];
-    require(may_equal(rows.shape()[-1], turned / 2), "expected ", turned / 2,
+    require(may_equal(rows.shape()[-1], rotated / 2), "expected ", rotated / 2,
             " angles but the cache is ", node[input].shape());
     return unsqueeze(rows, {1});
   };
   const Wire cosine = table(1);
   const Wire sine = table(2);
   const bool alternates = node.flag("interleaved");
-  const Wire a = alternates ? slice(x, 3, 0, turned, 2) : slice(x, 3, 0, turned / 2);
-  const Wire b = alternates ? slice(x, 3, 1, turned, 2) : slice(x, 3, turned / 2, turned);
+  const Wire a = alternates ? slice(x, 3, 0, rotated, 2) : slice(x, 3, 0, rotated / 2);
+  const Wire b = alternates ? slice(x, 3, 1, rotated, 2) : slice(x, 3, rotated / 2, rotated);
   const std::vector<Wire> pair{cosine * a - sine * b, sine * a + cosine * b};
   Wire y = alternates ? merge_axes(stack(pair, 4), 3, 5) : concat(pair, 3);
-  if (turned < size) y = concat({y, slice(x, 3, turned)}, 3);
+  if (rotated < size) y = concat({y, slice(x, 3, rotated)}, 3);
   return node[0].rank() == 3 ? join_heads(y) : y;
 }
 
-// The fixed values are the query, key, value, decay and rate, each [batch, heads, time, size].
-Loop::Outcome linear_attention_step(const Loop::Round& round, bool collects_states) {
+// One time step of LinearAttention. The loop's invariants are the query, key, value, decay and
+// update rate, each [batch, heads, time, size]. The last two may be absent.
+Loop::BodyResult linear_attention_step(const Loop::Iteration& iteration, bool collects_states) {
   const auto row = [&](int index) {
-    return emit(ops::Gather{2}, {round.fixed[index], unsqueeze(round.number, {0})});
+    return emit(ops::Gather{2}, {iteration.invariants[index], unsqueeze(iteration.number, {0})});
   };
   const auto column = [&](int index) { return transpose(row(index), {0, 1, 3, 2}); };
-  Wire state = round.carried[0];
-  if (round.fixed[3]) state = state * unary(UnaryFunction::exp, column(3));
-  const Wire written = round.fixed[4] ? row(4) * (row(2) - matmul(row(1), state)) : row(2);
+  Wire state = iteration.carried[0];
+  if (iteration.invariants[3]) state = state * unary(UnaryFunction::exp, column(3));
+  const Wire written = iteration.invariants[4] ? row(4) * (row(2) - matmul(row(1), state)) : row(2);
   state = state + column(1) * written;
-  Loop::Outcome outcome{{state},
-                        {squeeze(matmul(row(0), shared_among(state, round.fixed[0])), {2})}};
-  if (collects_states) outcome.collected.push_back(state);
+  Loop::BodyResult outcome{
+      {state}, {squeeze(matmul(row(0), repeat_heads(state, iteration.invariants[0])), {2})}};
+  if (collects_states) outcome.scan_outputs.push_back(state);
   return outcome;
 }
 
-Operands read_linear_attention(Call& node) {
-  // It only tunes a parallel algorithm.
+Operands read_linear_attention(NodeContext& node) {
+  // The chunk size only tunes a parallel implementation.
   node.ignore("chunk_size");
   const auto [decays, corrects] =
       node.choice<std::pair<bool, bool>>("update_rule", {{"gated_delta", {true, true}},
@@ -196,32 +207,34 @@ Operands read_linear_attention(Call& node) {
                                                          {"delta", {false, true}},
                                                          {"linear", {false, false}}});
   const DType state_dtype = (node.optional(3) ? node[3] : node[0]).dtype();
-  node.promise({{node[0].dtype(), Shape::unknown(3)},
-                {state_dtype, Shape::unknown(4)},
-                {state_dtype, Shape::unknown(5)}});
+  node.declare_outputs({{node[0].dtype(), Shape::unknown(3)},
+                        {state_dtype, Shape::unknown(4)},
+                        {state_dtype, Shape::unknown(5)}});
   const auto heads_of = [&](int input, std::int64_t count) {
     return split_heads(widened(node[input]), count);
   };
   const std::int64_t key_heads = node.integer("kv_num_heads");
-  // Values that have heads of their own share the queries and the keys among those.
+  // If the values have a head count of their own, the queries and the keys are repeated to match
+  // it.
   const std::int64_t value_heads = node.opset() < 29 ? 0 : node.integer("v_num_heads", 0);
   const std::int64_t heads = value_heads != 0 ? value_heads : key_heads;
   const Wire value = heads_of(2, heads);
-  const Wire key = shared_among(heads_of(1, key_heads), value);
+  const Wire key = repeat_heads(heads_of(1, key_heads), value);
   Wire query = heads_of(0, node.integer("q_num_heads"));
-  if (value_heads != 0) query = shared_among(query, value);
+  if (value_heads != 0) query = repeat_heads(query, value);
   const double given = node.number("scale", 0);
   const double scale =
-      given != 0 ? given : 1 / std::sqrt(static_cast<double>(known(query.shape()[3])));
+      given != 0 ? given : 1 / std::sqrt(static_cast<double>(known_size(query.shape()[3])));
   const Wire zeros =
       expand(key.scalar(0), {sizes_of(value, 0, 2), size_of(key, 3), size_of(value, 3)});
-  const Loop loop{
-      size_of(query, 2),
-      {},
-      {node.optional(3) ? widened(node[3]) : Operand(zeros)},
-      {query * scale, key, value, decays ? heads_of(4, heads) : Wire(),
-       corrects ? heads_of(5, known(node[5].shape()[2])) : Wire()},
-      [&](const Loop::Round& round) { return linear_attention_step(round, node.wants(2)); }};
+  const Loop loop{size_of(query, 2),
+                  {},
+                  {node.optional(3) ? widened(node[3]) : Operand(zeros)},
+                  {query * scale, key, value, decays ? heads_of(4, heads) : Wire(),
+                   corrects ? heads_of(5, known_size(node[5].shape()[2])) : Wire()},
+                  [&](const Loop::Iteration& iteration) {
+                    return linear_attention_step(iteration, node.wants(2));
+                  }};
   const Operands results = loop.add_to(node.graph());
   return {cast(merge_axes(stacked(results[1], 1), 2, 4), node[0].dtype()),
           cast(results[0], state_dtype),
@@ -232,10 +245,10 @@ Operands read_linear_attention(Call& node) {
 
 Family attention_ops() {
   return {
-      {"Attention", read_attention, Reading::widened},
-      {"ai.onnx.preview.FlexAttention", read_flex_attention, Reading::widened},
+      {"Attention", read_attention, in_float32},
+      {"ai.onnx.preview.FlexAttention", read_flex_attention, in_float32},
       {"LinearAttention", read_linear_attention},
-      {"RotaryEmbedding", read_rotary_embedding, Reading::widened},
+      {"RotaryEmbedding", read_rotary_embedding, in_float32},
   };
 }
 

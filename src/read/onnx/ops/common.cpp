@@ -15,7 +15,7 @@ Wire with_length(Wire x, int axis, Wire length) {
   return emit(ops::Pad{}, {x, reshape(amounts, {x.rank(), 2})});
 }
 
-ops::Window read_window(Call& node, std::size_t spatial_rank) {
+ops::Window read_window(NodeContext& node, std::size_t spatial_rank) {
   using enum ops::Padding;
   ops::Window window{node.integers("strides"), node.integers("dilations")};
   window.padding = node.choice<ops::Padding>("auto_pad", {{"NOTSET", given},
@@ -25,7 +25,7 @@ ops::Window read_window(Call& node, std::size_t spatial_rank) {
                                                           {"SAME_LOWER", same_lower}});
   const Axes pads = node.integers("pads");
   if (std::ranges::count(pads, 0) == std::ssize(pads)) return window;
-  const std::string automatic = node.word("auto_pad", "");
+  const std::string automatic = node.string("auto_pad", "");
   require(automatic.empty() || automatic == "NOTSET", "pads cannot go with the auto_pad ",
           automatic);
   require(pads.size() == 2 * spatial_rank, "expected ", 2 * spatial_rank, " pads but found ", pads);

@@ -25,16 +25,16 @@ inline Wire both(Wire a, Wire b) { return binary(BinaryFunction::bit_and, a, b);
 /// True if x is a constant of integers, none of them below `least`.
 bool is_at_least(Wire x, std::int64_t least);
 
-/// x with an axis, counted from the front, cut short or completed with zeros.
+/// x truncated or zero-padded to `length` along `axis`, which must not be negative.
 Wire with_length(Wire x, int axis, Wire length);
 
 /// The strides, dilations and padding of a convolution or a pooling.
-ops::Window read_window(Call& node, std::size_t spatial_rank);
+ops::Window read_window(NodeContext& node, std::size_t spatial_rank);
 
-/// The spatial sizes of a channels-first kernel, which the node may repeat as an attribute.
-Axes kernel_size(Call& node, Wire kernel);
+/// The spatial sizes of a channels-first kernel. Fails if the node's `kernel_shape` disagrees.
+Axes kernel_size(NodeContext& node, Wire kernel);
 
-/// Conv on these operands, channels-first, with the node's attributes. `bias` may be absent.
-Wire convolve(Call& node, Wire x, Wire kernel, Wire bias);
+/// A channels-first convolution with the node's attributes. `bias` may be absent.
+Wire convolve(NodeContext& node, Wire x, Wire kernel, Wire bias);
 
 }  // namespace netlift::onnx

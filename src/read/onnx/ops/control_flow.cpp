@@ -10,10 +10,11 @@
 namespace netlift::onnx {
 namespace {
 
-std::pair<Subgraph, Operands> read_branch(Call& node, const GraphDef& branch) {
+// Reads a branch into a graph of its own, whose inputs are the captured values.
+std::pair<Subgraph, Operands> read_branch(NodeContext& node, const GraphDef& branch) {
   const auto graph = std::make_shared<Graph>();
   Scope scope;
-  for (const auto& [name, outer] : node.captured) scope[name] = pass_in(*graph, outer);
+  for (const auto& [name, outer] : node.captured) scope[name] = capture_in(*graph, outer);
   Operands outputs = node.read_subgraph(branch, *graph, {}, scope);
   for (std::size_t index = 0; index < outputs.size(); ++index) {
     require(bool(outputs[index]), "a branch cannot give an empty optional");
@@ -22,7 +23,7 @@ std::pair<Subgraph, Operands> read_branch(Call& node, const GraphDef& branch) {
   return {graph, std::move(outputs)};
 }
 
-Operands read_if(Call& node) {
+Operands read_if(NodeContext& node) {
   const GraphDef& then_branch = node.subgraph("then_branch");
   const GraphDef& else_branch = node.subgraph("else_branch");
   if (const std::optional<double> holds = node[0].fact().scalar()) {
@@ -37,56 +38,59 @@ Operands read_if(Call& node) {
   }
   Operands results;
   for (const Wire result : emit_all(ops::If{then_graph, else_graph}, operands)) {
-    const Fact& item = then_outputs[results.size()].item;
-    const Shape shape = common_shape(item.shape, else_outputs[results.size()].item.shape);
+    const Fact& item = then_outputs[results.size()].item_type;
+    const Shape shape = common_shape(item.shape, else_outputs[results.size()].item_type.shape);
     results.emplace_back(result, Fact{item.dtype, shape});
   }
   return results;
 }
 
-// The values that the node's body reads from outside come last among a loop's fixed values.
-Operands with_captured(const Call& node, Operands fixed) {
-  for (const auto& [name, outer] : node.captured) fixed.push_back(outer);
-  return fixed;
+// Appends the outer values that the node's body reads. They come last among a loop's invariants.
+Operands with_captured(const NodeContext& node, Operands invariants) {
+  for (const auto& [name, outer] : node.captured) invariants.push_back(outer);
+  return invariants;
 }
 
-// Reads the body for one round. Its outputs from `first` on are carried, and then collected.
-Loop::Outcome read_round(Call& node, const Loop::Round& round, const Operands& inputs, int first) {
+// Reads the node's body. Its outputs from index `first` on are the loop-carried values and then the
+// scan outputs. If `first` is 1, output 0 is the condition.
+Loop::BodyResult read_iteration(NodeContext& node, const Loop::Iteration& iteration,
+                                const Operands& inputs, int first) {
   Scope scope;
-  auto inner = round.fixed.end() - std::ssize(node.captured);
+  auto inner = iteration.invariants.end() - std::ssize(node.captured);
   for (const auto& [name, outer] : node.captured) scope[name] = *inner++;
   const Operands outputs =
-      node.read_subgraph(node.subgraph("body"), round.number.graph(), inputs, scope);
-  const auto carried_end = first + std::ssize(round.carried);
+      node.read_subgraph(node.subgraph("body"), iteration.number.graph(), inputs, scope);
+  const auto carried_end = first + std::ssize(iteration.carried);
   require(std::ssize(outputs) >= carried_end, "the body has too few outputs");
   return {{outputs.begin() + first, outputs.begin() + carried_end},
           {outputs.begin() + carried_end, outputs.end()},
           first > 0 ? outputs[0] : Operand()};
 }
 
-Operands inputs_between(Call& node, std::int64_t begin, std::int64_t end) {
+Operands inputs_between(NodeContext& node, std::int64_t begin, std::int64_t end) {
   Operands inputs;
   for (auto index = static_cast<int>(begin); index < end; ++index) inputs.push_back(node[index]);
   return inputs;
 }
 
-// A body may declare the round's number and the condition as lists of one.
-Wire as_declared(Wire scalar, const Declaration& input) {
+// A body may declare the iteration number and the condition with the shape [1] rather than as
+// scalars.
+Wire as_declared(Wire scalar, const ValueInfo& input) {
   const auto* type = std::get_if<Fact>(&input.type);
   const bool is_list = type != nullptr && type->shape.is_ranked() && type->shape.rank() == 1;
   return is_list ? unsqueeze(scalar, {0}) : scalar;
 }
 
-Operands read_loop(Call& node) {
-  const std::vector<Declaration>& declared = node.subgraph("body").inputs;
+Operands read_loop(NodeContext& node) {
+  const std::vector<ValueInfo>& declared = node.subgraph("body").inputs;
   require(declared.size() >= 2, "a loop's body takes the round's number and the condition");
   Loop loop{node.optional(0), node.optional(1), inputs_between(node, 2, node.input_count()),
             with_captured(node, {})};
-  loop.body = [&](const Loop::Round& round) {
-    const Wire holds = round.number.constant(Tensor::of<bool>({}, {true}));
-    Operands inputs{as_declared(round.number, declared[0]), as_declared(holds, declared[1])};
-    inputs.insert(inputs.end(), round.carried.begin(), round.carried.end());
-    return read_round(node, round, inputs, 1);
+  loop.body = [&](const Loop::Iteration& iteration) {
+    const Wire holds = iteration.number.constant(Tensor::of<bool>({}, {true}));
+    Operands inputs{as_declared(iteration.number, declared[0]), as_declared(holds, declared[1])};
+    inputs.insert(inputs.end(), iteration.carried.begin(), iteration.carried.end());
+    return read_iteration(node, iteration, inputs, 1);
   };
   Operands results = loop.add_to(node.graph());
   for (std::size_t index = loop.carried.size(); index < results.size(); ++index) {
@@ -95,77 +99,78 @@ Operands read_loop(Call& node) {
   return results;
 }
 
-// A list attribute with one entry for each of `count` tensors, or zeros.
-Axes one_each(Call& node, std::string_view name, std::size_t count) {
+// A list attribute with one entry for each of `count` tensors. The default is zeros.
+Axes per_tensor_attribute(NodeContext& node, std::string_view name, std::size_t count) {
   Axes values = node.has(name) ? node.integers(name) : Axes(count);
   require(values.size() == count, "expected ", count, " ", name, " but found ", values);
   return values;
 }
 
-// The size of them all along their axes. A run fails unless they agree.
+// The number of iterations over several inputs, whose lengths must agree.
 Wire common_length(const std::vector<Wire>& lengths) {
   Wire length = lengths[0];
   for (const Wire other : std::span(lengths).subspan(1)) {
     require(may_equal(length.fact().dims()[0], other.fact().dims()[0]),
             "the inputs differ in length");
-    // The longest makes a shorter one fail when it runs out.
+    // With the maximum, a run fails when it indexes past the end of a shorter input.
     length = maximum(length, other);
   }
   return length;
 }
 
-// Which of a Scan's inputs are scanned, along which axes, and which of them backwards.
-struct Scanning {
+// How many of a Scan's inputs are scanned, along which axes, and which of them backwards.
+struct ScanInputs {
   std::int64_t count;
   Axes axes;
   Axes backwards;
 };
 
-// `operands` are the carried values, the scanned ones and those that the body reads from outside.
-// Returns the last carried values, and then the sequences that the body gives.
-Operands scan(Call& node, Graph& graph, const Operands& operands, const Scanning& scanning) {
-  const auto first_scanned = operands.end() - std::ssize(node.captured) - scanning.count;
-  Operands fixed(first_scanned, operands.end());
+// `operands` are the loop-carried values, the scanned inputs and the captured values, in that
+// order. Returns the final carried values and then the scan outputs, as sequences.
+Operands scan(NodeContext& node, Graph& graph, const Operands& operands,
+              const ScanInputs& scan_inputs) {
+  const auto first_scanned = operands.end() - std::ssize(node.captured) - scan_inputs.count;
+  Operands invariants(first_scanned, operands.end());
   std::vector<Wire> lengths;
-  for (std::int64_t index = 0; index < scanning.count; ++index) {
-    const std::int64_t axis = scanning.axes[index];
-    if (scanning.backwards[index] != 0) fixed[index] = reverse(fixed[index], axis);
-    lengths.push_back(length_of(fixed[index], axis));
+  for (std::int64_t index = 0; index < scan_inputs.count; ++index) {
+    const std::int64_t axis = scan_inputs.axes[index];
+    if (scan_inputs.backwards[index] != 0) invariants[index] = reverse(invariants[index], axis);
+    lengths.push_back(length_of(invariants[index], axis));
   }
-  Loop loop{common_length(lengths), {}, {operands.begin(), first_scanned}, fixed};
-  loop.body = [&](const Loop::Round& round) {
-    Operands inputs = round.carried;
-    for (std::int64_t index = 0; index < scanning.count; ++index) {
-      inputs.emplace_back(
-          emit(ops::Gather{scanning.axes[index]}, {round.fixed[index], round.number}));
+  Loop loop{common_length(lengths), {}, {operands.begin(), first_scanned}, invariants};
+  loop.body = [&](const Loop::Iteration& iteration) {
+    Operands inputs = iteration.carried;
+    for (std::int64_t index = 0; index < scan_inputs.count; ++index) {
+      inputs.emplace_back(emit(ops::Gather{scan_inputs.axes[index]},
+                               {iteration.invariants[index], iteration.number}));
     }
-    return read_round(node, round, inputs, 0);
+    return read_iteration(node, iteration, inputs, 0);
   };
   return loop.add_to(graph);
 }
 
-// In opset 8 every input has a batch axis first, and each row of the batch is scanned apart. The
-// first input may give each row's length, and zeros then complete that row's sequences.
-Operands read_batched_scan(Call& node, std::int64_t count) {
+// In opset 8 every input of Scan has a leading batch axis, and each row is scanned separately. The
+// optional first input gives each row's length, and a shorter row's outputs are padded with zeros.
+Operands read_batched_scan(NodeContext& node, std::int64_t count) {
   const Operands inputs = inputs_between(node, 1, node.input_count());
   const std::int64_t carried = std::ssize(inputs) - count;
-  const Scanning scanning{count, Axes(count), one_each(node, "directions", count)};
+  const ScanInputs scan_inputs{count, Axes(count), per_tensor_attribute(node, "directions", count)};
   Loop batch{length_of(inputs.back(), 0), {}, {}, with_captured(node, inputs)};
-  batch.fixed.push_back(node.optional(0));
-  batch.body = [&](const Loop::Round& round) {
-    const auto own_row = [&](Wire x) { return emit(ops::Gather{}, {x, round.number}); };
-    const Wire lengths = round.fixed.back();
-    Operands row(round.fixed.begin(), round.fixed.end() - 1);
+  batch.invariants.push_back(node.optional(0));
+  batch.body = [&](const Loop::Iteration& iteration) {
+    const auto own_row = [&](Wire x) { return emit(ops::Gather{}, {x, iteration.number}); };
+    const Wire lengths = iteration.invariants.back();
+    Operands row(iteration.invariants.begin(), iteration.invariants.end() - 1);
     for (std::int64_t index = 0; index < std::ssize(inputs); ++index) {
       row[index] = own_row(row[index]);
       if (lengths && index >= carried) row[index] = slice(row[index], 0, 0, own_row(lengths));
     }
-    Loop::Outcome outcome;
-    for (const Operand& result : scan(node, round.number.graph(), row, scanning)) {
-      outcome.collected.push_back(
-          std::ssize(outcome.collected) < carried
+    Loop::BodyResult outcome;
+    for (const Operand& result : scan(node, iteration.number.graph(), row, scan_inputs)) {
+      outcome.scan_outputs.push_back(
+          std::ssize(outcome.scan_outputs) < carried
               ? Wire(result)
-              : with_length(stacked(result, 0), 0, size_of(round.fixed[carried], 1)));
+              : with_length(stacked(result, 0), 0, size_of(iteration.invariants[carried], 1)));
     }
     return outcome;
   };
@@ -174,7 +179,7 @@ Operands read_batched_scan(Call& node, std::int64_t count) {
   return results;
 }
 
-Operands read_scan(Call& node) {
+Operands read_scan(NodeContext& node) {
   const bool is_batched = node.opset() < 9;
   const std::int64_t count = node.integer("num_scan_inputs");
   require(count > 0 && count <= node.input_count() - (is_batched ? 1 : 0), "cannot scan ", count,
@@ -182,32 +187,34 @@ Operands read_scan(Call& node) {
   if (is_batched) return read_batched_scan(node, count);
   Operands results =
       scan(node, node.graph(), with_captured(node, inputs_between(node, 0, node.input_count())),
-           {count, one_each(node, "scan_input_axes", count),
-            one_each(node, "scan_input_directions", count)});
-  const std::span<Operand> collected = std::span(results).subspan(node.input_count() - count);
-  const Axes output_axes = one_each(node, "scan_output_axes", collected.size());
-  const Axes prepends = one_each(node, "scan_output_directions", collected.size());
-  for (std::size_t index = 0; index < collected.size(); ++index) {
-    const Wire whole = stacked(collected[index], output_axes[index]);
-    collected[index] = prepends[index] != 0 ? reverse(whole, output_axes[index]) : whole;
+           {count, per_tensor_attribute(node, "scan_input_axes", count),
+            per_tensor_attribute(node, "scan_input_directions", count)});
+  const std::span<Operand> scan_outputs = std::span(results).subspan(node.input_count() - count);
+  const Axes output_axes = per_tensor_attribute(node, "scan_output_axes", scan_outputs.size());
+  const Axes prepends = per_tensor_attribute(node, "scan_output_directions", scan_outputs.size());
+  for (std::size_t index = 0; index < scan_outputs.size(); ++index) {
+    const Wire whole = stacked(scan_outputs[index], output_axes[index]);
+    scan_outputs[index] = prepends[index] != 0 ? reverse(whole, output_axes[index]) : whole;
   }
   return results;
 }
 
-Operands read_sequence_map(Call& node) {
+Operands read_sequence_map(NodeContext& node) {
   const Operands mapped = inputs_between(node, 0, node.input_count());
   std::vector<Wire> lengths{emit(ops::ListLength{}, {node[0]})};
   for (const Wire other : node.inputs(1)) {
     if (other.dtype() == DType::list) lengths.push_back(emit(ops::ListLength{}, {other}));
   }
   Loop loop{common_length(lengths), {}, {}, with_captured(node, mapped)};
-  loop.body = [&](const Loop::Round& round) {
-    Operands inputs(round.fixed.begin(), round.fixed.begin() + std::ssize(mapped));
+  loop.body = [&](const Loop::Iteration& iteration) {
+    Operands inputs(iteration.invariants.begin(),
+                    iteration.invariants.begin() + std::ssize(mapped));
     for (Operand& input : inputs) {
       if (input.dtype() != DType::list) continue;
-      input = emit(ops::ListGet{input.item.dtype, input.item.shape}, {input, round.number});
+      input = emit(ops::ListGet{input.item_type.dtype, input.item_type.shape},
+                   {input, iteration.number});
     }
-    return read_round(node, round, inputs, 0);
+    return read_iteration(node, iteration, inputs, 0);
   };
   return loop.add_to(node.graph());
 }

@@ -23,7 +23,7 @@ Wire with_bias(Wire channels_last_result, Wire bias) {
 // From [channels, filters / groups, size...] to [size..., channels / groups, filters].
 Wire regrouped_kernel(Wire kernel, std::int64_t groups) {
   const int rank = kernel.rank();
-  const std::int64_t channels = known(kernel.shape()[0]);
+  const std::int64_t channels = known_size(kernel.shape()[0]);
   require(groups > 0 && channels % groups == 0, channels, " channels cannot form ", groups,
           " groups");
   Axes order = axis_range(3, rank + 1);
@@ -32,7 +32,8 @@ Wire regrouped_kernel(Wire kernel, std::int64_t groups) {
   return merge_axes(transpose(grouped, order), rank - 1, rank + 1);
 }
 
-// Turns a wanted output size, or automatic padding, into amounts to cut and to add.
+// Converts `output_shape` (in `wanted`) or `auto_pad` into the explicit amounts that are cropped
+// from the result, and the output padding that is added to it.
 void resolve_padding(ops::ConvTranspose& op, const Shape& input, const Axes& size,
                      const Axes& wanted) {
   ops::Window& window = op.window;
@@ -41,10 +42,10 @@ void resolve_padding(ops::ConvTranspose& op, const Shape& input, const Axes& siz
   window.before.clear();
   window.after.clear();
   for (int axis = 0; axis < std::ssize(size); ++axis) {
-    const Dim reach = Dim(size[axis] - 1) * window.dilation(axis) + 1 + op.output_padding[axis];
-    const std::int64_t excess =
-        known(wanted.empty() ? reach - window.stride(axis)
-                             : (input[axis + 2] - 1) * window.stride(axis) + reach - wanted[axis]);
+    const Dim extent = Dim(size[axis] - 1) * window.dilation(axis) + 1 + op.output_padding[axis];
+    const std::int64_t excess = known_size(
+        wanted.empty() ? extent - window.stride(axis)
+                       : (input[axis + 2] - 1) * window.stride(axis) + extent - wanted[axis]);
     const std::int64_t cut = std::max<std::int64_t>(excess, 0);
     window.before.push_back(cuts_more_at_end ? cut / 2 : cut - cut / 2);
     window.after.push_back(cut - window.before.back());
@@ -52,10 +53,10 @@ void resolve_padding(ops::ConvTranspose& op, const Shape& input, const Axes& siz
   }
 }
 
-Wire read_conv_transpose(Call& node) {
+Wire read_conv_transpose(NodeContext& node) {
   const Wire x = node[0];
   const Wire kernel = node[1];
-  node.promise({{x.dtype(), Shape::unknown(kernel.rank())}});
+  node.declare_outputs({{x.dtype(), Shape::unknown(kernel.rank())}});
   const Axes size = kernel_size(node, kernel);
   ops::ConvTranspose op{read_window(node, size.size()), node.integer("group", 1),
                         node.integers("output_padding")};
@@ -72,19 +73,21 @@ Wire read_conv_transpose(Call& node) {
                    node.optional(2));
 }
 
-Operands read_causal_conv(Call& node) {
+// A depthwise 1-D convolution that looks only backwards. Its state is the end of the earlier input.
+Operands read_causal_conv(NodeContext& node) {
   const Wire x = node[0];
   const Wire kernel = node[1];
   const ops::Window window{.dilations = {node.opset() < 29 ? 1 : node.integer("dilation", 1)}};
-  const Axes size{known(kernel.shape()[2])};
+  const Axes size{known_size(kernel.shape()[2])};
   window.check(size);
   const std::int64_t history = (size[0] - 1) * window.dilation(0);
   const Wire past = node.optional(3);
   const Wire whole = past ? concat({past, x}, 2) : pad(x, {0, 0, history}, {0, 0, 0});
-  // No window fits an input of no steps, whose result is as empty as itself.
+  // An input of no steps is shorter than any window, so it gives an empty result without a
+  // convolution.
   const Wire sums = x.shape()[2] == 0
                         ? channels_last(x, 3)
-                        : emit(ops::Conv{window, known(kernel.shape()[0])},
+                        : emit(ops::Conv{window, known_size(kernel.shape()[0])},
                                {channels_last(whole, 3), channels_last_kernel(kernel)});
   using enum Activation::Kind;
   const auto kind = node.choice<Activation::Kind>(
@@ -94,7 +97,7 @@ Operands read_causal_conv(Call& node) {
 
 }  // namespace
 
-Axes kernel_size(Call& node, Wire kernel) {
+Axes kernel_size(NodeContext& node, Wire kernel) {
   require(kernel.rank() >= 3, "a kernel has three axes or more, not ", kernel.shape());
   Axes size = known_sizes(kernel.shape().part(2, kernel.rank()));
   const Axes declared = node.integers("kernel_shape");
@@ -103,17 +106,17 @@ Axes kernel_size(Call& node, Wire kernel) {
   return size;
 }
 
-Wire convolve(Call& node, Wire x, Wire kernel, Wire bias) {
+Wire convolve(NodeContext& node, Wire x, Wire kernel, Wire bias) {
   const ops::Conv op{read_window(node, kernel_size(node, kernel).size()), node.integer("group", 1)};
   return with_bias(emit(op, {channels_last(x, kernel.rank()), channels_last_kernel(kernel)}), bias);
 }
 
 Family convolution_ops() {
   return {
-      {"CausalConvWithState", read_causal_conv, Reading::widened},
-      {"Conv", [](Call& node) { return convolve(node, node[0], node[1], node.optional(2)); },
-       Reading::widened},
-      {"ConvTranspose", read_conv_transpose, Reading::widened},
+      {"CausalConvWithState", read_causal_conv, in_float32},
+      {"Conv", [](NodeContext& node) { return convolve(node, node[0], node[1], node.optional(2)); },
+       in_float32},
+      {"ConvTranspose", read_conv_transpose, in_float32},
   };
 }
 

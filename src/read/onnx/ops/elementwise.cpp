@@ -7,29 +7,30 @@ namespace netlift::onnx {
 namespace {
 
 template <UnaryFunction function>
-Wire read_unary(Call& node) {
+Wire read_unary(NodeContext& node) {
   return unary(function, node[0]);
 }
 
 template <BinaryFunction function>
-Wire read_binary(Call& node) {
+Wire read_binary(NodeContext& node) {
   return binary(function, node[0], node[1]);
 }
 
 template <Relation relation>
-Wire read_comparison(Call& node) {
-  node.promise({{DType::boolean, Shape::unranked()}});
+Wire read_comparison(NodeContext& node) {
+  node.declare_outputs({{DType::boolean, Shape::unranked()}});
   return compare(relation, node[0], node[1]);
 }
 
 template <BinaryFunction function>
-Wire read_variadic(Call& node) {
+Wire read_variadic(NodeContext& node) {
   Wire result = node[0];
   for (const Wire next : node.inputs(1)) result = binary(function, result, next);
   return result;
 }
 
-// A negative power is that of the reciprocal, which as an integer is 0 unless the base is 1 or -1.
+// As in ONNX Runtime, a negative exponent raises the integer reciprocal, which is 0 unless the base
+// is 1 or -1.
 Wire integer_power(Wire base, Wire exponent) {
   if (is_at_least(exponent, 0)) return binary(BinaryFunction::power, base, exponent);
   const Wire is_negative = compare(Relation::less, exponent, exponent.scalar(0));
@@ -38,7 +39,7 @@ Wire integer_power(Wire base, Wire exponent) {
                 unary(UnaryFunction::abs, exponent));
 }
 
-Wire read_power(Call& node) {
+Wire read_power(NodeContext& node) {
   const Wire base = node[0];
   const Wire exponent = node[1];
   if (exponent.fact().scalar() == 2 && exponent.shape() == Shape{})
@@ -52,9 +53,9 @@ Wire read_power(Call& node) {
               base.dtype());
 }
 
-Wire read_infinity_test(Call& node) {
+Wire read_infinity_test(NodeContext& node) {
   const Wire x = node[0];
-  // NaN equals nothing.
+  // A sign that is not to be detected is compared with NaN, which equals nothing.
   const auto is = [&](double value, bool counts) {
     return compare(Relation::equal, x, x.scalar(counts ? value : NAN));
   };
@@ -62,26 +63,26 @@ Wire read_infinity_test(Call& node) {
                 is(-HUGE_VAL, node.flag("detect_negative", true)));
 }
 
-Operands cast_to(Call& node, DType dtype) {
-  // They concern only 8-bit floats.
+Operands cast_to(NodeContext& node, DType dtype) {
+  // These two apply only to 8-bit floats, which are refused.
   node.ignore("saturate");
   node.ignore("round_mode");
   return {node[0].dtype() == dtype ? node[0] : Operand(cast(node[0], dtype))};
 }
 
-Operands read_where(Call& node) {
+Operands read_where(NodeContext& node) {
   const Operand a = node[1];
   const Operand b = node[2];
-  node.promise({{a.dtype(), Shape::unranked()}});
+  node.declare_outputs({{a.dtype(), Shape::unranked()}});
   Operand chosen = select(node[0], a, b);
   if (a.unrounded || b.unrounded) chosen.unrounded = select(node[0], widened(a), widened(b));
   return {chosen};
 }
 
-Operands read_dropout(Call& node) {
+Operands read_dropout(NodeContext& node) {
   const Wire x = node[0];
   const DType mask_dtype = node.opset() < 10 ? x.dtype() : DType::boolean;
-  node.promise({{x.dtype(), x.shape()}, {mask_dtype, x.shape()}});
+  node.declare_outputs({{x.dtype(), x.shape()}, {mask_dtype, x.shape()}});
   node.ignore(node.opset() < 12 ? "ratio" : "seed");
   const Wire ratio = node.optional(1);
   const Wire is_training = node.optional(2);
@@ -97,51 +98,51 @@ Family elementwise_ops() {
   using enum UnaryFunction;
   using enum BinaryFunction;
   return {
-      {"Abs", read_unary<abs>, Reading::widened},
-      {"Acos", read_unary<acos>, Reading::widened},
-      {"Acosh", read_unary<acosh>, Reading::widened},
-      {"Asin", read_unary<asin>, Reading::widened},
-      {"Asinh", read_unary<asinh>, Reading::widened},
-      {"Atan", read_unary<atan>, Reading::widened},
-      {"Atanh", read_unary<atanh>, Reading::widened},
+      {"Abs", read_unary<abs>, in_float32},
+      {"Acos", read_unary<acos>, in_float32},
+      {"Acosh", read_unary<acosh>, in_float32},
+      {"Asin", read_unary<asin>, in_float32},
+      {"Asinh", read_unary<asinh>, in_float32},
+      {"Atan", read_unary<atan>, in_float32},
+      {"Atanh", read_unary<atanh>, in_float32},
       {"BitwiseNot", read_unary<invert>},
       {"Ceil", read_unary<ceil>},
-      {"Cos", read_unary<cos>, Reading::widened},
-      {"Cosh", read_unary<cosh>, Reading::widened},
-      {"Erf", read_unary<erf>, Reading::widened},
-      {"Exp", read_unary<exp>, Reading::widened},
-      {"Expm1", read_unary<expm1>, Reading::widened},
+      {"Cos", read_unary<cos>, in_float32},
+      {"Cosh", read_unary<cosh>, in_float32},
+      {"Erf", read_unary<erf>, in_float32},
+      {"Exp", read_unary<exp>, in_float32},
+      {"Expm1", read_unary<expm1>, in_float32},
       {"Floor", read_unary<floor>},
-      {"Log", read_unary<log>, Reading::widened},
-      {"Log1p", read_unary<log1p>, Reading::widened},
-      {"Neg", read_unary<negate>, Reading::widened},
+      {"Log", read_unary<log>, in_float32},
+      {"Log1p", read_unary<log1p>, in_float32},
+      {"Neg", read_unary<negate>, in_float32},
       {"Not", read_unary<invert>},
-      {"Reciprocal", read_unary<reciprocal>, Reading::widened},
+      {"Reciprocal", read_unary<reciprocal>, in_float32},
       {"Round", read_unary<round>},
       {"Sign", read_unary<sign>},
-      {"Sin", read_unary<sin>, Reading::widened},
-      {"Sinh", read_unary<sinh>, Reading::widened},
-      {"Sqrt", read_unary<sqrt>, Reading::widened},
-      {"Tan", read_unary<tan>, Reading::widened},
+      {"Sin", read_unary<sin>, in_float32},
+      {"Sinh", read_unary<sinh>, in_float32},
+      {"Sqrt", read_unary<sqrt>, in_float32},
+      {"Tan", read_unary<tan>, in_float32},
 
-      {"Add", read_binary<add>, Reading::widened},
+      {"Add", read_binary<add>, in_float32},
       {"And", read_binary<bit_and>},
       {"BitwiseAnd", read_binary<bit_and>},
       {"BitwiseOr", read_binary<bit_or>},
       {"BitwiseXor", read_binary<bit_xor>},
-      {"Div", read_binary<divide>, Reading::widened},
-      {"Mul", read_binary<multiply>, Reading::widened},
+      {"Div", read_binary<divide>, in_float32},
+      {"Mul", read_binary<multiply>, in_float32},
       {"Or", read_binary<bit_or>},
       {"PRelu", read_binary<prelu>},
-      {"Sub", read_binary<subtract>, Reading::widened},
+      {"Sub", read_binary<subtract>, in_float32},
       {"Xor", read_binary<bit_xor>},
-      {"Pow", read_power, Reading::widened},
+      {"Pow", read_power, in_float32},
       {"Mod",
-       [](Call& node) {
+       [](NodeContext& node) {
          return binary(node.flag("fmod") ? remainder : floor_modulo, node[0], node[1]);
        }},
       {"BitShift",
-       [](Call& node) {
+       [](NodeContext& node) {
          require(node.has("direction"), "the attribute \"direction\" is missing");
          return binary(node.choice<BinaryFunction>("direction",
                                                    {{"LEFT", shift_left}, {"RIGHT", shift_right}}),
@@ -150,9 +151,9 @@ Family elementwise_ops() {
 
       {"Max", read_variadic<BinaryFunction::maximum>},
       {"Min", read_variadic<BinaryFunction::minimum>},
-      {"Sum", read_variadic<add>, Reading::widened},
-      {"Mean", [](Call& node) { return read_variadic<add>(node) / node.input_count(); },
-       Reading::widened},
+      {"Sum", read_variadic<add>, in_float32},
+      {"Mean", [](NodeContext& node) { return read_variadic<add>(node) / node.input_count(); },
+       in_float32},
 
       {"Equal", read_comparison<Relation::equal>},
       {"Greater", read_comparison<Relation::greater>},
@@ -160,14 +161,15 @@ Family elementwise_ops() {
       {"Less", read_comparison<Relation::less>},
       {"LessOrEqual", read_comparison<Relation::less_equal>},
       {"IsInf", read_infinity_test},
-      {"IsNaN", [](Call& node) { return compare(Relation::not_equal, node[0], node[0]); }},
+      {"IsNaN", [](NodeContext& node) { return compare(Relation::not_equal, node[0], node[0]); }},
       {"Where", read_where},
 
-      {"BitCast", [](Call& node) { return emit(ops::Reinterpret{node.dtype("to")}, {node[0]}); }},
-      {"Cast", [](Call& node) { return cast_to(node, node.dtype("to")); }},
-      {"CastLike", [](Call& node) { return cast_to(node, node[1].dtype()); }},
+      {"BitCast",
+       [](NodeContext& node) { return emit(ops::Reinterpret{node.dtype("to")}, {node[0]}); }},
+      {"Cast", [](NodeContext& node) { return cast_to(node, node.dtype("to")); }},
+      {"CastLike", [](NodeContext& node) { return cast_to(node, node[1].dtype()); }},
       {"Dropout", read_dropout},
-      {"Identity", [](Call& node) { return Operands{node.optional(0)}; }},
+      {"Identity", [](NodeContext& node) { return Operands{node.optional(0)}; }},
   };
 }
 

@@ -10,7 +10,7 @@ Tensor list_of(const std::vector<T>& values) {
   return Tensor::copy_of<T>({std::ssize(values)}, values);
 }
 
-Wire read_constant(Call& node) {
+Wire read_constant(NodeContext& node) {
   if (node.has("value_float"))
     return node.constant(Tensor::of<float>({}, {node.number("value_float")}));
   if (node.has("value_floats")) return node.constant(list_of(node.numbers("value_floats")));
@@ -21,23 +21,23 @@ Wire read_constant(Call& node) {
   return node.constant(node.tensor(node.has("sparse_value") ? "sparse_value" : "value"));
 }
 
-Wire read_constant_of_shape(Call& node) {
+Wire read_constant_of_shape(NodeContext& node) {
   const Wire value =
       node.constant(node.has("value") ? node.tensor("value") : Tensor(DType::float32, {}));
-  node.promise({{value.dtype(), Shape::unranked()}});
+  node.declare_outputs({{value.dtype(), Shape::unranked()}});
   return expand(as_scalar(value), {node[0]});
 }
 
-Wire read_shape(Call& node) {
-  node.promise({{DType::int64, Shape::unknown(1)}});
+Wire read_shape(NodeContext& node) {
+  node.declare_outputs({{DType::int64, Shape::unknown(1)}});
   const Wire sizes = emit(ops::ShapeOf{}, {node[0]});
   if (!node.has("start") && !node.has("end")) return sizes;
   return slice(sizes, 0, node.integer("start", 0), node.integer("end", ops::Slice::past_last));
 }
 
-Wire read_range(Call& node) {
-  node.promise({{node[0].dtype(), Shape::unknown(1)}});
-  // It asks for no less precision than the operator has.
+Wire read_range(NodeContext& node) {
+  node.declare_outputs({{node[0].dtype(), Shape::unknown(1)}});
+  // stash_type asks for a minimum precision, which ops::Range always meets.
   node.ignore("stash_type");
   return emit(ops::Range{}, {as_scalar(node[0]), as_scalar(node[1]), as_scalar(node[2])});
 }
@@ -45,16 +45,16 @@ Wire read_range(Call& node) {
 // For each element of x's last two axes, how far it lies above the main diagonal.
 Wire diagonal_numbers(Wire x) { return ops::diagonal_numbers(size_of(x, -2), size_of(x, -1)); }
 
-Wire read_eye_like(Call& node) {
+Wire read_eye_like(NodeContext& node) {
   const Wire x = node[0];
   const DType dtype = node.dtype("dtype", x.dtype());
-  node.promise({{dtype, Shape::unknown(2)}});
+  node.declare_outputs({{dtype, Shape::unknown(2)}});
   require(x.rank() == 2, "expected a matrix but found ", x.shape());
   return cast(compare(Relation::equal, diagonal_numbers(x), node.index(node.integer("k", 0))),
               dtype);
 }
 
-Wire read_triangle(Call& node) {
+Wire read_triangle(NodeContext& node) {
   const Wire x = node[0];
   const Wire k = node.optional(1) ? as_scalar(node[1]) : node.index(0);
   const Relation relation =
@@ -62,9 +62,9 @@ Wire read_triangle(Call& node) {
   return select(compare(relation, diagonal_numbers(x), k), x, x.scalar(0));
 }
 
-Wire read_one_hot(Call& node) {
+Wire read_one_hot(NodeContext& node) {
   const Wire values = node[2];
-  node.promise({{values.dtype(), Shape::unranked()}});
+  node.declare_outputs({{values.dtype(), Shape::unranked()}});
   const std::int64_t axis = node.integer("axis", -1);
   const Wire depth = as_scalar(cast(node[1], DType::int64));
   Wire hot = unsqueeze(cast(node[0], DType::int64), {axis});
@@ -84,7 +84,9 @@ Family generator_ops() {
       {"Range", read_range},
       {"Shape", read_shape},
       {"Size",
-       [](Call& node) { return reduce(Reduction::product, emit(ops::ShapeOf{}, {node[0]}), {0}); }},
+       [](NodeContext& node) {
+         return reduce(Reduction::product, emit(ops::ShapeOf{}, {node[0]}), {0});
+       }},
       {"Trilu", read_triangle},
   };
 }

@@ -7,7 +7,8 @@
 namespace netlift::onnx {
 namespace {
 
-// ONNX Runtime takes the largest integer as "to the end" in either direction.
+// ONNX Runtime reads an end of INT32_MAX or more as "to the end", even with a negative step, where
+// the standard gives an empty slice.
 Wire open_ended(Wire ends, const Axes& steps) {
   const Wire wide = cast(ends, DType::int64);
   const Wire is_open = both(compare(Relation::greater_equal, wide, wide.scalar(INT32_MAX)),
@@ -15,29 +16,31 @@ Wire open_ended(Wire ends, const Axes& steps) {
   return select(is_open, wide.integers({ops::Slice::before_first}), wide);
 }
 
-Wire read_slice(Call& node) {
+Wire read_slice(NodeContext& node) {
   const Wire x = node[0];
-  if (x.shape().is_ranked()) node.promise({{x.dtype(), Shape::unknown(x.rank())}});
-  Wire begins = node.integers_operand("starts", 1, 10);
-  Wire ends = node.integers_operand("ends", 2, 10);
+  if (x.shape().is_ranked()) node.declare_outputs({{x.dtype(), Shape::unknown(x.rank())}});
+  Wire begins = node.attribute_or_input("starts", 1, 10);
+  Wire ends = node.attribute_or_input("ends", 2, 10);
   require(begins && ends, "the starts or the ends are missing");
-  const Wire axes = node.integers_operand("axes", 3, 10);
+  const Wire axes = node.attribute_or_input("axes", 3, 10);
   if (!axes && !begins.shape().is_fixed() && !node.optional(4)) {
-    // However many axes the bounds are for, the others are taken whole.
-    const auto completed = [&](Wire bounds, std::int64_t rest) {
+    // The number of bounds is not known yet, so they are extended to every axis with bounds that
+    // take all of it.
+    const auto for_all_axes = [&](Wire bounds, std::int64_t rest) {
       return reshape(
           slice(size_list(x, {bounds, x.integers(Axes(x.rank(), rest))}), 0, 0, x.rank()),
           {x.rank()});
     };
-    begins = completed(begins, 0);
-    ends = completed(ends, ops::Slice::past_last);
+    begins = for_all_axes(begins, 0);
+    ends = for_all_axes(ends, ops::Slice::past_last);
   }
   ops::Slice op{axes ? known_integers(axes)
-                     : axis_range(0, static_cast<int>(known(begins.shape().size())))};
+                     : axis_range(0, static_cast<int>(known_size(begins.shape().size())))};
   if (node.opset() >= 10 && node.optional(4)) op.steps = known_integers(node[4]);
   if (std::ranges::all_of(op.steps, [](std::int64_t step) { return step > 0; }))
     return emit(op, {x, begins, ends});
-  // Going backwards from before the start takes the first element, where Python takes none.
+  // With a negative step, ONNX clamps a start that lies before the first element to that element.
+  // ops::Slice follows Python, and would take nothing.
   if (!is_at_least(begins, -1)) {
     std::vector<Size> sizes;
     for (const std::int64_t axis : op.axes) sizes.emplace_back(size_of(x, axis));
@@ -46,7 +49,7 @@ Wire read_slice(Call& node) {
   return emit(op, {x, begins, open_ended(ends, op.steps)});
 }
 
-Wire read_reverse_sequence(Call& node) {
+Wire read_reverse_sequence(NodeContext& node) {
   const Wire x = node[0];
   const std::int64_t time_axis = node.integer("time_axis", 0);
   const Wire lengths = along(node[1], node.integer("batch_axis", 1), x.rank());
@@ -55,8 +58,9 @@ Wire read_reverse_sequence(Call& node) {
   return emit(ops::GatherElements{time_axis}, {x, spread_like(sources, x)});
 }
 
-// Each place of the cache takes the update that is due there, if one is.
-Wire read_tensor_scatter(Call& node) {
+// TensorScatter writes updates into a key/value cache. It is computed as a gather: each position of
+// the cache takes the update that lands on it, if there is one.
+Wire read_tensor_scatter(NodeContext& node) {
   const Wire cache = node[0];
   const Wire updates = node[1];
   const std::int64_t axis = node.integer("axis", -2);
@@ -75,11 +79,11 @@ Wire read_tensor_scatter(Call& node) {
 Family indexing_ops() {
   return {
       {"Gather",
-       [](Call& node) {
+       [](NodeContext& node) {
          return emit(ops::Gather{node.integer("axis", 0)}, {node[0], node[1]});
        }},
       {"GatherElements",
-       [](Call& node) {
+       [](NodeContext& node) {
          return emit(ops::GatherElements{node.integer("axis", 0)}, {node[0], node[1]});
        }},
       {"ReverseSequence", read_reverse_sequence},

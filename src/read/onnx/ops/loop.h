@@ -4,41 +4,46 @@
 
 namespace netlift::onnx {
 
-/// Adds an input for `outer` to a subgraph. Returns that input, or else the constant that it is.
-Operand pass_in(Graph& subgraph, const Operand& outer);
+/// Adds an input to `subgraph` through which it receives `outer`, and returns it. For a constant it
+/// returns a constant of the subgraph instead, so that folding still works there.
+Operand capture_in(Graph& subgraph, const Operand& outer);
 
-/// A loop in ONNX's manner, from which ops::While is built.
+/// Builds an ops::While with the semantics of ONNX's Loop: an iteration counter, a condition,
+/// loop-carried values and scan outputs.
 struct Loop {
-  /// What the body is given, as wires of its own graph.
-  struct Round {
+  /// The body's inputs, as wires of the body's own graph.
+  struct Iteration {
     Wire number;
     Operands carried;
-    Operands fixed;
+    Operands invariants;
   };
-  struct Outcome {
+  struct BodyResult {
     Operands carried;
-    /// One item for each sequence that the loop collects.
-    std::vector<Wire> collected;
-    /// True if absent.
-    Wire goes_on;
+    /// This iteration's item for each scan output.
+    std::vector<Wire> scan_outputs;
+    /// Whether to run another iteration. No wire means true.
+    Wire keep_going;
   };
 
-  /// Either may be absent.
-  Wire most_rounds;
-  Wire starts;
+  /// The iteration limit and the first condition may each be absent.
+  Wire max_iterations;
+  Wire initial_condition;
+  /// The initial values of what each iteration passes to the next.
   Operands carried;
-  Operands fixed;
-  /// It is called again if the shapes of the carried values turn out to change.
-  std::function<Outcome(const Round&)> body;
+  /// Values that every iteration reads and none changes.
+  Operands invariants;
+  /// Adds the body's nodes. It is called again whenever a carried value turns out to change its
+  /// shape.
+  std::function<BodyResult(const Iteration&)> body;
 
-  /// Returns the last carried values, and then the collected sequences.
+  /// Returns the final carried values and then the scan outputs, as sequences.
   Operands add_to(Graph& graph) const;
 };
 
 /// A sequence with no items.
 Wire empty_list(Graph& graph);
 
-/// A sequence's items along a new axis.
+/// Stacks a sequence's items along a new axis.
 Wire stacked(const Operand& list, std::int64_t axis);
 
 }  // namespace netlift::onnx

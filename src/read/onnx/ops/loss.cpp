@@ -5,17 +5,19 @@
 namespace netlift::onnx {
 namespace {
 
-// `logs` is [batch, classes, ...], and the labels are [batch, ...].
-Wire negative_log_likelihood(Call& node, Wire logs) {
+// `log_probabilities` is [batch, classes, ...], and the labels are [batch, ...].
+Wire negative_log_likelihood(NodeContext& node, Wire log_probabilities) {
   Wire labels = cast(node[1], DType::int64);
-  Wire counts = spread_like(node.constant(Tensor::of<bool>({}, {true})), labels);
+  Wire is_counted = spread_like(node.constant(Tensor::of<bool>({}, {true})), labels);
   if (node.has("ignore_index")) {
-    counts = compare(Relation::not_equal, labels, node.index(node.integer("ignore_index")));
-    labels = select(counts, labels, labels.scalar(0));
+    is_counted = compare(Relation::not_equal, labels, node.index(node.integer("ignore_index")));
+    labels = select(is_counted, labels, labels.scalar(0));
   }
-  const Wire of_class = node.optional(2) ? emit(ops::Gather{}, {node[2], labels}) : logs.scalar(1);
-  const Wire picked = squeeze(emit(ops::GatherElements{1}, {logs, unsqueeze(labels, {1})}), {1});
-  const Wire losses = select(counts, -picked * of_class, logs.scalar(0));
+  const Wire class_weights =
+      node.optional(2) ? emit(ops::Gather{}, {node[2], labels}) : log_probabilities.scalar(1);
+  const Wire picked =
+      squeeze(emit(ops::GatherElements{1}, {log_probabilities, unsqueeze(labels, {1})}), {1});
+  const Wire losses = select(is_counted, -picked * class_weights, log_probabilities.scalar(0));
 
   enum class Total : std::uint8_t { none, sum, mean };
   const auto total = node.choice<Total>(
@@ -25,12 +27,13 @@ Wire negative_log_likelihood(Call& node, Wire logs) {
   const Wire sum = reduce(Reduction::sum, losses, all);
   return total == Total::sum
              ? sum
-             : sum / reduce(Reduction::sum, select(counts, of_class, logs.scalar(0)), all);
+             : sum / reduce(Reduction::sum,
+                            select(is_counted, class_weights, log_probabilities.scalar(0)), all);
 }
 
-Operands read_cross_entropy(Call& node) {
-  const Wire logs = emit(ops::Softmax{1, true}, {node[0]});
-  return {negative_log_likelihood(node, logs), logs};
+Operands read_cross_entropy(NodeContext& node) {
+  const Wire log_probabilities = emit(ops::Softmax{1, true}, {node[0]});
+  return {negative_log_likelihood(node, log_probabilities), log_probabilities};
 }
 
 }  // namespace
@@ -38,8 +41,8 @@ Operands read_cross_entropy(Call& node) {
 Family loss_ops() {
   return {
       {"NegativeLogLikelihoodLoss",
-       [](Call& node) { return negative_log_likelihood(node, node[0]); }, Reading::widened},
-      {"SoftmaxCrossEntropyLoss", read_cross_entropy, Reading::widened},
+       [](NodeContext& node) { return negative_log_likelihood(node, node[0]); }, in_float32},
+      {"SoftmaxCrossEntropyLoss", read_cross_entropy, in_float32},
   };
 }
 

@@ -6,15 +6,15 @@
 namespace netlift::onnx {
 namespace {
 
-Wire read_matmul(Call& node) {
+Wire read_matmul(NodeContext& node) {
   require(node[0].rank() > 0 && node[1].rank() > 0, "a matrix product cannot take a scalar");
   return matmul(node[0], node[1]);
 }
 
-Wire read_gemm(Call& node) {
+Wire read_gemm(NodeContext& node) {
   // From opset 29 on the first factor has any number of axes.
   const bool is_matrix = node.opset() < 29;
-  if (is_matrix) node.promise({{node[0].dtype(), Shape::unknown(2)}});
+  if (is_matrix) node.declare_outputs({{node[0].dtype(), Shape::unknown(2)}});
   const auto matrix = [&](int input, std::string_view attribute) {
     return transpose(node[input], node.flag(attribute) ? Axes{1, 0} : Axes{0, 1});
   };
@@ -28,8 +28,9 @@ Wire read_gemm(Call& node) {
   return bias && beta != 0 ? product + scaled(bias, beta) : product;
 }
 
-// Every group multiplies every row. Gathering each row's matrices instead would copy them all.
-Wire read_grouped_matmul(Call& node) {
+// Multiplies every row by every group's matrix and then picks the wanted products. Gathering each
+// row's matrices first would copy the weights once for each row.
+Wire read_grouped_matmul(NodeContext& node) {
   require(node[0].rank() == 2 && node[2].rank() == 2,
           "the input and the group indices must be matrices");
   Wire all =
@@ -39,8 +40,8 @@ Wire read_grouped_matmul(Call& node) {
               {transpose(all, {1, 0, 2}), node[2]});
 }
 
-Wire read_einsum(Call& node) {
-  std::string equation = node.word("equation");
+Wire read_einsum(NodeContext& node) {
+  std::string equation = node.string("equation");
   std::erase(equation, ' ');
   return einsum(equation, node.inputs());
 }
@@ -49,11 +50,11 @@ Wire read_einsum(Call& node) {
 
 Family product_ops() {
   return {
-      {"Det", [](Call& node) { return determinant(node[0]); }, Reading::widened},
-      {"Einsum", read_einsum, Reading::widened},
-      {"Gemm", read_gemm, Reading::widened},
-      {"GroupedMatMul", read_grouped_matmul, Reading::widened},
-      {"MatMul", read_matmul, Reading::widened},
+      {"Det", [](NodeContext& node) { return determinant(node[0]); }, in_float32},
+      {"Einsum", read_einsum, in_float32},
+      {"Gemm", read_gemm, in_float32},
+      {"GroupedMatMul", read_grouped_matmul, in_float32},
+      {"MatMul", read_matmul, in_float32},
   };
 }
 

@@ -6,20 +6,21 @@
 namespace netlift::onnx {
 namespace {
 
-double read_epsilon(Call& node) {
+double read_epsilon(NodeContext& node) {
   // Statistics are always taken in float32 or wider.
   node.ignore("stash_type");
   return node.number("epsilon", 1e-5F);
 }
 
 // An input with one value for each channel, shaped to broadcast against x.
-Wire per_channel(Call& node, int input, Wire x) {
+Wire per_channel(NodeContext& node, int input, Wire x) {
   const Wire values = cast(node[input], x.dtype());
   return unsqueeze(values, axis_range(values.rank(), x.rank() - 1));
 }
 
-// It normalises by the batch's own statistics, and moves the stored ones towards those.
-Operands read_training_batch_norm(Call& node) {
+// In training mode the batch's own statistics are used, and the further outputs are the updated
+// running mean and variance.
+Operands read_training_batch_norm(NodeContext& node) {
   const Wire x = widened(node[0]);
   Axes axes = axis_range(2, x.rank());
   axes.insert(axes.begin(), 0);
@@ -27,24 +28,24 @@ Operands read_training_batch_norm(Call& node) {
   const Wire mean = reduce(Reduction::mean, x, axes, true);
   const Wire variance = reduce(Reduction::mean, unary(UnaryFunction::square, x - mean), axes);
   const double momentum = node.number("momentum", 0.9F);
-  const auto moved = [&](int input, Wire current) {
+  const auto running_average = [&](int input, Wire current) {
     return cast(cast(node[input], x.dtype()) * momentum + current * (1 - momentum),
                 node[input].dtype());
   };
   return {cast(normal * per_channel(node, 1, x) + per_channel(node, 2, x), node[0].dtype()),
-          moved(3, squeeze(mean, axes)), moved(4, variance)};
+          running_average(3, squeeze(mean, axes)), running_average(4, variance)};
 }
 
-Operands read_batch_norm(Call& node) {
-  node.promise({{node[0].dtype(), node[0].shape()},
-                {node[3].dtype(), node[3].shape()},
-                {node[4].dtype(), node[4].shape()}});
+Operands read_batch_norm(NodeContext& node) {
+  node.declare_outputs({{node[0].dtype(), node[0].shape()},
+                        {node[3].dtype(), node[3].shape()},
+                        {node[4].dtype(), node[4].shape()}});
   if (node.flag("training_mode")) return read_training_batch_norm(node);
   // Before opset 14 these outputs were the only sign of training.
   require(!node.wants(1) && !node.wants(2),
           "this batch normalisation gives training statistics; export the model for inference");
   node.ignore("momentum");
-  // With spatial = 0 the statistics have more axes, and broadcast all the same.
+  // With spatial = 0 the statistics have more axes, which broadcasting handles.
   if (node.opset() < 9) node.ignore("spatial");
   const Wire x = widened(node[0]);
   const Wire factor = per_channel(node, 1, x) /
@@ -53,13 +54,13 @@ Operands read_batch_norm(Call& node) {
                node[0].dtype())};
 }
 
-Wire read_instance_norm(Call& node) {
+Wire read_instance_norm(NodeContext& node) {
   const Wire x = node[0];
   const Wire normal = emit(ops::Normalize{axis_range(2, x.rank()), read_epsilon(node)}, {x});
   return normal * per_channel(node, 1, x) + per_channel(node, 2, x);
 }
 
-Wire read_group_norm(Call& node) {
+Wire read_group_norm(NodeContext& node) {
   const Wire x = node[0];
   const Wire groups = reshape(x, {size_of(x, 0), node.integer("num_groups"), -1});
   const auto scaled = [&](Wire normal) {
@@ -71,17 +72,17 @@ Wire read_group_norm(Call& node) {
   return node.opset() < 21 ? reshape(scaled(normal), {sizes}) : scaled(reshape(normal, {sizes}));
 }
 
-Axes trailing_axes(Call& node) {
+Axes trailing_axes(NodeContext& node) {
   const int rank = node[0].rank();
   return axis_range(resolve_axis(node.integer("axis", -1), rank), rank);
 }
 
-Operands read_layer_norm(Call& node) {
+Operands read_layer_norm(NodeContext& node) {
   const DType stored = node[0].dtype();
   const DType statistics = node.dtype("stash_type", DType::float32);
-  node.promise({{stored, node[0].shape()},
-                {statistics, Shape::unranked()},
-                {statistics, Shape::unranked()}});
+  node.declare_outputs({{stored, node[0].shape()},
+                        {statistics, Shape::unranked()},
+                        {statistics, Shape::unranked()}});
   const Wire x = widened(node[0]);
   const ops::Normalize op{trailing_axes(node), read_epsilon(node)};
   Wire y = emit(op, {x}) * widened(node[1]);
@@ -94,14 +95,14 @@ Operands read_layer_norm(Call& node) {
           cast(unary(UnaryFunction::rsqrt, variance + op.epsilon), statistics)};
 }
 
-Wire read_rms_norm(Call& node) {
-  node.promise({{node[1].dtype(), node[0].shape()}});
+Wire read_rms_norm(NodeContext& node) {
+  node.declare_outputs({{node[1].dtype(), node[0].shape()}});
   const Wire normal =
       emit(ops::Normalize{trailing_axes(node), read_epsilon(node), false}, {node[0]});
   return cast(normal, node[1].dtype()) * node[1];
 }
 
-Wire read_mean_variance_norm(Call& node) {
+Wire read_mean_variance_norm(NodeContext& node) {
   Axes axes = node.has("axes") ? node.integers("axes") : Axes{0, 2, 3};
   if (axes.empty()) axes = axis_range(0, node[0].rank());
   const Wire centred = node[0] - reduce(Reduction::mean, node[0], axes, true);
@@ -109,7 +110,7 @@ Wire read_mean_variance_norm(Call& node) {
   return centred / (unary(UnaryFunction::sqrt, variance) + node.number("epsilon", 1e-9F));
 }
 
-Wire read_lp_norm(Call& node) {
+Wire read_lp_norm(NodeContext& node) {
   const Wire x = node[0];
   const std::int64_t p = node.integer("p", 2);
   require(p == 1 || p == 2, "p is ", p, " but must be 1 or 2");
@@ -120,7 +121,7 @@ Wire read_lp_norm(Call& node) {
 }
 
 // Each place's channels become a row of one channel, along which a pooling slides.
-Wire read_local_response(Call& node) {
+Wire read_local_response(NodeContext& node) {
   const int rank = node[0].rank();
   const Wire x = channels_last(node[0], rank);
   const ops::Pool mean{
@@ -138,12 +139,12 @@ Wire read_local_response(Call& node) {
 Family normalization_ops() {
   return {
       {"BatchNormalization", read_batch_norm},
-      {"GroupNormalization", read_group_norm, Reading::widened},
-      {"InstanceNormalization", read_instance_norm, Reading::widened},
-      {"LRN", read_local_response, Reading::widened},
+      {"GroupNormalization", read_group_norm, in_float32},
+      {"InstanceNormalization", read_instance_norm, in_float32},
+      {"LRN", read_local_response, in_float32},
       {"LayerNormalization", read_layer_norm},
-      {"LpNormalization", read_lp_norm, Reading::widened},
-      {"MeanVarianceNormalization", read_mean_variance_norm, Reading::widened},
+      {"LpNormalization", read_lp_norm, in_float32},
+      {"MeanVarianceNormalization", read_mean_variance_norm, in_float32},
       {"RMSNormalization", read_rms_norm},
   };
 }

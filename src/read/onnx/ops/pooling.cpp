@@ -6,7 +6,7 @@
 namespace netlift::onnx {
 namespace {
 
-ops::Pool read_pool(Call& node, ops::Pool::Kind kind) {
+ops::Pool read_pool(NodeContext& node, ops::Pool::Kind kind) {
   const Axes size = node.integers("kernel_shape");
   require(!size.empty(), "the attribute \"kernel_shape\" is missing");
   ops::Pool op{kind, size, read_window(node, size.size())};
@@ -20,13 +20,13 @@ Wire pooled(const ops::Pool& op, Wire x) {
   return channels_first(emit(op, {channels_last(x, rank_for(op))}), rank_for(op));
 }
 
-Wire read_average_pool(Call& node) {
+Wire read_average_pool(NodeContext& node) {
   ops::Pool op = read_pool(node, ops::Pool::Kind::average);
   op.counts_padding = node.flag("count_include_pad");
   return pooled(op, node[0]);
 }
 
-// The number that a pixel of x has when the first spatial axis varies fastest.
+// Converts a row-major index over x's spatial axes to a column-major one, for `storage_order` = 1.
 Wire column_major(Wire pixel, Wire x) {
   Wire number = pixel.scalar(0);
   for (int axis = x.rank() - 1; axis >= 2; --axis) {
@@ -37,7 +37,7 @@ Wire column_major(Wire pixel, Wire x) {
   return number;
 }
 
-// The flat index in all of x of the first maximum of each window.
+// MaxPool's second output: the index in the flattened x of each window's first maximum.
 Wire indices_of_maxima(const ops::Pool& op, Wire x, Wire maxima, bool is_column_major) {
   const int rank = rank_for(op);
   const Wire pixels = channels_first(
@@ -48,10 +48,10 @@ Wire indices_of_maxima(const ops::Pool& op, Wire x, Wire maxima, bool is_column_
          (is_column_major ? column_major(pixels, x) : pixels);
 }
 
-Operands read_max_pool(Call& node) {
+Operands read_max_pool(NodeContext& node) {
   const Wire x = node[0];
   const ops::Pool op = read_pool(node, ops::Pool::Kind::max);
-  node.promise(
+  node.declare_outputs(
       {{x.dtype(), Shape::unknown(rank_for(op))}, {DType::int64, Shape::unknown(rank_for(op))}});
   const bool is_column_major = node.flag("storage_order");
   const Wire maxima = pooled(op, x);
@@ -60,11 +60,11 @@ Operands read_max_pool(Call& node) {
 }
 
 // The sum over each window is a depthwise convolution with ones.
-Wire read_lp_pool(Call& node) {
+Wire read_lp_pool(NodeContext& node) {
   const ops::Pool op = read_pool(node, ops::Pool::Kind::average);
   const auto p = static_cast<double>(node.integer("p", 2));
   const Wire x = channels_last(node[0], rank_for(op));
-  const std::int64_t channels = known(x.shape()[-1]);
+  const std::int64_t channels = known_size(x.shape()[-1]);
   const Wire ones = expand(x.scalar(1), {x.integers(op.size), 1, channels});
   const Wire powers = binary(BinaryFunction::power, unary(UnaryFunction::abs, x), x.scalar(p));
   const Wire sums = emit(ops::Conv{op.window, channels}, {powers, ones});
@@ -75,9 +75,9 @@ Wire read_lp_pool(Call& node) {
 
 Family pooling_ops() {
   return {
-      {"AveragePool", read_average_pool, Reading::widened},
-      {"LpPool", read_lp_pool, Reading::widened},
-      {"MaxPool", read_max_pool, Reading::widened},
+      {"AveragePool", read_average_pool, in_float32},
+      {"LpPool", read_lp_pool, in_float32},
+      {"MaxPool", read_max_pool, in_float32},
   };
 }
 

@@ -14,18 +14,20 @@ namespace {
 using Cell = ops::Recurrent::Cell;
 using Kind = Activation::Kind;
 
+// The inputs of RNN, GRU and LSTM, in ONNX's order.
 enum Input : std::uint8_t {
   steps,
   kernel,
   recurrent_kernel,
   biases,
   lengths,
-  first_h,
-  first_c,
+  initial_h,
+  initial_c,
   peepholes
 };
 
-// One that ops::Recurrent can apply, or else arithmetic.
+// An Activation, which ops::Recurrent can apply itself, or else a function that adds the nodes for
+// one.
 using Nonlinearity = std::variant<Activation, CellFunctions::Function>;
 
 CellFunctions::Function as_function(const Nonlinearity& nonlinearity) {
@@ -34,8 +36,9 @@ CellFunctions::Function as_function(const Nonlinearity& nonlinearity) {
   return [activation = *activation](Wire x) { return activate(activation, x); };
 }
 
-// The activations of every direction. Only those that have constants use up an alpha or a beta.
-std::vector<Nonlinearity> read_activations(Call& node) {
+// The activations of all directions. `activation_alpha` and `activation_beta` have entries only for
+// the activations that take such a parameter, so they are consumed in order.
+std::vector<Nonlinearity> read_activations(NodeContext& node) {
   const auto queue = [&](std::string_view name) {
     return [values = node.numbers(name), next = std::size_t{0}](float otherwise) mutable {
       return next < values.size() ? values[next++] : otherwise;
@@ -72,20 +75,20 @@ std::vector<Nonlinearity> read_activations(Call& node) {
     fail("the activation \"", name, "\" is not supported");
   };
   std::vector<Nonlinearity> activations;
-  for (const std::string& name : node.words("activations")) {
+  for (const std::string& name : node.strings("activations")) {
     activations.push_back(named(lower_case(name)));
   }
   return activations;
 }
 
-// One direction of a layer.
+// Translates one direction of a recurrent layer.
 class Direction {
  public:
-  Direction(Call& node, Cell cell, int index, bool backwards)
+  Direction(NodeContext& node, Cell cell, int index, bool backwards)
       : node_(node),
         index_(index),
         op_{.cell = cell, .backwards = backwards, .zeroes_masked_steps = true},
-        units_(known(node[recurrent_kernel].shape()[2])),
+        units_(known_size(node[recurrent_kernel].shape()[2])),
         couples_gates_(cell == Cell::lstm && node.flag("input_forget")) {
     require(node.integer("hidden_size", units_) == units_,
             "hidden_size disagrees with the weights, which have ", units_, " units");
@@ -98,26 +101,26 @@ class Direction {
   std::vector<Wire> run(Wire x, Wire mask, int state_axis) const {
     Wire projected = matmul(x, matrix(kernel));
     Wire reset_bias;
-    if (const Wire both_biases = part(biases, 0)) {
+    if (const Wire both_biases = input_for_direction(biases, 0)) {
       const std::int64_t width = units_ * op_.gate_count();
       Wire second = slice(both_biases, 0, width);
       if (op_.resets_after) {
         reset_bias = slice(second, 0, 2 * units_);
         second = pad(slice(second, 0, 0, 2 * units_), {0}, {units_});
       }
-      projected = projected + in_our_order(slice(both_biases, 0, 0, width) + second);
+      projected = projected + reorder_gates(slice(both_biases, 0, 0, width) + second);
     }
     const bool is_lstm = op_.cell == Cell::lstm;
     const std::vector<Wire> inputs{projected,
                                    matrix(recurrent_kernel),
-                                   part(first_h, state_axis),
-                                   is_lstm ? part(first_c, state_axis) : Wire(),
+                                   input_for_direction(initial_h, state_axis),
+                                   is_lstm ? input_for_direction(initial_c, state_axis) : Wire(),
                                    mask,
                                    reset_bias,
                                    is_lstm ? peephole_table() : Wire()};
-    // The operator checks the shapes, even where a loop takes its place.
+    // The operator is added even where a loop replaces it, because it checks the inputs' shapes.
     std::vector<Wire> results = emit_all(op_, inputs);
-    if (functions_) results = recur_stepwise(op_, *functions_, inputs);
+    if (functions_) results = recurrent_as_loop(op_, *functions_, inputs);
     return results;
   }
 
@@ -144,15 +147,17 @@ class Direction {
     if (*last != *activation) op_.output_activation = *last;
   }
 
-  Wire part(Input input, int axis) const {
+  Wire input_for_direction(Input input, int axis) const {
     return node_.optional(input) ? pick(node_[input], axis, index_) : Wire();
   }
 
   Wire gate(Wire x, int index) const { return slice(x, 0, index * units_, (index + 1) * units_); }
 
-  // ONNX puts an LSTM's output gate second. A coupled forget gate, 1 - sigmoid(i), is sigmoid(-i).
+  // ONNX orders an LSTM's gates input, output, forget, cell, and ops::Recurrent orders them input,
+  // forget, cell, output. With `input_forget` the forget gate is 1 - sigmoid(i), which equals
+  // sigmoid(-i).
   Wire forget_gate(Wire x) const { return couples_gates_ ? -gate(x, 0) : gate(x, 2); }
-  Wire in_our_order(Wire x) const {
+  Wire reorder_gates(Wire x) const {
     require(may_equal(x.shape()[0], units_ * op_.gate_count()), units_,
             " units do not suit weights of shape ", x.shape());
     return op_.cell == Cell::lstm ? concat({gate(x, 0), forget_gate(x), gate(x, 3), gate(x, 1)}, 0)
@@ -160,27 +165,27 @@ class Direction {
   }
 
   Wire matrix(Input input) const {
-    return transpose(in_our_order(pick(node_[input], 0, index_)), {1, 0});
+    return transpose(reorder_gates(pick(node_[input], 0, index_)), {1, 0});
   }
 
   Wire peephole_table() const {
-    const Wire x = part(peepholes, 0);
+    const Wire x = input_for_direction(peepholes, 0);
     return x ? stack({gate(x, 0), forget_gate(x), gate(x, 1)}, 0) : x;
   }
 
-  Call& node_;
+  NodeContext& node_;
   int index_;
   ops::Recurrent op_;
   std::int64_t units_;
   bool couples_gates_;
-  // Set if the operator cannot apply the activations.
+  // Set if ops::Recurrent cannot apply the activations, so that a loop is needed.
   std::optional<CellFunctions> functions_;
 };
 
 template <Cell cell>
-Operands read_recurrent(Call& node) {
+Operands read_recurrent(NodeContext& node) {
   const DType dtype = node[steps].dtype();
-  node.promise(
+  node.declare_outputs(
       {{dtype, Shape::unknown(4)}, {dtype, Shape::unknown(3)}, {dtype, Shape::unknown(3)}});
   const auto backwards = node.choice<std::vector<bool>>(
       "direction", {{"forward", {false}}, {"reverse", {true}}, {"bidirectional", {false, true}}});
@@ -200,7 +205,8 @@ Operands read_recurrent(Call& node) {
     const std::vector<Wire> results =
         Direction(node, cell, index, backwards[index]).run(x, mask, state_axis);
     for (std::size_t output = 0; output < parts.size(); ++output) {
-      // ONNX Runtime gives a sequence of no steps zeros for its last state, not its first state.
+      // For a sequence of length 0, ONNX Runtime's final state is zeros rather than the initial
+      // state.
       const Wire result = results[output];
       parts[output].push_back(
           output > 0 && mask ? select(slice(mask, 1, 0, 1), result, result.scalar(0)) : result);
@@ -217,9 +223,9 @@ Operands read_recurrent(Call& node) {
 
 Family recurrent_ops() {
   return {
-      {"GRU", read_recurrent<Cell::gru>, Reading::widened},
-      {"LSTM", read_recurrent<Cell::lstm>, Reading::widened},
-      {"RNN", read_recurrent<Cell::simple>, Reading::widened},
+      {"GRU", read_recurrent<Cell::gru>, in_float32},
+      {"LSTM", read_recurrent<Cell::lstm>, in_float32},
+      {"RNN", read_recurrent<Cell::simple>, in_float32},
   };
 }
 

@@ -11,34 +11,34 @@ using ops::Recurrent;
 
 // The next h, and an LSTM's next c. `x` is this step's projected input.
 Operands next_states(const Recurrent& op, const CellFunctions& functions, Wire x,
-                     const Loop::Round& round) {
-  const Wire h = round.carried[0];
-  const Wire weights = round.fixed[Recurrent::weights];
-  const std::int64_t units = known(weights.shape()[0]);
+                     const Loop::Iteration& iteration) {
+  const Wire h = iteration.carried[0];
+  const Wire weights = iteration.invariants[Recurrent::weights];
+  const std::int64_t units = known_size(weights.shape()[0]);
   const auto part = [&](Wire gates, int index) {
     return slice(gates, -1, index * units, (index + 1) * units);
   };
   const auto clipped = [&](Wire sum) {
     return op.limit ? activate({Activation::Kind::clip, -*op.limit, *op.limit}, sum) : sum;
   };
-  const Wire recalled = matmul(h, weights);
-  const Wire sums = x + recalled;
+  const Wire recurrent_term = matmul(h, weights);
+  const Wire sums = x + recurrent_term;
   if (op.cell == Recurrent::Cell::simple) return {functions.activation(clipped(sums))};
   if (op.cell == Recurrent::Cell::gru) {
     const Wire update = functions.gate(clipped(part(sums, 0)));
     const Wire reset = functions.gate(clipped(part(sums, 1)));
-    const Wire bias = round.fixed[Recurrent::reset_bias];
-    const Wire kept = op.resets_after
-                          ? reset * (bias ? part(recalled, 2) + bias : part(recalled, 2))
-                          : matmul(reset * h, part(weights, 2));
-    return {update * h + (1 - update) * functions.activation(clipped(part(x, 2) + kept))};
+    const Wire bias = iteration.invariants[Recurrent::reset_bias];
+    const Wire reset_term =
+        op.resets_after ? reset * (bias ? part(recurrent_term, 2) + bias : part(recurrent_term, 2))
+                        : matmul(reset * h, part(weights, 2));
+    return {update * h + (1 - update) * functions.activation(clipped(part(x, 2) + reset_term))};
   }
   const auto gate = [&](int index, int peephole, Wire c) {
-    const Wire table = round.fixed[Recurrent::peepholes];
+    const Wire table = iteration.invariants[Recurrent::peepholes];
     const Wire sum = part(sums, index);
     return functions.gate(clipped(table ? sum + pick(table, 0, peephole) * c : sum));
   };
-  const Wire old_c = round.carried[1];
+  const Wire old_c = iteration.carried[1];
   const Wire input = gate(0, 0, old_c);
   const Wire c = (functions.couples_gates ? 1 - input : gate(1, 1, old_c)) * old_c +
                  input * functions.activation(clipped(part(sums, 2)));
@@ -47,8 +47,8 @@ Operands next_states(const Recurrent& op, const CellFunctions& functions, Wire x
 
 }  // namespace
 
-std::vector<Wire> recur_stepwise(const Recurrent& op, const CellFunctions& functions,
-                                 const std::vector<Wire>& inputs) {
+std::vector<Wire> recurrent_as_loop(const Recurrent& op, const CellFunctions& functions,
+                                    const std::vector<Wire>& inputs) {
   const auto in_step_order = [&](Wire x) { return x && op.backwards ? reverse(x, 1) : x; };
   const Wire projected = inputs[Recurrent::projected];
   const Wire zeros =
@@ -61,17 +61,17 @@ std::vector<Wire> recur_stepwise(const Recurrent& op, const CellFunctions& funct
   if (op.cell == Recurrent::Cell::lstm)
     loop.carried.emplace_back(or_zeros(inputs[Recurrent::initial_c]));
   for (const auto timed : {Recurrent::projected, Recurrent::mask})
-    loop.fixed[timed] = in_step_order(inputs[timed]);
-  loop.body = [&](const Loop::Round& round) -> Loop::Outcome {
+    loop.invariants[timed] = in_step_order(inputs[timed]);
+  loop.body = [&](const Loop::Iteration& iteration) -> Loop::BodyResult {
     const auto now = [&](Recurrent::Input input) {
-      return emit(ops::Gather{1}, {round.fixed[input], round.number});
+      return emit(ops::Gather{1}, {iteration.invariants[input], iteration.number});
     };
-    Operands states = next_states(op, functions, now(Recurrent::projected), round);
+    Operands states = next_states(op, functions, now(Recurrent::projected), iteration);
     const Wire h = states[0];
-    if (!round.fixed[Recurrent::mask]) return {states, {h}};
+    if (!iteration.invariants[Recurrent::mask]) return {states, {h}};
     const Wire is_active = unsqueeze(now(Recurrent::mask), {1});
     for (std::size_t index = 0; index < states.size(); ++index)
-      states[index] = select(is_active, states[index], round.carried[index]);
+      states[index] = select(is_active, states[index], iteration.carried[index]);
     return {states, {select(is_active, h, h.scalar(0))}};
   };
   const Operands results = loop.add_to(projected.graph());

@@ -8,19 +8,20 @@
 
 namespace netlift::onnx {
 
-/// A recurrent cell's nonlinearities as arithmetic, for those that no Activation stands for.
+/// A recurrent cell's activations as functions that add nodes, for those that no Activation
+/// describes.
 struct CellFunctions {
   using Function = std::function<Wire(Wire)>;
   Function gate;
   Function activation;
   Function output_activation;
-  /// An LSTM's forget gate is 1 less its input gate.
+  /// The LSTM's forget gate is 1 minus its input gate.
   bool couples_gates = false;
 };
 
-/// What `op` gives for these inputs with its activations replaced by `functions`, as a loop.
-/// A masked step's output is zero.
-std::vector<Wire> recur_stepwise(const ops::Recurrent& op, const CellFunctions& functions,
-                                 const std::vector<Wire>& inputs);
+/// Computes `op` with a loop over time, with `functions` in place of its activations. A masked
+/// step's output is zero.
+std::vector<Wire> recurrent_as_loop(const ops::Recurrent& op, const CellFunctions& functions,
+                                    const std::vector<Wire>& inputs);
 
 }  // namespace netlift::onnx

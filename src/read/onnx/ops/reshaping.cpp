@@ -9,15 +9,15 @@
 namespace netlift::onnx {
 namespace {
 
-Wire read_reshape(Call& node) {
+Wire read_reshape(NodeContext& node) {
   const std::optional<Axes> sizes = node[1].fact().integers();
   const bool may_have_zero = !sizes || std::ranges::count(*sizes, 0) > 0;
   return emit(ops::Reshape{!node.flag("allowzero") && may_have_zero}, {node[0], node[1]});
 }
 
-Wire read_flatten(Call& node) {
+Wire read_flatten(NodeContext& node) {
   const Wire x = node[0];
-  node.promise({{x.dtype(), Shape::unknown(2)}});
+  node.declare_outputs({{x.dtype(), Shape::unknown(2)}});
   const std::int64_t given = node.integer("axis", 1);
   const int axis = given == x.rank() ? x.rank() : resolve_axis(given, x.rank());
   const auto merged = [&](int begin, int end) {
@@ -26,64 +26,66 @@ Wire read_flatten(Call& node) {
   return reshape(x, {merged(0, axis), merged(axis, x.rank())});
 }
 
-Wire read_squeeze(Call& node) {
+Wire read_squeeze(NodeContext& node) {
   const Wire x = node[0];
-  const Wire given = node.integers_operand("axes", 1, 13);
+  const Wire given = node.attribute_or_input("axes", 1, 13);
   // ONNX Runtime takes an empty list as none.
   Axes axes = given ? known_integers(given) : Axes();
   if (!axes.empty()) return squeeze(x, axes);
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (known(x.shape()[axis]) == 1) axes.push_back(axis);
+    if (known_size(x.shape()[axis]) == 1) axes.push_back(axis);
   }
   return squeeze(x, axes);
 }
 
-Wire read_unsqueeze(Call& node) {
-  const Wire axes = node.integers_operand("axes", 1, 13);
+Wire read_unsqueeze(NodeContext& node) {
+  const Wire axes = node.attribute_or_input("axes", 1, 13);
   require(bool(axes), "the axes are missing");
   return unsqueeze(node[0], known_integers(axes));
 }
 
-Wire read_transpose(Call& node) {
+Wire read_transpose(NodeContext& node) {
   if (node.has("perm")) return transpose(node[0], node.integers("perm"));
   Axes order = axis_range(0, node[0].rank());
   std::ranges::reverse(order);
   return transpose(node[0], order);
 }
 
-Wire split_sizes(Call& node, Wire length) {
+// The sizes of Split's parts. If none are given the parts are equal, though from opset 18 the last
+// may be shorter.
+Wire split_sizes(NodeContext& node, Wire length) {
   const std::int64_t count = node.output_count();
   require(count > 0 && node.integer("num_outputs", count) == count, "num_outputs must be ", count);
-  const Wire given = node.integers_operand("split", 1, 13);
-  if (given && known(given.shape().size()) > 0) return reshape(given, {-1});
+  const Wire given = node.attribute_or_input("split", 1, 13);
+  if (given && known_size(given.shape().size()) > 0) return reshape(given, {-1});
   const Wire others = length.integers({count - 1});
   const Wire each = (length + others) / (others + 1);
   return concat({expand(each, {others}), node.opset() >= 18 ? length - others * each : each}, 0);
 }
 
-Operands read_split(Call& node) {
+Operands read_split(NodeContext& node) {
   const std::int64_t axis = node.integer("axis", 0);
   const std::int64_t count = node.output_count();
-  node.promise(
+  node.declare_outputs(
       std::vector(count, Fact{node[0].dtype(), node[0].shape().with(axis, Dim::unknown())}));
   const Wire sizes = split_sizes(node, size_of(node[0], axis));
   require(sizes.shape()[0] == count, "cannot split ", node[0].shape(), " into ", count,
           " parts of ", sizes.fact().dims());
-  const std::vector<Wire> parts = parts_along(node[0], axis, sizes);
+  const std::vector<Wire> parts = split_by_sizes(node[0], axis, sizes);
   return {parts.begin(), parts.end()};
 }
 
-std::int64_t read_block_size(Call& node) {
+std::int64_t read_block_size(NodeContext& node) {
   const std::int64_t block = node.integer("blocksize");
   require(block > 0 && node[0].rank() == 4, "blocks of ", block, " do not suit ", node[0].shape());
   return block;
 }
 
-bool depth_is_inner(Call& node) {
+bool depth_is_inner(NodeContext& node) {
   return node.choice<bool>("mode", {{"DCR", true}, {"CRD", false}});
 }
 
-Wire read_depth_to_space(Call& node) {
+Wire read_depth_to_space(NodeContext& node) {
   const std::int64_t block = read_block_size(node);
   const Wire x = channels_last(node[0], 4);
   const Wire side = x.integers({block});
@@ -95,7 +97,7 @@ Wire read_depth_to_space(Call& node) {
   return channels_first(reshape(blocks, {size_of(x, 0), sizes_of(x, 1, 3) * side, depth}), 4);
 }
 
-Wire read_space_to_depth(Call& node) {
+Wire read_space_to_depth(NodeContext& node) {
   const std::int64_t block = read_block_size(node);
   const Wire x = channels_last(node[0], 4);
   const Wire side = x.integers({block});
@@ -105,7 +107,8 @@ Wire read_space_to_depth(Call& node) {
   return channels_first(merge_axes(transpose(blocks, order), 3, 6), 4);
 }
 
-// The [rank, 2] table of ops::Pad, from the amounts before each of `axes` and then after each.
+// Converts ONNX's pads, which list the amounts before each of `axes` and then those after, to the
+// [rank, 2] table of ops::Pad.
 Wire padding_table(Wire amounts, const Axes& axes, int rank) {
   const Wire rows = transpose(reshape(cast(amounts, DType::int64), {2, std::ssize(axes)}), {1, 0});
   if (axes == axis_range(0, rank)) return rows;
@@ -116,24 +119,25 @@ Wire padding_table(Wire amounts, const Axes& axes, int rank) {
   return stack(table, 0);
 }
 
-Wire read_pad(Call& node) {
+Wire read_pad(NodeContext& node) {
   using enum ops::Pad::Mode;
   const Wire x = node[0];
-  node.promise({{x.dtype(), Shape::unknown(x.rank())}});
+  node.declare_outputs({{x.dtype(), Shape::unknown(x.rank())}});
   const auto mode = node.choice<ops::Pad::Mode>(
       "mode", {{"constant", constant}, {"reflect", reflect}, {"edge", edge}, {"wrap", wrap}});
-  const Wire amounts = node.integers_operand("pads", 1, 11);
+  const Wire amounts = node.attribute_or_input("pads", 1, 11);
   require(bool(amounts), "the pads are missing");
   const Wire fill = node.opset() < 11 ? x.scalar(node.number("value", 0)) : node.optional(2);
   const Axes axes = node.optional(3) ? known_integers(node[3]) : axis_range(0, x.rank());
   const Wire table = padding_table(amounts, axes, x.rank());
   if (mode == constant || is_at_least(table, 0)) return emit(ops::Pad{mode}, {x, table, fill});
-  // What a negative amount removes is not there to be repeated.
+  // Negative amounts crop. That is done first, so that the cropped elements are not reflected or
+  // repeated.
   const Wire kept = emit(ops::Pad{}, {x, minimum(table, table.scalar(0))});
   return emit(ops::Pad{mode}, {kept, maximum(table, table.scalar(0))});
 }
 
-Wire read_center_crop_pad(Call& node) {
+Wire read_center_crop_pad(NodeContext& node) {
   const Wire x = node[0];
   const Axes axes = node.has("axes") ? node.integers("axes") : axis_range(0, x.rank());
   std::vector<Size> sizes;
@@ -148,10 +152,10 @@ Wire read_center_crop_pad(Call& node) {
 Family reshaping_ops() {
   return {
       {"CenterCropPad", read_center_crop_pad},
-      {"Concat", [](Call& node) { return concat(node.inputs(), node.integer("axis")); }},
+      {"Concat", [](NodeContext& node) { return concat(node.inputs(), node.integer("axis")); }},
       {"DepthToSpace", read_depth_to_space},
       {"Expand",
-       [](Call& node) {
+       [](NodeContext& node) {
          return emit(ops::Expand{}, {node[0], node[1]});
        }},
       {"Flatten", read_flatten},
@@ -161,7 +165,7 @@ Family reshaping_ops() {
       {"Split", read_split},
       {"Squeeze", read_squeeze},
       {"Tile",
-       [](Call& node) {
+       [](NodeContext& node) {
          return emit(ops::Tile{}, {node[0], node[1]});
        }},
       {"Transpose", read_transpose},

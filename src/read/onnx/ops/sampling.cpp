@@ -6,7 +6,7 @@
 namespace netlift::onnx {
 namespace {
 
-Wire read_grid_sample(Call& node) {
+Wire read_grid_sample(NodeContext& node) {
   using Interpolation = ops::GridSampling::Interpolation;
   using Outside = ops::GridSampling::Outside;
   const ops::GridSampling sampling{
@@ -23,14 +23,16 @@ Wire read_grid_sample(Call& node) {
   return channels_first(ops::grid_sample(channels_last(node[0], rank), node[1], sampling), rank);
 }
 
-Wire read_affine_grid(Call& node) {
+Wire read_affine_grid(NodeContext& node) {
   const Wire sizes = slice(node[1], 0, 2);
-  known(sizes.shape()[0]);
+  // Defers the node until the number of spatial axes is known.
+  known_size(sizes.shape()[0]);
   return ops::affine_grid(node[0], sizes, node.flag("align_corners"));
 }
 
-// Where each tap of the kernel lies along one axis before it is moved: [kernel..., output...].
-Wire undeformed_places(Wire offsets, const ops::Window& window, const Axes& size, int axis) {
+// The input position of each kernel element along one axis, before the offsets are added. Its shape
+// broadcasts to [kernel..., output...].
+Wire base_positions(Wire offsets, const ops::Window& window, const Axes& size, int axis) {
   const int rank = static_cast<int>(size.size());
   const Wire taps =
       count_up_to(offsets.integers({size[axis]})) * static_cast<double>(window.dilation(axis));
@@ -40,7 +42,7 @@ Wire undeformed_places(Wire offsets, const ops::Window& window, const Axes& size
   return cast(along(taps, axis, 2 * rank) + along(starts, axis, rank), offsets.dtype());
 }
 
-Wire read_deform_conv(Call& node) {
+Wire read_deform_conv(NodeContext& node) {
   const Wire x = node[0];
   const Wire kernel = node[1];
   const int rank = kernel.rank() - 2;
@@ -54,14 +56,14 @@ Wire read_deform_conv(Call& node) {
   // Each group of channels that shares offsets is sampled as an image of its own.
   const Wire images = batch * x.integers({node.integer("offset_group", 1)});
   const Wire offsets = reshape(node[2], {images, x.integers(size), rank, outputs});
-  std::vector<Wire> places;
-  places.reserve(rank);
+  std::vector<Wire> positions;
+  positions.reserve(rank);
   for (int axis = 0; axis < rank; ++axis) {
-    places.push_back(pick(offsets, rank + 1, axis) +
-                     undeformed_places(offsets, window, size, axis));
+    positions.push_back(pick(offsets, rank + 1, axis) +
+                        base_positions(offsets, window, size, axis));
   }
   const Wire grouped = reshape(x, {images, -1, sizes_of(x, 2, rank + 2)});
-  Wire patches = ops::sample_at(channels_last(grouped, rank + 2), places, {});
+  Wire patches = ops::sample_at(channels_last(grouped, rank + 2), positions, {});
   if (node.optional(4))
     patches = patches * reshape(node[4], {images, x.integers(size), outputs, 1});
 
@@ -72,7 +74,7 @@ Wire read_deform_conv(Call& node) {
   return node.optional(3) ? y + along(node[3], 1, rank + 2) : y;
 }
 
-Wire read_roi_align(Call& node) {
+Wire read_roi_align(NodeContext& node) {
   const ops::RoiAlign op{
       .height = node.integer("output_height", 1),
       .width = node.integer("output_width", 1),
@@ -85,8 +87,8 @@ Wire read_roi_align(Call& node) {
   return channels_first(emit(op, {channels_last(node[0], 4), node[1], node[2]}), 4);
 }
 
-// Each row of the second input has an image's number and then a box.
-Wire read_max_roi_pool(Call& node) {
+// Each row of the second input is a batch index followed by a box.
+Wire read_max_roi_pool(NodeContext& node) {
   const Axes bins = node.integers("pooled_shape");
   require(bins.size() == 2, "the pooled_shape needs a height and a width, not ", bins);
   const Wire images = cast(pick(node[1], 1, 0), DType::int64);
@@ -99,11 +101,9 @@ Wire read_max_roi_pool(Call& node) {
 
 Family sampling_ops() {
   return {
-      {"AffineGrid", read_affine_grid, Reading::widened},
-      {"DeformConv", read_deform_conv, Reading::widened},
-      {"GridSample", read_grid_sample, Reading::widened},
-      {"MaxRoiPool", read_max_roi_pool, Reading::widened},
-      {"RoiAlign", read_roi_align, Reading::widened},
+      {"AffineGrid", read_affine_grid, in_float32}, {"DeformConv", read_deform_conv, in_float32},
+      {"GridSample", read_grid_sample, in_float32}, {"MaxRoiPool", read_max_roi_pool, in_float32},
+      {"RoiAlign", read_roi_align, in_float32},
   };
 }
 

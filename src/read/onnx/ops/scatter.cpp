@@ -9,21 +9,21 @@ namespace {
 
 using Update = ops::ScatterND::Update;
 
-Wire read_gather_nd(Call& node) {
-  const Wire places = cast(node[1], DType::int64);
+Wire read_gather_nd(NodeContext& node) {
+  const Wire indices = cast(node[1], DType::int64);
   const std::int64_t batch_axes = node.integer("batch_dims", 0);
-  require(batch_axes >= 0 && batch_axes < places.rank(), "indices of shape ", places.shape(),
+  require(batch_axes >= 0 && batch_axes < indices.rank(), "indices of shape ", indices.shape(),
           " cannot have ", batch_axes, " batch axes");
   std::vector<Wire> columns;
   columns.reserve(batch_axes + 1);
   for (int axis = 0; axis < batch_axes; ++axis)
-    columns.push_back(ops::own_indices(slice(places, -1, 0, 1), axis));
-  columns.push_back(places);
+    columns.push_back(ops::own_indices(slice(indices, -1, 0, 1), axis));
+  columns.push_back(indices);
   return emit(ops::GatherND{.wraps_negative = true}, {node[0], concat(columns, -1)});
 }
 
-Wire scatter(Call& node, Wire positions) {
-  if (node.word("reduction", "") == "mean") return ops::scatter_mean(node[0], positions, node[2]);
+Wire scatter(NodeContext& node, Wire positions) {
+  if (node.string("reduction", "") == "mean") return ops::scatter_mean(node[0], positions, node[2]);
   const auto update = node.choice<Update>("reduction", {{"none", Update::replace},
                                                         {"add", Update::add},
                                                         {"mul", Update::multiply},
@@ -32,13 +32,13 @@ Wire scatter(Call& node, Wire positions) {
   return emit(ops::ScatterND{update, true}, {node[0], positions, node[2]});
 }
 
-Wire read_scatter_elements(Call& node) {
+Wire read_scatter_elements(NodeContext& node) {
   require(node[1].rank() == node[0].rank(), "indices of shape ", node[1].shape(),
           " do not suit the shape ", node[0].shape());
   return scatter(node, ops::element_positions(node[1], node.integer("axis", 0)));
 }
 
-Wire read_max_unpool(Call& node) {
+Wire read_max_unpool(NodeContext& node) {
   const Wire x = node[0];
   const Axes size = node.integers("kernel_shape");
   const ops::Window window = read_window(node, size.size());
@@ -51,16 +51,17 @@ Wire read_max_unpool(Call& node) {
     implied.emplace_back((size_of(x, axis + 2) - 1) * x.integers({window.stride(axis)}) +
                          x.integers({added}));
   }
-  // The indices count in the output's shape, as MaxPool made them and as ONNX Runtime reads them.
-  // The standard's own example counts them in the implied shape, which misplaces MaxPool's.
+  // The indices are taken as flat indices into `output_shape`, which is how MaxPool produced them
+  // and how ONNX Runtime reads them. The standard's example takes them as indices into the implied
+  // shape, which would put MaxPool's values in the wrong positions.
   const Wire sizes = node.optional(2) ? Wire(node[2]) : size_list(x, implied);
   require(may_equal(sizes.shape(), Shape{x.rank()}), "the output_shape needs ", x.rank(), " sizes");
-  // They run through the whole tensor, as though it were one image of one channel.
+  // The indices span the whole tensor, so it is unpooled as one image of one channel.
   return reshape(ops::max_unpool(reshape(x, {1, -1, 1}), reshape(node[1], {1, -1, 1}), sizes),
                  {sizes});
 }
 
-Wire read_col2im(Call& node) {
+Wire read_col2im(NodeContext& node) {
   const Wire x = node[0];
   const Axes block = known_integers(node[2]);
   const ops::Window window = read_window(node, block.size());
@@ -75,12 +76,12 @@ Wire read_col2im(Call& node) {
 
 Family scatter_ops() {
   return {
-      {"Col2Im", read_col2im, Reading::widened},
+      {"Col2Im", read_col2im, in_float32},
       {"GatherND", read_gather_nd},
       {"MaxUnpool", read_max_unpool},
       {"Scatter", read_scatter_elements},
       {"ScatterElements", read_scatter_elements},
-      {"ScatterND", [](Call& node) { return scatter(node, node[1]); }},
+      {"ScatterND", [](NodeContext& node) { return scatter(node, node[1]); }},
   };
 }
 

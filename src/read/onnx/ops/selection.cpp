@@ -9,33 +9,34 @@
 namespace netlift::onnx {
 namespace {
 
-Wire read_non_zero(Call& node) {
-  node.promise({{DType::int64, Shape::unknown(2)}});
+Wire read_non_zero(NodeContext& node) {
+  node.declare_outputs({{DType::int64, Shape::unknown(2)}});
   // NumPy and ONNX Runtime take a scalar as a list of one.
   const Wire x = node[0].rank() == 0 ? unsqueeze(node[0], {0}) : node[0];
   return transpose(emit(ops::NonZero{}, {x}), {1, 0});
 }
 
-Wire read_compress(Call& node) {
+Wire read_compress(NodeContext& node) {
   const Wire x = node.has("axis") ? node[0] : Operand(reshape(node[0], {-1}));
   const std::int64_t axis = node.integer("axis", 0);
   const Wire chosen = slice(node[1], 0, 0, size_of(x, axis));
   return emit(ops::Gather{axis}, {x, squeeze(emit(ops::NonZero{}, {chosen}), {1})});
 }
 
-Operands read_unique(Call& node) {
+Operands read_unique(NodeContext& node) {
   const Wire x = node.has("axis") ? node[0] : Operand(reshape(node[0], {-1}));
   const Fact numbers{DType::int64, Shape::unknown(1)};
-  node.promise({{x.dtype(), Shape::unranked()}, numbers, numbers, numbers});
+  node.declare_outputs({{x.dtype(), Shape::unranked()}, numbers, numbers, numbers});
   const std::int64_t axis = node.integer("axis", 0);
-  node.promised[0].shape = x.shape().with(axis, Dim::unknown());
+  node.declared_outputs[0].shape = x.shape().with(axis, Dim::unknown());
+  // Defers the node until the size of each slice is known.
   known_sizes(x.shape().with(axis, 1));
   const ops::UniqueSlices found = ops::unique_slices(x, axis, node.flag("sorted", true));
   return {found.values, found.first_indices, found.inverse, found.counts};
 }
 
-Wire read_suppression(Call& node) {
-  node.promise({{DType::int64, {Dim::unknown(), 3}}});
+Wire read_suppression(NodeContext& node) {
+  node.declare_outputs({{DType::int64, {Dim::unknown(), 3}}});
   Wire boxes = node[0];
   if (node.flag("center_point_box")) {
     const Wire centres = slice(boxes, 2, 0, 2);

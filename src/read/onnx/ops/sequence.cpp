@@ -7,7 +7,7 @@
 namespace netlift::onnx {
 namespace {
 
-Operand sequence_in(Call& node) {
+Operand sequence_in(NodeContext& node) {
   require(node[0].dtype() == DType::list, "expected a sequence but found ", node[0].dtype());
   return node[0];
 }
@@ -22,49 +22,50 @@ Wire from_start(Wire position, Wire list) {
                 position + length_of_list(list), position);
 }
 
-Operands list_of(Call& node, const std::vector<Wire>& items, DType dtype) {
+Operands list_of(NodeContext& node, const std::vector<Wire>& items, DType dtype) {
   Operand list(emit(ops::ListCreate{}, {node.index(std::ssize(items))}),
                {dtype, items.empty() ? Shape::unranked() : items[0].shape()});
   for (std::int64_t index = 0; index < std::ssize(items); ++index) {
     require(items[index].dtype() == dtype, "a sequence of ", dtype, " cannot hold ",
             items[index].dtype());
     list = {emit(ops::ListSet{}, {list, node.index(index), items[index]}),
-            {dtype, common_shape(list.item.shape, items[index].shape())}};
+            {dtype, common_shape(list.item_type.shape, items[index].shape())}};
   }
   return {list};
 }
 
-Operands read_insert(Call& node) {
+Operands read_insert(NodeContext& node) {
   const Operand list = sequence_in(node);
   const Wire item = node[1];
-  require(item.dtype() == list.item.dtype, "a sequence of ", list.item.dtype, " cannot hold ",
-          item.dtype());
+  require(item.dtype() == list.item_type.dtype, "a sequence of ", list.item_type.dtype,
+          " cannot hold ", item.dtype());
   const Wire longer = node.optional(2)
                           ? emit(ops::ListSplice{}, {list, from_start(node[2], list), item})
                           : emit(ops::ListSet{.grows = true}, {list, length_of_list(list), item});
-  return {{longer, {item.dtype(), common_shape(list.item.shape, item.shape())}}};
+  return {{longer, {item.dtype(), common_shape(list.item_type.shape, item.shape())}}};
 }
 
-Operands read_erase(Call& node) {
+Operands read_erase(NodeContext& node) {
   const Operand list = sequence_in(node);
   const Wire position = from_start(node.optional(1) ? node[1] : Operand(node.index(-1)), list);
   return {list.as(emit(ops::ListSplice{}, {list, position}))};
 }
 
-Wire read_at(Call& node) {
+Wire read_at(NodeContext& node) {
   const Operand list = sequence_in(node);
-  node.promise({list.item});
-  return emit(ops::ListGet{list.item.dtype, list.item.shape}, {list, from_start(node[1], list)});
+  node.declare_outputs({list.item_type});
+  return emit(ops::ListGet{list.item_type.dtype, list.item_type.shape},
+              {list, from_start(node[1], list)});
 }
 
-Wire read_concat_from_sequence(Call& node) {
+Wire read_concat_from_sequence(NodeContext& node) {
   const Operand list = sequence_in(node);
-  return emit(
-      ops::ListJoin{list.item.dtype, list.item.shape, node.flag("new_axis"), node.integer("axis")},
-      {list});
+  return emit(ops::ListJoin{list.item_type.dtype, list.item_type.shape, node.flag("new_axis"),
+                            node.integer("axis")},
+              {list});
 }
 
-// Parts of one size, and what is left over.
+// The sizes of parts of `size` elements each, with a shorter last part for any remainder.
 Axes part_sizes(std::int64_t size, std::int64_t length) {
   require(size > 0 && length / size < ops::max_list_length, "cannot split ", length,
           " into parts of ", size);
@@ -73,28 +74,29 @@ Axes part_sizes(std::int64_t size, std::int64_t length) {
   return sizes;
 }
 
-Operands read_split_to_sequence(Call& node) {
+Operands read_split_to_sequence(NodeContext& node) {
   const Wire x = node[0];
   const std::int64_t axis = node.integer("axis", 0);
   const Wire split = node.optional(1);
   const bool keeps_axis = node.flag("keepdims", true) || split;
-  node.promise({{DType::list, Shape::unranked()}}, {x.dtype(), Shape::unranked()});
+  node.declare_outputs({{DType::list, Shape::unranked()}}, {x.dtype(), Shape::unranked()});
   if (!split) {
     const Wire rows = move_axis(keeps_axis ? unsqueeze(x, {resolve_axis(axis, x.rank())}) : x,
                                 resolve_axis(axis, x.rank()) + (keeps_axis ? 1 : 0), 0);
     return {{emit(ops::ListFromTensor{}, {rows}), {x.dtype(), rows.shape().part(1, rows.rank())}}};
   }
-  node.promised_items.shape = x.shape().with(axis, Dim::unknown());
-  const Wire sizes = split.rank() > 0
-                         ? split
-                         : x.integers(part_sizes(known_integer(split), known(x.shape()[axis])));
-  require(known(sizes.shape().size()) <= ops::max_list_length, "cannot split ", x.shape(),
+  node.declared_items.shape = x.shape().with(axis, Dim::unknown());
+  const Wire sizes =
+      split.rank() > 0 ? split
+                       : x.integers(part_sizes(known_integer(split), known_size(x.shape()[axis])));
+  require(known_size(sizes.shape().size()) <= ops::max_list_length, "cannot split ", x.shape(),
           " into so many parts");
-  return list_of(node, parts_along(x, axis, sizes), x.dtype());
+  return list_of(node, split_by_sizes(x, axis, sizes), x.dtype());
 }
 
-// Whether an optional holds a value is settled while the file is read.
-Operands read_optional(Call& node) {
+// Whether an optional holds a value is always known while reading, so it is represented by that
+// value or by no wire.
+Operands read_optional(NodeContext& node) {
   node.ignore("type");
   return {node.optional(0)};
 }
@@ -105,17 +107,19 @@ Family sequence_ops() {
   return {
       {"ConcatFromSequence", read_concat_from_sequence},
       {"Optional", read_optional},
-      {"OptionalGetElement", [](Call& node) { return Operands{node[0]}; }},
+      {"OptionalGetElement", [](NodeContext& node) { return Operands{node[0]}; }},
       {"OptionalHasElement",
-       [](Call& node) { return node.constant(Tensor::of<bool>({}, {bool(node.optional(0))})); }},
+       [](NodeContext& node) {
+         return node.constant(Tensor::of<bool>({}, {bool(node.optional(0))}));
+       }},
       {"SequenceAt", read_at},
       {"SequenceConstruct",
-       [](Call& node) { return list_of(node, node.inputs(), node[0].dtype()); }},
+       [](NodeContext& node) { return list_of(node, node.inputs(), node[0].dtype()); }},
       {"SequenceEmpty",
-       [](Call& node) { return list_of(node, {}, node.dtype("dtype", DType::float32)); }},
+       [](NodeContext& node) { return list_of(node, {}, node.dtype("dtype", DType::float32)); }},
       {"SequenceErase", read_erase},
       {"SequenceInsert", read_insert},
-      {"SequenceLength", [](Call& node) { return length_of_list(node[0]); }},
+      {"SequenceLength", [](NodeContext& node) { return length_of_list(node[0]); }},
       {"SplitToSequence", read_split_to_sequence},
   };
 }

@@ -11,8 +11,9 @@
 namespace netlift::onnx {
 namespace {
 
-// x, if `sizes` add up to its axis.
-Wire fitting_parts(Wire x, std::int64_t axis, Wire sizes) {
+// Returns x, with a check that `sizes` add up to its axis: now if they are constant, and otherwise
+// in each run.
+Wire check_split_sizes(Wire x, std::int64_t axis, Wire sizes) {
   const std::string otherwise =
       text("cannot split ", x.shape(), " into parts of ", sizes.fact().dims());
   if (const std::optional<Axes> fixed = sizes.fact().integers()) {
@@ -31,10 +32,10 @@ Wire fitting_parts(Wire x, std::int64_t axis, Wire sizes) {
 
 }  // namespace
 
-std::vector<Wire> parts_along(Wire x, std::int64_t axis, Wire sizes) {
+std::vector<Wire> split_by_sizes(Wire x, std::int64_t axis, Wire sizes) {
   sizes = cast(sizes, DType::int64);
-  const std::int64_t count = known(sizes.shape()[0]);
-  x = fitting_parts(x, axis, sizes);
+  const std::int64_t count = known_size(sizes.shape()[0]);
+  x = check_split_sizes(x, axis, sizes);
   std::vector<Wire> parts;
   Wire begin = x.integers({0});
   for (std::int64_t part = 0; part < count; ++part) {

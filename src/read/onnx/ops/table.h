@@ -7,7 +7,7 @@
 
 namespace netlift::onnx {
 
-/// A half float as float32, and anything else as it is.
+/// Converts float16 and bfloat16 to float32. Anything else is returned unchanged.
 Operand widened(const Operand& x);
 
 /// How one of ONNX's operators is read: a function that adds its nodes and returns its outputs.
@@ -17,14 +17,14 @@ class Reading {
   /// the results rounded.
   enum Arithmetic : std::uint8_t { as_given, widened };
 
-  Reading(std::string_view op, Wire (*read)(Call&), Arithmetic arithmetic = as_given)
+  Reading(std::string_view op, Wire (*read)(NodeContext&), Arithmetic arithmetic = as_given)
       : name(op), one_(read), arithmetic_(arithmetic) {}
-  Reading(std::string_view op, Operands (*read)(Call&), Arithmetic arithmetic = as_given)
+  Reading(std::string_view op, Operands (*read)(NodeContext&), Arithmetic arithmetic = as_given)
       : name(op), several_(read), arithmetic_(arithmetic) {}
 
   /// The inputs as the function wants them, and what it makes of a call with those.
   Operands prepare(Operands inputs) const;
-  Operands operator()(Call& call) const {
+  Operands operator()(NodeContext& call) const {
     return one_ != nullptr ? Operands{one_(call)} : several_(call);
   }
   /// The dtype in which the file has a result that was computed as `dtype` from these inputs.
@@ -33,8 +33,8 @@ class Reading {
   std::string_view name;
 
  private:
-  Wire (*one_)(Call&) = nullptr;
-  Operands (*several_)(Call&) = nullptr;
+  Wire (*one_)(NodeContext&) = nullptr;
+  Operands (*several_)(NodeContext&) = nullptr;
   Arithmetic arithmetic_;
 };
 

@@ -27,7 +27,8 @@ std::string footer_of(const files::Path& path) {
   return path.size() < footer_size ? "" : path.peek(footer_size, path.size() - footer_size);
 }
 
-// No checksum covers the footer, and LevelDB allocates what it asks for.
+// The footer holds the offsets and sizes of two blocks. No checksum covers it, and LevelDB
+// allocates whatever size it finds there, so they are checked first.
 void check_footer(const files::Path& index) {
   const std::string footer = footer_of(index);
   require(footer.ends_with(table_magic), "it is not a checkpoint's index, or it is cut short");
@@ -39,8 +40,9 @@ void check_footer(const files::Path& index) {
   }
 }
 
-// As many leading ones as bytes, so that the bytes sort as the numbers do.
-std::string ordered(std::int64_t number) {
+// TensorFlow's OrderedCode for a signed number. It starts with as many one bits as it has bytes, so
+// that the encodings sort as the numbers do.
+std::string ordered_code(std::int64_t number) {
   if (number == -1) return "\x7f";
   require(number >= 0 && number <= Tensor::max_bytes, "a slice has the bound ", number);
   const auto value = static_cast<std::uint64_t>(number);
@@ -51,6 +53,8 @@ std::string ordered(std::int64_t number) {
   return bytes;
 }
 
+// The index key of one slice of a partitioned tensor, as TensorFlow's EncodeTensorNameSlice makes
+// it.
 std::string slice_key(const std::string& name, const Entry::Slice& slice) {
   std::string key(1, '\0');
   for (const char letter : name) {
@@ -61,14 +65,15 @@ std::string slice_key(const std::string& name, const Entry::Slice& slice) {
   key += slice.extent().empty() ? std::string(1, '\0')
                                 : std::string{'\1', static_cast<char>(slice.extent_size())};
   for (const Entry::Slice::Extent& extent : slice.extent()) {
-    key += ordered(extent.start()) + ordered(extent.has_length() ? extent.length() : -1);
+    key += ordered_code(extent.start()) + ordered_code(extent.has_length() ? extent.length() : -1);
   }
   return key;
 }
 
 DType dtype_in(const Entry& entry) {
   const std::optional<DType> dtype = dtype_for(entry.dtype());
-  if (!dtype) fail("tensors of ", type_name(entry.dtype()), " are not supported");
+  if (!dtype)
+    fail(ErrorKind::unsupported, "tensors of ", type_name(entry.dtype()), " are not supported");
   return *dtype;
 }
 
@@ -79,21 +84,23 @@ std::string five_digits(int number) {
 
 }  // namespace
 
-bool is_table(const files::Path& file) {
+bool is_checkpoint_index(const files::Path& file) {
   return file.is_file() && footer_of(file).ends_with(table_magic);
 }
 
 Checkpoint::Checkpoint(const files::Path& index) : index_(index) {
   with_context(index.filename().string(), [&] {
     check_footer(index);
-    entries_ = parse_table(index.read());
+    entries_ = parse_leveldb_table(index.read());
     schema::CheckpointHeader header;
     require(contains("") && header.ParseFromString(entries_.at("")) && header.num_shards() > 0,
+            ErrorKind::unsupported,
             "this is the single-file checkpoint of TensorFlow 0.11, which is not supported; "
             "restore it in TensorFlow and save it again");
-    require(header.endianness() == 0, "big-endian checkpoints are not supported");
+    require(header.endianness() == 0, ErrorKind::unsupported,
+            "big-endian checkpoints are not supported");
     shard_count_ = header.num_shards();
-    // All shards are the model's, though one signature may need only some.
+    // Every shard is recorded as part of the model, although one signature may read only some.
     const std::string start = text(index.stem().string(), ".data-");
     for (const files::Path& file : index.parent().entries()) {
       const std::string name = file.filename().string();
@@ -130,15 +137,15 @@ Tensor Checkpoint::read_bytes(const Entry& stored, DType dtype,
           " bytes do not make a tensor of ", dtype, " ", shape);
   const std::string name = shard(stored.shard_id()).filename().string();
   const files::Path path = files::companion(index_, name);
-  require(!path.empty(), "its file ", name, " is missing");
+  require(!path.empty(), ErrorKind::io, "its file ", name, " is missing");
   require(stored.offset() >= 0 &&
               std::cmp_less_equal(checked_add(stored.offset(), stored.size()), path.size()),
           "its file ", name, " is cut short");
 
   Tensor tensor = Tensor::uninitialized(dtype, shape);
   char* bytes = reinterpret_cast<char*>(tensor.bytes().data());
-  require(path.open()->seekg(stored.offset()).read(bytes, stored.size()).good(), "cannot read ",
-          name);
+  require(path.open()->seekg(stored.offset()).read(bytes, stored.size()).good(), ErrorKind::io,
+          "cannot read ", name);
   return tensor;
 }
 
@@ -148,8 +155,8 @@ void Checkpoint::verify(const Entry& stored, std::span<const std::byte> bytes) c
           " is damaged or belongs to another checkpoint");
 }
 
-// It is stored as its length, a checksum of that, and its letters. The entry's checksum covers the
-// same, but with the length as 32 bits and not as a varint.
+// A string is stored as a varint length, a checksum of that length, and its bytes. The entry's
+// checksum covers the same, but with the length as 32 bits.
 std::string Checkpoint::read_text(const std::string& key) const {
   return with_context(text("the checkpoint's \"", key, "\""), [&] {
     const Entry stored = entry(key);

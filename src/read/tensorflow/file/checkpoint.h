@@ -13,10 +13,11 @@ namespace schema {
 class CheckpointEntry;
 }
 
-/// True if the file ends as a checkpoint's index does.
-bool is_table(const files::Path& file);
+/// True if the file ends with the magic number of a LevelDB table, which a checkpoint's index is.
+bool is_checkpoint_index(const files::Path& file);
 
-/// An index file and the data files beside it.
+/// A checkpoint in TensorFlow's tensor bundle format: an `.index` file, and the `.data` shards
+/// beside it.
 class Checkpoint {
  public:
   explicit Checkpoint(const files::Path& index);

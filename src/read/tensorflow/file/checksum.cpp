@@ -10,7 +10,8 @@ namespace {
 constexpr std::uint32_t castagnoli = 0x82f63b78;
 constexpr std::uint32_t mask_offset = 0xa282ead8;
 
-// Row k is the remainder of a byte that has k zero bytes after it, so a word takes one step.
+// The tables for slicing-by-8. Row k holds the CRC of each byte followed by k zero bytes, so that
+// eight bytes take one step.
 constexpr auto remainders = [] {
   std::array<std::array<std::uint32_t, 256>, 8> rows{};
   for (std::uint32_t byte = 0; byte < 256; ++byte) {

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "netlift/tensorflow.schema.h"
 #include "read/protobuf/parse.h"
@@ -44,7 +45,8 @@ const schema::Collection::Content& collection(const schema::MetaGraph& meta, std
                                               : found->value();
 }
 
-// TensorFlow has kept it in three places, and takes the first in this order.
+// The op that runs once after loading. Versions of TensorFlow have stored its name in three places,
+// and the loader tries them in this order.
 std::string main_op_of(const schema::MetaGraph& meta) {
   for (const schema::Signature& signature : meta.signature_def()) {
     if (signature.key() != "__saved_model_init_op") continue;
@@ -60,7 +62,7 @@ std::string main_op_of(const schema::MetaGraph& meta) {
   return {};
 }
 
-void decode_objects(const schema::ObjectGraph& source, Definitions& definitions) {
+void decode_objects(const schema::ObjectGraph& source, ModelDef& definitions) {
   for (const schema::ObjectGraph::Object& object : source.nodes()) {
     ObjectChildren& children = definitions.objects.emplace_back();
     for (const auto& child : object.children()) children[child.local_name()] = child.node_id();
@@ -82,7 +84,7 @@ std::string tags_of(const schema::MetaGraph& meta) {
   return joined;
 }
 
-void decode_meta_graph(schema::MetaGraph& meta, Definitions& definitions) {
+void decode_meta_graph(schema::MetaGraph& meta, ModelDef& definitions) {
   decode_graph(*meta.mutable_graph_def(), described_outputs(meta), definitions);
   decode_objects(meta.object_graph_def(), definitions);
   definitions.version = meta.meta_info_def().tensorflow_version();
@@ -101,8 +103,9 @@ void decode_meta_graph(schema::MetaGraph& meta, Definitions& definitions) {
   }
 }
 
-// The least is best. Further tags, such as "gpu", mark a special version of the graph.
-auto unfitness(const schema::MetaGraph& meta, const std::string& signature) {
+// Ranks a MetaGraph, with the lowest key preferred. Extra tags, such as "gpu", mark a specialised
+// version of the graph.
+auto preference_key(const schema::MetaGraph& meta, const std::string& signature) {
   const auto& tags = meta.meta_info_def().tags();
   const auto has = [&](std::string_view tag) { return std::ranges::count(tags, tag) > 0; };
   const bool is_named = signature.starts_with(tags_of(meta) + ":");
@@ -115,22 +118,23 @@ auto unfitness(const schema::MetaGraph& meta, const std::string& signature) {
 schema::MetaGraph& choose_graph(schema::SavedModel& model, const std::string& signature) {
   auto& graphs = *model.mutable_meta_graphs();
   require(!graphs.empty(), "the SavedModel has no graph");
-  const auto rank = [&](const schema::MetaGraph& meta) { return unfitness(meta, signature); };
+  const auto rank = [&](const schema::MetaGraph& meta) { return preference_key(meta, signature); };
   schema::MetaGraph& best = *std::min_element(graphs.begin(), graphs.end(),
                                               [&](auto& a, auto& b) { return rank(a) < rank(b); });
-  std::vector<std::string> rivals;
+  std::vector<std::string> tied;
   for (const schema::MetaGraph& meta : graphs) {
-    if (rank(meta) == rank(best)) rivals.push_back(tags_of(meta));
+    if (rank(meta) == rank(best)) tied.push_back(tags_of(meta));
   }
-  require(rivals.size() == 1, "the SavedModel has graphs with the tags ", quoted_list(rivals),
-          "; choose one with --signature TAGS: or --signature TAGS:KEY");
+  require(tied.size() == 1, ErrorKind::bad_input, "the SavedModel has graphs with the tags ",
+          quoted_list(tied), "; choose one with ", option("signature", "TAGS:"), " or ",
+          option("signature", "TAGS:KEY"));
   return best;
 }
 
 }  // namespace
 
-std::unique_ptr<Definitions> decode(const ModelFiles& model, const std::string& signature) {
-  auto definitions = std::make_unique<Definitions>();
+std::unique_ptr<ModelDef> decode(const ModelFiles& model, const std::string& signature) {
+  auto definitions = std::make_unique<ModelDef>();
   if (model.container == Container::graph) {
     schema::Graph graph;
     protobuf::parse_file(model.graph, "GraphDef", protobuf::tensorflow_schema, graph);

@@ -7,8 +7,9 @@
 
 namespace netlift::tensorflow {
 
-/// Parses a graph's file. Of a SavedModel's graphs it takes the one for serving on a CPU, unless
-/// `signature` is only in another, or starts with another's tags, as in "gpu,serve:predict".
-std::unique_ptr<Definitions> decode(const ModelFiles& model, const std::string& signature);
+/// Parses a GraphDef, a MetaGraphDef or a SavedModel. From a SavedModel it takes the MetaGraph for
+/// serving on a CPU, unless only another has `signature`, or `signature` starts with another's
+/// tags, as in "gpu,serve:predict".
+std::unique_ptr<ModelDef> decode(const ModelFiles& model, const std::string& signature);
 
 }  // namespace netlift::tensorflow

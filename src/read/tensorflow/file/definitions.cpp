@@ -22,7 +22,7 @@ std::optional<Edge> Body::find(std::string_view name) const {
   } else if (const std::size_t colon = name.rfind(':'); colon != name.npos) {
     const char* end = name.data() + name.size();
     const auto [last, error] = std::from_chars(name.data() + colon + 1, end, port);
-    if (error != std::errc() || last != end || port < 0 || port >= most_ports) return std::nullopt;
+    if (error != std::errc() || last != end || port < 0 || port >= max_ports) return std::nullopt;
     name = name.substr(0, colon);
   }
   const auto found = index.find(std::string(name));
@@ -31,7 +31,7 @@ std::optional<Edge> Body::find(std::string_view name) const {
 }
 
 Edge Body::through_identities(Edge edge) const {
-  // Real chains are a few nodes long, and the limit ends a cycle.
+  // Real chains are a few nodes long. The limit stops a cycle of Identity nodes in a damaged file.
   constexpr int longest_chain = 64;
   for (int step = 0; step < longest_chain; ++step) {
     const NodeDef& node = nodes[edge.node];
@@ -46,7 +46,7 @@ int Body::append(NodeDef node) {
   return static_cast<int>(nodes.size()) - 1;
 }
 
-const Function* Definitions::callee_of(const NodeDef& node) const {
+const Function* ModelDef::callee_of(const NodeDef& node) const {
   const Attribute* name = node.attribute("f");
   if (name == nullptr || name->texts.empty()) return nullptr;
   const auto found = functions.find(name->texts[0]);

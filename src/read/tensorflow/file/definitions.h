@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "graph/constant.h"
+#include "netlift/error.h"
 #include "tensor/shape.h"
 
-// What a file says, free of protobuf and with its names resolved.
+// The contents of a TensorFlow file as plain structs, without protobuf, and with the names of nodes
+// resolved to indices.
 namespace netlift::tensorflow {
 
 /// The dtype for one of TensorFlow's type numbers. Strings, handles and a few others have none.
@@ -22,26 +24,26 @@ std::optional<DType> dtype_for(std::int64_t type);
 /// TensorFlow's name for a type number, such as "DT_STRING".
 std::string type_name(std::int64_t type);
 
-/// A single value is held as a list of one.
+/// One of a node's attributes. A single value is stored as a list of one.
 struct Attribute {
   enum class Kind : std::uint8_t { none, text, integer, real, flag, type, shape, tensor, function };
 
   std::string name;
-  /// An empty list is of no kind.
+  /// An empty list has the kind `none`, because the file does not say what it is a list of.
   Kind kind = Kind::none;
   bool is_list = false;
-  /// Flags and types too.
+  /// Also holds flags and type numbers.
   std::vector<std::int64_t> integers;
   std::vector<double> reals;
-  /// The names of functions and the elements of a string tensor too.
+  /// Also holds the names of functions, and the elements of a string tensor.
   std::vector<std::string> texts;
   std::vector<Shape> shapes;
   Constant tensor;
-  /// Why a tensor has no Constant.
-  std::string problem;
+  /// Why `tensor` could not be decoded. It is reported only if the node is needed.
+  std::optional<Error> error;
 };
 
-/// One of a node's outputs, or only the fact that it has run.
+/// A node's output, or a control edge, which carries no data and only says that the node has run.
 struct Edge {
   static constexpr int control = -1;
 
@@ -53,7 +55,7 @@ struct Edge {
 };
 
 /// The most outputs that a node can have.
-inline constexpr int most_ports = 1 << 16;
+inline constexpr int max_ports = 1 << 16;
 
 struct Region;
 
@@ -65,9 +67,11 @@ struct NodeDef {
   std::vector<Attribute> attributes;
   /// An input that names no tensor. It is an error only if the node is needed.
   std::optional<std::string> dangling_input;
-  /// A function names several of its outputs, and nothing in the file gives their order.
+  /// A function refers to several outputs of this node by name, and nothing in the file says which
+  /// port each name is.
   bool has_unordered_outputs = false;
-  /// The two parts of an If or a While that was made from Switch and Merge nodes.
+  /// For an If or a While that was made from Switch and Merge nodes: its two branches, or its
+  /// condition and its body.
   std::vector<std::shared_ptr<const Region>> regions;
 
   int operand_count() const;
@@ -83,7 +87,7 @@ struct Body {
 
   /// The tensor that `node`, `node:port` or `^node` names, if the node exists.
   std::optional<Edge> find(std::string_view name) const;
-  /// The first edge up from this one that no Identity makes.
+  /// Follows an edge back through any Identity nodes.
   Edge through_identities(Edge edge) const;
   /// Adds a node that has no name in the file, and returns its number.
   int append(NodeDef node);
@@ -105,9 +109,10 @@ struct Function {
   Region region;
   /// A result that names no tensor.
   std::optional<std::string> dangling_result;
-  /// Whether its Switch and Merge nodes have been made into If and While.
-  bool is_structured = false;
-  /// The numbers of the objects that a TensorFlow 2 SavedModel passes as its last arguments.
+  /// Whether its Switch and Merge nodes have been converted to If and While.
+  bool is_functionalized = false;
+  /// The objects, such as variables, that a TensorFlow 2 SavedModel passes as the function's last
+  /// arguments. They are indices into ModelDef::objects.
   std::vector<int> captured_objects;
 };
 
@@ -123,11 +128,13 @@ struct Signature {
   std::map<std::string, SignatureTensor> outputs;
 };
 
-/// The numbers of the objects that a Python object holds, by the names under which it does.
+/// The children of one of a SavedModel's Python objects: from attribute name to index in
+/// ModelDef::objects.
 using ObjectChildren = std::map<std::string, int>;
 
-/// A graph with what its container says about it. Regions point into it, so it stays where it is.
-struct Definitions {
+/// A graph, its functions, and what its MetaGraph says about it. Regions point into this struct, so
+/// it must not be moved.
+struct ModelDef {
   Body body;
   std::map<std::string, Function> functions;
   std::map<std::string, Signature> signatures;
@@ -138,7 +145,7 @@ struct Definitions {
   std::string main_op;
   /// Each local variable with the op that initialises it.
   std::vector<std::pair<std::string, std::string>> local_variables;
-  /// Those of a TensorFlow 2 SavedModel. The first is the root.
+  /// The object graph of a TensorFlow 2 SavedModel. The first object is the root.
   std::vector<ObjectChildren> objects;
   std::string version;
   /// The version of the graph's format; 0 in the oldest files.

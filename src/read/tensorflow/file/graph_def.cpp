@@ -14,7 +14,7 @@ using Kind = Attribute::Kind;
 using StoredValue = schema::Attribute::Value;
 using Nodes = google::protobuf::RepeatedPtrField<schema::Node>;
 
-// That of TensorFlow 2.22.
+// The GraphDef version of TensorFlow 2.22.
 constexpr int newest_graph_version = 2474;
 
 Attribute decode_list(const schema::Attribute::List& list) {
@@ -40,14 +40,15 @@ Attribute decode_list(const schema::Attribute::List& list) {
   return result;
 }
 
-// A constant that cannot be read stops only the outputs that need it.
+// A constant that cannot be decoded is an error only if an output needs it.
 Attribute decode_literal(schema::Tensor& tensor) {
   Attribute result{.kind = Kind::tensor};
   result.texts.assign(tensor.string_val().begin(), tensor.string_val().end());
   try {
+    const ErrorScope damaged_file(ErrorKind::bad_model);
     result.tensor = decode_tensor(tensor);
   } catch (const Error& error) {
-    result.problem = error.what();
+    result.error = error;
   }
   return result;
 }
@@ -73,7 +74,8 @@ int add_named(Body& body, const std::string& name, const std::string& op) {
   return number;
 }
 
-// Within a function an input is an argument's name, or `node:output:index`.
+// Resolves the names of inputs within a function, where each is an argument's name or has the form
+// `node:output:index`.
 class FunctionEdges {
  public:
   FunctionEdges(Body& body, const OutputNames& described) : body_(body), described_(described) {}
@@ -129,7 +131,8 @@ void decode_nodes(Nodes& nodes, Body& body, FindEdge&& find_edge) {
   }
 }
 
-// Before functions listed the nodes that must run, every stateful one did.
+// Older functions do not list the nodes that must run (`control_ret`). In those, TensorFlow runs
+// every stateful node.
 bool may_have_effect(const std::string& op) {
   return op.starts_with("Assign") || (op.starts_with("Resource") && op.find("Gather") == op.npos) ||
          op == "StatefulPartitionedCall" || op == "If" || op == "Case" || op == "While" ||
@@ -137,7 +140,7 @@ bool may_have_effect(const std::string& op) {
 }
 
 void decode_function(schema::Function& source, const OutputNames& described,
-                     Definitions& definitions) {
+                     ModelDef& definitions) {
   Function& function = definitions.functions.at(source.signature().name());
   Body& body = function.body;
   Region& region = function.region;
@@ -168,11 +171,11 @@ void decode_function(schema::Function& source, const OutputNames& described,
 
 }  // namespace
 
-void decode_graph(schema::Graph& graph, OutputNames described, Definitions& definitions) {
+void decode_graph(schema::Graph& graph, OutputNames described, ModelDef& definitions) {
   require(graph.node_size() > 0, "the graph has no nodes");
-  require(graph.versions().min_consumer() <= newest_graph_version, "the graph needs version ",
-          graph.versions().min_consumer(), " of TensorFlow's format, and netlift knows ",
-          newest_graph_version);
+  require(graph.versions().min_consumer() <= newest_graph_version, ErrorKind::unsupported,
+          "the graph needs version ", graph.versions().min_consumer(),
+          " of TensorFlow's format, and netlift knows ", newest_graph_version);
   definitions.producer = graph.versions().producer();
   decode_nodes(*graph.mutable_node(), definitions.body,
                [&](const std::string& name) { return definitions.body.find(name); });

@@ -12,10 +12,11 @@ namespace schema {
 class Graph;
 }
 
-/// The names of the outputs of the ops that a MetaGraph describes, where each is one tensor.
+/// The names of each op's outputs, from a MetaGraph's list of ops. Ops with a list among their
+/// outputs are left out.
 using OutputNames = std::map<std::string, std::vector<std::string>>;
 
-/// Fills in the body and the functions, and takes the weights out of `graph`.
-void decode_graph(schema::Graph& graph, OutputNames described, Definitions& definitions);
+/// Fills in the main graph and the functions. It moves the weights out of `graph`.
+void decode_graph(schema::Graph& graph, OutputNames described, ModelDef& definitions);
 
 }  // namespace netlift::tensorflow

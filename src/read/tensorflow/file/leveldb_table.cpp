@@ -12,9 +12,9 @@
 namespace netlift::tensorflow {
 namespace {
 
-class TableImage : public leveldb::RandomAccessFile {
+class InMemoryFile : public leveldb::RandomAccessFile {
  public:
-  explicit TableImage(std::string_view image) : image_(image) {}
+  explicit InMemoryFile(std::string_view image) : image_(image) {}
 
   leveldb::Status Read(std::uint64_t offset, std::size_t count, leveldb::Slice* result,
                        char* /*scratch*/) const override {
@@ -33,8 +33,8 @@ void check(const leveldb::Status& status) { require(status.ok(), status.ToString
 
 }  // namespace
 
-std::map<std::string, std::string> parse_table(std::string_view image) {
-  TableImage file(image);
+std::map<std::string, std::string> parse_leveldb_table(std::string_view image) {
+  InMemoryFile file(image);
   leveldb::Options options;
   options.paranoid_checks = true;
   leveldb::Table* opened = nullptr;

@@ -7,6 +7,6 @@
 namespace netlift::tensorflow {
 
 /// The rows of a LevelDB table, with its checksums verified.
-std::map<std::string, std::string> parse_table(std::string_view image);
+std::map<std::string, std::string> parse_leveldb_table(std::string_view image);
 
 }  // namespace netlift::tensorflow

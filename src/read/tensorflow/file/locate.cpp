@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/files/model_file.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "read/protobuf/peek.h"
 #include "read/tensorflow/file/checkpoint.h"
@@ -20,21 +21,23 @@ bool is_bytes(const std::vector<Field>& fields, std::size_t index, int number) {
   return index < fields.size() && fields[index].number == number && fields[index].has_bytes;
 }
 
-bool is_word(std::string_view bytes) {
+bool is_identifier(std::string_view bytes) {
   return !bytes.empty() &&
          std::ranges::all_of(bytes, [](unsigned char letter) { return std::isgraph(letter) != 0; });
 }
 
-// Its first node has a name and an op.
+// A binary GraphDef starts with a node that has a name and an op.
 bool is_graph(std::string_view bytes) {
   const std::vector<Field> fields = leading_fields(bytes);
   if (!is_bytes(fields, 0, 1)) return false;
   const std::vector<Field> node = leading_fields(fields[0].bytes);
-  return is_bytes(node, 0, 1) && is_bytes(node, 1, 2) && is_word(node[0].bytes) &&
-         is_word(node[1].bytes);
+  return is_bytes(node, 0, 1) && is_bytes(node, 1, 2) && is_identifier(node[0].bytes) &&
+         is_identifier(node[1].bytes);
 }
 
-// The graph follows a description, whose list of ops may be longer than what is looked at.
+// A binary MetaGraphDef has a meta_info_def and then a GraphDef. The first includes a list of ops,
+// which can be so long that the GraphDef lies past the bytes that were read. That list is then
+// recognised instead.
 bool is_meta_graph(std::string_view bytes) {
   const std::vector<Field> fields = leading_fields(bytes);
   const std::size_t at = is_bytes(fields, 0, 1) ? 1 : 0;
@@ -46,7 +49,7 @@ bool is_meta_graph(std::string_view bytes) {
   const std::vector<Field> ops = leading_fields(info[list].bytes);
   if (!is_bytes(ops, 0, 1)) return false;
   const std::vector<Field> op = leading_fields(ops[0].bytes);
-  return is_bytes(op, 0, 1) && is_word(op[0].bytes);
+  return is_bytes(op, 0, 1) && is_identifier(op[0].bytes);
 }
 
 std::optional<Container> container_of(const files::Path& file) {
@@ -73,21 +76,22 @@ std::optional<files::Path> saved_model_in(const files::Path& folder) {
 
 bool is_checkpoint_part(const files::Path& file) {
   const bool is_shard = file.extension().string().starts_with(".data-");
-  return is_table(is_shard ? file.with_extension(".index") : file);
+  return is_checkpoint_index(is_shard ? file.with_extension(".index") : file);
 }
 
+// The checkpoint index that the user means by a folder, or by any file of a checkpoint.
 files::Path index_named_by(const files::Path& weights) {
   if (is_checkpoint_list(weights)) return require_latest_index_in(weights.parent());
   if (weights.is_folder()) {
     const files::Path variables = weights / "variables";
     return require_latest_index_in(paths_in(variables, ".index").empty() ? weights : variables);
   }
-  const bool is_sibling =
-      !is_table(weights) && (is_checkpoint_part(weights) || weights.extension() == ".meta");
+  const bool is_sibling = !is_checkpoint_index(weights) &&
+                          (is_checkpoint_part(weights) || weights.extension() == ".meta");
   return is_sibling ? weights.with_extension(".index") : weights;
 }
 
-// The checkpoints that have no graph of their own, and share this one.
+// The checkpoints that have no `.meta` file of their own, and use this one.
 std::vector<std::string> checkpoints_sharing(const files::Path& meta) {
   std::vector<std::string> prefixes;
   for (const files::Path& index : paths_in(meta.parent(), ".index")) {
@@ -127,12 +131,13 @@ ModelFiles from_graph(const files::Path& graph, Container container, const files
 }
 
 ModelFiles from_checkpoint(const files::Path& index, const files::Path& weights) {
-  // A shard is told by its index, which --weights may leave unread.
+  // The index served to recognise the file, so it is recorded as part of the model even if the
+  // weights come from another checkpoint.
   index.use();
   const files::Path meta = graph_of_checkpoint(index);
   require(!meta.empty(), "a TensorFlow checkpoint holds only weights, and there is no ",
           index.with_extension(".meta").filename().string(),
-          "; open the model's graph and name this with --weights");
+          "; open the model's graph and name this with ", option("weights"));
   return {files::companion(index, meta.filename().string()), Container::meta_graph,
           weights.empty() ? index : index_named_by(weights)};
 }
@@ -148,7 +153,8 @@ ModelFiles from_folder(const files::Path& folder, const files::Path& weights) {
   if (graphs.size() == 1) return from_graph(graphs[0], Container::meta_graph, weights);
   const files::Path latest = latest_index_in(folder);
   const files::Path meta = latest.empty() ? latest : graph_of_checkpoint(latest);
-  require(!meta.empty(), folder.string(),
+  require(!meta.empty(), graphs.empty() ? ErrorKind::bad_model : ErrorKind::bad_input,
+          folder.string(),
           graphs.empty() ? " holds no .meta file" : " holds several .meta files; name one");
   return from_graph(meta, Container::meta_graph, weights);
 }
@@ -159,7 +165,8 @@ bool is_tensorflow(const files::Path& path) {
   if (!path.is_folder()) {
     return container_of(path) || is_checkpoint_part(path) || is_checkpoint_list(path);
   }
-  return saved_model_in(path) || std::ranges::any_of(paths_in(path, ".index"), is_table) ||
+  return saved_model_in(path) ||
+         std::ranges::any_of(paths_in(path, ".index"), is_checkpoint_index) ||
          std::ranges::any_of(paths_in(path, ".meta"), [](const files::Path& file) {
            return container_of(file).has_value();
          });

@@ -8,6 +8,7 @@
 
 namespace netlift::tensorflow {
 
+/// The top-level message of a file: a GraphDef, a MetaGraphDef or a SavedModel.
 enum class Container : std::uint8_t { graph, meta_graph, saved_model };
 
 struct ModelFiles {
@@ -21,8 +22,8 @@ struct ModelFiles {
 /// True if `path` is or holds a graph or a checkpoint.
 bool is_tensorflow(const files::Path& path);
 
-/// The files that a user means by a graph, a part of a checkpoint or a folder. `weights`, unless it
-/// is empty, names a checkpoint in the same ways.
+/// Finds a model's files from a path to its graph, to any file of a checkpoint, or to a folder.
+/// `weights`, if not empty, names a checkpoint in the same ways.
 ModelFiles locate(const files::Path& path, const files::Path& weights);
 
 }  // namespace netlift::tensorflow

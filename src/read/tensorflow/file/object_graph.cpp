@@ -9,7 +9,8 @@
 namespace netlift::tensorflow {
 namespace {
 
-// Walks both graphs from their roots, and gives the key of each of the model's variables.
+// Walks the model's and the checkpoint's object graphs together from their roots, and returns the
+// checkpoint key of each of the model's variables.
 std::map<int, std::string> keys_by_object(const std::vector<ObjectChildren>& objects,
                                           const schema::CheckpointObjects& saved) {
   std::map<int, std::string> keys;
@@ -33,7 +34,7 @@ std::map<int, std::string> keys_by_object(const std::vector<ObjectChildren>& obj
 
 }  // namespace
 
-std::map<int, std::string> keys_by_object_graph(const Definitions& definitions,
+std::map<int, std::string> keys_by_object_graph(const ModelDef& definitions,
                                                 const Checkpoint& checkpoint) {
   const std::string entry = "_CHECKPOINTABLE_OBJECT_GRAPH";
   if (definitions.objects.empty() || !checkpoint.contains(entry)) return {};
@@ -46,7 +47,7 @@ std::map<int, std::string> keys_by_object_graph(const Definitions& definitions,
   for (const NodeDef& node : definitions.body.nodes) {
     const Function* callee = definitions.callee_of(node);
     if (callee == nullptr) continue;
-    // What a function captures follows its own arguments.
+    // A function's captured objects come after its declared arguments.
     int operand = node.operand_count() - static_cast<int>(callee->captured_objects.size());
     if (operand < 0) continue;
     for (const int object : callee->captured_objects) {

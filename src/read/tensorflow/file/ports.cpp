@@ -7,7 +7,8 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
-// Every supported op that has several named outputs. Any other has one output or one list of them.
+// The output names, in port order, of each supported op that has several. Null for any other op,
+// which has one output or one list of outputs.
 const Names* output_names(std::string_view op) {
   static const Names batch_norm{
       "y", "batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3"};
@@ -85,7 +86,7 @@ int useful_port_count(const NodeDef& node) {
     if (node.op.find(first_only) != std::string::npos) return 1;
   }
   if (const Names* names = output_names(node.op)) return static_cast<int>(names->size());
-  return static_cast<int>(std::clamp<std::int64_t>(listed_port_count(node), 1, most_ports));
+  return static_cast<int>(std::clamp<std::int64_t>(listed_port_count(node), 1, max_ports));
 }
 
 }  // namespace netlift::tensorflow

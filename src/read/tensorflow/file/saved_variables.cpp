@@ -8,10 +8,11 @@
 namespace netlift::tensorflow {
 namespace {
 
-constexpr int deepest_call = 8;
+constexpr int max_call_depth = 8;
 
-// An element of the constant list of strings that is one of a node's operands.
-std::optional<std::string> listed(const Body& body, const NodeDef& node, int operand, int index) {
+// One element of a node's operand that is a constant list of strings.
+std::optional<std::string> string_operand(const Body& body, const NodeDef& node, int operand,
+                                          int index) {
   if (operand >= node.operand_count()) return std::nullopt;
   const Attribute* value =
       body.nodes[body.through_identities(node.inputs[operand]).node].attribute("value");
@@ -19,6 +20,7 @@ std::optional<std::string> listed(const Body& body, const NodeDef& node, int ope
   return value->texts[std::min<std::size_t>(index, value->texts.size() - 1)];
 }
 
+// The part of a partitioned variable that a slice specification such as "10 4 0,5:-" names.
 Tensor part_of(const Tensor& whole, const std::string& slice) {
   std::istringstream extents(slice.substr(slice.rfind(' ') + 1));
   std::vector<std::int64_t> shape = whole.shape();
@@ -41,18 +43,19 @@ Tensor part_of(const Tensor& whole, const std::string& slice) {
 
 }  // namespace
 
-SavedVariables::SavedVariables(const Definitions& definitions, const files::Path& index)
+SavedVariables::SavedVariables(const ModelDef& definitions, const files::Path& index)
     : definitions_(definitions), checkpoint_(index) {
   if (const std::optional<Edge> restore = definitions.body.find(definitions.restore_op)) {
-    follow(definitions.body, {*restore}, {}, 0);
+    trace_restores(definitions.body, {*restore}, {}, 0);
   }
 }
 
-// Finds each assignment from a RestoreV2. In a function, `variables` maps its arguments to the
-// graph's nodes.
-void SavedVariables::follow(const Body& body, std::vector<Edge> pending,
-                            const std::map<int, int>& variables, int depth) {
-  if (depth > deepest_call || !followed_.insert(&body).second) return;
+// Walks back from the saver's restore op, and records the checkpoint key of each variable that is
+// assigned from a RestoreV2. Inside a function, `variables` maps its arguments to nodes of the main
+// graph.
+void SavedVariables::trace_restores(const Body& body, std::vector<Edge> pending,
+                                    const std::map<int, int>& variables, int depth) {
+  if (depth > max_call_depth || !traced_.insert(&body).second) return;
   const auto variable_at = [&](Edge edge) {
     const int node = body.through_identities(edge).node;
     return depth == 0 ? node : variables.contains(node) ? variables.at(node) : -1;
@@ -68,16 +71,17 @@ void SavedVariables::follow(const Body& body, std::vector<Edge> pending,
 
     if ((node.op == "Assign" || node.op == "AssignVariableOp") && node.operand_count() == 2) {
       Edge value = body.through_identities(node.inputs[1]);
-      // A saver may be told to accept another shape. Whether there is one is checked on reading.
+      // A Saver with `reshape=True` has a Reshape here. A checkpoint whose shape really differs is
+      // refused when the variable is read.
       if (const NodeDef& last = body.nodes[value.node];
           last.op == "Reshape" && !last.inputs.empty()) {
         value = body.through_identities(last.inputs[0]);
       }
       const NodeDef& restore = body.nodes[value.node];
-      const std::optional<std::string> key = listed(body, restore, 1, value.port);
+      const std::optional<std::string> key = string_operand(body, restore, 1, value.port);
       if (restore.op != "RestoreV2" || !key) continue;
-      sources_[variable_at(node.inputs[0])] = {*key,
-                                               listed(body, restore, 2, value.port).value_or("")};
+      sources_[variable_at(node.inputs[0])] = {
+          *key, string_operand(body, restore, 2, value.port).value_or("")};
     }
     const Function* callee = definitions_.callee_of(node);
     if (callee == nullptr) continue;
@@ -88,7 +92,7 @@ void SavedVariables::follow(const Body& body, std::vector<Edge> pending,
     }
     std::vector<Edge> ends = region.results;
     ends.insert(ends.end(), region.effects.begin(), region.effects.end());
-    follow(*region.body, std::move(ends), arguments, depth + 1);
+    trace_restores(*region.body, std::move(ends), arguments, depth + 1);
   }
 }
 
@@ -99,8 +103,8 @@ std::optional<SavedVariables::Source> SavedVariables::source_of(int node) {
   }
   if (!object_keys_) object_keys_ = keys_by_object_graph(definitions_, checkpoint_);
   if (object_keys_->contains(node)) return Source{object_keys_->at(node)};
-  // A graph with no saver of its own gets TensorFlow 1's default one, whose keys are nodes' names.
-  // Under any other saver, a key of that name may belong to another variable.
+  // A graph without a saver gets TensorFlow 1's default one, whose keys are the nodes' names. If
+  // there is a saver, such a key may belong to a different variable, so it is not used.
   const std::string& name = definitions_.body.nodes[node].name;
   if (sources_.empty() && checkpoint_.contains(name)) return Source{name};
   return std::nullopt;

@@ -13,7 +13,7 @@ namespace netlift::tensorflow {
 /// The values that TensorFlow would restore to a graph's variables.
 class SavedVariables {
  public:
-  SavedVariables(const Definitions& definitions, const files::Path& index);
+  SavedVariables(const ModelDef& definitions, const files::Path& index);
 
   bool contains(int node) { return source_of(node).has_value(); }
   /// The value of the variable that is this node of the graph, if the checkpoint has one.
@@ -27,15 +27,15 @@ class SavedVariables {
   };
 
   std::optional<Source> source_of(int node);
-  void follow(const Body& body, std::vector<Edge> pending, const std::map<int, int>& variables,
-              int depth);
+  void trace_restores(const Body& body, std::vector<Edge> pending,
+                      const std::map<int, int>& variables, int depth);
 
-  const Definitions& definitions_;
+  const ModelDef& definitions_;
   Checkpoint checkpoint_;
   std::map<int, Source> sources_;
   std::optional<std::map<int, std::string>> object_keys_;
   std::map<std::string, Tensor> tensors_;
-  std::set<const Body*> followed_;
+  std::set<const Body*> traced_;
 };
 
 }  // namespace netlift::tensorflow

@@ -10,7 +10,7 @@
 namespace netlift::tensorflow {
 namespace {
 
-// What is added to a type's number for a reference to a variable of that type.
+// The number of a reference type, such as DT_FLOAT_REF, is that of its base type plus this.
 constexpr int reference_offset = 100;
 
 template <class Stored, class List>
@@ -42,8 +42,9 @@ std::string listed_bytes(const schema::Tensor& tensor, DType dtype) {
   }
 }
 
-// The last value repeats to fill the shape, and no values at all mean zeros.
-Tensor extended(const Tensor& values, const std::vector<std::int64_t>& shape) {
+// A TensorProto may list fewer values than its shape needs. The last then repeats, and no values at
+// all mean zeros.
+Tensor repeat_last_value(const Tensor& values, const std::vector<std::int64_t>& shape) {
   Tensor tensor(values.dtype(), shape);
   if (values.size() == 0) return tensor;
   const std::span<const std::byte> last = values.bytes().last(size_of(values.dtype()));
@@ -97,7 +98,8 @@ Shape decode_shape(const schema::Shape& shape) {
 
 Constant decode_tensor(schema::Tensor& tensor) {
   const std::optional<DType> dtype = dtype_for(tensor.dtype());
-  if (!dtype) fail("tensors of ", type_name(tensor.dtype()), " are not supported");
+  if (!dtype)
+    fail(ErrorKind::unsupported, "tensors of ", type_name(tensor.dtype()), " are not supported");
   const std::vector<std::int64_t> shape = decode_shape(tensor.tensor_shape()).sizes();
   check_limits(*dtype, shape);
   if (!tensor.tensor_content().empty()) {
@@ -106,9 +108,9 @@ Constant decode_tensor(schema::Tensor& tensor) {
   std::string bytes = listed_bytes(tensor, *dtype);
   const auto count = static_cast<std::int64_t>(bytes.size() / size_of(*dtype));
   if (count >= product(shape)) return protobuf::adopt_bytes(*dtype, shape, std::move(bytes));
-  return Constant::derived(*dtype, shape,
-                           {protobuf::adopt_bytes(*dtype, {count}, std::move(bytes))},
-                           [shape](std::span<const Tensor> in) { return extended(in[0], shape); });
+  return Constant::derived(
+      *dtype, shape, {protobuf::adopt_bytes(*dtype, {count}, std::move(bytes))},
+      [shape](std::span<const Tensor> in) { return repeat_last_value(in[0], shape); });
 }
 
 }  // namespace netlift::tensorflow

@@ -12,7 +12,8 @@ class Tensor;
 /// A negative size is unknown.
 Shape decode_shape(const schema::Shape& shape);
 
-/// Takes the numbers out of `tensor`. Fails if netlift has no such dtype or they do not fit.
+/// Moves the elements out of `tensor`. Fails if netlift lacks the dtype, or if they do not match
+/// the shape.
 Constant decode_tensor(schema::Tensor& tensor);
 
 }  // namespace netlift::tensorflow

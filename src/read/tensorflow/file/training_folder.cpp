@@ -29,8 +29,8 @@ SaveName save_name_of(const files::Path& file) {
                                              : SaveName{stem};
 }
 
-// The list holds a path as the trainer gave it. The folder may have been moved or copied since, so
-// the longest end of that path that leads to an index within the folder counts.
+// The `checkpoint` file holds a path as it was during training, and the folder may have moved
+// since. So this takes the longest suffix of that path that leads to an index inside the folder.
 files::Path index_listed_in(const files::Path& list) {
   schema::LatestCheckpoint latest;
   protobuf::parse_file(list, "list of checkpoints", protobuf::tensorflow_schema, latest);
@@ -72,9 +72,9 @@ files::Path require_latest_index_in(const files::Path& folder) {
     prefixes.push_back(file.stem().string());
   }
   require(!prefixes.empty(), folder.string(), " holds no .index file");
-  require(!index.empty(), folder.string(), " holds several checkpoints; name one of ",
-          quoted_list(prefixes));
-  fail("the latest checkpoint of ", folder.string(), " is \"", index.stem().string(),
+  require(!index.empty(), ErrorKind::bad_input, folder.string(),
+          " holds several checkpoints; name one of ", quoted_list(prefixes));
+  fail(ErrorKind::io, "the latest checkpoint of ", folder.string(), " is \"", index.stem().string(),
        "\", which is missing; to run another, name ", prefixes.size() > 1 ? "one of " : "",
        quoted_list(prefixes));
 }

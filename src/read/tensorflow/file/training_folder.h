@@ -5,8 +5,9 @@
 
 #include "base/files/path.h"
 
-// A folder into which a Saver has written checkpoints. Each has an index, and may have a `.meta`
-// file with the graph. A file named `checkpoint` says which one was written last.
+// A training folder is one into which a Saver has written checkpoints. Each checkpoint has an
+// index, and may have a `.meta` file with the graph. A file named `checkpoint` says which was
+// written last.
 namespace netlift::tensorflow {
 
 std::vector<files::Path> paths_in(const files::Path& folder, std::string_view extension);

@@ -7,7 +7,8 @@
 namespace netlift::tensorflow {
 namespace {
 
-// Enter -> Merge -> Switch, whose port 0 goes to the Exit and port 1 by NextIteration to the Merge.
+// TensorFlow 1 passes a loop variable through Enter, Merge and Switch. The Switch's port 0 goes to
+// an Exit. Its port 1 goes through the body to a NextIteration, and from there back to the Merge.
 struct LoopVariable {
   int enter;
   Edge next;
@@ -32,7 +33,7 @@ class LoopFinder {
  public:
   explicit LoopFinder(const Body& body) : body_(body) {}
 
-  // Nodes come after their inputs.
+  // Must be called in topological order.
   void visit(int number) {
     const NodeDef& node = body_.nodes[number];
     if (is_op(node, "Enter")) loops_[frame_of(node)].invariants.insert(number);
@@ -89,20 +90,21 @@ void forward_operand(NodeDef& node) {
 int add_while(Body& body, const std::string& name, const Loop& loop, int condition) {
   const int number = body.append({name, "While"});
   NodeDef& node = body.nodes[number];
-  Region rounds{&body};
+  Region loop_body{&body};
   std::vector<Edge> controls;
   const auto add_operand = [&](int enter, int parameter) {
     const std::vector<Edge>& inputs = body.nodes[enter].inputs;
     node.inputs.push_back(inputs[0]);
     controls.insert(controls.end(), inputs.begin() + 1, inputs.end());
-    rounds.parameters.push_back({parameter});
+    loop_body.parameters.push_back({parameter});
   };
   for (const auto& [merge, variable] : loop.variables) {
     const int port = static_cast<int>(node.inputs.size());
     add_operand(variable.enter, merge);
-    rounds.results.push_back(variable.next);
-    // TensorFlow runs every variable that the graph reaches, and any of them may write state.
-    rounds.effects.push_back({variable.next.node, Edge::control});
+    loop_body.results.push_back(variable.next);
+    // TensorFlow computes every loop variable that the graph reaches, even an unused one, and doing
+    // so may write state.
+    loop_body.effects.push_back({variable.next.node, Edge::control});
     forward_operand(body.nodes[variable.next.node]);
     for (const int each : variable.switches)
       turn_into_identity(body.nodes[each], {{merge}, {merge}});
@@ -111,8 +113,8 @@ int add_while(Body& body, const std::string& name, const Loop& loop, int conditi
   for (const int enter : loop.invariants) add_operand(enter, enter);
   node.inputs.insert(node.inputs.end(), controls.begin(), controls.end());
   forward_operand(body.nodes[condition]);
-  node.regions = {std::make_shared<Region>(Region{&body, rounds.parameters, {{condition}}}),
-                  std::make_shared<Region>(std::move(rounds))};
+  node.regions = {std::make_shared<Region>(Region{&body, loop_body.parameters, {{condition}}}),
+                  std::make_shared<Region>(std::move(loop_body))};
   return number;
 }
 
@@ -125,7 +127,7 @@ void turn_into_identity(NodeDef& node, std::vector<Edge> sources) {
   node.inputs = std::move(sources);
 }
 
-void structure(const Region& region) {
+void functionalize(const Region& region) {
   Body& body = *region.body;
   LoopFinder finder(body);
   for (const int node : schedule(region)) finder.visit(node);
@@ -133,9 +135,9 @@ void structure(const Region& region) {
   for (const auto& [name, loop] : finder.loops()) {
     if (loop.condition) added.push_back(add_while(body, name, loop, *loop.condition));
   }
-  structure_branches(region);
+  functionalize_branches(region);
   for (const int node : added) {
-    for (const auto& part : body.nodes[node].regions) structure_branches(*part);
+    for (const auto& part : body.nodes[node].regions) functionalize_branches(*part);
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
-// Inputs past the last bit share it.
+// One bit for each of the graph's inputs. Those past the 64th share the last bit.
 using InputSet = std::bitset<64>;
 
 bool has_any(std::string_view text, Words words) {
@@ -25,8 +25,9 @@ bool is_gradient(const NodeDef& node) {
                                          has_any(node.name, {"_grad/", "gradients/", "_tape/"}));
 }
 
-// What such a node reads may still be an output, and nothing that reads it is.
-bool is_housekeeping(const NodeDef& node) {
+// True for a node that serves training, saving or logging. Its inputs may still be the model's
+// outputs, but nothing computed from it is.
+bool is_training_support(const NodeDef& node) {
   const bool is_keras_scope = node.name.starts_with("loss/") || node.name.starts_with("metrics/");
   return is_gradient(node) || (is_keras_scope && node.op != "Const") ||
          has_any(node.op, {"Summary", "Save", "Restore", "ShardedFilename", "MergeV2Checkpoints",
@@ -44,8 +45,8 @@ bool is_never_an_output(const Body& body, const NodeDef& node) {
                            "LookupTableImport"});
 }
 
-// Every node after those of its inputs that do not close a cycle.
-std::vector<int> whole_order(const Body& body) {
+// All nodes, each after its inputs. Edges that close a cycle are ignored.
+std::vector<int> topological_order(const Body& body) {
   std::vector<int> order;
   std::vector<int> next_input(body.nodes.size(), -1);
   for (int root = 0; root < std::ssize(body.nodes); ++root) {
@@ -64,31 +65,32 @@ std::vector<int> whole_order(const Body& body) {
   return order;
 }
 
-struct Lineage {
+// What a node's value is computed from.
+struct Dependencies {
   InputSet inputs;
   bool has_weights = false;
-  bool is_housekeeping = false;
+  bool is_training_support = false;
 };
 
 std::span<const Edge> operands(const NodeDef& node) {
   return std::span(node.inputs).first(node.operand_count());
 }
 
-class Lineages {
+class DependencyAnalysis {
  public:
-  explicit Lineages(const Body& body) : body_(body), nodes_(body.nodes.size()) {
-    // Each sweep takes what is known once more around the loops.
+  explicit DependencyAnalysis(const Body& body) : body_(body), nodes_(body.nodes.size()) {
+    // Each sweep carries the dependencies once more around the graph's loops.
     constexpr int sweeps = 3;
-    const std::vector<int> order = whole_order(body);
+    const std::vector<int> order = topological_order(body);
     for (int sweep = 0; sweep < sweeps; ++sweep) {
       for (const int number : order) trace(number);
     }
   }
 
-  const Lineage& of(int node) const { return nodes_[node]; }
+  const Dependencies& of(int node) const { return nodes_[node]; }
 
   // Each output of an iterator is an input of its own.
-  Lineage of(Edge edge) {
+  Dependencies of(Edge edge) {
     const std::string& op = body_.nodes[edge.node].op;
     if (!is_any(op, {"Placeholder", "PlaceholderV2", "IteratorGetNext"})) return of(edge.node);
     const std::size_t bit = inputs_.emplace(edge, inputs_.size()).first->second;
@@ -98,32 +100,33 @@ class Lineages {
  private:
   void trace(int number) {
     const NodeDef& node = body_.nodes[number];
-    Lineage& own = nodes_[number] = {{}, node.is_variable(), is_housekeeping(node)};
+    Dependencies& own = nodes_[number] = {{}, node.is_variable(), is_training_support(node)};
     for (const Edge input : operands(node)) {
-      const Lineage source = of(input);
-      own.is_housekeeping |= source.is_housekeeping;
+      const Dependencies source = of(input);
+      own.is_training_support |= source.is_training_support;
       if (is_any(node.op, {"Shape", "ShapeN", "Size", "Rank"})) continue;
       own.inputs |= source.inputs;
       own.has_weights |= source.has_weights;
-      if (is_op(node, "Switch")) break;  // Its condition is not part of its value.
+      // A Switch's condition is not part of its value.
+      if (is_op(node, "Switch")) break;
     }
   }
 
   const Body& body_;
-  std::vector<Lineage> nodes_;
+  std::vector<Dependencies> nodes_;
   std::map<Edge, std::size_t> inputs_;
 };
 
-// The inputs that meet a weight, or are added to a layer's result. The others are labels and rates,
-// which only a loss reads.
-InputSet network_inputs(const Body& body, Lineages& lineages) {
+// The network's real inputs: those that are combined with a weight, or added to a layer's result.
+// The other inputs are taken for labels and learning rates, which only a loss reads.
+InputSet network_inputs(const Body& body, DependencyAnalysis& dependencies) {
   InputSet inputs;
   for (int number = 0; number < std::ssize(body.nodes); ++number) {
     const NodeDef& node = body.nodes[number];
-    const Lineage& own = lineages.of(number);
-    if (own.is_housekeeping || !own.has_weights || has_any(node.op, {"Assign"})) continue;
+    const Dependencies& own = dependencies.of(number);
+    if (own.is_training_support || !own.has_weights || has_any(node.op, {"Assign"})) continue;
     for (const Edge edge : operands(node)) {
-      const Lineage operand = lineages.of(edge);
+      const Dependencies operand = dependencies.of(edge);
       if (!has_any(node.op, {"Add"})) {
         if (operand.has_weights && operand.inputs.none()) inputs |= own.inputs;
       } else if (!operand.has_weights) {
@@ -134,8 +137,8 @@ InputSet network_inputs(const Body& body, Lineages& lineages) {
   return inputs;
 }
 
-// The nodes of `kept` that no other of them reads, even through nodes that are not kept.
-std::vector<int> last_of(const Body& body, const std::vector<bool>& kept) {
+// The nodes of `kept` on which no other kept node depends.
+std::vector<int> final_nodes(const Body& body, const std::vector<bool>& kept) {
   std::vector<bool> is_read(body.nodes.size());
   std::vector<int> pending;
   for (int number = 0; number < std::ssize(kept); ++number) {
@@ -154,11 +157,12 @@ std::vector<int> last_of(const Body& body, const std::vector<bool>& kept) {
   return last;
 }
 
-// What only computes a condition to assert, or a value to assign or to log, is no output.
+// For each node, whether it is only used to compute a condition to assert, or a value to assign or
+// to log. Such a node is not an output.
 std::vector<bool> serves_only_effects(const Body& body) {
   std::vector<bool> serves(body.nodes.size());
   std::vector<bool> is_read_otherwise(body.nodes.size());
-  const std::vector<int> order = whole_order(body);
+  const std::vector<int> order = topological_order(body);
   for (auto number = order.rbegin(); number != order.rend(); ++number) {
     const NodeDef& node = body.nodes[*number];
     serves[*number] = serves[*number] && !is_read_otherwise[*number];
@@ -172,28 +176,29 @@ std::vector<bool> serves_only_effects(const Body& body) {
 }  // namespace
 
 FoundOutputs find_outputs(const Body& body) {
-  Lineages lineages(body);
+  DependencyAnalysis dependencies(body);
   const std::vector<bool> serves_effects = serves_only_effects(body);
-  const InputSet labels = ~network_inputs(body, lineages);
-  const auto last_where = [&](auto is_fit) {
+  const InputSet labels = ~network_inputs(body, dependencies);
+  const auto final_nodes_where = [&](auto qualifies) {
     std::vector<bool> kept(body.nodes.size());
     for (int number = 0; number < std::ssize(kept); ++number) {
-      kept[number] = !lineages.of(number).is_housekeeping && !serves_effects[number] &&
-                     !is_never_an_output(body, body.nodes[number]) && is_fit(lineages.of(number));
+      kept[number] = !dependencies.of(number).is_training_support && !serves_effects[number] &&
+                     !is_never_an_output(body, body.nodes[number]) &&
+                     qualifies(dependencies.of(number));
     }
-    return last_of(body, kept);
+    return final_nodes(body, kept);
   };
 
   FoundOutputs found{.is_training_graph = std::ranges::any_of(body.nodes, is_gradient)};
   std::vector<int> nodes;
   if (std::ranges::any_of(body.nodes, &NodeDef::is_variable)) {
-    nodes = last_where([&](const Lineage& own) {
+    nodes = final_nodes_where([&](const Dependencies& own) {
       const bool is_loss = own.has_weights && (own.inputs & labels).any();
       return own.inputs.any() && (!found.is_training_graph || (own.has_weights && !is_loss));
     });
   }
-  if (nodes.empty()) nodes = last_where([](const Lineage&) { return true; });
-  // Now only a cycle or a graph of constants is left.
+  if (nodes.empty()) nodes = final_nodes_where([](const Dependencies&) { return true; });
+  // This leaves only a graph that is a cycle or has nothing but constants.
   if (nodes.empty()) nodes = {static_cast<int>(body.nodes.size()) - 1};
   for (const int node : nodes) {
     for (int port = 0; port < useful_port_count(body.nodes[node]); ++port) {

@@ -8,12 +8,12 @@ namespace netlift::tensorflow {
 
 struct FoundOutputs {
   std::vector<Edge> edges;
-  /// The graph also trains, so its outputs are a guess.
+  /// The graph includes training ops, so the outputs are a guess that the user should be told of.
   bool is_training_graph = false;
 };
 
-/// The outputs of a graph that lists none: the tensors that nothing reads but losses, optimisers,
-/// savers and summaries. They come in the file's order.
+/// Guesses the outputs of a graph that has no signature: the tensors that nothing reads except
+/// losses, optimisers, savers and summaries. They are in the file's order.
 FoundOutputs find_outputs(const Body& body);
 
 }  // namespace netlift::tensorflow

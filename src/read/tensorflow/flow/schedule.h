@@ -8,18 +8,20 @@
 
 namespace netlift::tensorflow {
 
-/// The edges that are there before a region starts: its parameters, and their nodes' control edges.
+/// The edges that are available before a region starts: its parameters, their nodes' control edges,
+/// and those in Region::done.
 std::set<Edge> given_edges(const Region& region);
 
-/// The nodes that `ends` depend on, each after its inputs, going no further up than `given`.
-/// The back edge of a loop is followed last. Fails on any other cycle and on a dangling input.
+/// The nodes that `ends` depend on, in topological order. The search stops at the edges in `given`,
+/// and follows a loop's back edge last. Fails on any other cycle, and on an input that does not
+/// exist.
 std::vector<int> schedule(const Body& body, std::span<const Edge> ends,
                           const std::set<Edge>& given);
 
 /// The same for everything in a region.
 std::vector<int> schedule(const Region& region);
 
-/// True for the op of this name and for its twin that passes references, such as RefSwitch.
+/// True if the node has this op, or its variant for references, such as RefSwitch for Switch.
 bool is_op(const NodeDef& node, std::string_view op);
 
 }  // namespace netlift::tensorflow

@@ -2,18 +2,21 @@
 
 #include "read/tensorflow/file/definitions.h"
 
-// TensorFlow 1 spells control flow in dataflow nodes. These functions add the If or While node that
-// such nodes stand for, and turn the nodes through which its results leave into identities.
+// TensorFlow 1 expresses control flow with dataflow nodes: Switch, Merge, Enter, Exit and
+// NextIteration. These functions add the equivalent If or While node, which TensorFlow calls
+// functionalizing. The Merge and Exit nodes become identities of its outputs, so their names still
+// work.
 namespace netlift::tensorflow {
 
-/// Does that for every loop and branch that the region needs.
-void structure(const Region& region);
+/// Converts every loop and branch that the region needs.
+void functionalize(const Region& region);
 
-/// Does it for the branches of a region whose loops are done. A Merge that does not join the two
-/// sides of one condition stays as it is.
-void structure_branches(const Region& region);
+/// Converts the branches of a region whose loops are already converted. A Merge that does not join
+/// the two sides of one condition is left as it is.
+void functionalize_branches(const Region& region);
 
-/// Makes a node give these edges as its outputs. It keeps its name and its control inputs.
+/// Replaces a node by an Identity or an IdentityN of `sources`. It keeps its name and its control
+/// inputs.
 void turn_into_identity(NodeDef& node, std::vector<Edge> sources);
 
 }  // namespace netlift::tensorflow

@@ -1,4 +1,4 @@
-// Ops on single elements, and matrix products.
+// Elementwise ops and matrix products.
 
 #include <cmath>
 
@@ -15,25 +15,26 @@ using Unary = UnaryFunction;
 using Binary = BinaryFunction;
 
 template <UnaryFunction function>
-Wire of_one(Call& call) {
-  return unary(function, call[0]);
+Wire read_unary(NodeContext& node) {
+  return unary(function, node[0]);
 }
 
 template <BinaryFunction function>
-Wire of_two(Call& call) {
-  return binary(function, call[0], call[1]);
+Wire read_binary(NodeContext& node) {
+  return binary(function, node[0], node[1]);
 }
 
 template <Activation::Kind kind>
-Wire activation(Call& call) {
-  return activate({kind}, call[0]);
+Wire read_activation(NodeContext& node) {
+  return activate({kind}, node[0]);
 }
 
 template <Relation relation>
-Wire comparison(Call& call) {
-  // Without this error, operands that do not broadcast would give one bool. Here they are refused.
-  call.ignore({"incompatible_shape_error"});
-  return compare(relation, call[0], call[1]);
+Wire read_comparison(NodeContext& node) {
+  // With this attribute false, operands that do not broadcast give a single bool. netlift refuses
+  // them either way.
+  node.ignore({"incompatible_shape_error"});
+  return compare(relation, node[0], node[1]);
 }
 
 bool is_complex(Wire x) { return x.dtype() == DType::complex64; }
@@ -42,29 +43,29 @@ Wire from_polar(Wire length, Wire angle) {
   return make_complex(length * unary(Unary::cos, angle), length * unary(Unary::sin, angle));
 }
 
-Wire exponential(Call& call) {
-  const Wire x = call[0];
+Wire read_exp(NodeContext& node) {
+  const Wire x = node[0];
   if (!is_complex(x)) return unary(Unary::exp, x);
   return from_polar(unary(Unary::exp, real_part(x)), imaginary_part(x));
 }
 
-Wire logarithm(Call& call) {
-  const Wire x = call[0];
+Wire read_log(NodeContext& node) {
+  const Wire x = node[0];
   if (!is_complex(x)) return unary(Unary::log, x);
   return make_complex(unary(Unary::log, complex_length(x)), complex_angle(x));
 }
 
-Wire square_root(Call& call) {
-  const Wire x = call[0];
+Wire read_sqrt(NodeContext& node) {
+  const Wire x = node[0];
   if (!is_complex(x)) return unary(Unary::sqrt, x);
   return from_polar(unary(Unary::sqrt, complex_length(x)), complex_angle(x) / 2);
 }
 
-Wire reciprocal(Call& call) {
-  return is_complex(call[0]) ? 1 / call[0] : unary(Unary::reciprocal, call[0]);
+Wire read_reciprocal(NodeContext& node) {
+  return is_complex(node[0]) ? 1 / node[0] : unary(Unary::reciprocal, node[0]);
 }
 
-Wire clipped(Wire x, double limit) {
+Wire clipped_relu(Wire x, double limit) {
   if (is_float(x.dtype())) return activate(Activation::relu(limit), x);
   const Wire rectified = maximum(x, x.scalar(0));
   return std::isinf(limit) ? rectified : minimum(rectified, x.scalar(limit));
@@ -74,190 +75,194 @@ Wire zero_where(Wire is_zeroed, Wire x) { return select(is_zeroed, x.scalar(0), 
 
 Wire is_zero(Wire x) { return compare(Relation::equal, x, 0); }
 
-Wire add_all(Call& call) {
-  call.ignore({"shape"});
-  Wire sum = call[0];
-  for (int index = 1; index < call.size(); ++index) sum = sum + call[index];
+Wire read_add_n(NodeContext& node) {
+  node.ignore({"shape"});
+  Wire sum = node[0];
+  for (int index = 1; index < node.size(); ++index) sum = sum + node[index];
   return sum;
 }
 
-Wire add_bias(Call& call) {
-  const bool is_channels_first = call.choice("data_format", {"NHWC", "NCHW"}) == 1;
-  const Wire x = call[0];
-  const Wire bias = with_rank(call[1], 1);
+Wire read_bias_add(NodeContext& node) {
+  const bool is_channels_first = node.choice("data_format", {"NHWC", "NCHW"}) == 1;
+  const Wire x = node[0];
+  const Wire bias = with_rank(node[1], 1);
   return x + (is_channels_first ? with_trailing_axes(bias, rank_of(x) - 2) : bias);
 }
 
-// A vector of conditions picks whole rows.
-Wire select_rows(Call& call) {
-  Wire condition = call[0];
-  const bool is_settled = condition.shape().is_ranked() && condition.rank() != 1;
-  if (!is_settled && rank_of(condition) == 1) {
-    condition = with_trailing_axes(condition, rank_of(call[1]) - 1);
+// Unlike SelectV2, Select takes a 1-D condition to choose whole rows.
+Wire read_select(NodeContext& node) {
+  Wire condition = node[0];
+  const bool is_plain_select = condition.shape().is_ranked() && condition.rank() != 1;
+  if (!is_plain_select && rank_of(condition) == 1) {
+    condition = with_trailing_axes(condition, rank_of(node[1]) - 1);
   }
-  return select(condition, call[1], call[2]);
+  return select(condition, node[1], node[2]);
 }
 
-// Python's truth: a scalar is true unless it is zero, and any other tensor unless it is empty.
-Wire truth(Call& call) {
-  const Wire x = call[0];
+// As in Python, a scalar is true unless it is zero, and any other tensor is true unless it is
+// empty.
+Wire read_to_bool(NodeContext& node) {
+  const Wire x = node[0];
   return cast(rank_of(x) == 0 ? x : reduce(Reduction::product, shape_of(x), {0}), DType::boolean);
 }
 
-Wire convert(Call& call) {
-  const DType dtype = call.dtype("DstT");
-  const Wire x = call[0];
+Wire read_cast(NodeContext& node) {
+  const DType dtype = node.dtype("DstT");
+  const Wire x = node[0];
   const bool narrows =
       is_float(x.dtype()) && is_float(dtype) && size_of(dtype) <= size_of(x.dtype());
-  require(!call.flag("Truncate") || !narrows || dtype == x.dtype(),
+  require(!node.flag("Truncate") || !narrows || dtype == x.dtype(),
           "a cast that truncates is not supported");
-  // On a CPU a float reaches these through a wider integer, so 256.0 wraps to a uint8 of 0.
+  // TensorFlow's CPU kernel converts a float to a narrow integer through a wider one, so 256.0
+  // wraps to a uint8 of 0.
   if (is_float(x.dtype()) && is_integer(dtype) && size_of(dtype) < 4) return cast(int32(x), dtype);
   if (is_float(x.dtype()) && dtype == DType::uint32) return cast(int64(x), dtype);
   return cast(x, dtype);
 }
 
-Wire matrix_product(Call& call) {
-  return emit(ops::MatMul{}, {transposed_if(call.flag("transpose_a"), with_rank(call[0], 2)),
-                              transposed_if(call.flag("transpose_b"), with_rank(call[1], 2))});
+Wire read_matmul(NodeContext& node) {
+  return emit(ops::MatMul{}, {transposed_if(node.flag("transpose_a"), with_rank(node[0], 2)),
+                              transposed_if(node.flag("transpose_b"), with_rank(node[1], 2))});
 }
 
-// The flags say which operand has many zeros.
-Wire sparse_product(Call& call) {
-  call.ignore({"a_is_sparse", "b_is_sparse"});
+// The ignored attributes are only hints that an operand has many zeros.
+Wire read_sparse_matmul(NodeContext& node) {
+  node.ignore({"a_is_sparse", "b_is_sparse"});
   const auto operand = [&](int index, std::string_view flag) {
-    return transposed_if(call.flag(flag), cast(with_rank(call[index], 2), DType::float32));
+    return transposed_if(node.flag(flag), cast(with_rank(node[index], 2), DType::float32));
   };
   return emit(ops::MatMul{}, {operand(0, "transpose_a"), operand(1, "transpose_b")});
 }
 
-Wire batch_product(Call& call) {
-  const DType dtype = call.dtype("Tout", call[0].dtype());
+Wire read_batch_matmul(NodeContext& node) {
+  const DType dtype = node.dtype("Tout", node[0].dtype());
   const auto operand = [&](int index, std::string_view adjoint) {
-    const Wire x = cast(call[index], dtype);
-    return call.flag(adjoint) ? transposed_if(true, conjugate(x)) : x;
+    const Wire x = cast(node[index], dtype);
+    return node.flag(adjoint) ? transposed_if(true, conjugate(x)) : x;
   };
   return emit(ops::MatMul{}, {operand(0, "adj_x"), operand(1, "adj_y")});
 }
 
-Wire contract(Call& call) {
-  const std::vector<Wire> operands = call.wires(0, call.size());
+Wire read_einsum(NodeContext& node) {
+  const std::vector<Wire> operands = node.wires(0, node.size());
   for (const Wire operand : operands) rank_of(operand);
-  return einsum(call.text("equation"), operands);
+  return einsum(node.string("equation"), operands);
 }
 
 }  // namespace
 
 Table arithmetic_ops() {
   return {
-      {"Abs", of_one<Unary::abs>},
-      {"Sign", of_one<Unary::sign>},
-      {"Floor", of_one<Unary::floor>},
-      {"Ceil", of_one<Unary::ceil>},
-      {"Round", of_one<Unary::round>},
-      {"Rint", of_one<Unary::round>},
-      {"Reciprocal", reciprocal},
-      {"Inv", reciprocal},
-      {"Sqrt", square_root},
-      {"Rsqrt", of_one<Unary::rsqrt>},
-      {"Exp", exponential},
-      {"Expm1", of_one<Unary::expm1>},
-      {"Log", logarithm},
-      {"Log1p", of_one<Unary::log1p>},
-      {"Erf", of_one<Unary::erf>},
-      {"Erfc", of_one<Unary::erfc>},
-      {"Sin", of_one<Unary::sin>},
-      {"Cos", of_one<Unary::cos>},
-      {"Tan", of_one<Unary::tan>},
-      {"Asin", of_one<Unary::asin>},
-      {"Acos", of_one<Unary::acos>},
-      {"Atan", of_one<Unary::atan>},
-      {"Sinh", of_one<Unary::sinh>},
-      {"Cosh", of_one<Unary::cosh>},
-      {"Asinh", of_one<Unary::asinh>},
-      {"Acosh", of_one<Unary::acosh>},
-      {"Atanh", of_one<Unary::atanh>},
-      {"Invert", of_one<Unary::invert>},
-      {"LogicalNot", of_one<Unary::invert>},
-      {"Neg", +[](Call& c) { return is_complex(c[0]) ? 0 - c[0] : -c[0]; }},
+      {"Abs", read_unary<Unary::abs>},
+      {"Sign", read_unary<Unary::sign>},
+      {"Floor", read_unary<Unary::floor>},
+      {"Ceil", read_unary<Unary::ceil>},
+      {"Round", read_unary<Unary::round>},
+      {"Rint", read_unary<Unary::round>},
+      {"Reciprocal", read_reciprocal},
+      {"Inv", read_reciprocal},
+      {"Sqrt", read_sqrt},
+      {"Rsqrt", read_unary<Unary::rsqrt>},
+      {"Exp", read_exp},
+      {"Expm1", read_unary<Unary::expm1>},
+      {"Log", read_log},
+      {"Log1p", read_unary<Unary::log1p>},
+      {"Erf", read_unary<Unary::erf>},
+      {"Erfc", read_unary<Unary::erfc>},
+      {"Sin", read_unary<Unary::sin>},
+      {"Cos", read_unary<Unary::cos>},
+      {"Tan", read_unary<Unary::tan>},
+      {"Asin", read_unary<Unary::asin>},
+      {"Acos", read_unary<Unary::acos>},
+      {"Atan", read_unary<Unary::atan>},
+      {"Sinh", read_unary<Unary::sinh>},
+      {"Cosh", read_unary<Unary::cosh>},
+      {"Asinh", read_unary<Unary::asinh>},
+      {"Acosh", read_unary<Unary::acosh>},
+      {"Atanh", read_unary<Unary::atanh>},
+      {"Invert", read_unary<Unary::invert>},
+      {"LogicalNot", read_unary<Unary::invert>},
+      {"Neg", +[](NodeContext& c) { return is_complex(c[0]) ? 0 - c[0] : -c[0]; }},
       {"Square",
-       +[](Call& c) { return is_complex(c[0]) ? c[0] * c[0] : unary(Unary::square, c[0]); }},
-      {"IsNan", +[](Call& c) { return compare(Relation::not_equal, c[0], c[0]); }},
+       +[](NodeContext& c) { return is_complex(c[0]) ? c[0] * c[0] : unary(Unary::square, c[0]); }},
+      {"IsNan", +[](NodeContext& c) { return compare(Relation::not_equal, c[0], c[0]); }},
       {"IsInf",
-       +[](Call& c) { return compare(Relation::equal, unary(Unary::abs, c[0]), HUGE_VAL); }},
+       +[](NodeContext& c) { return compare(Relation::equal, unary(Unary::abs, c[0]), HUGE_VAL); }},
       {"IsFinite",
-       +[](Call& c) { return compare(Relation::less, unary(Unary::abs, c[0]), HUGE_VAL); }},
-      {"Cast", convert},
-      {"ToBool", truth},
+       +[](NodeContext& c) { return compare(Relation::less, unary(Unary::abs, c[0]), HUGE_VAL); }},
+      {"Cast", read_cast},
+      {"ToBool", read_to_bool},
 
-      {"Sigmoid", activation<Activation::Kind::sigmoid>},
-      {"Tanh", activation<Activation::Kind::tanh>},
-      {"Softplus", activation<Activation::Kind::softplus>},
-      {"Softsign", activation<Activation::Kind::softsign>},
-      {"Relu", +[](Call& c) { return clipped(c[0], HUGE_VAL); }},
-      {"Relu6", +[](Call& c) { return clipped(c[0], 6); }},
+      {"Sigmoid", read_activation<Activation::Kind::sigmoid>},
+      {"Tanh", read_activation<Activation::Kind::tanh>},
+      {"Softplus", read_activation<Activation::Kind::softplus>},
+      {"Softsign", read_activation<Activation::Kind::softsign>},
+      {"Relu", +[](NodeContext& c) { return clipped_relu(c[0], HUGE_VAL); }},
+      {"Relu6", +[](NodeContext& c) { return clipped_relu(c[0], 6); }},
       {"Elu",
-       +[](Call& c) {
+       +[](NodeContext& c) {
          return activate({Activation::Kind::elu, 1, 1}, c[0]);
        }},
-      {"Selu", +[](Call& c) { return activate(Activation::selu(), c[0]); }},
+      {"Selu", +[](NodeContext& c) { return activate(Activation::selu(), c[0]); }},
       {"LeakyRelu",
-       +[](Call& c) {
-         return activate({Activation::Kind::leaky_relu, c.real("alpha", 0.2)}, c[0]);
+       +[](NodeContext& c) {
+         return activate({Activation::Kind::leaky_relu, c.number("alpha", 0.2)}, c[0]);
        }},
 
-      {"Add", of_two<Binary::add>},
-      {"AddV2", of_two<Binary::add>},
-      {"AddN", add_all},
-      {"AccumulateNV2", add_all},
-      {"BiasAdd", add_bias},
-      {"BiasAddV1", add_bias},
-      {"Sub", of_two<Binary::subtract>},
-      {"Mul", of_two<Binary::multiply>},
-      {"Div", of_two<Binary::divide>},
-      {"RealDiv", of_two<Binary::divide>},
-      {"FloorDiv", of_two<Binary::floor_divide>},
-      {"TruncateDiv", +[](Call& c) { return unary(Unary::trunc, c[0] / c[1]); }},
-      {"FloorMod", of_two<Binary::floor_modulo>},
-      {"Mod", of_two<Binary::remainder>},
-      {"TruncateMod", of_two<Binary::remainder>},
-      {"Pow", of_two<Binary::power>},
-      {"Atan2", of_two<Binary::atan2>},
-      {"Minimum", of_two<Binary::minimum>},
-      {"Maximum", of_two<Binary::maximum>},
-      {"LogicalAnd", of_two<Binary::bit_and>},
-      {"LogicalOr", of_two<Binary::bit_or>},
-      {"BitwiseAnd", of_two<Binary::bit_and>},
-      {"BitwiseOr", of_two<Binary::bit_or>},
-      {"BitwiseXor", of_two<Binary::bit_xor>},
-      {"SquaredDifference", +[](Call& c) { return unary(Unary::square, c[0] - c[1]); }},
-      {"DivNoNan", +[](Call& c) { return zero_where(is_zero(c[1]), c[0] / c[1]); }},
-      {"MulNoNan", +[](Call& c) { return zero_where(is_zero(c[1]), c[0] * c[1]); }},
-      {"Xdivy", +[](Call& c) { return zero_where(is_zero(c[0]), c[0] / c[1]); }},
-      {"Xlogy", +[](Call& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log, c[1])); }},
+      {"Add", read_binary<Binary::add>},
+      {"AddV2", read_binary<Binary::add>},
+      {"AddN", read_add_n},
+      {"AccumulateNV2", read_add_n},
+      {"BiasAdd", read_bias_add},
+      {"BiasAddV1", read_bias_add},
+      {"Sub", read_binary<Binary::subtract>},
+      {"Mul", read_binary<Binary::multiply>},
+      {"Div", read_binary<Binary::divide>},
+      {"RealDiv", read_binary<Binary::divide>},
+      {"FloorDiv", read_binary<Binary::floor_divide>},
+      {"TruncateDiv", +[](NodeContext& c) { return unary(Unary::trunc, c[0] / c[1]); }},
+      {"FloorMod", read_binary<Binary::floor_modulo>},
+      {"Mod", read_binary<Binary::remainder>},
+      {"TruncateMod", read_binary<Binary::remainder>},
+      {"Pow", read_binary<Binary::power>},
+      {"Atan2", read_binary<Binary::atan2>},
+      {"Minimum", read_binary<Binary::minimum>},
+      {"Maximum", read_binary<Binary::maximum>},
+      {"LogicalAnd", read_binary<Binary::bit_and>},
+      {"LogicalOr", read_binary<Binary::bit_or>},
+      {"BitwiseAnd", read_binary<Binary::bit_and>},
+      {"BitwiseOr", read_binary<Binary::bit_or>},
+      {"BitwiseXor", read_binary<Binary::bit_xor>},
+      {"SquaredDifference", +[](NodeContext& c) { return unary(Unary::square, c[0] - c[1]); }},
+      {"DivNoNan", +[](NodeContext& c) { return zero_where(is_zero(c[1]), c[0] / c[1]); }},
+      {"MulNoNan", +[](NodeContext& c) { return zero_where(is_zero(c[1]), c[0] * c[1]); }},
+      {"Xdivy", +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] / c[1]); }},
+      {"Xlogy",
+       +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log, c[1])); }},
       {"Xlog1py",
-       +[](Call& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log1p, c[1])); }},
-      {"ClipByValue", +[](Call& c) { return maximum(minimum(c[0], c[2]), c[1]); }},
+       +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log1p, c[1])); }},
+      {"ClipByValue", +[](NodeContext& c) { return maximum(minimum(c[0], c[2]), c[1]); }},
 
-      {"Equal", comparison<Relation::equal>},
-      {"NotEqual", comparison<Relation::not_equal>},
-      {"Less", comparison<Relation::less>},
-      {"LessEqual", comparison<Relation::less_equal>},
-      {"Greater", comparison<Relation::greater>},
-      {"GreaterEqual", comparison<Relation::greater_equal>},
+      {"Equal", read_comparison<Relation::equal>},
+      {"NotEqual", read_comparison<Relation::not_equal>},
+      {"Less", read_comparison<Relation::less>},
+      {"LessEqual", read_comparison<Relation::less_equal>},
+      {"Greater", read_comparison<Relation::greater>},
+      {"GreaterEqual", read_comparison<Relation::greater_equal>},
       {"ApproximateEqual",
-       +[](Call& c) {
-         return compare(Relation::less, unary(Unary::abs, c[0] - c[1]), c.real("tolerance", 1e-5));
+       +[](NodeContext& c) {
+         return compare(Relation::less, unary(Unary::abs, c[0] - c[1]),
+                        c.number("tolerance", 1e-5));
        }},
-      {"Select", select_rows},
-      {"SelectV2", +[](Call& c) { return select(c[0], c[1], c[2]); }},
+      {"Select", read_select},
+      {"SelectV2", +[](NodeContext& c) { return select(c[0], c[1], c[2]); }},
 
-      {"MatMul", matrix_product},
-      {"SparseMatMul", sparse_product},
-      {"Einsum", contract},
-      {"BatchMatMul", batch_product},
-      {"BatchMatMulV2", batch_product},
-      {"BatchMatMulV3", batch_product},
+      {"MatMul", read_matmul},
+      {"SparseMatMul", read_sparse_matmul},
+      {"Einsum", read_einsum},
+      {"BatchMatMul", read_batch_matmul},
+      {"BatchMatMulV2", read_batch_matmul},
+      {"BatchMatMulV3", read_batch_matmul},
   };
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/option.h"
 #include "compose/complex.h"
 #include "ops/control_flow.h"
 #include "ops/gather.h"
@@ -31,7 +32,8 @@ Wire nan_as_worst(Wire x, bool seeks_largest) {
 
 int rank_of(Wire x) {
   require(x.shape().is_ranked(),
-          "the number of its input's axes is not known; fix the inputs' shapes with --shape");
+          "the number of its input's axes is not known; fix the inputs' shapes with ",
+          option("shapes"));
   return x.rank();
 }
 
@@ -80,18 +82,18 @@ Wire take(Wire x, Wire indices, std::int64_t axis, int batch_axes) {
   return emit(ops::Gather{axis, batch_axes, false}, {x, indices});
 }
 
-Wire mirror_padded(Call& call, Wire x, Wire amounts) {
-  const bool repeats_edge = call.choice("mode", {"REFLECT", "SYMMETRIC"}) == 1;
+Wire mirror_padded(NodeContext& node, Wire x, Wire amounts) {
+  const bool repeats_edge = node.choice("mode", {"REFLECT", "SYMMETRIC"}) == 1;
   return emit(ops::Pad{repeats_edge ? ops::Pad::Mode::symmetric : ops::Pad::Mode::reflect},
               {x, amounts});
 }
 
-Wire source_of(Wire x, int index) {
+Wire producer_input(Wire x, int index) {
   return {x.graph(), x.graph().producer(x.value())->inputs.at(index)};
 }
 
-std::vector<Wire> repeat(Wire count, const std::vector<Wire>& operands, int carried,
-                         const Round& round) {
+std::vector<Wire> counted_loop(Wire count, const std::vector<Wire>& operands, int carried,
+                               const LoopBody& loop_body) {
   std::vector<Wire> all{count.scalar(0)};
   all.insert(all.end(), operands.begin(), operands.end());
   all.push_back(count);
@@ -114,7 +116,7 @@ std::vector<Wire> repeat(Wire count, const std::vector<Wire>& operands, int carr
   const auto body = std::make_shared<Graph>();
   inner = enter(*body);
   body->add_output("round", (inner[0] + 1).value());
-  for (const Wire next : round(inner[0], {inner.begin() + 1, inner.end() - 1})) {
+  for (const Wire next : loop_body(inner[0], {inner.begin() + 1, inner.end() - 1})) {
     body->add_output("carried", next.value());
   }
   const std::vector<Wire> results = emit_all(ops::While{condition, body}, all);

@@ -28,11 +28,11 @@ inline Wire int64(Wire x) { return cast(x, DType::int64); }
 /// The largest finite number of a float dtype.
 double largest_finite(DType dtype);
 
-/// TensorFlow's search for the largest or the smallest element starts from the worst finite number,
-/// which NaN never beats. This puts that number in the place of whatever does not beat it.
+/// TensorFlow's search for a maximum or a minimum starts from the worst finite number, which NaN
+/// never beats. To get the same result, this replaces NaN and the worst infinity by that number.
 Wire nan_as_worst(Wire x, bool seeks_largest);
 
-/// x's rank. Fails, with the way out, if it is not known.
+/// x's rank. If it is not known, fails with advice on making it known.
 int rank_of(Wire x);
 /// x, which the op defines to have this rank. A run checks that if it is not known yet.
 Wire with_rank(Wire x, int rank);
@@ -58,32 +58,33 @@ Wire with_trailing_axes(Wire x, int count);
 /// x[indices] along an axis, where a negative index is out of range.
 Wire take(Wire x, Wire indices, std::int64_t axis = 0, int batch_axes = 0);
 
-/// x padded in the way that the op's `mode` names.
-Wire mirror_padded(Call& call, Wire x, Wire amounts);
+/// x with reflect or symmetric padding, as the node's `mode` says.
+Wire mirror_padded(NodeContext& node, Wire x, Wire amounts);
 
 using ops::provided;
 
-/// The op that stores in its first operand, a variable, what `updated` computes from that.
-template <Wire (*updated)(Call&)>
-Items written_back(Call& call) {
-  call.ignore({"dtype"});
-  call.frame.write(call.variable(), updated(call));
-  return {call.item(0)};
+/// Turns the translation of a pure op into that of its in-place variant, which assigns the result
+/// to the variable that is its first operand.
+template <Wire (*updated)(NodeContext&)>
+EdgeValues assign_to_variable(NodeContext& node) {
+  node.ignore({"dtype"});
+  node.scope.write(node.variable(), updated(node));
+  return {node.operand(0)};
 }
 
-/// The operator that makes `x`, if it is one of these.
+/// The operator that produces `x` if it is a T, and otherwise null.
 template <class T>
-const T* made_by(Wire x) {
+const T* producer_op(Wire x) {
   const Node* node = x.graph().producer(x.value());
   return node == nullptr ? nullptr : node->op.as<T>();
 }
-/// An input of the node that makes `x`.
-Wire source_of(Wire x, int index);
+/// An input of the node that produces `x`.
+Wire producer_input(Wire x, int index);
 
-/// Emits a loop of `count` rounds, and returns the last values of the leading, carried operands.
-/// `round` gets the round's number and all the operands, and gives the next carried ones.
-using Round = std::function<std::vector<Wire>(Wire index, const std::vector<Wire>& operands)>;
-std::vector<Wire> repeat(Wire count, const std::vector<Wire>& operands, int carried,
-                         const Round& round);
+/// Adds a loop of `count` iterations, and returns the final values of the first `carried` operands.
+/// `loop_body` gets the iteration number and all the operands, and returns the next carried values.
+using LoopBody = std::function<std::vector<Wire>(Wire index, const std::vector<Wire>& operands)>;
+std::vector<Wire> counted_loop(Wire count, const std::vector<Wire>& operands, int carried,
+                               const LoopBody& loop_body);
 
 }  // namespace netlift::tensorflow

@@ -9,34 +9,34 @@
 namespace netlift::tensorflow {
 namespace {
 
-// Takes the best class at each step of [time, batch, classes], and leaves out blanks and repeats.
-// The labels are a sparse tensor: their places, their values and its shape.
-Items decode_greedily(Call& call) {
-  const Wire scores = transpose(with_rank(call[0], 3), {1, 0, 2});
+// Takes the best class at each step of [time, batch, classes], and drops blanks and repeats. The
+// labels are returned as a sparse tensor: its indices, its values and its shape.
+EdgeValues read_ctc_greedy_decoder(NodeContext& node) {
+  const Wire scores = transpose(with_rank(node[0], 3), {1, 0, 2});
   const std::vector<Wire> best = emit_all(ops::TopK{}, {scores, scores.integers({1})});
   const Wire labels = squeeze(best[1], {2});
-  const auto blank_index = static_cast<double>(call.integer("blank_index", -1));
+  const auto blank_index = static_cast<double>(node.integer("blank_index", -1));
   const Wire blank =
       blank_index < 0 ? length_of(scores, 2) + blank_index : labels.scalar(blank_index);
   const Wire is_step =
-      compare(Relation::less, count_to(length_of(scores, 1)), unsqueeze(int64(call[1]), {1}));
+      compare(Relation::less, count_to(length_of(scores, 1)), unsqueeze(int64(node[1]), {1}));
   Wire is_kept = both(is_step, compare(Relation::not_equal, labels, blank));
-  if (call.flag("merge_repeated")) {
+  if (node.flag("merge_repeated")) {
     const Wire previous = pad(labels, {0, 1}, {0, -1}, ops::Pad::Mode::constant, labels.scalar(-1));
     is_kept = both(is_kept, compare(Relation::not_equal, labels, previous));
   }
   const Wire counts = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 1}, {int64(is_kept)});
   const Wire steps = emit(ops::NonZero{}, {is_kept});
-  const Wire places = stack({pick(steps, 1, 0), emit(ops::GatherND{}, {counts, steps}) - 1}, 1);
+  const Wire indices = stack({pick(steps, 1, 0), emit(ops::GatherND{}, {counts, steps}) - 1}, 1);
   const Wire sizes =
       size_list(scores, {size_of(scores, 0), reduce(Reduction::max, counts, {0, 1})});
   const Wire taken = select(is_step, squeeze(best[0], {2}), scores.scalar(0));
-  return {places, emit(ops::GatherND{}, {labels, steps}), sizes,
+  return {indices, emit(ops::GatherND{}, {labels, steps}), sizes,
           -reduce(Reduction::sum, taken, {1}, true)};
 }
 
 }  // namespace
 
-Table ctc_ops() { return {{"CTCGreedyDecoder", decode_greedily}}; }
+Table ctc_ops() { return {{"CTCGreedyDecoder", read_ctc_greedy_decoder}}; }
 
 }  // namespace netlift::tensorflow

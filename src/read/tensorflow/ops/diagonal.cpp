@@ -1,5 +1,4 @@
-// Ops on the diagonals of matrices. The main diagonal has the number 0, and those above it count
-// up.
+// Ops on the diagonals of matrices. The main diagonal is number 0, and those above it are positive.
 
 #include "compose/coordinates.h"
 #include "read/tensorflow/ops/common.h"
@@ -10,14 +9,14 @@ namespace {
 
 using ops::diagonal_numbers;
 
-Wire band_part(Call& call) {
-  const Wire diagonals = diagonal_numbers(length_of(call[0], -2), length_of(call[0], -1));
+Wire read_matrix_band_part(NodeContext& node) {
+  const Wire diagonals = diagonal_numbers(length_of(node[0], -2), length_of(node[0], -1));
   const auto is_within = [](Wire distance, Wire limit) {
     return either(compare(Relation::less, limit, 0),
                   compare(Relation::less_equal, distance, int64(limit)));
   };
-  return select(both(is_within(-diagonals, call[1]), is_within(diagonals, call[2])), call[0],
-                call.scalar(call[0].dtype(), 0));
+  return select(both(is_within(-diagonals, node[1]), is_within(diagonals, node[2])), node[0],
+                node.scalar(node[0].dtype(), 0));
 }
 
 Wire at_least_zero(Wire x) { return maximum(x, x.scalar(0)); }
@@ -30,15 +29,15 @@ Wire merge_last_two(Wire x) {
 // The diagonals from `highest` down to `lowest` are packed as the rows of a matrix, or as a vector
 // if there is one. Those that are shorter than the longest are padded at one end.
 struct Band {
-  Band(Call& call, int operand) {
+  Band(NodeContext& node, int operand) {
     const int alignment =
-        call.node.op.ends_with("V3")
-            ? call.choice("align", {"RIGHT_LEFT", "RIGHT_RIGHT", "LEFT_RIGHT", "LEFT_LEFT"})
+        node.def.op.ends_with("V3")
+            ? node.choice("align", {"RIGHT_LEFT", "RIGHT_RIGHT", "LEFT_RIGHT", "LEFT_LEFT"})
             : 3;
     pads_upper_in_front = alignment < 2;
     pads_lower_in_front = alignment == 1 || alignment == 2;
-    if (call.size() <= operand) return;
-    const Axes bounds = call.known(operand, "diagonals");
+    if (node.size() <= operand) return;
+    const Axes bounds = node.constant_integers(operand, "diagonals");
     require((bounds.size() == 1 || bounds.size() == 2) && bounds[0] <= bounds.back(),
             "the diagonals ", bounds, " are no band");
     lowest = static_cast<double>(bounds[0]);
@@ -59,7 +58,7 @@ struct Band {
   }
 
   // The padding in front of each of these diagonals.
-  Wire indent(Wire numbers, Wire rows, Wire columns) const {
+  Wire leading_padding(Wire numbers, Wire rows, Wire columns) const {
     const auto applies = [&](bool pads, Relation relation) {
       return int64(compare(relation, numbers, 0)) * (pads ? 1 : 0);
     };
@@ -68,7 +67,7 @@ struct Band {
                    applies(pads_lower_in_front, Relation::less_equal));
   }
 
-  // The matrices `rest` with these packed diagonals put in.
+  // The matrices `rest`, with the band replaced by the packed diagonals.
   Wire unpacked(Wire packed, Wire rows, Wire columns, Wire rest) const {
     const Wire width = longest(rows, columns);
     packed = provided(packed, compare(Relation::equal, length_of(packed, -1), width),
@@ -76,67 +75,70 @@ struct Band {
     const Wire numbers = diagonal_numbers(rows, columns);
     const Wire is_inside = both(compare(Relation::greater_equal, numbers, lowest),
                                 compare(Relation::less_equal, numbers, highest));
-    const Wire places = (highest - numbers) * width + indent(numbers, rows, columns) +
-                        count_to(columns) - at_least_zero(numbers);
+    const Wire indices = (highest - numbers) * width + leading_padding(numbers, rows, columns) +
+                         count_to(columns) - at_least_zero(numbers);
     const Wire flat = lowest == highest ? packed : merge_last_two(packed);
-    return select(is_inside, take(flat, select(is_inside, places, places.scalar(0)), -1), rest);
+    return select(is_inside, take(flat, select(is_inside, indices, indices.scalar(0)), -1), rest);
   }
 };
 
-Wire make_diagonals(Call& call) {
-  const Band band(call, 1);
-  const Wire length = length_of(call[0], -1);
-  if (call.size() == 1) return band.unpacked(call[0], length, length, call[0].scalar(0));
+Wire read_matrix_diag(NodeContext& node) {
+  const Band band(node, 1);
+  const Wire length = length_of(node[0], -1);
+  if (node.size() == 1) return band.unpacked(node[0], length, length, node[0].scalar(0));
   const Wire least_rows = length - std::min(band.highest, 0.0);
   const Wire least_columns = length + std::max(band.lowest, 0.0);
-  // A size of -1 is the least that will do, but if both are, the matrices are square.
-  const auto is_open = [&](int operand) { return compare(Relation::less, call[operand], 0); };
+  // A size of -1 means the smallest that fits the diagonals. If both sizes are -1, the matrices are
+  // square.
+  const auto is_open = [&](int operand) { return compare(Relation::less, node[operand], 0); };
   const auto size = [&](int operand, Wire least) {
     return select(both(is_open(2), is_open(3)), maximum(least_rows, least_columns),
-                  select(is_open(operand), least, int64(call[operand])));
+                  select(is_open(operand), least, int64(node[operand])));
   };
-  return band.unpacked(call[0], size(2, least_rows), size(3, least_columns), call[4]);
+  return band.unpacked(node[0], size(2, least_rows), size(3, least_columns), node[4]);
 }
 
-Wire set_diagonals(Call& call) {
-  return Band(call, 2).unpacked(call[1], length_of(call[0], -2), length_of(call[0], -1), call[0]);
+Wire read_matrix_set_diag(NodeContext& node) {
+  return Band(node, 2).unpacked(node[1], length_of(node[0], -2), length_of(node[0], -1), node[0]);
 }
 
-Wire take_diagonals(Call& call) {
-  const Band band(call, 1);
-  const Wire rows = length_of(call[0], -2);
-  const Wire columns = length_of(call[0], -1);
+Wire read_matrix_diag_part(NodeContext& node) {
+  const Band band(node, 1);
+  const Wire rows = length_of(node[0], -2);
+  const Wire columns = length_of(node[0], -1);
   const bool is_single = band.lowest == band.highest;
   const Wire numbers =
       is_single
           ? rows.scalar(band.lowest)
           : unsqueeze(band.highest - count_to(rows.scalar(band.highest - band.lowest + 1)), {1});
-  const Wire steps = count_to(band.longest(rows, columns)) - band.indent(numbers, rows, columns);
-  const Wire places = (steps + at_least_zero(-numbers)) * columns + steps + at_least_zero(numbers);
-  const Wire flat = merge_last_two(call[0]);
+  const Wire steps =
+      count_to(band.longest(rows, columns)) - band.leading_padding(numbers, rows, columns);
+  const Wire indices = (steps + at_least_zero(-numbers)) * columns + steps + at_least_zero(numbers);
+  const Wire flat = merge_last_two(node[0]);
   if (is_single) {
-    call.ignore_operands(2, 3);  // The padding, of which a lone diagonal has none.
-    return take(flat, places, -1);
+    // This operand is the padding value, which a single diagonal does not need.
+    node.ignore_operands(2, 3);
+    return take(flat, indices, -1);
   }
   const Wire is_inside = both(compare(Relation::greater_equal, steps, 0),
                               compare(Relation::less, steps, Band::length(numbers, rows, columns)));
-  return select(is_inside, take(flat, select(is_inside, places, places.scalar(0)), -1), call[2]);
+  return select(is_inside, take(flat, select(is_inside, indices, indices.scalar(0)), -1), node[2]);
 }
 
-// These two see a tensor of twice the rank as one square matrix.
+// Diag and DiagPart treat a tensor of shape [s..., s...] as one square matrix.
 
-Wire make_tensor_diagonal(Call& call) {
-  const Wire flat = reshape(call[0], {-1});
+Wire read_diag(NodeContext& node) {
+  const Wire flat = reshape(node[0], {-1});
   const Wire length = length_of(flat, 0);
   const Wire is_diagonal = compare(Relation::equal, diagonal_numbers(length, length), 0);
-  return reshape(select(is_diagonal, flat, flat.scalar(0)), {shape_of(call[0]), shape_of(call[0])});
+  return reshape(select(is_diagonal, flat, flat.scalar(0)), {shape_of(node[0]), shape_of(node[0])});
 }
 
-Wire take_tensor_diagonal(Call& call) {
-  const int half = rank_of(call[0]) / 2;
-  const Wire sizes = sizes_of(call[0], 0, half);
+Wire read_diag_part(NodeContext& node) {
+  const int half = rank_of(node[0]) / 2;
+  const Wire sizes = sizes_of(node[0], 0, half);
   const Wire length = reduce(Reduction::product, sizes, {0});
-  const Wire flat = reshape(reshape(call[0], {sizes, sizes}), {-1});
+  const Wire flat = reshape(reshape(node[0], {sizes, sizes}), {-1});
   return reshape(take(flat, count_to(length) * (length + 1)), {sizes});
 }
 
@@ -144,12 +146,18 @@ Wire take_tensor_diagonal(Call& call) {
 
 Table diagonal_ops() {
   return {
-      {"Diag", make_tensor_diagonal},       {"DiagPart", take_tensor_diagonal},
-      {"MatrixBandPart", band_part},        {"MatrixDiag", make_diagonals},
-      {"MatrixDiagPart", take_diagonals},   {"MatrixDiagPartV2", take_diagonals},
-      {"MatrixDiagPartV3", take_diagonals}, {"MatrixDiagV2", make_diagonals},
-      {"MatrixDiagV3", make_diagonals},     {"MatrixSetDiag", set_diagonals},
-      {"MatrixSetDiagV2", set_diagonals},   {"MatrixSetDiagV3", set_diagonals},
+      {"Diag", read_diag},
+      {"DiagPart", read_diag_part},
+      {"MatrixBandPart", read_matrix_band_part},
+      {"MatrixDiag", read_matrix_diag},
+      {"MatrixDiagPart", read_matrix_diag_part},
+      {"MatrixDiagPartV2", read_matrix_diag_part},
+      {"MatrixDiagPartV3", read_matrix_diag_part},
+      {"MatrixDiagV2", read_matrix_diag},
+      {"MatrixDiagV3", read_matrix_diag},
+      {"MatrixSetDiag", read_matrix_set_diag},
+      {"MatrixSetDiagV2", read_matrix_set_diag},
+      {"MatrixSetDiagV3", read_matrix_set_diag},
   };
 }
 

@@ -3,11 +3,12 @@
 #include "read/tensorflow/node_context.h"
 
 // TensorFlow writes a dilated convolution as SpaceToBatchND, a plain convolution and
-// BatchToSpaceND. Those are translated as they stand, and the last is then replaced by one dilated
-// convolution.
+// BatchToSpaceND. All three are translated literally. When the last is reached, its result is
+// replaced by one dilated convolution, which is much faster, and the literal nodes are left unused.
 namespace netlift::tensorflow {
 
-/// Passes on how an operand was spread over the batch, or replaces the result that undoes it.
-void follow_spread(const Call& call, Items& outputs);
+/// Call this after translating each node. It records the nodes that follow a SpaceToBatchND, and
+/// replaces the output of the matching BatchToSpaceND if they have a dilated equivalent.
+void fuse_dilated_convolution(const NodeContext& node, EdgeValues& outputs);
 
 }  // namespace netlift::tensorflow

@@ -9,86 +9,92 @@
 namespace netlift::tensorflow {
 namespace {
 
-const Region& function_named(const Call& call, const std::string& name) {
-  std::map<std::string, Function>& functions = call.frame.translation.definitions.functions;
+const Region& function_named(const NodeContext& node, const std::string& name) {
+  std::map<std::string, Function>& functions = node.scope.translation.definitions.functions;
   require(functions.contains(name), "the function \"", name, "\" does not exist");
   Function& function = functions.at(name);
   if (function.dangling_result) {
     fail("the function \"", name, "\" returns \"", *function.dangling_result,
          "\", which does not exist");
   }
-  if (!function.is_structured) structure(function.region);
-  function.is_structured = true;
+  if (!function.is_functionalized) functionalize(function.region);
+  function.is_functionalized = true;
   return function.region;
 }
 
-// One of the two parts of an If or a While: cut out of the graph, or else named by an attribute.
-const Region& region_of(Call& call, int index, std::string_view attribute) {
-  call.ignore({"Tout", "output_shapes"});
-  if (!call.node.regions.empty()) return *call.node.regions[index];
-  const std::vector<std::string> names = call.functions(attribute);
+// A branch of an If, or the condition or the body of a While. It was either extracted from
+// TensorFlow 1 control flow, or is the function that the attribute names.
+const Region& region_of(NodeContext& node, int index, std::string_view attribute) {
+  node.ignore({"Tout", "output_shapes"});
+  if (!node.def.regions.empty()) return *node.def.regions[index];
+  const std::vector<std::string> names = node.functions(attribute);
   require(names.size() == 1, "the attribute \"", attribute, "\" must name one function");
-  return function_named(call, names[0]);
+  return function_named(node, names[0]);
 }
 
-std::vector<bool> wanted_results(const Call& call, const Region& region) {
+std::vector<bool> wanted_results(const NodeContext& node, const Region& region) {
   std::vector<bool> wanted(region.results.size());
-  for (int port = 0; port < std::ssize(wanted); ++port) wanted[port] = call.wants(port);
+  for (int port = 0; port < std::ssize(wanted); ++port) wanted[port] = node.wants(port);
   return wanted;
 }
 
-Part part_of(const Caller& caller, const Region& region, std::vector<bool> wanted) {
-  return [caller, &region, wanted = std::move(wanted)](Frame& frame, const Items& operands) {
-    return translate(frame, region, operands, wanted, caller);
-  };
+SubgraphBuilder builder_for(const NodeLocation& caller, const Region& region,
+                            std::vector<bool> wanted) {
+  return
+      [caller, &region, wanted = std::move(wanted)](GraphScope& scope, const EdgeValues& operands) {
+        return translate(scope, region, operands, wanted, caller);
+      };
 }
 
-Part branch_of(const Call& call, const Region& region) {
-  return part_of(call.caller, region, wanted_results(call, region));
+SubgraphBuilder builder_for_wanted(const NodeContext& node, const Region& region) {
+  return builder_for(node.location, region, wanted_results(node, region));
 }
 
-Items partitioned_call(Call& call) {
-  call.ignore({"config", "config_proto", "executor_type"});
-  return branch_of(call, region_of(call, 0, "f"))(call.frame, call.operands());
+EdgeValues read_partitioned_call(NodeContext& node) {
+  node.ignore({"config", "config_proto", "executor_type"});
+  return builder_for_wanted(node, region_of(node, 0, "f"))(node.scope, node.operands());
 }
 
-Items branch(Call& call) {
-  const Wire condition = call[0];
+EdgeValues read_if(NodeContext& node) {
+  const Wire condition = node[0];
   require(may_equal(condition.shape(), {}), "its condition must be a scalar, not ",
           condition.shape());
-  return emit_if(call.frame, condition, call.operands(1),
-                 branch_of(call, region_of(call, 0, "then_branch")),
-                 branch_of(call, region_of(call, 1, "else_branch")));
+  return emit_if(node.scope, condition, node.operands(1),
+                 builder_for_wanted(node, region_of(node, 0, "then_branch")),
+                 builder_for_wanted(node, region_of(node, 1, "else_branch")));
 }
 
-// Halves the branches from `begin` up to `end`. The last operand is the index of the one to take.
-Part choice_among(const std::vector<Part>& branches, std::size_t begin, std::size_t end) {
-  return [&branches, begin, end](Frame& frame, const Items& operands) {
-    if (end == begin + 1) return branches[begin](frame, {operands.begin(), operands.end() - 1});
+// A Case as a binary tree of Ifs over the branches from `begin` up to `end`. The last operand is
+// the index of the branch to take.
+SubgraphBuilder choice_among(const std::vector<SubgraphBuilder>& branches, std::size_t begin,
+                             std::size_t end) {
+  return [&branches, begin, end](GraphScope& scope, const EdgeValues& operands) {
+    if (end == begin + 1) return branches[begin](scope, {operands.begin(), operands.end() - 1});
     const std::size_t middle = (begin + end) / 2;
     const Wire is_early =
         compare(Relation::less, operands.back().wire, static_cast<double>(middle));
-    return emit_if(frame, is_early, operands, choice_among(branches, begin, middle),
+    return emit_if(scope, is_early, operands, choice_among(branches, begin, middle),
                    choice_among(branches, middle, end));
   };
 }
 
-Items choose(Call& call) {
-  call.ignore({"Tout", "output_shapes"});
-  std::vector<Part> branches;
-  for (const std::string& name : call.functions("branches")) {
-    branches.push_back(branch_of(call, function_named(call, name)));
+EdgeValues read_case(NodeContext& node) {
+  node.ignore({"Tout", "output_shapes"});
+  std::vector<SubgraphBuilder> branches;
+  for (const std::string& name : node.functions("branches")) {
+    branches.push_back(builder_for_wanted(node, function_named(node, name)));
   }
   require(!branches.empty(), "it has no branches");
   // An index out of range takes the last branch.
-  const Wire index = call[0];
-  Items operands = call.operands(1);
+  const Wire index = node[0];
+  EdgeValues operands = node.operands(1);
   operands.emplace_back(select(compare(Relation::less, index, 0),
                                index.scalar(static_cast<double>(branches.size())), index));
-  return choice_among(branches, 0, branches.size())(call.frame, operands);
+  return choice_among(branches, 0, branches.size())(node.scope, operands);
 }
 
-// Marks the parameters that `ends` depend on, and with them the results that replace them.
+// Marks the loop variables that `ends` depend on. With `follows_results`, it also marks those that
+// a marked variable's next value depends on.
 void mark_needed(const Region& region, std::vector<Edge> ends, bool follows_results,
                  std::vector<bool>& needed) {
   std::map<int, std::size_t> parameters;
@@ -112,44 +118,46 @@ void mark_needed(const Region& region, std::vector<Edge> ends, bool follows_resu
   }
 }
 
-// A loop that was traced for training also collects what only its gradient needs.
-Items loop(Call& call) {
-  const Region& condition = region_of(call, 0, "cond");
-  const Region& body = region_of(call, 1, "body");
-  require(std::ssize(condition.parameters) == call.size() &&
-              std::ssize(body.parameters) == call.size() && std::ssize(body.results) <= call.size(),
-          "its functions do not take its ", call.size(), " inputs");
-  std::vector<bool> needed(call.size());
-  for (int port = 0; port < call.size(); ++port) needed[port] = call.wants(port);
+// A loop that was traced for training also accumulates values that only its gradient needs, so only
+// the needed loop variables are translated.
+EdgeValues read_while(NodeContext& node) {
+  const Region& condition = region_of(node, 0, "cond");
+  const Region& body = region_of(node, 1, "body");
+  require(std::ssize(condition.parameters) == node.size() &&
+              std::ssize(body.parameters) == node.size() && std::ssize(body.results) <= node.size(),
+          "its functions do not take its ", node.size(), " inputs");
+  std::vector<bool> needed(node.size());
+  for (int port = 0; port < node.size(); ++port) needed[port] = node.wants(port);
   mark_needed(condition, condition.results, false, needed);
   mark_needed(body, body.effects, true, needed);
   needed.resize(body.results.size());
-  // A reference that enters as a loop variable gives only its first value.
-  Items operands = call.operands();
+  // A reference that is used as a loop variable supplies only the initial value. The loop does not
+  // write to it.
+  EdgeValues operands = node.operands();
   for (std::size_t at = 0; at < needed.size(); ++at) {
     const Variable* variable = operands[at].variable;
-    if (variable != nullptr && !variable->is_handle) operands[at] = call.frame.read(operands[at]);
+    if (variable != nullptr && !variable->is_handle) operands[at] = node.scope.read(operands[at]);
   }
-  return emit_while(call.frame, operands, part_of(call.caller, condition, {true}),
-                    part_of(call.caller, body, needed));
+  return emit_while(node.scope, operands, builder_for(node.location, condition, {true}),
+                    builder_for(node.location, body, needed));
 }
 
 }  // namespace
 
-Items call_by_name(Call& call) {
-  return branch_of(call, function_named(call, call.node.op))(call.frame, call.operands());
+EdgeValues call_by_name(NodeContext& node) {
+  return builder_for_wanted(node, function_named(node, node.def.op))(node.scope, node.operands());
 }
 
 Table function_ops() {
   return {
-      {"Case", choose},
-      {"If", branch},
-      {"PartitionedCall", partitioned_call},
-      {"StatefulPartitionedCall", partitioned_call},
-      {"StatelessCase", choose},
-      {"StatelessIf", branch},
-      {"StatelessWhile", loop},
-      {"While", loop},
+      {"Case", read_case},
+      {"If", read_if},
+      {"PartitionedCall", read_partitioned_call},
+      {"StatefulPartitionedCall", read_partitioned_call},
+      {"StatelessCase", read_case},
+      {"StatelessIf", read_if},
+      {"StatelessWhile", read_while},
+      {"While", read_while},
   };
 }
 

@@ -1,4 +1,4 @@
-// Ops that read at indices, and that find indices.
+// Gathers, and ops that compute indices.
 
 #include <utility>
 
@@ -12,62 +12,62 @@
 namespace netlift::tensorflow {
 namespace {
 
-Wire gather(Call& call) {
-  call.ignore({"validate_indices", "dtype"});
-  std::int64_t batch_axes = call.integer("batch_dims", 0);
-  if (batch_axes < 0) batch_axes += rank_of(call[1]);
+Wire read_gather(NodeContext& node) {
+  node.ignore({"validate_indices", "dtype"});
+  std::int64_t batch_axes = node.integer("batch_dims", 0);
+  if (batch_axes < 0) batch_axes += rank_of(node[1]);
   require(batch_axes >= 0 && std::cmp_less(batch_axes, Tensor::max_rank),
           "batch_dims is out of range");
-  const std::int64_t axis = call.size() > 2 ? call.known_number(2, "axis") : batch_axes;
-  return take(call[0], call[1], axis, static_cast<int>(batch_axes));
+  const std::int64_t axis = node.size() > 2 ? node.constant_integer(2, "axis") : batch_axes;
+  return take(node[0], node[1], axis, static_cast<int>(batch_axes));
 }
 
-Wire gather_places(Call& call) {
-  call.ignore({"dtype"});
-  require_checked_indices(call);
-  return emit(ops::GatherND{}, {call[0], call[1]});
+Wire read_gather_nd(NodeContext& node) {
+  node.ignore({"dtype"});
+  require_checked_indices(node);
+  return emit(ops::GatherND{}, {node[0], node[1]});
 }
 
-Wire places_where(Wire holds) { return emit(ops::NonZero{}, {holds}); }
+Wire indices_where(Wire holds) { return emit(ops::NonZero{}, {holds}); }
 
-Items partition(Call& call) {
-  const int count = call.count("num_partitions");
-  Items parts;
+EdgeValues read_dynamic_partition(NodeContext& node) {
+  const int count = node.count("num_partitions");
+  EdgeValues parts;
   for (int part = 0; part < count; ++part) {
     parts.emplace_back(
-        emit(ops::GatherND{}, {call[0], places_where(compare(Relation::equal, call[1], part))}));
+        emit(ops::GatherND{}, {node[0], indices_where(compare(Relation::equal, node[1], part))}));
   }
   return parts;
 }
 
-Items unique(Call& call) {
-  const DType dtype = call.dtype("out_idx", DType::int32);
-  // The second version may name an axis, of which a vector has only one.
-  if (call.node.op.ends_with("V2")) {
-    const Axes axes = call.known(1, "axes");
+EdgeValues read_unique(NodeContext& node) {
+  const DType dtype = node.dtype("out_idx", DType::int32);
+  // UniqueV2 may name an axis. Only vectors are supported, so it must be the first.
+  if (node.def.op.ends_with("V2")) {
+    const Axes axes = node.constant_integers(1, "axes");
     require(axes.empty() || axes == Axes{0} || axes == Axes{-1}, "it takes only a vector");
   }
-  const std::vector<Wire> found = emit_all(ops::Unique{}, {with_rank(call[0], 1)});
-  Items outputs{found[0], cast(found[1], dtype), cast(found[2], dtype)};
-  if (!call.node.op.starts_with("UniqueWithCounts")) outputs.pop_back();
+  const std::vector<Wire> found = emit_all(ops::Unique{}, {with_rank(node[0], 1)});
+  EdgeValues outputs{found[0], cast(found[1], dtype), cast(found[2], dtype)};
+  if (!node.def.op.starts_with("UniqueWithCounts")) outputs.pop_back();
   return outputs;
 }
 
-Items difference(Call& call) {
-  const Wire differs = compare(Relation::not_equal, unsqueeze(call[0], {1}), call[1]);
-  const Wire places = squeeze(places_where(reduce(Reduction::min, differs, {1})), {1});
-  return {take(call[0], places), cast(places, call.dtype("out_idx", DType::int32))};
+EdgeValues read_list_diff(NodeContext& node) {
+  const Wire differs = compare(Relation::not_equal, unsqueeze(node[0], {1}), node[1]);
+  const Wire indices = squeeze(indices_where(reduce(Reduction::min, differs, {1})), {1});
+  return {take(node[0], indices), cast(indices, node.dtype("out_idx", DType::int32))};
 }
 
-// Each of the flat indices as a column of its positions along the axes.
-Wire unravel(Call& call) {
-  const Wire sizes = call[1];
+// Converts each flat index to a column of coordinates.
+Wire read_unravel_index(NodeContext& node) {
+  const Wire sizes = node[1];
   const Wire strides =
       emit(ops::Accumulate{ops::Accumulate::Kind::product, 0, true, true}, {sizes});
   const Wire flat =
-      provided(call[0],
-               both(compare(Relation::greater_equal, call[0], 0),
-                    compare(Relation::less, call[0], reduce(Reduction::product, sizes, {0}))),
+      provided(node[0],
+               both(compare(Relation::greater_equal, node[0], 0),
+                    compare(Relation::less, node[0], reduce(Reduction::product, sizes, {0}))),
                "an index is out of range");
   return binary(BinaryFunction::remainder, flat / with_trailing_axes(strides, rank_of(flat)),
                 with_trailing_axes(sizes, flat.rank()));
@@ -75,21 +75,21 @@ Wire unravel(Call& call) {
 
 }  // namespace
 
-Table lookup_ops() {
+Table gather_ops() {
   return {
-      {"DynamicPartition", partition},
-      {"Gather", gather},
-      {"GatherNd", gather_places},
-      {"GatherV2", gather},
-      {"ListDiff", difference},
-      {"ResourceGather", gather},
-      {"ResourceGatherNd", gather_places},
-      {"Unique", unique},
-      {"UniqueV2", unique},
-      {"UniqueWithCounts", unique},
-      {"UniqueWithCountsV2", unique},
-      {"UnravelIndex", unravel},
-      {"Where", +[](Call& c) { return places_where(c[0]); }},
+      {"DynamicPartition", read_dynamic_partition},
+      {"Gather", read_gather},
+      {"GatherNd", read_gather_nd},
+      {"GatherV2", read_gather},
+      {"ListDiff", read_list_diff},
+      {"ResourceGather", read_gather},
+      {"ResourceGatherNd", read_gather_nd},
+      {"Unique", read_unique},
+      {"UniqueV2", read_unique},
+      {"UniqueWithCounts", read_unique},
+      {"UniqueWithCountsV2", read_unique},
+      {"UnravelIndex", read_unravel_index},
+      {"Where", +[](NodeContext& c) { return indices_where(c[0]); }},
   };
 }
 

@@ -1,4 +1,4 @@
-// Resizing, cropping and the choice among detected boxes.
+// Resizing, cropping and non-maximum suppression.
 
 #include <array>
 #include <cmath>
@@ -18,13 +18,13 @@ namespace {
 using Method = ops::Resize::Method;
 using Grid = ops::Resize::Grid;
 
-// Whatever the images' dtype, a blend of them is float32.
-Wire float_images(const Call& call) { return cast(with_rank(call[0], 4), DType::float32); }
+// Interpolation gives float32, whatever the images' dtype.
+Wire float_images(const NodeContext& node) { return cast(with_rank(node[0], 4), DType::float32); }
 
 template <Method method>
-Wire resize(Call& call) {
-  const bool aligns = call.flag("align_corners");
-  const bool centers = call.flag("half_pixel_centers");
+Wire read_resize(NodeContext& node) {
+  const bool aligns = node.flag("align_corners");
+  const bool centers = node.flag("half_pixel_centers");
   require(!aligns || !centers, "align_corners and half_pixel_centers exclude each other");
   require(!aligns || method != Method::area, "align_corners is not supported");
   ops::Resize op{{1, 2},
@@ -39,54 +39,55 @@ Wire resize(Call& call) {
     op.table_steps = 1024;
   }
   return emit(op,
-              {method == Method::nearest ? with_rank(call[0], 4) : float_images(call), call[1]});
+              {method == Method::nearest ? with_rank(node[0], 4) : float_images(node), node[1]});
 }
 
 // What `tf.image.resize` emits for its wider kernels and for antialiasing.
-Wire scale_and_translate(Call& call) {
+Wire read_scale_and_translate(NodeContext& node) {
   constexpr std::array methods{Method::lanczos3, Method::lanczos5, Method::gaussian,
                                Method::linear,   Method::cubic,    Method::mitchell};
-  const int kernel = call.choice("kernel_type", {"lanczos3", "lanczos5", "gaussian", "triangle",
+  const int kernel = node.choice("kernel_type", {"lanczos3", "lanczos5", "gaussian", "triangle",
                                                  "keyscubic", "mitchellcubic"});
-  const Wire x = float_images(call);
-  const Wire scale = cast(call[1], DType::float32) / cast(sizes_of(x, 1, 3), DType::float32);
+  const Wire x = float_images(node);
+  const Wire scale = cast(node[1], DType::float32) / cast(sizes_of(x, 1, 3), DType::float32);
   const Wire only_resizes =
-      both(compare(Relation::equal, call[2], scale), compare(Relation::equal, call[3], 0));
+      both(compare(Relation::equal, node[2], scale), compare(Relation::equal, node[3], 0));
   const ops::Resize op{.axes = {1, 2},
                        .method = methods[kernel],
                        .drops_outside = true,
-                       .antialias = call.flag("antialias", true)};
+                       .antialias = node.flag("antialias", true)};
   return emit(op,
               {provided(x, only_resizes, "only a plain resize is supported, with no translation"),
-               call[1]});
+               node[1]});
 }
 
-Wire crop_and_resize(Call& call) {
-  const ops::CropAndResize op{call.choice("method", {"bilinear", "nearest"}) == 1,
-                              call.real("extrapolation_value", 0)};
-  return emit(op, {float_images(call), with_rank(call[1], 2), with_rank(call[2], 1), call[3]});
+Wire read_crop_and_resize(NodeContext& node) {
+  const ops::CropAndResize op{node.choice("method", {"bilinear", "nearest"}) == 1,
+                              node.number("extrapolation_value", 0)};
+  return emit(op, {float_images(node), with_rank(node[1], 2), with_rank(node[2], 1), node[3]});
 }
 
-Wire depth_to_space(Call& call) {
-  const Layout layout(call, 4);
-  const int block = call.count("block_size");
-  const Wire x = layout.enter(call[0]);
+Wire read_depth_to_space(NodeContext& node) {
+  const DataFormat layout(node, 4);
+  const int block = node.count("block_size");
+  const Wire x = layout.to_channels_last(node[0]);
   const Wire channels = size_of(x, 3) / block / block;
   const Wire tiles = reshape(x, {sizes_of(x, 0, 3), block, block, channels});
-  return layout.leave(
+  return layout.from_channels_last(
       reshape(transpose(tiles, {0, 1, 3, 2, 4, 5}),
               {size_of(x, 0), size_of(x, 1) * block, size_of(x, 2) * block, channels}));
 }
 
-Wire space_to_depth(Call& call) {
-  const Layout layout(call, 4);
-  const int block = call.count("block_size");
-  const Wire x = layout.enter(call[0]);
+Wire read_space_to_depth(NodeContext& node) {
+  const DataFormat layout(node, 4);
+  const int block = node.count("block_size");
+  const Wire x = layout.to_channels_last(node[0]);
   const Wire rows = size_of(x, 1) / block;
   const Wire columns = size_of(x, 2) / block;
   const Wire tiles = reshape(x, {size_of(x, 0), rows, block, columns, block, size_of(x, 3)});
-  return layout.leave(reshape(transpose(tiles, {0, 1, 3, 2, 4, 5}),
-                              {size_of(x, 0), rows, columns, size_of(x, 3) * block * block}));
+  return layout.from_channels_last(
+      reshape(transpose(tiles, {0, 1, 3, 2, 4, 5}),
+              {size_of(x, 0), rows, columns, size_of(x, 3) * block * block}));
 }
 
 Wire padded_to(Wire list, Wire length) {
@@ -94,52 +95,53 @@ Wire padded_to(Wire list, Wire length) {
 }
 
 // Each version of the op takes one more operand.
-Items suppress(Call& call) {
+EdgeValues read_non_max_suppression(NodeContext& node) {
   const auto operand = [&](int index, double absent) {
-    return index < call.size() ? cast(call[index], DType::float32)
-                               : call.scalar(DType::float32, absent);
+    return index < node.size() ? cast(node[index], DType::float32)
+                               : node.scalar(DType::float32, absent);
   };
   const std::vector<Wire> kept =
-      emit_all(ops::NonMaxSuppression{},
-               {unsqueeze(with_rank(operand(0, 0), 2), {0, 1}),
-                unsqueeze(with_rank(operand(1, 0), 1), {0, 1}), call[2],
-                operand(3, call.real("iou_threshold", 0.5)), operand(4, -HUGE_VAL), operand(5, 0)});
+      emit_all(ops::NonMaxSuppression{}, {unsqueeze(with_rank(operand(0, 0), 2), {0, 1}),
+                                          unsqueeze(with_rank(operand(1, 0), 1), {0, 1}), node[2],
+                                          operand(3, node.number("iou_threshold", 0.5)),
+                                          operand(4, -HUGE_VAL), operand(5, 0)});
   Wire indices = int32(pick(kept[0], 1, 2));
-  Wire scores = cast(kept[1], call[1].dtype());
+  Wire scores = cast(kept[1], node[1].dtype());
   const Wire count = int32(length_of(indices, 0));
-  if (call.flag("pad_to_max_output_size")) {
-    indices = padded_to(indices, call[2]);
-    scores = padded_to(scores, call[2]);
+  if (node.flag("pad_to_max_output_size")) {
+    indices = padded_to(indices, node[2]);
+    scores = padded_to(scores, node[2]);
   }
-  if (call.node.op.ends_with("V5")) return {indices, scores, count};
-  if (call.node.op.ends_with("V4")) return {indices, count};
+  if (node.def.op.ends_with("V5")) return {indices, scores, count};
+  if (node.def.op.ends_with("V4")) return {indices, count};
   return {indices};
 }
 
 // Suppresses within each class, and then takes each image's best boxes, padded with zeros.
-Items suppress_by_class(Call& call) {
-  const Wire boxes = transpose(call[0], {0, 2, 1, 3});
-  const Wire scores = transpose(call[1], {0, 2, 1});
+EdgeValues read_combined_non_max_suppression(NodeContext& node) {
+  const Wire boxes = transpose(node[0], {0, 2, 1, 3});
+  const Wire scores = transpose(node[1], {0, 2, 1});
   const Wire classes = length_of(scores, 1);
   const Wire count = length_of(scores, 2);
-  Wire total = int64(call[3]);
-  if (call.flag("pad_per_class")) total = minimum(total, int64(call[2]) * classes);
+  Wire total = int64(node[3]);
+  if (node.flag("pad_per_class")) total = minimum(total, int64(node[2]) * classes);
   const std::vector<Wire> kept =
-      emit_all(ops::NonMaxSuppression{}, {boxes, scores, call[2], call[4], call[5]});
+      emit_all(ops::NonMaxSuppression{}, {boxes, scores, node[2], node[4], node[5]});
 
   const Wire table =
       emit(ops::ScatterND{}, {full(shape_of(scores), scores.dtype(), -HUGE_VAL), kept[0], kept[1]});
-  const Wire spare =
+  const Wire filler =
       full(size_list(scores, {size_of(scores, 0), total}), scores.dtype(), -HUGE_VAL);
   const std::vector<Wire> best =
-      emit_all(ops::TopK{}, {concat({merge_axes(table, 1, 3), spare}, 1), total});
+      emit_all(ops::TopK{}, {concat({merge_axes(table, 1, 3), filler}, 1), total});
   const Wire is_found = compare(Relation::greater, best[0], -HUGE_VAL);
-  const Wire places = select(is_found, best[1], total.scalar(0));
-  const Wire box_places = binary(BinaryFunction::remainder, places, length_of(boxes, 1) * count);
-  Wire corners = take(merge_axes(boxes, 1, 3), box_places, 1, 1);
-  if (call.flag("clip_boxes", true)) corners = activate(Activation::relu(1), corners);
+  const Wire positions = select(is_found, best[1], total.scalar(0));
+  const Wire box_positions =
+      binary(BinaryFunction::remainder, positions, length_of(boxes, 1) * count);
+  Wire corners = take(merge_axes(boxes, 1, 3), box_positions, 1, 1);
+  if (node.flag("clip_boxes", true)) corners = activate(Activation::relu(1), corners);
   return {select(unsqueeze(is_found, {2}), corners, corners.scalar(0)),
-          select(is_found, best[0], scores.scalar(0)), cast(places / count, scores.dtype()),
+          select(is_found, best[0], scores.scalar(0)), cast(positions / count, scores.dtype()),
           reduce(Reduction::sum, int32(is_found), {1})};
 }
 
@@ -147,20 +149,20 @@ Items suppress_by_class(Call& call) {
 
 Table image_ops() {
   return {
-      {"CombinedNonMaxSuppression", suppress_by_class},
-      {"CropAndResize", crop_and_resize},
-      {"DepthToSpace", depth_to_space},
-      {"NonMaxSuppression", suppress},
-      {"NonMaxSuppressionV2", suppress},
-      {"NonMaxSuppressionV3", suppress},
-      {"NonMaxSuppressionV4", suppress},
-      {"NonMaxSuppressionV5", suppress},
-      {"ResizeArea", resize<Method::area>},
-      {"ResizeBicubic", resize<Method::cubic>},
-      {"ResizeBilinear", resize<Method::linear>},
-      {"ResizeNearestNeighbor", resize<Method::nearest>},
-      {"ScaleAndTranslate", scale_and_translate},
-      {"SpaceToDepth", space_to_depth},
+      {"CombinedNonMaxSuppression", read_combined_non_max_suppression},
+      {"CropAndResize", read_crop_and_resize},
+      {"DepthToSpace", read_depth_to_space},
+      {"NonMaxSuppression", read_non_max_suppression},
+      {"NonMaxSuppressionV2", read_non_max_suppression},
+      {"NonMaxSuppressionV3", read_non_max_suppression},
+      {"NonMaxSuppressionV4", read_non_max_suppression},
+      {"NonMaxSuppressionV5", read_non_max_suppression},
+      {"ResizeArea", read_resize<Method::area>},
+      {"ResizeBicubic", read_resize<Method::cubic>},
+      {"ResizeBilinear", read_resize<Method::linear>},
+      {"ResizeNearestNeighbor", read_resize<Method::nearest>},
+      {"ScaleAndTranslate", read_scale_and_translate},
+      {"SpaceToDepth", read_space_to_depth},
   };
 }
 

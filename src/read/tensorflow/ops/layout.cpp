@@ -4,21 +4,23 @@
 
 namespace netlift::tensorflow {
 
-Layout::Layout(Call& call, int rank)
+DataFormat::DataFormat(NodeContext& node, int rank)
     : rank_(rank),
-      is_channels_first_(call.choice("data_format", {"NHWC", "NCHW", "NDHWC", "NCDHW",
+      is_channels_first_(node.choice("data_format", {"NHWC", "NCHW", "NDHWC", "NCDHW",
                                                      "CHANNELS_LAST", "CHANNELS_FIRST"}) %
                              2 ==
                          1) {}
 
-Wire Layout::enter(Wire x) const {
+Wire DataFormat::to_channels_last(Wire x) const {
   x = with_rank(x, rank_);
   return is_channels_first_ ? move_axis(x, 1, -1) : x;
 }
 
-Wire Layout::leave(Wire y) const { return is_channels_first_ ? move_axis(y, -1, 1) : y; }
+Wire DataFormat::from_channels_last(Wire y) const {
+  return is_channels_first_ ? move_axis(y, -1, 1) : y;
+}
 
-Axes Layout::spatial(const Axes& all, std::string_view what, std::int64_t neutral) const {
+Axes DataFormat::spatial(const Axes& all, std::string_view what, std::int64_t neutral) const {
   require(std::ssize(all) == rank_, "expected ", rank_, " ", what, " but found ", all);
   require(all[0] == neutral && all[is_channels_first_ ? 1 : rank_ - 1] == neutral, "the ", what,
           " ", all, " apply to the batch or the channels, which is not supported");
@@ -26,13 +28,13 @@ Axes Layout::spatial(const Axes& all, std::string_view what, std::int64_t neutra
   return {first, first + (rank_ - 2)};
 }
 
-ops::Window Layout::window(Call& call, const Axes& strides) const {
+ops::Window DataFormat::window(NodeContext& node, const Axes& strides) const {
   ops::Window window{spatial(strides, "strides")};
-  if (const Axes dilations = call.integers("dilations"); !dilations.empty()) {
+  if (const Axes dilations = node.integers("dilations"); !dilations.empty()) {
     window.dilations = spatial(dilations, "dilations");
   }
-  const std::string padding = call.text("padding");
-  const Axes amounts = call.integers("explicit_paddings");
+  const std::string padding = node.string("padding");
+  const Axes amounts = node.integers("explicit_paddings");
   if (padding == "SAME") {
     window.padding = ops::Padding::same;
   } else if (padding == "EXPLICIT") {

@@ -5,21 +5,23 @@
 
 namespace netlift::tensorflow {
 
-/// Where an op on images or volumes has its channels, according to its `data_format`.
-class Layout {
+/// A node's `data_format`, which says whether its images or volumes have their channels first or
+/// last.
+class DataFormat {
  public:
-  Layout(Call& call, int rank);
+  DataFormat(NodeContext& node, int rank);
 
   int rank() const { return rank_; }
-  /// An operand with its channels last, and a result with them where they were.
-  Wire enter(Wire x) const;
-  Wire leave(Wire y) const;
+  /// netlift's convolution and pooling are channels-last. These convert an operand to that, and a
+  /// result back.
+  Wire to_channels_last(Wire x) const;
+  Wire from_channels_last(Wire y) const;
   int first_spatial_axis() const { return is_channels_first_ ? 2 : 1; }
 
   /// The spatial part of a list that has an entry for each axis. The others must be `neutral`.
   Axes spatial(const Axes& all, std::string_view what, std::int64_t neutral = 1) const;
   /// The window that these strides and the op's padding attributes describe.
-  ops::Window window(Call& call, const Axes& strides) const;
+  ops::Window window(NodeContext& node, const Axes& strides) const;
 
  private:
   int rank_;

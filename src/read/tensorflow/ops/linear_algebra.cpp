@@ -10,51 +10,55 @@ namespace {
 
 using MatrixKind = ops::MatrixFunction::Kind;
 
-Items matrix_function(MatrixKind kind, Wire a) {
+EdgeValues matrix_function(MatrixKind kind, Wire a) {
   const std::vector<Wire> outputs = emit_all(ops::MatrixFunction{kind}, {a});
   return {outputs.begin(), outputs.end()};
 }
 
 template <MatrixKind kind>
-Items of_matrices(Call& call) {
-  return matrix_function(kind, call[0]);
+EdgeValues read_matrix_function(NodeContext& node) {
+  return matrix_function(kind, node[0]);
 }
 
-Wire matrices_or_adjoints(Call& call) { return transposed_if(call.flag("adjoint"), call[0]); }
-
-Items lu_factors(Call& call) {
-  const Items factors = matrix_function(MatrixKind::lu, call[0]);
-  return {factors[0], cast(factors[2].wire, call.dtype("output_idx_type", DType::int32))};
+Wire matrices_or_adjoints(NodeContext& node) {
+  return transposed_if(node.flag("adjoint"), node[0]);
 }
 
-Items qr_factors(Call& call) {
-  return matrix_function(call.flag("full_matrices") ? MatrixKind::complete_qr : MatrixKind::qr,
-                         call[0]);
+EdgeValues read_lu(NodeContext& node) {
+  const EdgeValues factors = matrix_function(MatrixKind::lu, node[0]);
+  return {factors[0], cast(factors[2].wire, node.dtype("output_idx_type", DType::int32))};
 }
 
-// The further outputs are vectors, whose signs are arbitrary.
+EdgeValues read_qr(NodeContext& node) {
+  return matrix_function(node.flag("full_matrices") ? MatrixKind::complete_qr : MatrixKind::qr,
+                         node[0]);
+}
+
+// Only the values are supported. The other outputs are eigenvectors or singular vectors, whose
+// signs are arbitrary.
 template <MatrixKind kind>
-Items spectrum(Call& call) {
-  call.ignore({"compute_uv", "compute_v", "full_matrices"});
-  require(call.last_wanted() == 0,
+EdgeValues read_eigen_or_singular_values(NodeContext& node) {
+  node.ignore({"compute_uv", "compute_v", "full_matrices"});
+  require(node.last_wanted() == 0,
           "its vectors have arbitrary signs, so there is no one answer to give");
-  return matrix_function(kind, call[0]);
+  return matrix_function(kind, node[0]);
 }
 
-Wire solve_triangular(Call& call) {
-  const bool is_lower = call.flag("lower", true) != call.flag("adjoint");
-  return emit(ops::Solve{is_lower ? ops::Solve::Part::lower : ops::Solve::Part::upper},
-              {matrices_or_adjoints(call), call[1]});
+Wire read_triangular_solve(NodeContext& node) {
+  const bool is_lower = node.flag("lower", true) != node.flag("adjoint");
+  return emit(ops::Solve{is_lower ? ops::Solve::SubgraphBuilder::lower
+                                  : ops::Solve::SubgraphBuilder::upper},
+              {matrices_or_adjoints(node), node[1]});
 }
 
-// The solution of least norm. The quick method adds a multiple of that norm to the error, which is
-// the same as having further equations that ask for zero.
-Wire solve_least_squares(Call& call) {
-  Wire a = call[0];
+// The least-squares solution of minimum norm. With `fast`, TensorFlow adds an L2 penalty, which
+// equals appending a scaled identity to the matrix and zeros to the right-hand side.
+Wire read_least_squares_solve(NodeContext& node) {
+  Wire a = node[0];
   const Wire rows = length_of(a, -2);
   const Wire columns = length_of(a, -1);
-  const Wire weight = call[2];
-  if (call.flag("fast", true)) {
+  const Wire weight = node[2];
+  if (node.flag("fast", true)) {
     const Wire is_diagonal =
         compare(Relation::equal, count_to(columns), unsqueeze(count_to(columns), {1}));
     const Wire penalty =
@@ -63,69 +67,70 @@ Wire solve_least_squares(Call& call) {
   }
   const double cutoff = a.dtype() == DType::float64 ? 1e-15 : 1e-6;
   const Wire inverse = emit(ops::MatrixFunction{MatrixKind::pseudo_inverse, cutoff}, {a});
-  return matmul(slice(inverse, -1, 0, rows), call[1]);
+  return matmul(slice(inverse, -1, 0, rows), node[1]);
 }
 
-// Each row has one element of each of the three [..., n]. The two that fall outside are not read.
+// The matrices with these three diagonals, each [..., n]. The last element of `above` and the first
+// of `below` fall outside the matrix, and are ignored.
 Wire tridiagonal(Wire above, Wire main, Wire below) {
-  const Wire places = count_to(length_of(main, -1));
-  const Wire numbers = places - unsqueeze(places, {1});
+  const Wire positions = count_to(length_of(main, -1));
+  const Wire numbers = positions - unsqueeze(positions, {1});
   const auto on = [&](double number, Wire values, Wire otherwise) {
     return select(compare(Relation::equal, numbers, number), unsqueeze(values, {-1}), otherwise);
   };
   return on(1, above, on(0, main, on(-1, below, main.scalar(0))));
 }
 
-Wire solve_tridiagonal(Call& call) {
-  // Pivoting decides only how exact the answer is.
-  call.ignore({"partial_pivoting"});
-  require(!call.flag("perturb_singular"), "perturb_singular is not supported");
-  const Wire a = tridiagonal(pick(call[0], -2, 0), pick(call[0], -2, 1), pick(call[0], -2, 2));
-  return emit(ops::Solve{}, {a, call[1]});
+Wire read_tridiagonal_solve(NodeContext& node) {
+  // Pivoting affects only the rounding error.
+  node.ignore({"partial_pivoting"});
+  require(!node.flag("perturb_singular"), "perturb_singular is not supported");
+  const Wire a = tridiagonal(pick(node[0], -2, 0), pick(node[0], -2, 1), pick(node[0], -2, 2));
+  return emit(ops::Solve{}, {a, node[1]});
 }
 
-Wire multiply_tridiagonal(Call& call) {
-  return matmul(tridiagonal(pick(call[0], -2, 0), pick(call[1], -2, 0), pick(call[2], -2, 0)),
-                call[3]);
+Wire read_tridiagonal_matmul(NodeContext& node) {
+  return matmul(tridiagonal(pick(node[0], -2, 0), pick(node[1], -2, 0), pick(node[2], -2, 0)),
+                node[3]);
 }
 
-Wire cross_product(Call& call) {
+Wire read_cross(NodeContext& node) {
   const auto turned = [&](int operand, const Axes& order) {
     const Wire x =
-        provided(call[operand], compare(Relation::equal, length_of(call[operand], -1), 3),
+        provided(node[operand], compare(Relation::equal, length_of(node[operand], -1), 3),
                  "it takes vectors of three elements");
     return take(x, x.integers(order), -1);
   };
   return turned(0, {1, 2, 0}) * turned(1, {2, 0, 1}) - turned(0, {2, 0, 1}) * turned(1, {1, 2, 0});
 }
 
-Wire conjugate_transpose(Call& call) {
-  return transpose(conjugate(call[0]), call.known(1, "order of the axes"));
+Wire read_conjugate_transpose(NodeContext& node) {
+  return transpose(conjugate(node[0]), node.constant_integers(1, "order of the axes"));
 }
 
 }  // namespace
 
 Table linear_algebra_ops() {
   return {
-      {"Cholesky", of_matrices<MatrixKind::cholesky>},
-      {"ConjugateTranspose", conjugate_transpose},
-      {"Cross", cross_product},
-      {"LogMatrixDeterminant", of_matrices<MatrixKind::log_determinant>},
-      {"Lu", lu_factors},
-      {"MatrixDeterminant", of_matrices<MatrixKind::determinant>},
-      {"MatrixExponential", of_matrices<MatrixKind::exponential>},
-      {"MatrixInverse", +[](Call& c) { return matrix_inverse(matrices_or_adjoints(c)); }},
+      {"Cholesky", read_matrix_function<MatrixKind::cholesky>},
+      {"ConjugateTranspose", read_conjugate_transpose},
+      {"Cross", read_cross},
+      {"LogMatrixDeterminant", read_matrix_function<MatrixKind::log_determinant>},
+      {"Lu", read_lu},
+      {"MatrixDeterminant", read_matrix_function<MatrixKind::determinant>},
+      {"MatrixExponential", read_matrix_function<MatrixKind::exponential>},
+      {"MatrixInverse", +[](NodeContext& c) { return matrix_inverse(matrices_or_adjoints(c)); }},
       {"MatrixSolve",
-       +[](Call& c) {
+       +[](NodeContext& c) {
          return emit(ops::Solve{}, {matrices_or_adjoints(c), c[1]});
        }},
-      {"MatrixSolveLs", solve_least_squares},
-      {"MatrixTriangularSolve", solve_triangular},
-      {"Qr", qr_factors},
-      {"SelfAdjointEigV2", spectrum<MatrixKind::eigenvalues>},
-      {"Svd", spectrum<MatrixKind::singular_values>},
-      {"TridiagonalMatMul", multiply_tridiagonal},
-      {"TridiagonalSolve", solve_tridiagonal},
+      {"MatrixSolveLs", read_least_squares_solve},
+      {"MatrixTriangularSolve", read_triangular_solve},
+      {"Qr", read_qr},
+      {"SelfAdjointEigV2", read_eigen_or_singular_values<MatrixKind::eigenvalues>},
+      {"Svd", read_eigen_or_singular_values<MatrixKind::singular_values>},
+      {"TridiagonalMatMul", read_tridiagonal_matmul},
+      {"TridiagonalSolve", read_tridiagonal_solve},
   };
 }
 

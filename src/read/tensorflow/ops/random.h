@@ -2,18 +2,20 @@
 
 #include "read/tensorflow/node_context.h"
 
-// A random op is refused, because no two runs of TensorFlow agree on it either. But many graphs
-// keep their dropout, to be switched off by its rate, and then the random numbers make no
-// difference.
+// A random op is refused, because not even two runs of TensorFlow agree on its result. However,
+// many inference graphs still contain dropout and switch it off by its rate, so that the random
+// numbers have no effect. This file recognises that pattern.
 namespace netlift::tensorflow {
 
-/// A tensor of these sizes that is uniform in [0, 1), plus `offset` if there is one.
-struct Noise {
+/// Marks a tensor of these sizes as uniform random numbers in [0, 1), plus `offset` if that is set.
+struct UniformNoise {
   Wire sizes;
   Wire offset;
 };
 
-/// Passes on what is known of an operand's noise, or replaces a result in which it vanishes.
-void follow_noise(const Call& call, Items& outputs);
+/// Call this after translating each node. It tracks uniform noise through the arithmetic of a
+/// dropout, and replaces the resulting mask by one that keeps everything, with a check that the
+/// dropout is off.
+void simplify_dropout(const NodeContext& node, EdgeValues& outputs);
 
 }  // namespace netlift::tensorflow

@@ -22,33 +22,35 @@ struct Lstm {
   enum In : std::uint8_t { x, c, h, weights, peep_i, peep_f, peep_o, bias, operand_count };
   enum Out : std::uint8_t { next_c = 1, next_h = 6, output_count };
 
-  explicit Lstm(Call& call)
-      : forget_gate(call.node.op == "BlockLSTMV2" ? 1 : 2),
-        forget_bias(call.real("forget_bias", forget_gate == 1 ? 0 : 1)),
-        clip(call.real("cell_clip", forget_gate == 1 ? 0 : 3)),
-        peeps(call.flag("use_peephole")) {}
+  explicit Lstm(NodeContext& node)
+      : forget_gate(node.def.op == "BlockLSTMV2" ? 1 : 2),
+        forget_bias(node.number("forget_bias", forget_gate == 1 ? 0 : 1)),
+        clip(node.number("cell_clip", forget_gate == 1 ? 0 : 3)),
+        has_peepholes(node.flag("use_peephole")) {}
 
-  // The input gate is first and the output gate last.
+  // The forget gate's position in the weights, 1 or 2. The input gate is always first and the
+  // output gate last.
   int forget_gate;
   double forget_bias;
   double clip;
-  bool peeps;
+  bool has_peepholes;
 
   int candidate() const { return 3 - forget_gate; }
 
   std::vector<Wire> step(const std::vector<Wire>& in) const {
     const Wire sums = matmul(concat({in[x], in[h]}, 1), in[weights]) + in[bias];
     const auto gate = [&](Wire sum, Wire state, In peep) {
-      return sigmoid(peeps ? sum + state * in[peep] : sum);
+      return sigmoid(has_peepholes ? sum + state * in[peep] : sum);
     };
     const Wire input = gate(part(sums, 0, 4), in[c], peep_i);
     const Wire forget = gate(part(sums, forget_gate, 4) + forget_bias, in[c], peep_f);
-    const Wire offered = tanh(part(sums, candidate(), 4));
-    Wire state = offered * input + in[c] * forget;
+    const Wire candidate_state = tanh(part(sums, candidate(), 4));
+    Wire state = candidate_state * input + in[c] * forget;
     if (clip > 0) state = activate({Activation::Kind::clip, -clip, clip}, state);
     const Wire output = gate(part(sums, 3, 4), state, peep_o);
-    const Wire shown = tanh(state);
-    return {input, state, forget, output, offered, shown, shown * output};
+    const Wire activated_state = tanh(state);
+    return {
+        input, state, forget, output, candidate_state, activated_state, activated_state * output};
   }
 
   // Every step's h, for a time-major input. Those from `length` on are zero.
@@ -73,19 +75,21 @@ struct Lstm {
   }
 };
 
-Items lstm_cell(Call& call) {
-  const std::vector<Wire> outputs = Lstm(call).step(call.wires(0, Lstm::operand_count));
+EdgeValues read_lstm_block_cell(NodeContext& node) {
+  const std::vector<Wire> outputs = Lstm(node).step(node.wires(0, Lstm::operand_count));
   return {outputs.begin(), outputs.end()};
 }
 
-// Runs the cell in a loop, for what Recurrent cannot do: peepholes, a clip and inner values.
-Items lstm_loop(const Lstm& lstm, const std::vector<Wire>& in, Wire length, const Axes& wanted) {
+// Runs the cell in a loop, for what ops::Recurrent cannot do: TensorFlow's peepholes, a clipped
+// cell state, and outputs other than h.
+EdgeValues lstm_loop(const Lstm& lstm, const std::vector<Wire>& in, Wire length,
+                     const Axes& wanted) {
   const Wire steps = length_of(in[Lstm::x], 0);
   std::vector<Wire> operands{in[Lstm::c], in[Lstm::h]};
   operands.resize(2 + wanted.size(), emit(ops::ListCreate{}, {steps}));
   const auto carried = std::ssize(operands);
   operands.insert(operands.end(), in.begin(), in.end());
-  const auto round = [&](Wire time, const std::vector<Wire>& now) {
+  const auto step = [&](Wire time, const std::vector<Wire>& now) {
     std::vector<Wire> cell(now.begin() + carried, now.end());
     cell[Lstm::x] = take(cell[Lstm::x], time);
     cell[Lstm::c] = now[0];
@@ -97,46 +101,46 @@ Items lstm_loop(const Lstm& lstm, const std::vector<Wire>& in, Wire length, cons
     }
     return next;
   };
-  const std::vector<Wire> last = repeat(length, operands, static_cast<int>(carried), round);
-  Items outputs(Lstm::output_count);
+  const std::vector<Wire> last = counted_loop(length, operands, static_cast<int>(carried), step);
+  EdgeValues outputs(Lstm::output_count);
   const ops::ListJoin join{in[Lstm::x].dtype(), in[Lstm::h].shape().without_symbols()};
   for (std::size_t at = 0; at < wanted.size(); ++at)
     outputs[wanted[at]] = emit(join, {last[2 + at]});
   return outputs;
 }
 
-Items lstm_block(Call& call) {
-  const Lstm lstm(call);
-  const std::vector<Wire> in = call.wires(1, 1 + Lstm::operand_count);
+EdgeValues read_block_lstm(NodeContext& node) {
+  const Lstm lstm(node);
+  const std::vector<Wire> in = node.wires(1, 1 + Lstm::operand_count);
   Axes wanted;
   for (int port = 0; port < Lstm::output_count; ++port) {
-    if (call.wants(port)) wanted.push_back(port);
+    if (node.wants(port)) wanted.push_back(port);
   }
-  if (lstm.peeps || lstm.clip > 0 || wanted != Axes{Lstm::next_h})
-    return lstm_loop(lstm, in, call[0], wanted);
-  Items outputs(Lstm::output_count);
-  outputs[Lstm::next_h] = lstm.sequence(in, call[0]);
+  if (lstm.has_peepholes || lstm.clip > 0 || wanted != Axes{Lstm::next_h})
+    return lstm_loop(lstm, in, node[0], wanted);
+  EdgeValues outputs(Lstm::output_count);
+  outputs[Lstm::next_h] = lstm.sequence(in, node[0]);
   return outputs;
 }
 
-Items gru_cell(Call& call) {
-  const Wire x = call[0];
-  const Wire h = call[1];
-  const Wire gates = sigmoid(matmul(concat({x, h}, 1), call[2]) + call[4]);
+EdgeValues read_gru_block_cell(NodeContext& node) {
+  const Wire x = node[0];
+  const Wire h = node[1];
+  const Wire gates = sigmoid(matmul(concat({x, h}, 1), node[2]) + node[4]);
   const Wire reset = part(gates, 0, 2);
   const Wire update = part(gates, 1, 2);
-  const Wire offered = tanh(matmul(concat({x, h * reset}, 1), call[3]) + call[5]);
-  return {reset, update, offered, update * (h - offered) + offered};
+  const Wire candidate_state = tanh(matmul(concat({x, h * reset}, 1), node[3]) + node[5]);
+  return {reset, update, candidate_state, update * (h - candidate_state) + candidate_state};
 }
 
 }  // namespace
 
 Table recurrent_ops() {
   return {
-      {"BlockLSTM", lstm_block},
-      {"BlockLSTMV2", lstm_block},
-      {"GRUBlockCell", gru_cell},
-      {"LSTMBlockCell", lstm_cell},
+      {"BlockLSTM", read_block_lstm},
+      {"BlockLSTMV2", read_block_lstm},
+      {"GRUBlockCell", read_gru_block_cell},
+      {"LSTMBlockCell", read_lstm_block_cell},
   };
 }
 

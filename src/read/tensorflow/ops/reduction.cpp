@@ -14,22 +14,22 @@ namespace netlift::tensorflow {
 namespace {
 
 // `tf.reduce_sum(x)` on a tensor of unknown rank reduces over Range(0, Rank(x)).
-bool names_all_axes(const Call& call) {
-  const NodeDef& range = call.body.nodes[call.node.inputs[1].node];
-  if (range.op != "Range" || range.operand_count() != 3 || !made_by<ops::Range>(call[1]))
+bool names_all_axes(const NodeContext& node) {
+  const NodeDef& range = node.body.nodes[node.def.inputs[1].node];
+  if (range.op != "Range" || range.operand_count() != 3 || !producer_op<ops::Range>(node[1]))
     return false;
-  const NodeDef& limit = call.body.nodes[range.inputs[1].node];
+  const NodeDef& limit = node.body.nodes[range.inputs[1].node];
   return limit.op == "Rank" && limit.operand_count() == 1 &&
-         limit.inputs[0] == call.node.inputs[0] && source_of(call[1], 0).fact().scalar() == 0 &&
-         source_of(call[1], 2).fact().scalar() == 1;
+         limit.inputs[0] == node.def.inputs[0] && producer_input(node[1], 0).fact().scalar() == 0 &&
+         producer_input(node[1], 2).fact().scalar() == 1;
 }
 
-Wire reduced(Call& call, Reduction kind, Wire x) {
-  const bool keeps_axes = call.flag("keep_dims");
-  if (!call[1].fact().constant && !keeps_axes && names_all_axes(call)) {
+Wire reduced(NodeContext& node, Reduction kind, Wire x) {
+  const bool keeps_axes = node.flag("keep_dims");
+  if (!node[1].fact().constant && !keeps_axes && names_all_axes(node)) {
     return reduce(kind, reshape(x, {-1}), {0});
   }
-  Axes axes = call.known(1, "axes");
+  Axes axes = node.constant_integers(1, "axes");
   if (x.shape().is_ranked()) {
     for (std::int64_t& axis : axes) axis = resolve_axis(axis, x.rank());
   }
@@ -39,52 +39,53 @@ Wire reduced(Call& call, Reduction kind, Wire x) {
 }
 
 template <Reduction kind>
-Wire reduction(Call& call) {
-  return reduced(call, kind, call[0]);
+Wire read_reduction(NodeContext& node) {
+  return reduced(node, kind, node[0]);
 }
 
-Wire euclidean_norm(Call& call) {
-  const Wire squares = unary(UnaryFunction::square, call[0]);
-  return unary(UnaryFunction::sqrt, reduced(call, Reduction::sum, squares));
+Wire read_euclidean_norm(NodeContext& node) {
+  const Wire squares = unary(UnaryFunction::square, node[0]);
+  return unary(UnaryFunction::sqrt, reduced(node, Reduction::sum, squares));
 }
 
-Wire half_sum_of_squares(Call& call) {
-  return reduce(Reduction::sum, reshape(unary(UnaryFunction::square, call[0]), {-1}), {0}) / 2;
+Wire read_l2_loss(NodeContext& node) {
+  return reduce(Reduction::sum, reshape(unary(UnaryFunction::square, node[0]), {-1}), {0}) / 2;
 }
 
 template <ops::Accumulate::Kind kind>
-Wire running(Call& call) {
-  return emit(ops::Accumulate{kind, call.known_number(1, "axis"), call.flag("exclusive"),
-                              call.flag("reverse")},
-              {call[0]});
+Wire read_cumulative(NodeContext& node) {
+  return emit(ops::Accumulate{kind, node.constant_integer(1, "axis"), node.flag("exclusive"),
+                              node.flag("reverse")},
+              {node[0]});
 }
 
 template <bool largest>
-Wire place_of_extreme(Call& call) {
-  const std::int64_t axis = call.known_number(1, "axis");
-  const Wire x = nan_as_worst(call[0], largest);
-  const Wire place = emit_all(ops::TopK{axis, largest}, {x, x.integers({1})})[1];
-  return cast(squeeze(place, {axis}), call.dtype("output_type", DType::int64));
+Wire read_arg_extreme(NodeContext& node) {
+  const std::int64_t axis = node.constant_integer(1, "axis");
+  const Wire x = nan_as_worst(node[0], largest);
+  const Wire position = emit_all(ops::TopK{axis, largest}, {x, x.integers({1})})[1];
+  return cast(squeeze(position, {axis}), node.dtype("output_type", DType::int64));
 }
 
-Items top(Call& call) {
-  call.ignore({"sorted"});  // Without it any order will do.
-  const Wire k = call.size() > 1 ? call[1] : call[0].integers({call.integer("k")});
-  const std::vector<Wire> found = emit_all(ops::TopK{}, {call[0], k});
-  return {found[0], cast(found[1], call.dtype("index_type", DType::int32))};
+EdgeValues read_top_k(NodeContext& node) {
+  // Unsorted results may come in any order, so sorted ones will do.
+  node.ignore({"sorted"});
+  const Wire k = node.size() > 1 ? node[1] : node[0].integers({node.integer("k")});
+  const std::vector<Wire> found = emit_all(ops::TopK{}, {node[0], k});
+  return {found[0], cast(found[1], node.dtype("index_type", DType::int32))};
 }
 
-// On a CPU it is exact.
-Items approximate_top(Call& call) {
-  call.ignore({"recall_target", "reduction_input_size_override"});
-  require(call.flag("aggregate_to_topk", true), "only aggregate_to_topk is supported");
-  const ops::TopK op{call.integer("reduction_dimension", -1), call.flag("is_max_k", true)};
-  const std::vector<Wire> found = emit_all(op, {call[0], call[0].integers({call.integer("k")})});
+// TensorFlow's CPU kernel for ApproxTopK is exact.
+EdgeValues read_approx_top_k(NodeContext& node) {
+  node.ignore({"recall_target", "reduction_input_size_override"});
+  require(node.flag("aggregate_to_topk", true), "only aggregate_to_topk is supported");
+  const ops::TopK op{node.integer("reduction_dimension", -1), node.flag("is_max_k", true)};
+  const std::vector<Wire> found = emit_all(op, {node[0], node[0].integers({node.integer("k")})});
   return {found[0], int32(found[1])};
 }
 
-Wire nth_element(Call& call) {
-  return pick(emit(ops::TopK{-1, call.flag("reverse")}, {call[0], call[1] + 1}), -1, -1);
+Wire read_nth_element(NodeContext& node) {
+  return pick(emit(ops::TopK{-1, node.flag("reverse")}, {node[0], node[1] + 1}), -1, -1);
 }
 
 Wire count_along_last(Wire holds, DType dtype) {
@@ -93,75 +94,75 @@ Wire count_along_last(Wire holds, DType dtype) {
 
 Wire at_labels(Wire rows, Wire labels) { return take(rows, labels, 1, 1); }
 
-Wire is_in_top(Call& call) {
-  const Wire scores = with_rank(call[0], 2);
-  const Wire k = call.size() > 2
-                     ? int64(call[2])
-                     : call.scalar(DType::int64, static_cast<double>(call.integer("k")));
+Wire read_in_top_k(NodeContext& node) {
+  const Wire scores = with_rank(node[0], 2);
+  const Wire k = node.size() > 2
+                     ? int64(node[2])
+                     : node.scalar(DType::int64, static_cast<double>(node.integer("k")));
   const Wire better =
-      compare(Relation::greater, scores, unsqueeze(at_labels(scores, call[1]), {1}));
+      compare(Relation::greater, scores, unsqueeze(at_labels(scores, node[1]), {1}));
   const Wire is_finite = compare(Relation::less, unary(UnaryFunction::abs, scores), HUGE_VAL);
   return both(compare(Relation::less, count_along_last(better, DType::int64), k),
               reduce(Reduction::min, is_finite, {1}));
 }
 
 template <Relation relation>
-Wire search_sorted(Call& call) {
+Wire read_search_sorted(NodeContext& node) {
   // Counting agrees with TensorFlow's bisection only on rows that are sorted.
-  const Wire falls = compare(Relation::greater, slice(call[0], 1, 0, -1), slice(call[0], 1, 1));
+  const Wire falls = compare(Relation::greater, slice(node[0], 1, 0, -1), slice(node[0], 1, 1));
   const Wire rows =
-      provided(call[0], unary(UnaryFunction::invert, falls), "its rows are not sorted");
-  const Wire passed = compare(relation, unsqueeze(rows, {1}), unsqueeze(call[1], {2}));
-  return count_along_last(passed, call.dtype("out_type", DType::int32));
+      provided(node[0], unary(UnaryFunction::invert, falls), "its rows are not sorted");
+  const Wire passed = compare(relation, unsqueeze(rows, {1}), unsqueeze(node[1], {2}));
+  return count_along_last(passed, node.dtype("out_type", DType::int32));
 }
 
-Wire bucketize(Call& call) {
-  const std::vector<double> values = call.reals("boundaries");
-  const Wire boundaries = call.constant(Tensor::copy_of<double>({std::ssize(values)}, values));
+Wire read_bucketize(NodeContext& node) {
+  const std::vector<double> values = node.numbers("boundaries");
+  const Wire boundaries = node.constant(Tensor::copy_of<double>({std::ssize(values)}, values));
   // NaN falls in the last bucket.
   const Wire below =
-      compare(Relation::less, unsqueeze(cast(call[0], DType::float64), {-1}), boundaries);
+      compare(Relation::less, unsqueeze(cast(node[0], DType::float64), {-1}), boundaries);
   return static_cast<double>(values.size()) - count_along_last(below, DType::int32);
 }
 
 Wire log_softmax(Wire x) { return emit(ops::Softmax{-1, true}, {x}); }
 
-Wire cross_entropy(Call& call) {
-  return -reduce(Reduction::sum, call[1] * log_softmax(call[0]), {-1});
+Wire read_cross_entropy(NodeContext& node) {
+  return -reduce(Reduction::sum, node[1] * log_softmax(node[0]), {-1});
 }
 
 }  // namespace
 
 Table reduction_ops() {
   return {
-      {"All", reduction<Reduction::min>},
-      {"Any", reduction<Reduction::max>},
-      {"ApproxTopK", approximate_top},
-      {"ArgMax", place_of_extreme<true>},
-      {"ArgMin", place_of_extreme<false>},
-      {"Bucketize", bucketize},
-      {"Cumprod", running<ops::Accumulate::Kind::product>},
-      {"CumulativeLogsumexp", running<ops::Accumulate::Kind::log_sum_exp>},
-      {"Cumsum", running<ops::Accumulate::Kind::sum>},
-      {"EuclideanNorm", euclidean_norm},
-      {"InTopK", is_in_top},
-      {"InTopKV2", is_in_top},
-      {"L2Loss", half_sum_of_squares},
-      {"LogSoftmax", +[](Call& c) { return log_softmax(c[0]); }},
-      {"LowerBound", search_sorted<Relation::less>},
-      {"Max", reduction<Reduction::max>},
-      {"Mean", reduction<Reduction::mean>},
-      {"Min", reduction<Reduction::min>},
-      {"NthElement", nth_element},
-      {"Prod", reduction<Reduction::product>},
-      {"Softmax", +[](Call& c) { return emit(ops::Softmax{}, {c[0]}); }},
-      {"SoftmaxCrossEntropyWithLogits", cross_entropy},
+      {"All", read_reduction<Reduction::min>},
+      {"Any", read_reduction<Reduction::max>},
+      {"ApproxTopK", read_approx_top_k},
+      {"ArgMax", read_arg_extreme<true>},
+      {"ArgMin", read_arg_extreme<false>},
+      {"Bucketize", read_bucketize},
+      {"Cumprod", read_cumulative<ops::Accumulate::Kind::product>},
+      {"CumulativeLogsumexp", read_cumulative<ops::Accumulate::Kind::log_sum_exp>},
+      {"Cumsum", read_cumulative<ops::Accumulate::Kind::sum>},
+      {"EuclideanNorm", read_euclidean_norm},
+      {"InTopK", read_in_top_k},
+      {"InTopKV2", read_in_top_k},
+      {"L2Loss", read_l2_loss},
+      {"LogSoftmax", +[](NodeContext& c) { return log_softmax(c[0]); }},
+      {"LowerBound", read_search_sorted<Relation::less>},
+      {"Max", read_reduction<Reduction::max>},
+      {"Mean", read_reduction<Reduction::mean>},
+      {"Min", read_reduction<Reduction::min>},
+      {"NthElement", read_nth_element},
+      {"Prod", read_reduction<Reduction::product>},
+      {"Softmax", +[](NodeContext& c) { return emit(ops::Softmax{}, {c[0]}); }},
+      {"SoftmaxCrossEntropyWithLogits", read_cross_entropy},
       {"SparseSoftmaxCrossEntropyWithLogits",
-       +[](Call& c) { return -at_labels(log_softmax(c[0]), c[1]); }},
-      {"Sum", reduction<Reduction::sum>},
-      {"TopK", top},
-      {"TopKV2", top},
-      {"UpperBound", search_sorted<Relation::less_equal>},
+       +[](NodeContext& c) { return -at_labels(log_softmax(c[0]), c[1]); }},
+      {"Sum", read_reduction<Reduction::sum>},
+      {"TopK", read_top_k},
+      {"TopKV2", read_top_k},
+      {"UpperBound", read_search_sorted<Relation::less_equal>},
   };
 }
 

@@ -11,49 +11,49 @@ namespace {
 
 enum class ScatterKind : std::uint8_t { replace, add, subtract, multiply, divide, min, max };
 
-Wire scatter(Update update, Wire x, Wire places, Wire values) {
-  return emit(ops::ScatterND{update}, {x, places, values});
+Wire scatter(Update update, Wire x, Wire indices, Wire values) {
+  return emit(ops::ScatterND{update}, {x, indices, values});
 }
 
-Wire scatter(ScatterKind kind, Wire x, Wire places, Wire values) {
+Wire scatter(ScatterKind kind, Wire x, Wire indices, Wire values) {
   switch (kind) {
-    case ScatterKind::replace: return scatter(Update::replace, x, places, values);
-    case ScatterKind::add: return scatter(Update::add, x, places, values);
-    case ScatterKind::subtract: return scatter(Update::add, x, places, -values);
-    case ScatterKind::multiply: return scatter(Update::multiply, x, places, values);
+    case ScatterKind::replace: return scatter(Update::replace, x, indices, values);
+    case ScatterKind::add: return scatter(Update::add, x, indices, values);
+    case ScatterKind::subtract: return scatter(Update::add, x, indices, -values);
+    case ScatterKind::multiply: return scatter(Update::multiply, x, indices, values);
     case ScatterKind::divide:
-      return x / scatter(Update::multiply, full(shape_of(x), x.dtype(), 1), places, values);
-    case ScatterKind::min: return scatter(Update::min, x, places, values);
-    default: return scatter(Update::max, x, places, values);
+      return x / scatter(Update::multiply, full(shape_of(x), x.dtype(), 1), indices, values);
+    case ScatterKind::min: return scatter(Update::min, x, indices, values);
+    default: return scatter(Update::max, x, indices, values);
   }
 }
 
 template <ScatterKind kind>
-Wire scatter_places(Call& call) {
-  require_checked_indices(call);
-  return scatter(kind, call[0], call[1], call[2]);
+Wire read_scatter_nd_update(NodeContext& node) {
+  require_checked_indices(node);
+  return scatter(kind, node[0], node[1], node[2]);
 }
 
-// One scalar may stand for all the values.
+// Updates whole rows. The update may be one scalar for all of them.
 template <ScatterKind kind>
-Wire scatter_variable_rows(Call& call) {
-  Wire values = call[2];
+Wire read_scatter_update(NodeContext& node) {
+  Wire values = node[2];
   if (values.shape() == Shape{}) {
-    values = expand(values, {shape_of(call[1]), sizes_of(call[0], 1, rank_of(call[0]))});
+    values = expand(values, {shape_of(node[1]), sizes_of(node[0], 1, rank_of(node[0]))});
   }
-  return scatter(kind, call[0], unsqueeze(call[1], {-1}), values);
+  return scatter(kind, node[0], unsqueeze(node[1], {-1}), values);
 }
 
-Wire scatter_into_zeros(Call& call) {
-  require_checked_indices(call);
-  return scatter(Update::add, full(call[2], call[1].dtype(), 0), call[0], call[1]);
+Wire read_scatter_nd(NodeContext& node) {
+  require_checked_indices(node);
+  return scatter(Update::add, full(node[2], node[1].dtype(), 0), node[0], node[1]);
 }
 
-Wire sparse_to_dense(Call& call) {
-  call.ignore({"validate_indices"});
-  const Wire places = rank_of(call[0]) == 2 ? call[0] : reshape(call[0], {-1, 1});
-  return scatter(Update::replace, emit(ops::Expand{}, {call[3], call[1]}), places,
-                 expand(call[2], {size_of(places, 0)}));
+Wire read_sparse_to_dense(NodeContext& node) {
+  node.ignore({"validate_indices"});
+  const Wire indices = rank_of(node[0]) == 2 ? node[0] : reshape(node[0], {-1, 1});
+  return scatter(Update::replace, emit(ops::Expand{}, {node[3], node[1]}), indices,
+                 expand(node[2], {size_of(indices, 0)}));
 }
 
 }  // namespace
@@ -62,44 +62,44 @@ Wire scatter_rows(Update update, Wire x, Wire rows, Wire values) {
   return scatter(update, x, unsqueeze(rows, {-1}), values);
 }
 
-void require_checked_indices(Call& call) {
-  call.choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
+void require_checked_indices(NodeContext& node) {
+  node.choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
 }
 
 Table scatter_ops() {
   return {
-      {"ResourceScatterAdd", written_back<scatter_variable_rows<ScatterKind::add>>},
-      {"ResourceScatterDiv", written_back<scatter_variable_rows<ScatterKind::divide>>},
-      {"ResourceScatterMax", written_back<scatter_variable_rows<ScatterKind::max>>},
-      {"ResourceScatterMin", written_back<scatter_variable_rows<ScatterKind::min>>},
-      {"ResourceScatterMul", written_back<scatter_variable_rows<ScatterKind::multiply>>},
-      {"ResourceScatterNdAdd", written_back<scatter_places<ScatterKind::add>>},
-      {"ResourceScatterNdMax", written_back<scatter_places<ScatterKind::max>>},
-      {"ResourceScatterNdMin", written_back<scatter_places<ScatterKind::min>>},
-      {"ResourceScatterNdSub", written_back<scatter_places<ScatterKind::subtract>>},
-      {"ResourceScatterNdUpdate", written_back<scatter_places<ScatterKind::replace>>},
-      {"ResourceScatterSub", written_back<scatter_variable_rows<ScatterKind::subtract>>},
-      {"ResourceScatterUpdate", written_back<scatter_variable_rows<ScatterKind::replace>>},
-      {"ScatterAdd", written_back<scatter_variable_rows<ScatterKind::add>>},
-      {"ScatterDiv", written_back<scatter_variable_rows<ScatterKind::divide>>},
-      {"ScatterMax", written_back<scatter_variable_rows<ScatterKind::max>>},
-      {"ScatterMin", written_back<scatter_variable_rows<ScatterKind::min>>},
-      {"ScatterMul", written_back<scatter_variable_rows<ScatterKind::multiply>>},
-      {"ScatterNd", scatter_into_zeros},
-      {"ScatterNdAdd", written_back<scatter_places<ScatterKind::add>>},
-      {"ScatterNdMax", written_back<scatter_places<ScatterKind::max>>},
-      {"ScatterNdMin", written_back<scatter_places<ScatterKind::min>>},
-      {"ScatterNdNonAliasingAdd", scatter_places<ScatterKind::add>},
-      {"ScatterNdSub", written_back<scatter_places<ScatterKind::subtract>>},
-      {"ScatterNdUpdate", written_back<scatter_places<ScatterKind::replace>>},
-      {"ScatterSub", written_back<scatter_variable_rows<ScatterKind::subtract>>},
-      {"ScatterUpdate", written_back<scatter_variable_rows<ScatterKind::replace>>},
-      {"SparseToDense", sparse_to_dense},
-      {"TensorScatterAdd", scatter_places<ScatterKind::add>},
-      {"TensorScatterMax", scatter_places<ScatterKind::max>},
-      {"TensorScatterMin", scatter_places<ScatterKind::min>},
-      {"TensorScatterSub", scatter_places<ScatterKind::subtract>},
-      {"TensorScatterUpdate", scatter_places<ScatterKind::replace>},
+      {"ResourceScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
+      {"ResourceScatterDiv", assign_to_variable<read_scatter_update<ScatterKind::divide>>},
+      {"ResourceScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
+      {"ResourceScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
+      {"ResourceScatterMul", assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
+      {"ResourceScatterNdAdd", assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
+      {"ResourceScatterNdMax", assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
+      {"ResourceScatterNdMin", assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
+      {"ResourceScatterNdSub", assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
+      {"ResourceScatterNdUpdate", assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
+      {"ResourceScatterSub", assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
+      {"ResourceScatterUpdate", assign_to_variable<read_scatter_update<ScatterKind::replace>>},
+      {"ScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
+      {"ScatterDiv", assign_to_variable<read_scatter_update<ScatterKind::divide>>},
+      {"ScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
+      {"ScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
+      {"ScatterMul", assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
+      {"ScatterNd", read_scatter_nd},
+      {"ScatterNdAdd", assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
+      {"ScatterNdMax", assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
+      {"ScatterNdMin", assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
+      {"ScatterNdNonAliasingAdd", read_scatter_nd_update<ScatterKind::add>},
+      {"ScatterNdSub", assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
+      {"ScatterNdUpdate", assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
+      {"ScatterSub", assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
+      {"ScatterUpdate", assign_to_variable<read_scatter_update<ScatterKind::replace>>},
+      {"SparseToDense", read_sparse_to_dense},
+      {"TensorScatterAdd", read_scatter_nd_update<ScatterKind::add>},
+      {"TensorScatterMax", read_scatter_nd_update<ScatterKind::max>},
+      {"TensorScatterMin", read_scatter_nd_update<ScatterKind::min>},
+      {"TensorScatterSub", read_scatter_nd_update<ScatterKind::subtract>},
+      {"TensorScatterUpdate", read_scatter_nd_update<ScatterKind::replace>},
   };
 }
 

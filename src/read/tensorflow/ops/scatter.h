@@ -7,10 +7,11 @@ namespace netlift::tensorflow {
 
 using Update = ops::ScatterND::Update;
 
-/// x with each of these rows updated in turn by its values.
+/// x with `values` combined into these rows, one row after another.
 Wire scatter_rows(Update update, Wire x, Wire rows, Wire values);
 
-/// Fails if the op passes over an index that is out of range, and does not refuse it.
-void require_checked_indices(Call& call);
+/// Fails if the node asks for out-of-range indices to be ignored, since netlift always reports
+/// them.
+void require_checked_indices(NodeContext& node);
 
 }  // namespace netlift::tensorflow

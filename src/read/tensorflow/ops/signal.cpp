@@ -1,4 +1,4 @@
-// Complex numbers, Fourier transforms and the features of speech.
+// Complex numbers, Fourier transforms, spectrograms and MFCC.
 
 #include <algorithm>
 #include <bit>
@@ -13,88 +13,88 @@
 namespace netlift::tensorflow {
 namespace {
 
-Wire precise(Wire x) { return cast(x, DType::float64); }
+Wire float64(Wire x) { return cast(x, DType::float64); }
 
 template <Wire (*part)(Wire)>
-Wire complex_part(Call& call) {
-  return cast(part(call[0]), call.dtype("Tout", DType::float32));
+Wire read_complex_part(NodeContext& node) {
+  return cast(part(node[0]), node.dtype("Tout", DType::float32));
 }
 
-Wire from_parts(Call& call) {
-  call.dtype("Tout", DType::complex64);
-  return make_complex(call[0], call[1]);
+Wire read_complex(NodeContext& node) {
+  node.dtype("Tout", DType::complex64);
+  return make_complex(node[0], node[1]);
 }
 
 template <int axes, bool is_inverse>
-Wire transform(Call& call) {
-  call.dtype("Tcomplex", DType::complex64);
-  Wire z = call[0];
+Wire read_fft(NodeContext& node) {
+  node.dtype("Tcomplex", DType::complex64);
+  Wire z = node[0];
   for (int axis = -axes; axis < 0; ++axis) z = emit(ops::Fourier{axis, is_inverse}, {z});
   return z;
 }
 
-Axes transform_lengths(Call& call, int axes) {
-  call.dtype("Tcomplex", DType::complex64);
-  call.ignore({"Treal"});
-  Axes lengths = call.known(1, "lengths");
+Axes transform_lengths(NodeContext& node, int axes) {
+  node.dtype("Tcomplex", DType::complex64);
+  node.ignore({"Treal"});
+  Axes lengths = node.constant_integers(1, "lengths");
   require(std::ssize(lengths) == axes && *std::ranges::min_element(lengths) > 0, "expected ", axes,
           " positive lengths but found ", lengths);
   return lengths;
 }
 
-Wire ranked(Call& call) { return with_rank(call[0], rank_of(call[0])); }
+Wire ranked(NodeContext& node) { return with_rank(node[0], rank_of(node[0])); }
 
 template <int axes>
-Wire real_transform(Call& call) {
-  const Axes lengths = transform_lengths(call, axes);
-  Wire z = real_fourier(ranked(call), lengths.back());
+Wire read_rfft(NodeContext& node) {
+  const Axes lengths = transform_lengths(node, axes);
+  Wire z = real_fourier(ranked(node), lengths.back());
   for (int axis = -axes; axis < -1; ++axis)
     z = emit(ops::Fourier{axis}, {fitted(z, axis, lengths[axes + axis])});
   return z;
 }
 
 template <int axes>
-Wire inverse_real_transform(Call& call) {
-  const Axes lengths = transform_lengths(call, axes);
-  Wire z = ranked(call);
+Wire read_irfft(NodeContext& node) {
+  const Axes lengths = transform_lengths(node, axes);
+  Wire z = ranked(node);
   for (int axis = -axes; axis < -1; ++axis) {
     z = emit(ops::Fourier{axis, true}, {fitted(z, axis, lengths[axes + axis])});
   }
   return inverse_real_fourier(z, lengths.back());
 }
 
-Wire numbers_below(const Call& call, std::int64_t count) {
-  return count_to(call.scalar(DType::float64, static_cast<double>(count)));
+Wire float_range(const NodeContext& node, std::int64_t count) {
+  return count_to(node.scalar(DType::float64, static_cast<double>(count)));
 }
 
 // [samples, channels] -> [channels, frames, bins], under a periodic Hann window.
-Wire spectrogram(Call& call) {
-  const int size = call.count("window_size");
-  const int stride = call.count("stride");
-  const Wire samples = transpose(call[0], {1, 0});
+Wire read_audio_spectrogram(NodeContext& node) {
+  const int size = node.count("window_size");
+  const int stride = node.count("stride");
+  const Wire samples = transpose(node[0], {1, 0});
   const Wire frame_count = (length_of(samples, 1) + (stride - size)) / stride;
-  const Wire places =
+  const Wire indices =
       unsqueeze(count_to(frame_count) * stride, {1}) + count_to(frame_count.scalar(size));
   const Wire window = 0.5 - 0.5 * unary(UnaryFunction::cos,
-                                        numbers_below(call, size) * (2 * std::numbers::pi / size));
-  const Wire frames = take(samples, places, 1) * cast(window, samples.dtype());
+                                        float_range(node, size) * (2 * std::numbers::pi / size));
+  const Wire frames = take(samples, indices, 1) * cast(window, samples.dtype());
   const Wire spectrum = real_fourier(frames, std::bit_ceil(static_cast<unsigned>(size)));
-  return call.flag("magnitude_squared") ? cast(squared_length(spectrum), DType::float32)
+  return node.flag("magnitude_squared") ? cast(squared_length(spectrum), DType::float32)
                                         : complex_length(spectrum);
 }
 
-Wire mels(Wire hertz) { return 1127 * unary(UnaryFunction::log1p, hertz / 700); }
+Wire hertz_to_mel(Wire hertz) { return 1127 * unary(UnaryFunction::log1p, hertz / 700); }
 
-// [bins, bands]: triangles that are evenly spaced in mels.
-Wire mel_filters(Call& call, Wire bin_count, int bands) {
-  const Wire low = bin_count.scalar(call.real("lower_frequency_limit", 20));
-  const Wire high = bin_count.scalar(call.real("upper_frequency_limit", 4000));
-  const Wire bin_width = 0.5 * precise(call[1]) / (bin_count - 1);
+// The mel filter bank as [bins, bands]: triangular filters that are evenly spaced on the mel scale.
+Wire mel_filters(NodeContext& node, Wire bin_count, int bands) {
+  const Wire low = bin_count.scalar(node.number("lower_frequency_limit", 20));
+  const Wire high = bin_count.scalar(node.number("upper_frequency_limit", 4000));
+  const Wire bin_width = 0.5 * float64(node[1]) / (bin_count - 1);
   const Wire bins = unsqueeze(count_to(bin_count), {1});
-  const Wire place =
-      (mels(bins * bin_width) - mels(low)) / ((mels(high) - mels(low)) / (bands + 1));
+  const Wire position = (hertz_to_mel(bins * bin_width) - hertz_to_mel(low)) /
+                        ((hertz_to_mel(high) - hertz_to_mel(low)) / (bands + 1));
   const Wire triangles = maximum(
-      1 - unary(UnaryFunction::abs, place - (numbers_below(call, bands) + 1)), low.scalar(0));
+      1 - unary(UnaryFunction::abs, position - (float_range(node, bands) + 1)), low.scalar(0));
   const Wire is_used = both(compare(Relation::greater_equal, bins, floor(1.5 + low / bin_width)),
                             compare(Relation::less_equal, bins, high / bin_width));
   return provided(select(is_used, triangles, low.scalar(0)),
@@ -102,15 +102,15 @@ Wire mel_filters(Call& call, Wire bin_count, int bands) {
                   "its upper frequency is above half the sample rate");
 }
 
-Wire cepstrum(Call& call) {
-  const std::int64_t bands = call.integer("filterbank_channel_count", 40);
-  const std::int64_t count = call.integer("dct_coefficient_count", 13);
-  require(count >= 1 && count <= bands && bands <= most_ports, "it cannot take ", count,
+Wire read_mfcc(NodeContext& node) {
+  const std::int64_t bands = node.integer("filterbank_channel_count", 40);
+  const std::int64_t count = node.integer("dct_coefficient_count", 13);
+  require(count >= 1 && count <= bands && bands <= max_ports, "it cannot take ", count,
           " coefficients from ", bands, " bands");
-  const Wire power = precise(with_rank(call[0], 3));
-  const Wire filters = mel_filters(call, precise(length_of(power, 2)), static_cast<int>(bands));
+  const Wire power = float64(with_rank(node[0], 3));
+  const Wire filters = mel_filters(node, float64(length_of(power, 2)), static_cast<int>(bands));
   const Wire energy = matmul(unary(UnaryFunction::sqrt, power), filters);
-  const Wire turns = unsqueeze(numbers_below(call, bands) + 0.5, {1}) * numbers_below(call, count);
+  const Wire turns = unsqueeze(float_range(node, bands) + 0.5, {1}) * float_range(node, count);
   const auto width = static_cast<double>(bands);
   const Wire cosines =
       unary(UnaryFunction::cos, turns * (std::numbers::pi / width)) * std::sqrt(2 / width);
@@ -122,26 +122,26 @@ Wire cepstrum(Call& call) {
 
 Table signal_ops() {
   return {
-      {"Angle", complex_part<complex_angle>},
-      {"AudioSpectrogram", spectrogram},
-      {"Complex", from_parts},
-      {"ComplexAbs", complex_part<complex_length>},
-      {"Conj", +[](Call& c) { return conjugate(c[0]); }},
-      {"FFT", transform<1, false>},
-      {"FFT2D", transform<2, false>},
-      {"FFT3D", transform<3, false>},
-      {"IFFT", transform<1, true>},
-      {"IFFT2D", transform<2, true>},
-      {"IFFT3D", transform<3, true>},
-      {"IRFFT", inverse_real_transform<1>},
-      {"IRFFT2D", inverse_real_transform<2>},
-      {"IRFFT3D", inverse_real_transform<3>},
-      {"Imag", complex_part<imaginary_part>},
-      {"Mfcc", cepstrum},
-      {"RFFT", real_transform<1>},
-      {"RFFT2D", real_transform<2>},
-      {"RFFT3D", real_transform<3>},
-      {"Real", complex_part<real_part>},
+      {"Angle", read_complex_part<complex_angle>},
+      {"AudioSpectrogram", read_audio_spectrogram},
+      {"Complex", read_complex},
+      {"ComplexAbs", read_complex_part<complex_length>},
+      {"Conj", +[](NodeContext& c) { return conjugate(c[0]); }},
+      {"FFT", read_fft<1, false>},
+      {"FFT2D", read_fft<2, false>},
+      {"FFT3D", read_fft<3, false>},
+      {"IFFT", read_fft<1, true>},
+      {"IFFT2D", read_fft<2, true>},
+      {"IFFT3D", read_fft<3, true>},
+      {"IRFFT", read_irfft<1>},
+      {"IRFFT2D", read_irfft<2>},
+      {"IRFFT3D", read_irfft<3>},
+      {"Imag", read_complex_part<imaginary_part>},
+      {"Mfcc", read_mfcc},
+      {"RFFT", read_rfft<1>},
+      {"RFFT2D", read_rfft<2>},
+      {"RFFT3D", read_rfft<3>},
+      {"Real", read_complex_part<real_part>},
   };
 }
 

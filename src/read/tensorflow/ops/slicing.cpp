@@ -23,12 +23,13 @@ Size size_at(Wire sizes, std::int64_t index) {
   return pick(sizes, 0, index);
 }
 
-Wire strided_slice_of(Call& call, Wire x) {
-  call.ignore_operands(1, 3);  // The masks may leave the beginnings and the ends unused.
-  const Axes steps = call.known(3, "strides");
+Wire strided_slice_of(NodeContext& node, Wire x) {
+  // These are marked now, because the masks may leave the begin and end operands unused.
+  node.ignore_operands(1, 3);
+  const Axes steps = node.constant_integers(3, "strides");
   require(steps.size() <= 2 * Tensor::max_rank, "it has ", steps.size(), " subscripts");
   const auto mask = [&](std::string_view name) {
-    return [bits = call.integer(name, 0)](std::int64_t at) { return (bits >> at & 1) != 0; };
+    return [bits = node.integer(name, 0)](std::int64_t at) { return (bits >> at & 1) != 0; };
   };
   const auto is_open_begin = mask("begin_mask");
   const auto is_open_end = mask("end_mask");
@@ -42,31 +43,32 @@ Wire strided_slice_of(Call& call, Wire x) {
     } else if (is_new(at)) {
       subscripts.emplace_back(NewAxis{});
     } else if (is_picked(at)) {
-      subscripts.emplace_back(Pick{size_at(call[1], at)});
+      subscripts.emplace_back(Pick{size_at(node[1], at)});
     } else {
       Span span{.step = steps[at]};
-      if (!is_open_begin(at)) span.begin = size_at(call[1], at);
-      if (!is_open_end(at)) span.end = size_at(call[2], at);
+      if (!is_open_begin(at)) span.begin = size_at(node[1], at);
+      if (!is_open_end(at)) span.end = size_at(node[2], at);
       subscripts.emplace_back(span);
     }
   }
   return index(x, subscripts);
 }
 
-// x with `values` in the part that `cut` takes. Cutting the elements' own numbers finds that part.
+// x with `values` written into the slice that `cut` takes. Applying `cut` to a tensor of flat
+// indices tells which elements those are.
 template <class Cut>
-Wire with_part(Wire x, Wire values, Cut cut) {
+Wire with_slice_replaced(Wire x, Wire values, Cut cut) {
   const Wire flat = reshape(x, {-1});
-  const Wire places = cut(reshape(count_to(length_of(flat, 0)), {shape_of(x)}));
-  return reshape(scatter_rows(Update::replace, flat, places, expand(values, {shape_of(places)})),
+  const Wire indices = cut(reshape(count_to(length_of(flat, 0)), {shape_of(x)}));
+  return reshape(scatter_rows(Update::replace, flat, indices, expand(values, {shape_of(indices)})),
                  {shape_of(x)});
 }
 
-Wire strided_update(Call& call) {
-  return with_part(call[0], call[4], [&](Wire x) { return strided_slice_of(call, x); });
+Wire read_strided_slice_update(NodeContext& node) {
+  return with_slice_replaced(node[0], node[4], [&](Wire x) { return strided_slice_of(node, x); });
 }
 
-// XLA moves a block that would stick out until it fits.
+// As in XLA's DynamicSlice, a block that would extend past the end is shifted back until it fits.
 Wire clamped_block(Wire x, Wire begins, Wire sizes) {
   sizes = int64(sizes);
   begins = clamp(int64(begins), sizes.scalar(0), shape_of(x) - sizes);
@@ -76,18 +78,18 @@ Wire clamped_block(Wire x, Wire begins, Wire sizes) {
   return x;
 }
 
-Wire update_block(Call& call) {
-  return with_part(call[0], call[1],
-                   [&](Wire x) { return clamped_block(x, call[2], shape_of(call[1])); });
+Wire read_dynamic_update_slice(NodeContext& node) {
+  return with_slice_replaced(node[0], node[1],
+                             [&](Wire x) { return clamped_block(x, node[2], shape_of(node[1])); });
 }
 
 // A size of -1 takes the rest of its axis.
-Wire slice_by_size(Call& call) {
-  const Wire begins = call[1];
-  const Wire sizes = call[2];
+Wire read_slice(NodeContext& node) {
+  const Wire begins = node[1];
+  const Wire sizes = node[2];
   const Wire listed = begins.shape().is_fixed() ? begins : sizes;
   const std::int64_t rank =
-      listed.shape().is_fixed() ? listed.shape().size().number() : rank_of(call[0]);
+      listed.shape().is_fixed() ? listed.shape().size().number() : rank_of(node[0]);
   require(std::cmp_less_equal(rank, Tensor::max_rank), "it has ", rank, " beginnings");
   std::vector<Subscript> spans;
   for (std::int64_t axis = 0; axis < rank; ++axis) {
@@ -99,41 +101,41 @@ Wire slice_by_size(Call& call) {
     if (known.is_never_negative()) {
       span.end = begin + size;
     } else if (known != -1) {
-      span.end = select(compare(Relation::less, size, 0), length_of(call[0], axis), begin + size);
+      span.end = select(compare(Relation::less, size, 0), length_of(node[0], axis), begin + size);
     }
     spans.emplace_back(span);
   }
-  return index(call[0], spans);
+  return index(node[0], spans);
 }
 
-Items split_evenly(Call& call) {
-  const int count = call.count("num_split");
-  const std::int64_t axis = call.known_number(0, "axis");
-  const Wire total = size_of(call[1], axis);
+EdgeValues read_split(NodeContext& node) {
+  const int count = node.count("num_split");
+  const std::int64_t axis = node.constant_integer(0, "axis");
+  const Wire total = size_of(node[1], axis);
   const Wire size = total / count;
-  const Wire x = provided(call[1], compare(Relation::equal, size * count, total),
+  const Wire x = provided(node[1], compare(Relation::equal, size * count, total),
                           text("its axis does not divide into ", count, " equal parts"));
-  Items parts;
+  EdgeValues parts;
   for (int part = 0; part < count; ++part)
     parts.emplace_back(slice(x, axis, size * part, size * (part + 1)));
   return parts;
 }
 
-// One size may be -1, for what the others leave.
-Items split_by_sizes(Call& call) {
-  const int count = call.count("num_split");
-  const std::int64_t axis = call.known_number(2, "axis");
-  Wire sizes = int64(call[1]);
+// One size may be -1, which takes the remainder.
+EdgeValues read_split_v(NodeContext& node) {
+  const int count = node.count("num_split");
+  const std::int64_t axis = node.constant_integer(2, "axis");
+  Wire sizes = int64(node[1]);
   const std::optional<Axes> known = sizes.fact().integers();
   if (!known || std::ranges::count(*known, -1) > 0) {
-    const Wire rest = length_of(call[0], axis) - reduce(Reduction::sum, sizes, {0}) - 1;
+    const Wire rest = length_of(node[0], axis) - reduce(Reduction::sum, sizes, {0}) - 1;
     sizes = select(compare(Relation::less, sizes, 0), rest, sizes);
   }
   const Wire ends = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {sizes});
   const Wire x =
-      provided(call[0], compare(Relation::equal, pick(ends, 0, -1), length_of(call[0], axis)),
+      provided(node[0], compare(Relation::equal, pick(ends, 0, -1), length_of(node[0], axis)),
                "its sizes do not add up to that of the axis");
-  Items parts;
+  EdgeValues parts;
   for (int part = 0; part < count; ++part) {
     parts.emplace_back(
         slice(x, axis, part == 0 ? Size(0) : size_at(ends, part - 1), size_at(ends, part)));
@@ -141,62 +143,63 @@ Items split_by_sizes(Call& call) {
   return parts;
 }
 
-Items unpack(Call& call) {
-  const int count = call.count("num");
-  const std::int64_t axis = call.integer("axis", 0);
-  const Wire x = provided(call[0], compare(Relation::equal, length_of(call[0], axis), count),
+EdgeValues read_unpack(NodeContext& node) {
+  const int count = node.count("num");
+  const std::int64_t axis = node.integer("axis", 0);
+  const Wire x = provided(node[0], compare(Relation::equal, length_of(node[0], axis), count),
                           text("its axis does not have ", count, " elements"));
-  Items parts;
+  EdgeValues parts;
   for (int part = 0; part < count; ++part) parts.emplace_back(pick(x, axis, part));
   return parts;
 }
 
-Wire join_axis_last(Call& call) {
-  return concat(call.wires(0, call.size() - 1), call.known_number(call.size() - 1, "axis"));
+Wire read_concat_v2(NodeContext& node) {
+  return concat(node.wires(0, node.size() - 1), node.constant_integer(node.size() - 1, "axis"));
 }
 
-Wire join_rows(Call& call) {
-  call.ignore({"shape"});  // That of the result.
-  return concat(call.wires(0, call.size()), 0);
+Wire read_parallel_concat(NodeContext& node) {
+  // This attribute only repeats the result's shape.
+  node.ignore({"shape"});
+  return concat(node.wires(0, node.size()), 0);
 }
 
-Wire pad_with_value(Call& call) {
-  return emit(ops::Pad{}, call.wires(0, call.node.op == "Pad" ? 2 : 3));
+Wire read_pad(NodeContext& node) {
+  return emit(ops::Pad{}, node.wires(0, node.def.op == "Pad" ? 2 : 3));
 }
 
-Wire reverse_axes(Call& call) {
-  Wire x = call[0];
-  for (const std::int64_t axis : call.known(1, "axes")) x = reverse(x, axis);
+Wire read_reverse_v2(NodeContext& node) {
+  Wire x = node[0];
+  for (const std::int64_t axis : node.constant_integers(1, "axes")) x = reverse(x, axis);
   return x;
 }
 
-Wire reverse_flagged(Call& call) {
-  const std::optional<Axes> flags = int64(call[1]).fact().integers();
+Wire read_reverse(NodeContext& node) {
+  const std::optional<Axes> flags = int64(node[1]).fact().integers();
   if (!flags) fail("the axes must be constant");
-  Wire x = call[0];
+  Wire x = node[0];
   for (std::int64_t axis = 0; axis < std::ssize(*flags); ++axis) {
     if ((*flags)[axis] != 0) x = reverse(x, axis);
   }
   return x;
 }
 
-Wire reverse_sequences(Call& call) {
-  const int rank = rank_of(call[0]);
-  const int batch = resolve_axis(call.integer("batch_dim", 0), rank);
-  const int time = resolve_axis(call.integer("seq_dim"), rank);
+Wire read_reverse_sequence(NodeContext& node) {
+  const int rank = rank_of(node[0]);
+  const int batch = resolve_axis(node.integer("batch_dim", 0), rank);
+  const int time = resolve_axis(node.integer("seq_dim"), rank);
   require(batch != time, "its two axes are the same");
   const int moved_time = time < batch ? time + 1 : time;
-  const Wire x = move_axis(call[0], batch, 0);
+  const Wire x = move_axis(node[0], batch, 0);
   const Wire steps = count_to(length_of(x, moved_time));
-  const Wire lengths = unsqueeze(int64(call[1]), {1});
+  const Wire lengths = unsqueeze(int64(node[1]), {1});
   const Wire sources = select(compare(Relation::less, steps, lengths), lengths - 1 - steps, steps);
   return move_axis(take(x, sources, moved_time, 1), 0, batch);
 }
 
-Wire roll(Call& call) {
-  Wire x = call[0];
-  const Wire shifts = int64(reshape(call[1], {-1}));
-  const Axes axes = call.known(2, "axes");
+Wire read_roll(NodeContext& node) {
+  Wire x = node[0];
+  const Wire shifts = int64(reshape(node[1], {-1}));
+  const Axes axes = node.constant_integers(2, "axes");
   for (std::int64_t at = 0; at < std::ssize(axes); ++at) {
     const Wire length = length_of(x, axes[at]);
     x = take(x,
@@ -206,32 +209,32 @@ Wire roll(Call& call) {
   return x;
 }
 
-Wire invert_permutation(Call& call) {
-  const Wire order = with_rank(call[0], 1);
+Wire read_invert_permutation(NodeContext& node) {
+  const Wire order = with_rank(node[0], 1);
   return cast(emit_all(ops::TopK{0, false}, {order, size_of(order, 0)})[1], order.dtype());
 }
 
-Axes checked_blocks(Call& call) {
-  Axes blocks =
-      call.node.op.ends_with("ND") ? call.known(1, "blocks") : Axes(2, call.count("block_size"));
+Axes checked_blocks(NodeContext& node) {
+  Axes blocks = node.def.op.ends_with("ND") ? node.constant_integers(1, "blocks")
+                                            : Axes(2, node.count("block_size"));
   require(std::ranges::all_of(
-              blocks, [](std::int64_t block) { return block >= 1 && block <= most_ports; }) &&
-              std::ssize(blocks) < rank_of(call[0]),
-          "the blocks ", blocks, " do not suit the shape ", call[0].shape());
+              blocks, [](std::int64_t block) { return block >= 1 && block <= max_ports; }) &&
+              std::ssize(blocks) < rank_of(node[0]),
+          "the blocks ", blocks, " do not suit the shape ", node[0].shape());
   return blocks;
 }
 
-// Amounts for the axes that have blocks, as amounts for all axes.
+// Extends the paddings or crops of the blocked axes with zeros for the other axes.
 Wire for_all_axes(Wire amounts, int rank, int blocks) {
   const Wire none = amounts.constant(Tensor(DType::int64, {rank, 2}));
   return concat({slice(none, 0, 0, 1), int64(amounts), slice(none, 0, blocks + 1)}, 0);
 }
 
-Wire space_to_batch(Call& call) {
-  const Axes blocks = checked_blocks(call);
+Wire read_space_to_batch(NodeContext& node) {
+  const Axes blocks = checked_blocks(node);
   const int count = static_cast<int>(blocks.size());
-  const int rank = call[0].rank();
-  const Wire x = emit(ops::Pad{}, {call[0], for_all_axes(call[call.size() - 1], rank, count)});
+  const int rank = node[0].rank();
+  const Wire x = emit(ops::Pad{}, {node[0], for_all_axes(node[node.size() - 1], rank, count)});
   std::vector<Size> parts{size_of(x, 0)};
   std::vector<Size> result{size_of(x, 0) * static_cast<double>(product(blocks))};
   for (int axis = 0; axis < count; ++axis) {
@@ -250,10 +253,10 @@ Wire space_to_batch(Call& call) {
   return reshape(transpose(reshape(x, parts), order), result);
 }
 
-Wire batch_to_space(Call& call) {
-  const Axes blocks = checked_blocks(call);
+Wire read_batch_to_space(NodeContext& node) {
+  const Axes blocks = checked_blocks(node);
   const int count = static_cast<int>(blocks.size());
-  const Wire x = call[0];
+  const Wire x = node[0];
   const Wire rows = size_of(x, 0) / static_cast<double>(product(blocks));
   std::vector<Size> parts(blocks.begin(), blocks.end());
   parts.insert(parts.end(), {rows, sizes_of(x, 1, x.rank())});
@@ -265,45 +268,49 @@ Wire batch_to_space(Call& call) {
   }
   result.emplace_back(sizes_of(x, count + 1, x.rank()));
   for (int axis = 2 * count + 1; axis < x.rank() + count; ++axis) order.push_back(axis);
-  const Wire crops = for_all_axes(call[call.size() - 1], x.rank(), count);
+  const Wire crops = for_all_axes(node[node.size() - 1], x.rank(), count);
   return emit(ops::Pad{}, {reshape(transpose(reshape(x, parts), order), result), -crops});
 }
 
 }  // namespace
 
-Table movement_ops() {
+Table slicing_ops() {
   return {
-      {"BatchToSpace", batch_to_space},
-      {"BatchToSpaceND", batch_to_space},
-      {"Concat", +[](Call& c) { return concat(c.wires(1, c.size()), c.known_number(0, "axis")); }},
-      {"ConcatV2", join_axis_last},
-      {"InvertPermutation", invert_permutation},
-      {"MirrorPad", +[](Call& c) { return mirror_padded(c, c[0], c[1]); }},
-      {"Pack", +[](Call& c) { return stack(c.wires(0, c.size()), c.integer("axis", 0)); }},
-      {"Pad", pad_with_value},
-      {"PadV2", pad_with_value},
-      {"ParallelConcat", join_rows},
-      {"ResourceStridedSliceAssign", written_back<strided_update>},
-      {"Reverse", reverse_flagged},
-      {"ReverseSequence", reverse_sequences},
-      {"ReverseV2", reverse_axes},
-      {"Roll", roll},
-      {"Slice", slice_by_size},
-      {"SpaceToBatch", space_to_batch},
-      {"SpaceToBatchND", space_to_batch},
-      {"Split", split_evenly},
-      {"SplitV", split_by_sizes},
-      {"StridedSlice", +[](Call& c) { return strided_slice_of(c, c[0]); }},
-      {"StridedSliceAssign", written_back<strided_update>},
-      {"TensorStridedSliceUpdate", strided_update},
+      {"BatchToSpace", read_batch_to_space},
+      {"BatchToSpaceND", read_batch_to_space},
+      {"Concat",
+       +[](NodeContext& c) { return concat(c.wires(1, c.size()), c.constant_integer(0, "axis")); }},
+      {"ConcatV2", read_concat_v2},
+      {"InvertPermutation", read_invert_permutation},
+      {"MirrorPad", +[](NodeContext& c) { return mirror_padded(c, c[0], c[1]); }},
+      {"Pack", +[](NodeContext& c) { return stack(c.wires(0, c.size()), c.integer("axis", 0)); }},
+      {"Pad", read_pad},
+      {"PadV2", read_pad},
+      {"ParallelConcat", read_parallel_concat},
+      {"ResourceStridedSliceAssign", assign_to_variable<read_strided_slice_update>},
+      {"Reverse", read_reverse},
+      {"ReverseSequence", read_reverse_sequence},
+      {"ReverseV2", read_reverse_v2},
+      {"Roll", read_roll},
+      {"Slice", read_slice},
+      {"SpaceToBatch", read_space_to_batch},
+      {"SpaceToBatchND", read_space_to_batch},
+      {"Split", read_split},
+      {"SplitV", read_split_v},
+      {"StridedSlice", +[](NodeContext& c) { return strided_slice_of(c, c[0]); }},
+      {"StridedSliceAssign", assign_to_variable<read_strided_slice_update>},
+      {"TensorStridedSliceUpdate", read_strided_slice_update},
       {"Tile",
-       +[](Call& c) {
+       +[](NodeContext& c) {
          return emit(ops::Tile{}, {c[0], c[1]});
        }},
-      {"Transpose", +[](Call& c) { return transpose(c[0], c.known(1, "order of the axes")); }},
-      {"Unpack", unpack},
-      {"XlaDynamicSlice", +[](Call& c) { return clamped_block(c[0], c[1], c[2]); }},
-      {"XlaDynamicUpdateSlice", update_block},
+      {"Transpose",
+       +[](NodeContext& c) {
+         return transpose(c[0], c.constant_integers(1, "order of the axes"));
+       }},
+      {"Unpack", read_unpack},
+      {"XlaDynamicSlice", +[](NodeContext& c) { return clamped_block(c[0], c[1], c[2]); }},
+      {"XlaDynamicUpdateSlice", read_dynamic_update_slice},
   };
 }
 

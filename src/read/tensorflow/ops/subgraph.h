@@ -7,46 +7,55 @@
 
 namespace netlift::tensorflow {
 
-/// An item on its way into a branch or a loop.
-struct Slot {
-  Item outer;
-  /// What the subgraph may assume of it.
+/// A value that is passed into a branch or a loop.
+struct SubgraphOperand {
+  EdgeValue outer;
+  /// The shape that the subgraph may assume for it.
   Shape shape;
-  /// A loop changes it. Otherwise a constant stays one inside.
+  /// True if a loop changes it. A constant that is not carried stays a constant inside the
+  /// subgraph.
   bool is_carried = false;
 };
 
-/// Slots for `operands`, and after them for the frame's states.
-std::vector<Slot> slots_for(const Frame& frame, const Items& operands);
+/// Everything that a subgraph receives: `operands`, followed by the current values of the scope's
+/// state variables.
+std::vector<SubgraphOperand> subgraph_operands_for(const GraphScope& scope,
+                                                   const EdgeValues& operands);
 
-/// Translates a branch, or a part of a loop, from its operands.
-using Part = std::function<Items(Frame&, const Items&)>;
+/// Adds the nodes of a branch, or of a loop's condition or body, to a scope, and returns its
+/// results.
+using SubgraphBuilder = std::function<EdgeValues(GraphScope&, const EdgeValues&)>;
 
-/// A part in a graph of its own, which has no outputs yet.
-struct Inner {
+/// A branch, or a loop's condition or body, translated into a graph of its own. That graph has no
+/// outputs yet.
+struct InnerGraph {
   std::shared_ptr<Graph> graph;
-  /// One for each slot. The carried ones are the graph's first inputs.
-  Items parameters;
-  Items results;
-  /// What the frame's states have become.
-  Items states;
+  /// The inner value of each SubgraphOperand. The carried ones are the graph's first inputs.
+  EdgeValues parameters;
+  EdgeValues results;
+  /// The values of the state variables at the end of the subgraph.
+  EdgeValues states;
   std::vector<Assertion> assertions;
 };
 
-Inner translate_inner(const Frame& outer, const std::vector<Slot>& slots, bool is_conditional,
-                      const Part& part);
+InnerGraph translate_inner(const GraphScope& outer, const std::vector<SubgraphOperand>& slots,
+                           bool is_conditional, const SubgraphBuilder& part);
 
-/// Makes a result an output of its graph. One that is blocked gets the dtype that it should have.
-void add_result(const Inner& inner, const Item& result, DType dtype);
+/// Makes a result an output of its graph. A blocked result has only a guessed dtype, and is given
+/// `dtype` instead.
+void add_result(const InnerGraph& inner, const EdgeValue& result, DType dtype);
 
-/// Drops the inputs that neither graph needs, which may be blocked, and returns the others' values.
-std::vector<Wire> shared_operands(const std::vector<Slot>& slots, const Inner& a, const Inner& b);
+/// Drops the inputs that neither graph uses, so that a blocked one does not block the If or While.
+/// Returns the outer values of the remaining inputs.
+std::vector<Wire> shared_operands(const std::vector<SubgraphOperand>& slots, const InnerGraph& a,
+                                  const InnerGraph& b);
 
-/// Emits an If, or only the part that a constant condition picks.
-Items emit_if(Frame& frame, Wire condition, const Items& operands, const Part& then,
-              const Part& otherwise);
+/// Adds an If. For a constant condition it inlines the branch that is taken instead.
+EdgeValues emit_if(GraphScope& scope, Wire condition, const EdgeValues& operands,
+                   const SubgraphBuilder& then, const SubgraphBuilder& otherwise);
 
-/// Emits a While. The body's results stand for the leading operands.
-Items emit_while(Frame& frame, const Items& operands, const Part& condition, const Part& body);
+/// Adds a While. The body's results are the next values of the first operands.
+EdgeValues emit_while(GraphScope& scope, const EdgeValues& operands,
+                      const SubgraphBuilder& condition, const SubgraphBuilder& body);
 
 }  // namespace netlift::tensorflow

@@ -13,9 +13,9 @@ const Table& whole_table() {
     for (const auto part :
          {arithmetic_ops,   bit_ops,       color_ops,     convolution_ops,    ctc_ops,
           diagonal_ops,     function_ops,  image_ops,     linear_algebra_ops, list_ops,
-          lookup_ops,       movement_ops,  noise_ops,     normalization_ops,  pooling_ops,
+          gather_ops,       slicing_ops,   random_ops,    normalization_ops,  pooling_ops,
           quantization_ops, recurrent_ops, reduction_ops, scatter_ops,        segment_ops,
-          shape_ops,        signal_ops,    source_ops,    special_ops,        warp_ops}) {
+          shape_ops,        signal_ops,    values_ops,    special_ops,        warp_ops}) {
       all.merge(part());
     }
     return all;
@@ -25,12 +25,12 @@ const Table& whole_table() {
 
 }  // namespace
 
-const Translator* translator_for(const Call& call) {
+const Translator* translator_for(const NodeContext& node) {
   static const Translator function(call_by_name);
   // TensorFlow lets no function take an op's name.
-  const auto found = whole_table().find(call.node.op);
+  const auto found = whole_table().find(node.def.op);
   if (found != whole_table().end()) return &found->second;
-  return call.frame.translation.definitions.functions.contains(call.node.op) ? &function : nullptr;
+  return node.scope.translation.definitions.functions.contains(node.def.op) ? &function : nullptr;
 }
 
 std::vector<std::string> supported_ops() {

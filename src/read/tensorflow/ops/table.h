@@ -15,9 +15,9 @@ Table function_ops();
 Table image_ops();
 Table linear_algebra_ops();
 Table list_ops();
-Table lookup_ops();
-Table movement_ops();
-Table noise_ops();
+Table gather_ops();
+Table slicing_ops();
+Table random_ops();
 Table normalization_ops();
 Table pooling_ops();
 Table quantization_ops();
@@ -27,11 +27,11 @@ Table scatter_ops();
 Table segment_ops();
 Table shape_ops();
 Table signal_ops();
-Table source_ops();
+Table values_ops();
 Table special_ops();
 Table warp_ops();
 
 /// Translates a node whose op is the name of one of the file's functions.
-Items call_by_name(Call& call);
+EdgeValues call_by_name(NodeContext& node);
 
 }  // namespace netlift::tensorflow

@@ -1,8 +1,9 @@
-// Inputs, constants and variables, and the ops that hand a value on.
+// Inputs, constants, variables and assertions, and the ops that pass a value on unchanged.
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/option.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
 #include "read/tensorflow/training_flag.h"
@@ -13,153 +14,157 @@ namespace {
 // Up to this version of the format, a placeholder's empty shape meant an unknown one.
 constexpr int last_with_ambiguous_scalars = 21;
 
-constexpr std::size_t longest_reason = 200;
+constexpr std::size_t max_reason_length = 200;
 
-Shape declared_shape(Call& call) {
-  const Shape shape = call.shape("shape");
-  const bool is_old = call.frame.translation.definitions.producer <= last_with_ambiguous_scalars;
-  return is_old && shape == Shape{} && call.node.op != "PlaceholderV2" ? Shape::unranked() : shape;
+Shape declared_shape(NodeContext& node) {
+  const Shape shape = node.shape("shape");
+  const bool is_old = node.scope.translation.definitions.producer <= last_with_ambiguous_scalars;
+  return is_old && shape == Shape{} && node.def.op != "PlaceholderV2" ? Shape::unranked() : shape;
 }
 
-bool is_fed(const Call& call) {
-  return call.frame.is_top() && call.frame.translation.options.shapes.contains(call.caller.name);
+bool is_fed(const NodeContext& node) {
+  return node.scope.is_main_graph() &&
+         node.scope.translation.options.shapes.contains(node.location.name);
 }
 
-void report_default(const Call& call, Wire value) {
+void report_default(const NodeContext& node, Wire value) {
   const std::optional<double> number = value.fact().scalar();
   const std::string shown = !number ? "its default"
                             : value.dtype() != DType::boolean
                                 ? text(std::round(*number * 1e6) / 1e6)
                             : *number != 0 ? "true"
                                            : "false";
-  call.frame.translation.note(
-      text("\"", call.caller.name, "\" is ", shown, " unless it is given with --input"));
+  node.scope.translation.note(text("\"", node.location.name, "\" is ", shown,
+                                   " unless it is given with ", option("inputs")));
 }
 
-Wire placeholder(Call& call) {
-  require(call.frame.is_top(), "a placeholder cannot stand inside a loop or a branch");
-  const DType dtype = call.dtype("dtype");
-  const Shape shape = declared_shape(call);
+Wire read_placeholder(NodeContext& node) {
+  require(node.scope.is_main_graph(), "a placeholder cannot stand inside a loop or a branch");
+  const DType dtype = node.dtype("dtype");
+  const Shape shape = declared_shape(node);
   const bool is_flag =
-      dtype == DType::boolean && may_equal(shape, {}) && names_training_flag(call.node.name);
-  if (is_fed(call) || !is_flag) {
-    return call.frame.translation.add_input(call.caller.name, dtype, shape);
+      dtype == DType::boolean && may_equal(shape, {}) && names_training_flag(node.def.name);
+  if (is_fed(node) || !is_flag) {
+    return node.scope.translation.add_input(node.location.name, dtype, shape);
   }
-  const Wire inference = call.scalar(DType::boolean, 0);
-  report_default(call, inference);
+  const Wire inference = node.scalar(DType::boolean, 0);
+  report_default(node, inference);
   return inference;
 }
 
-Items placeholder_with_default(Call& call) {
-  const DType dtype = call.dtype("dtype");
-  const Shape shape = declared_shape(call);
-  const Item& fallback = call.item(0);
-  if (is_fed(call)) return {call.frame.translation.add_input(call.caller.name, dtype, shape)};
-  if (call.caller.depth == 1) report_default(call, call[0]);
-  return {call.frame.read(fallback)};
+EdgeValues read_placeholder_with_default(NodeContext& node) {
+  const DType dtype = node.dtype("dtype");
+  const Shape shape = declared_shape(node);
+  const EdgeValue& fallback = node.operand(0);
+  if (is_fed(node)) return {node.scope.translation.add_input(node.location.name, dtype, shape)};
+  if (node.location.depth == 1) report_default(node, node[0]);
+  return {node.scope.read(fallback)};
 }
 
-// What an input pipeline would deliver is up to the user to give.
-Items next_batch(Call& call) {
-  require(call.frame.is_top(), "an iterator cannot be read inside a loop or a branch");
-  call.ignore_operands(0, 1);
-  call.ignore({"output_types", "output_shapes"});
-  const Attribute* types = call.node.attribute("output_types");
-  const Attribute* shapes = call.node.attribute("output_shapes");
+// netlift does not run tf.data pipelines. The iterator's outputs become inputs of the model.
+EdgeValues read_iterator_get_next(NodeContext& node) {
+  require(node.scope.is_main_graph(), "an iterator cannot be read inside a loop or a branch");
+  node.ignore_operands(0, 1);
+  node.ignore({"output_types", "output_shapes"});
+  const Attribute* types = node.def.attribute("output_types");
+  const Attribute* shapes = node.def.attribute("output_shapes");
   if (types == nullptr || shapes == nullptr || types->integers.size() != shapes->shapes.size()) {
     fail("it does not declare its outputs");
   }
-  Items batch(types->integers.size());
+  EdgeValues batch(types->integers.size());
   for (int port = 0; port < std::ssize(batch); ++port) {
     const std::optional<DType> dtype = dtype_for(types->integers[port]);
-    if (!dtype || !call.wants(port)) continue;
-    const std::string name = port == 0 ? call.caller.name : text(call.caller.name, ":", port);
-    batch[port] = call.frame.translation.add_input(name, *dtype, shapes->shapes[port]);
+    if (!dtype || !node.wants(port)) continue;
+    const std::string name = port == 0 ? node.location.name : text(node.location.name, ":", port);
+    batch[port] = node.scope.translation.add_input(name, *dtype, shapes->shapes[port]);
   }
   return batch;
 }
 
-Items constant(Call& call) {
-  call.ignore({"dtype"});
-  const Constant value = call.tensor("value");
-  Item item = call.constant(value);
-  // Wider integers are sizes and indices.
+EdgeValues read_const(NodeContext& node) {
+  node.ignore({"dtype"});
+  const Constant value = node.tensor("value");
+  EdgeValue item = node.constant(value);
+  // Only float and 8-bit tensors are listed as weights. Wider integers are sizes and indices.
   const DType dtype = value.dtype();
   if (!value.shape().empty() && (is_float(dtype) || (is_integer(dtype) && size_of(dtype) == 1))) {
-    item.weight = std::make_shared<SourceWeight>(SourceWeight{call.caller.name, value});
+    item.weight = std::make_shared<SourceWeight>(SourceWeight{node.location.name, value});
   }
   return {item};
 }
 
-Items variable(Call& call) {
-  Translation& translation = call.frame.translation;
-  require(&call.body == &translation.definitions.body,
+EdgeValues read_variable_declaration(NodeContext& node) {
+  Translation& translation = node.scope.translation;
+  require(&node.body == &translation.definitions.body,
           "a function cannot have a variable of its own");
-  // Variables has read the first two.
-  call.ignore({"container", "shared_name", "debug_name", "allowed_devices"});
-  const Shape shape = call.shape("shape");
-  Item item;
+  // The class Variables has already used the first two of these.
+  node.ignore({"container", "shared_name", "debug_name", "allowed_devices"});
+  const Shape shape = node.shape("shape");
+  EdgeValue item;
   item.variable =
-      &translation.variables.at(call.number, call.dtype("dtype"), shape, translation.builder);
+      &translation.variables.at(node.index, node.dtype("dtype"), shape, translation.builder);
   require(item.variable->problem.empty() || translation.is_startup, item.variable->problem);
   return {item};
 }
 
-// Reading a reference takes its value, whereas a handle stays one.
-Item handed_on(const Call& call, const Item& item) {
+// An Identity of a reference takes its current value. A resource handle is passed on as a handle,
+// and so is a reference through a Ref op.
+EdgeValue forwarded(const NodeContext& node, const EdgeValue& item) {
   const bool stays =
-      item.variable == nullptr || item.variable->is_handle || call.node.op.starts_with("Ref");
-  return stays ? item : call.frame.read(item);
+      item.variable == nullptr || item.variable->is_handle || node.def.op.starts_with("Ref");
+  return stays ? item : node.scope.read(item);
 }
 
-Items identity(Call& call) {
-  call.ignore({"message"});
-  return {handed_on(call, call.item(0))};
+EdgeValues read_identity(NodeContext& node) {
+  node.ignore({"message"});
+  return {forwarded(node, node.operand(0))};
 }
 
-Items print(Call& call) {
-  call.ignore({"first_n", "summarize"});
-  call.ignore_operands(1, call.size());
-  return identity(call);
+EdgeValues read_print(NodeContext& node) {
+  node.ignore({"first_n", "summarize"});
+  node.ignore_operands(1, node.size());
+  return read_identity(node);
 }
 
-Items identities(Call& call) { return call.operands(); }
+EdgeValues read_identity_n(NodeContext& node) { return node.operands(); }
 
-void assert_that(const Call& call, Wire holds, std::string_view otherwise) {
-  // What netlift cannot compute it cannot check, and the outputs need not depend on it.
-  if (call.item(0).blocker) return;
-  call.frame.add_assertion(holds,
-                           text("\"", call.caller.name, "\" (", call.node.op, ") ", otherwise));
+void assert_that(const NodeContext& node, Wire holds, std::string_view otherwise) {
+  // An assertion on a value that netlift cannot compute is dropped, so that it does not block
+  // outputs that are otherwise fine.
+  if (node.operand(0).blocker) return;
+  node.scope.add_assertion(holds,
+                           text("\"", node.location.name, "\" (", node.def.op, ") ", otherwise));
 }
 
-Items assertion(Call& call) {
-  call.ignore({"summarize"});
-  // The other operands are printed, and the first of them is usually the reason.
-  call.ignore_operands(1, call.size());
+EdgeValues read_assert(NodeContext& node) {
+  node.ignore({"summarize"});
+  // TensorFlow prints the other operands on failure. The first of them is usually the message.
+  node.ignore_operands(1, node.size());
   const Attribute* reason =
-      call.size() < 2 ? nullptr : call.body.nodes[call.node.inputs[1].node].attribute("value");
+      node.size() < 2 ? nullptr : node.body.nodes[node.def.inputs[1].node].attribute("value");
   const bool has_reason =
       reason != nullptr && reason->texts.size() == 1 && !reason->texts[0].empty();
-  assert_that(call, cast(call[0], DType::boolean),
-              has_reason ? text("fails: ", reason->texts[0].substr(0, longest_reason)) : "fails");
+  assert_that(
+      node, cast(node[0], DType::boolean),
+      has_reason ? text("fails: ", reason->texts[0].substr(0, max_reason_length)) : "fails");
   return {};
 }
 
-Items check_numerics(Call& call) {
-  assert_that(call, compare(Relation::less, unary(UnaryFunction::abs, call[0]), HUGE_VAL),
+EdgeValues read_check_numerics(NodeContext& node) {
+  assert_that(node, compare(Relation::less, unary(UnaryFunction::abs, node[0]), HUGE_VAL),
               "finds NaN or infinity");
-  return identity(call);
+  return read_identity(node);
 }
 
-Wire ensure_shape(Call& call) {
-  const Shape shape = call.shape("shape");
-  require(may_equal(call[0].shape(), shape), "expected the shape ", shape, " but found ",
-          call[0].shape());
-  if (!shape.is_ranked()) return call[0];
-  const Wire x = with_rank(call[0], shape.rank());
+Wire read_ensure_shape(NodeContext& node) {
+  const Shape shape = node.shape("shape");
+  require(may_equal(node[0].shape(), shape), "expected the shape ", shape, " but found ",
+          node[0].shape());
+  if (!shape.is_ranked()) return node[0];
+  const Wire x = with_rank(node[0], shape.rank());
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (!shape[axis].is_number()) continue;
-    assert_that(call,
+    assert_that(node,
                 compare(Relation::equal, size_of(x, axis), x.integers({shape[axis].number()})),
                 text("expects the shape ", shape));
   }
@@ -167,101 +172,102 @@ Wire ensure_shape(Call& call) {
 }
 
 // After start-up every variable that can be read has a value.
-Wire is_initialized(Call& call) {
-  call.ignore({"dtype"});
-  const Variable& variable = call.variable();
+Wire read_is_initialized(NodeContext& node) {
+  node.ignore({"dtype"});
+  const Variable& variable = node.variable();
   const bool is_unset =
-      !variable.problem.empty() && call[0].fact().constant == variable.initial->values;
-  return call.scalar(DType::boolean, is_unset ? 0 : 1);
+      !variable.problem.empty() && node[0].fact().constant == variable.initial->values;
+  return node.scalar(DType::boolean, is_unset ? 0 : 1);
 }
 
-Items read_variable(Call& call) {
-  call.ignore({"dtype"});
-  call.variable();
-  return {call.frame.read(call.item(0))};
+EdgeValues read_variable(NodeContext& node) {
+  node.ignore({"dtype"});
+  node.variable();
+  return {node.scope.read(node.operand(0))};
 }
 
-Items write_variable(Call& call, Wire value) {
-  call.ignore({"dtype", "validate_shape"});
-  Item item = value;
-  item.blocker = call.item(1).blocker;
-  call.frame.write(call.variable(), item);
-  return {call.item(0)};
+EdgeValues write_variable(NodeContext& node, Wire value) {
+  node.ignore({"dtype", "validate_shape"});
+  EdgeValue item = value;
+  item.blocker = node.operand(1).blocker;
+  node.scope.write(node.variable(), item);
+  return {node.operand(0)};
 }
 
-Items no_effect(Call& call) {
-  call.ignore({"output_stream", "end"});
-  call.ignore_operands(0, call.node.op == "NoOp" ? 0 : 1);
+EdgeValues read_no_op(NodeContext& node) {
+  node.ignore({"output_stream", "end"});
+  node.ignore_operands(0, node.def.op == "NoOp" ? 0 : 1);
   return {};
 }
 
-// These two are what is left when branches could not be cut out, and they need a constant.
-Items switch_on_constant(Call& call) {
-  const std::optional<double> condition = call[1].fact().scalar();
+// A Switch or a Merge gets here only if it could not be converted to an If. It is then supported
+// only with a constant condition.
+EdgeValues read_switch(NodeContext& node) {
+  const std::optional<double> condition = node[1].fact().scalar();
   if (!condition) fail("its condition is not constant, and no Merge joins its two sides");
-  Items sides(2);
-  sides[*condition != 0 ? 1 : 0] = handed_on(call, call.item(0));
+  EdgeValues sides(2);
+  sides[*condition != 0 ? 1 : 0] = forwarded(node, node.operand(0));
   sides[*condition != 0 ? 0 : 1].is_dead = true;
   return sides;
 }
 
-Items merge_live(Call& call) {
-  const Items inputs = call.operands();
-  require(std::ranges::count(inputs, false, &Item::is_dead) <= 1,
+EdgeValues read_merge(NodeContext& node) {
+  const EdgeValues inputs = node.operands();
+  require(std::ranges::count(inputs, false, &EdgeValue::is_dead) <= 1,
           "it joins values that are not the two sides of one condition");
-  const auto live = std::ranges::find(inputs, false, &Item::is_dead);
-  if (live == inputs.end()) return {call.item(0), call.item(0)};
-  return {*live, call.scalar(DType::int32, static_cast<double>(live - inputs.begin()))};
+  const auto live = std::ranges::find(inputs, false, &EdgeValue::is_dead);
+  if (live == inputs.end()) return {node.operand(0), node.operand(0)};
+  return {*live, node.scalar(DType::int32, static_cast<double>(live - inputs.begin()))};
 }
 
 }  // namespace
 
-Table source_ops() {
-  const auto assign = +[](Call& call) { return write_variable(call, call[1]); };
-  const auto add = +[](Call& call) { return write_variable(call, call[0] + call[1]); };
-  const auto subtract = +[](Call& call) { return write_variable(call, call[0] - call[1]); };
+Table values_ops() {
+  const auto assign = +[](NodeContext& node) { return write_variable(node, node[1]); };
+  const auto add = +[](NodeContext& node) { return write_variable(node, node[0] + node[1]); };
+  const auto subtract = +[](NodeContext& node) { return write_variable(node, node[0] - node[1]); };
   return {
-      {"Assert", assertion},
+      {"Assert", read_assert},
       {"Assign", assign},
       {"AssignAdd", add},
       {"AssignAddVariableOp", add},
       {"AssignSub", subtract},
       {"AssignSubVariableOp", subtract},
       {"AssignVariableOp", assign},
-      {"CheckNumerics", check_numerics},
-      {"CheckNumericsV2", check_numerics},
-      {"Const", constant},
-      {"ControlTrigger", no_effect},
-      {"DebugGradientIdentity", identity},
-      {"DeepCopy", identity},
-      {"DisableCopyOnRead", no_effect},
-      {"EnsureShape", ensure_shape},
-      {"GuaranteeConst", identity},
-      {"HostConst", constant},
-      {"Identity", identity},
-      {"IdentityN", identities},
-      {"IsVariableInitialized", is_initialized},
-      {"IteratorGetNext", next_batch},
-      {"IteratorGetNextSync", next_batch},
-      {"Merge", merge_live},
-      {"NoOp", no_effect},
-      {"Placeholder", placeholder},
-      {"PlaceholderV2", placeholder},
-      {"PlaceholderWithDefault", placeholder_with_default},
-      {"PreventGradient", identity},
-      {"Print", print},
-      {"PrintV2", no_effect},
+      {"CheckNumerics", read_check_numerics},
+      {"CheckNumericsV2", read_check_numerics},
+      {"Const", read_const},
+      {"ControlTrigger", read_no_op},
+      {"DebugGradientIdentity", read_identity},
+      {"DeepCopy", read_identity},
+      {"DisableCopyOnRead", read_no_op},
+      {"EnsureShape", read_ensure_shape},
+      {"GuaranteeConst", read_identity},
+      {"HostConst", read_const},
+      {"Identity", read_identity},
+      {"IdentityN", read_identity_n},
+      {"IsVariableInitialized", read_is_initialized},
+      {"IteratorGetNext", read_iterator_get_next},
+      {"IteratorGetNextSync", read_iterator_get_next},
+      {"Merge", read_merge},
+      {"NoOp", read_no_op},
+      {"Placeholder", read_placeholder},
+      {"PlaceholderV2", read_placeholder},
+      {"PlaceholderWithDefault", read_placeholder_with_default},
+      {"PreventGradient", read_identity},
+      {"Print", read_print},
+      {"PrintV2", read_no_op},
       {"ReadVariableOp", read_variable},
-      {"RefIdentity", identity},
-      {"RefMerge", merge_live},
-      {"RefSwitch", switch_on_constant},
-      {"Snapshot", identity},
-      {"StopGradient", identity},
-      {"Switch", switch_on_constant},
-      {"VarHandleOp", variable},
-      {"VarIsInitializedOp", is_initialized},
-      {"Variable", variable},
-      {"VariableV2", variable},
+      {"RefIdentity", read_identity},
+      {"RefMerge", read_merge},
+      {"RefSwitch", read_switch},
+      {"Snapshot", read_identity},
+      {"StopGradient", read_identity},
+      {"Switch", read_switch},
+      {"VarHandleOp", read_variable_declaration},
+      {"VarIsInitializedOp", read_is_initialized},
+      {"Variable", read_variable_declaration},
+      {"VariableV2", read_variable_declaration},
   };
 }
 
