@@ -14,6 +14,8 @@ struct Unsupported {
   std::string reason;
   /// As much as the file says about each output.
   std::vector<Fact> outputs;
+  /// The kind of the error that `reason` came from, such as an exceeded limit.
+  ErrorKind kind = ErrorKind::unsupported;
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
@@ -22,5 +24,9 @@ struct Unsupported {
 
 /// One line for each unsupported layer that the graph's outputs depend on.
 std::vector<std::string> blockers(const Graph& graph);
+
+/// The kind of the error that refuses to run such a graph: the one that all of those layers have,
+/// or else `unsupported`.
+ErrorKind blocking_kind(const Graph& graph);
 
 }  // namespace netlift::ops

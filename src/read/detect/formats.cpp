@@ -95,8 +95,8 @@ Network read_with_matching_reader(const ModelPaths& paths, LoadOptions options) 
     }
     known += text(known.empty() ? "" : ", ", format.description);
   }
-  const std::string kind = files::describe_foreign(path);
-  require(kind.empty(), ErrorKind::unsupported, "this is ", kind);
+  const std::string description = files::describe_foreign(path);
+  if (!description.empty()) fail(files::foreign_error_kind(path), "this is ", description);
   fail(ErrorKind::bad_model, "this is not a model in a format that netlift reads: ", known);
 }
 

@@ -6,6 +6,7 @@
 #include "compose/custom.h"
 #include "compose/deferred.h"
 #include "ops/unsupported.h"
+#include "read/common/fatal_error.h"
 #include "read/onnx/ops/table.h"
 
 namespace netlift::onnx {
@@ -49,8 +50,8 @@ Fact default_output_type(const Operands& inputs) {
 // Stands in for a node that cannot be translated. An empty `reason` means that an earlier node is
 // to blame. The outputs have the types that the file declares, or else guessed ones.
 Operands add_unsupported(std::string reason, const NodeDef& node, const Operands& inputs,
-                         const GraphContext& context) {
-  ops::Unsupported op{std::move(reason)};
+                         const GraphContext& context, ErrorKind kind = ErrorKind::unsupported) {
+  ops::Unsupported op{std::move(reason), {}, kind};
   const auto& declared = context.definition.declared;
   for (const std::string& name : node.outputs) {
     Fact fact = declared.contains(name) ? declared.at(name) : default_output_type(inputs);
@@ -75,10 +76,9 @@ Operands add_custom(const CustomLayer& code, const NodeDef& node, const Operands
 
 // Fails if the translation overlooked an attribute, an input or an output. Otherwise rounds the
 // results that were computed in float32 back to their half-float type.
-Operands finish(const Reading& reading, const NodeContext& node_context, const Operands& inputs,
+Operands finish(const Operator& entry, const NodeContext& node_context, const Operands& inputs,
                 Operands outputs) {
-  const std::string unread = node_context.unread();
-  require(unread.empty(), unread);
+  node_context.require_all_read();
   for (int index = static_cast<int>(outputs.size()); index < node_context.output_count(); ++index) {
     require(!node_context.wants(index), "output ", index, " is not supported");
   }
@@ -86,7 +86,7 @@ Operands finish(const Reading& reading, const NodeContext& node_context, const O
   for (Operand& output : outputs) {
     if (!output) continue;
     const Wire computed = output;
-    const DType stored = reading.stored_dtype(computed.dtype(), inputs);
+    const DType stored = entry.result_dtype(computed.dtype(), inputs);
     if (stored == computed.dtype()) continue;
     output = cast(computed, stored);
     output.unrounded = computed;
@@ -96,22 +96,22 @@ Operands finish(const Reading& reading, const NodeContext& node_context, const O
 
 // Adds an ops::Deferred that translates the node again once its inputs' shapes or values are known.
 // `attempt` is the translation that failed, which may have declared the outputs' types.
-Operands defer(const Reading& reading, const NodeSettings& settings, const NodeContext& attempt,
+Operands defer(const Operator& entry, const NodeSettings& settings, const NodeContext& attempt,
                const Operands& inputs) {
   ops::Deferred op;
   for (int index = 0; index < attempt.output_count(); ++index) {
     if (!attempt.wants(index)) continue;
     const Fact fact = index < std::ssize(attempt.declared_outputs) ? attempt.declared_outputs[index]
                                                                    : default_output_type(inputs);
-    op.outputs.push_back({reading.stored_dtype(fact.dtype, inputs), fact.shape});
+    op.outputs.push_back({entry.result_dtype(fact.dtype, inputs), fact.shape});
   }
   // The wires in the captured `inputs` dangle once reading ends. Only their types are used.
-  op.build = [&reading, settings, inputs](Graph& graph, const std::vector<Wire>& wires) {
+  op.build = [&entry, settings, inputs](Graph& graph, const std::vector<Wire>& wires) {
     Operands now = inputs;
     for (std::size_t index = 0; index < now.size(); ++index)
       now[index] = now[index].as(wires[index]);
-    NodeContext node_context(graph, settings, reading.prepare(now));
-    const Operands outputs = finish(reading, node_context, now, reading(node_context));
+    NodeContext node_context(graph, settings, entry.prepare(now));
+    const Operands outputs = finish(entry, node_context, now, entry.build(node_context));
     std::vector<Wire> wanted;
     for (int index = 0; index < node_context.output_count(); ++index) {
       if (node_context.wants(index)) wanted.push_back(outputs[index]);
@@ -141,32 +141,35 @@ bool has_subgraph(const Attributes& attributes) {
 
 // A translation that fails now may succeed once ranks or values are known, and is then deferred. A
 // node with subgraphs never is, because the ops::Deferred would outlive this reader.
-Operands read_or_defer(const Reading& reading, const NodeSettings& settings,
+Operands read_or_defer(const Operator& entry, const NodeSettings& settings,
                        NodeContext& node_context, const Operands& inputs, bool may_be_skipped) {
   Operands outputs;
   try {
-    outputs = reading(node_context);
+    outputs = entry.build(node_context);
   } catch (const Error& error) {
     const bool may_pass_later = dynamic_cast<const NotKnownYet*>(&error) != nullptr ||
                                 has_unranked_tensor(inputs) || may_be_skipped;
     if (!may_pass_later || has_subgraph(settings.attributes)) throw;
-    return defer(reading, settings, node_context, inputs);
+    return defer(entry, settings, node_context, inputs);
   }
-  return finish(reading, node_context, inputs, std::move(outputs));
+  return finish(entry, node_context, inputs, std::move(outputs));
 }
 
 void require_known_opset(std::int64_t opset) {
   if (opset >= first_opset && opset <= last_opset) return;
-  fail(ErrorKind::unsupported, "the model has opset ", opset, ", and netlift reads ", first_opset,
-       " to ", last_opset, "; convert it with onnx.version_converter");
+  throw FatalModelError(
+      Error(text("the model has opset ", opset, ", and netlift reads ", first_opset, " to ",
+                 last_opset, "; convert it with onnx.version_converter"),
+            ErrorKind::unsupported));
 }
 
 }  // namespace
 
 const Operand& look_up(const Scope& scope, const std::string& name) {
   const auto found = scope.find(name);
-  if (found == scope.end()) fail(ErrorKind::bad_model, "\"", name, "\" is read but never defined");
-  return found->second;
+  if (found != scope.end()) return found->second;
+  throw FatalModelError(
+      Error(text('"', name, "\" is read but never defined"), ErrorKind::bad_model));
 }
 
 Operand add_unsupported_value(Graph& graph, const std::string& noun, const std::string& name,
@@ -205,7 +208,7 @@ Operands GraphReader::read_node(const NodeDef& node, const Scope& scope,
   if (node.domain.empty()) require_known_opset(context.opset);
 
   try {
-    const ErrorScope refusal(ErrorKind::unsupported);
+    const ErrorScope default_kind(ErrorKind::unsupported);
     if (const std::optional<CustomLayer> code =
             find_custom_layer(options_, node.name, qualified_type(node),
                               [&] { return attributes_json(settings.attributes); })) {
@@ -221,12 +224,13 @@ Operands GraphReader::read_node(const NodeDef& node, const Scope& scope,
       outputs.resize(node.outputs.size());
       return outputs;
     }
-    const Reading* reading = node.overload.empty() ? find_reading(qualified_type(node)) : nullptr;
-    require(reading != nullptr, "this operator is not supported");
+    const Operator* entry =
+        node.overload.empty() ? operator_table().find(qualified_type(node)) : nullptr;
+    require(entry != nullptr, "this operator is not supported");
     if (std::ranges::any_of(inputs, &Operand::has_guessed_type)) {
       return add_unsupported("", node, inputs, context);
     }
-    NodeContext node_context(context.graph, settings, reading->prepare(inputs));
+    NodeContext node_context(context.graph, settings, entry->prepare(inputs));
     for (const std::string& name : node.captures)
       node_context.captured[name] = look_up(scope, name);
     bool has_guessed_output = false;
@@ -241,23 +245,21 @@ Operands GraphReader::read_node(const NodeDef& node, const Scope& scope,
       return outputs;
     };
     Operands outputs =
-        read_or_defer(*reading, settings, node_context, inputs, context.may_be_skipped);
+        read_or_defer(*entry, settings, node_context, inputs, context.may_be_skipped);
     for (Operand& output : outputs) output.has_guessed_type = has_guessed_output;
     return outputs;
+  } catch (const FatalModelError&) {
+    throw;
   } catch (const Error& error) {
-    // An error that states another kind, such as an exceeded limit, is about the whole model. A
-    // failure of the caller's own code blocks only this node, whatever its kind.
-    const bool is_custom = options_.custom_layers.contains(qualified_type(node));
-    if (error.kind() != ErrorKind::unsupported && !is_custom) throw;
     const bool is_inner = context.depth > 0;
     const std::string where =
         is_inner ? text("its node \"", node.name, "\" (", qualified_type(node), "): ") : "";
-    return add_unsupported(where + error.what(), node, inputs, context);
+    return add_unsupported(text(where, error), node, inputs, context, error.kind());
   }
 }
 
 Operands GraphReader::read_body(const GraphContext& context, const Operands& inputs, Scope scope) {
-  Budget::check(&Limits::nesting, context.depth, "the nesting of functions and subgraphs");
+  check_nesting(context.depth, "the nesting of functions and subgraphs");
   const GraphDef& body = context.definition;
   context.graph.set_origin(context.owner);
   for (const auto& [name, value] : body.initializers) {

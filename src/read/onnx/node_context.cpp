@@ -44,20 +44,10 @@ std::int64_t known_integer(Wire x) { return only(known_integers(x)); }
 
 double known_number(Wire x) { return only(known_numbers(x)); }
 
-Shape common_shape(const Shape& a, const Shape& b) {
-  if (!a.is_ranked() || !b.is_ranked() || a.rank() != b.rank()) return Shape::unranked();
-  std::vector<Dim> dims = a.without_symbols().dims();
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    if (a[axis] != b[axis]) dims[axis] = Dim::unknown();
-  }
-  return dims;
-}
-
 NodeContext::NodeContext(Graph& graph, const NodeSettings& settings, Operands inputs)
-    : graph_(graph),
-      settings_(settings),
-      inputs_(std::move(inputs)),
-      read_inputs_(inputs_.size()) {}
+    : graph_(graph), settings_(settings), inputs_(std::move(inputs)), read_inputs_(inputs_.size()) {
+  for (const auto& [name, value] : settings.attributes) set(name, AttributeView(&value));
+}
 
 Operand NodeContext::operator[](int index) {
   Operand input = optional(index);
@@ -89,64 +79,18 @@ void NodeContext::declare_outputs(std::vector<Fact> outputs, Fact items) {
   declared_items = std::move(items);
 }
 
-template <class T>
-T NodeContext::get(std::string_view name, std::string_view kind, std::optional<T> otherwise) {
-  const auto found = settings_.attributes.find(name);
-  if (found == settings_.attributes.end()) {
-    if (!otherwise) fail("the attribute \"", name, "\" is missing");
-    return *std::move(otherwise);
-  }
-  ignore(name);
-  if (const auto* value = std::get_if<T>(&found->second)) return *value;
-  const auto* unsupported = std::get_if<UnsupportedValue>(&found->second);
-  if (unsupported != nullptr) fail("the attribute \"", name, "\": ", unsupported->reason);
-  fail("the attribute \"", name, "\" must be ", kind);
+DType NodeContext::dtype(std::string_view name, std::optional<DType> fallback) {
+  return fallback && integer(name, 0) == 0 ? *fallback : dtype_from(integer(name));
 }
 
-std::int64_t NodeContext::integer(std::string_view name, std::optional<std::int64_t> otherwise) {
-  return get(name, "an integer", otherwise);
-}
-
-float NodeContext::number(std::string_view name, std::optional<float> otherwise) {
-  return get(name, "a float", otherwise);
-}
-
-std::string NodeContext::string(std::string_view name, std::optional<std::string> otherwise) {
-  return get(name, "a string", std::move(otherwise));
-}
-
-DType NodeContext::dtype(std::string_view name, std::optional<DType> otherwise) {
-  return otherwise && integer(name, 0) == 0 ? *otherwise : dtype_from(integer(name));
-}
-
-Constant NodeContext::tensor(std::string_view name) { return get<Constant>(name, "a tensor", {}); }
-
-const GraphDef& NodeContext::subgraph(std::string_view name) {
-  return *get<std::shared_ptr<const GraphDef>>(name, "a graph", {});
-}
-
-Axes NodeContext::integers(std::string_view name) {
-  return get<Axes>(name, "a list of integers", Axes());
-}
-
-std::vector<float> NodeContext::numbers(std::string_view name) {
-  return get(name, "a list of floats", std::optional(std::vector<float>()));
-}
-
-std::vector<std::string> NodeContext::strings(std::string_view name) {
-  return get(name, "a list of strings", std::optional(std::vector<std::string>()));
-}
-
-std::string NodeContext::unread() const {
-  for (const auto& [name, value] : settings_.attributes) {
-    if (read_attributes_.contains(name)) continue;
-    return text("the attribute \"", name, "\" is not supported in opset ", opset());
+void NodeContext::require_all_read() const {
+  if (const std::optional<std::string> message = refusal()) {
+    fail(ErrorKind::unsupported, *message, " in opset ", opset());
   }
   for (int index = 0; index < input_count(); ++index) {
-    if (read_inputs_[index] || !inputs_[index]) continue;
-    return text("input ", index, " is not supported in opset ", opset());
+    require(read_inputs_[index] || !inputs_[index], ErrorKind::unsupported, "input ", index,
+            " is not supported in opset ", opset());
   }
-  return {};
 }
 
 }  // namespace netlift::onnx

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <optional>
-#include <set>
 #include <string_view>
 #include <utility>
 
 #include "base/fail.h"
 #include "compose/wire.h"
+#include "read/common/settings.h"
+#include "read/onnx/attribute_view.h"
 #include "read/onnx/definitions.h"
 
 namespace netlift::onnx {
@@ -56,9 +56,6 @@ std::vector<double> known_numbers(Wire x);
 std::int64_t known_integer(Wire x);
 double known_number(Wire x);
 
-/// What is known of a value that has one of these two shapes.
-Shape common_shape(const Shape& a, const Shape& b);
-
 /// What a node says apart from its inputs. A deferred node keeps a copy.
 struct NodeSettings {
   std::int64_t opset;
@@ -69,7 +66,7 @@ struct NodeSettings {
 
 /// What an operator's translation sees of one node: `node[0]` is its first input. It records which
 /// inputs and attributes were read, so that a node with one that nothing read can be refused.
-class NodeContext {
+class NodeContext : public Settings<AttributeView> {
  public:
   /// Adds a subgraph's nodes to `graph`, given its inputs and the outer values that it reads.
   using SubgraphReader =
@@ -101,33 +98,13 @@ class NodeContext {
   /// `items` is the type of the items of an output that is a sequence.
   void declare_outputs(std::vector<Fact> outputs, Fact items = {});
 
-  // Attributes. Each of these fails if the attribute is absent and there is no default.
-  bool has(std::string_view name) const { return settings_.attributes.contains(name); }
-  std::int64_t integer(std::string_view name, std::optional<std::int64_t> otherwise = {});
-  bool flag(std::string_view name, bool otherwise = false) { return integer(name, otherwise) != 0; }
-  float number(std::string_view name, std::optional<float> otherwise = {});
-  std::string string(std::string_view name, std::optional<std::string> otherwise = {});
-  DType dtype(std::string_view name, std::optional<DType> otherwise = {});
-  Constant tensor(std::string_view name);
-  const GraphDef& subgraph(std::string_view name);
-  /// Lists are empty if absent.
-  Axes integers(std::string_view name);
-  std::vector<float> numbers(std::string_view name);
-  std::vector<std::string> strings(std::string_view name);
-  /// The meaning of a string attribute. The first entry is the default.
-  template <class T>
-  T choice(std::string_view name, std::initializer_list<std::pair<std::string_view, T>> meanings) {
-    const std::string given = string(name, text(meanings.begin()->first));
-    for (const auto& [spelling, meaning] : meanings) {
-      if (spelling == given) return meaning;
-    }
-    fail("the ", name, " \"", given, "\" is not supported");
-  }
-  /// Marks an attribute as read, because it cannot change the result.
-  void ignore(std::string_view name) { read_attributes_.emplace(name); }
+  /// An attribute that names an element type. UNDEFINED counts as absent.
+  DType dtype(std::string_view name, std::optional<DType> fallback = {});
+  Constant tensor(std::string_view name) { return get(name, &AttributeView::tensor); }
+  const GraphDef& subgraph(std::string_view name) { return *get(name, &AttributeView::graph); }
 
-  /// Why the node cannot be trusted: an attribute or input that was not read. Empty if none.
-  std::string unread() const;
+  /// Fails if an attribute or an input was not read, because it might change the result.
+  void require_all_read() const;
 
   std::vector<Fact> declared_outputs;
   Fact declared_items;
@@ -136,14 +113,10 @@ class NodeContext {
   SubgraphReader read_subgraph;
 
  private:
-  template <class T>
-  T get(std::string_view name, std::string_view kind, std::optional<T> otherwise);
-
   Graph& graph_;
   const NodeSettings& settings_;
   Operands inputs_;
   std::vector<bool> read_inputs_;
-  std::set<std::string, std::less<>> read_attributes_;
 };
 
 }  // namespace netlift::onnx

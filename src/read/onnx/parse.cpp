@@ -10,7 +10,6 @@
 #include "read/protobuf/parse.h"
 #include "read/protobuf/peek.h"
 #include "tensor/elements.h"
-#include "tensor/extents.h"
 
 namespace netlift::onnx {
 namespace {

@@ -175,7 +175,7 @@ std::set<std::string> inputs_with_defaults(const ModelDef& model) {
 Network read_graph(const ModelDef& model, LoadOptions options,
                    std::set<std::string> overridden = {}) {
   for (const std::string& name : inputs_with_defaults(model)) {
-    if (options.shapes.contains(name)) overridden.insert(name);
+    if (is_fed_by_user(options, name)) overridden.insert(name);
   }
   // An unnamed shape still belongs to the only input that has no default.
   const auto is_required = [&](const ValueInfo& input) {
@@ -192,7 +192,7 @@ Network read_graph(const ModelDef& model, LoadOptions options,
 OptionalInputs optional_inputs_of(std::shared_ptr<const ModelDef> model, LoadOptions options,
                                   bool has_state) {
   std::set<std::string> names = inputs_with_defaults(*model);
-  std::erase_if(names, [&](const std::string& name) { return options.shapes.contains(name); });
+  std::erase_if(names, [&](const std::string& name) { return is_fed_by_user(options, name); });
   if (names.empty()) return {};
   // Overriding a default reads the graph a second time. That is impossible with state, which the
   // two graphs would not share, and with custom layers, whose factories need not outlive the load.

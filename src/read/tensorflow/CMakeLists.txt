@@ -3,7 +3,7 @@ find_path(LevelDB_INCLUDE_DIR leveldb/table.h REQUIRED)
 find_library(LevelDB_LIBRARY leveldb REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 
-netlift_room(USES base tensor graph ops compose read/protobuf
+netlift_room(USES base tensor graph ops compose read/common read/protobuf
              LIBRARIES ${LevelDB_LIBRARY} nlohmann_json::nlohmann_json)
 target_include_directories(netlift_read_tensorflow SYSTEM PRIVATE ${LevelDB_INCLUDE_DIR})
 netlift_schema(netlift_read_tensorflow tensorflow)

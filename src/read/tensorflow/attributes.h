@@ -1,53 +1,59 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "read/common/settings.h"
 #include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
 
-/// Reads a node's attributes, and records which were read. A file may omit an attribute that has
-/// its default value, which the caller passes as `fallback`. Without one the attribute is required.
-class AttributeReader {
+/// One attribute, for Settings. Attributes are typed, so each conversion accepts one type.
+class AttributeView {
  public:
-  using Integers = std::vector<std::int64_t>;
+  explicit AttributeView(const Attribute* value = nullptr) : value_(value) {}
+  explicit operator bool() const { return value_ != nullptr; }
 
-  explicit AttributeReader(const NodeDef& node) : node_(node), is_read_(node.attributes.size()) {}
-
-  std::int64_t integer(std::string_view name, std::optional<std::int64_t> fallback = {});
-  /// A positive integer that is small enough to be a number of outputs.
-  int count(std::string_view name);
-  double number(std::string_view name, std::optional<double> fallback = {});
-  bool flag(std::string_view name, bool fallback = false);
-  DType dtype(std::string_view name, std::optional<DType> fallback = {});
-  /// Unranked if absent.
-  Shape shape(std::string_view name);
-  Constant tensor(std::string_view name);
-
-  /// The index of a string attribute's value in `choices`. The first is the default.
-  int choice(std::string_view name, std::initializer_list<std::string_view> choices);
-  std::string string(std::string_view name);
-
-  /// A list is empty if absent.
-  Integers integers(std::string_view name);
-  std::vector<double> numbers(std::string_view name);
-  std::vector<std::string> functions(std::string_view name);
-
-  /// For attributes that cannot change the result.
-  void ignore(std::initializer_list<std::string_view> names);
-  /// Fails if an attribute that may matter has not been read.
-  void require_all_read() const;
+  bool boolean() const { return one(Kind::flag).integers[0] != 0; }
+  std::int64_t integer() const { return one(Kind::integer).integers[0]; }
+  float number() const { return static_cast<float>(one(Kind::real).reals[0]); }
+  std::string string() const { return one(Kind::text).texts[0]; }
+  std::vector<std::int64_t> integers() const { return list(Kind::integer).integers; }
+  std::vector<double> numbers() const { return list(Kind::real).reals; }
+  DType dtype() const;
+  Shape shape() const { return one(Kind::shape).shapes[0]; }
+  Constant tensor() const;
+  /// The names of one function or of a list of them.
+  std::vector<std::string> functions() const;
 
  private:
-  const Attribute* find(std::string_view name, Attribute::Kind kind, bool is_list);
-  const Attribute& get(std::string_view name, Attribute::Kind kind);
+  using Kind = Attribute::Kind;
+  const Attribute& one(Kind kind) const;
+  const Attribute& list(Kind kind) const;
 
-  const NodeDef& node_;
-  std::vector<bool> is_read_;
+  const Attribute* value_;
 };
+
+/// A node's attributes. A file may omit an attribute that has its default value, which the caller
+/// passes as `fallback`. Without one the attribute is required.
+class NodeAttributes : public Settings<AttributeView> {
+ public:
+  explicit NodeAttributes(const NodeDef& node);
+
+  /// A positive integer that is small enough to be a number of outputs.
+  int count(std::string_view name);
+  DType dtype(std::string_view name, std::optional<DType> fallback = {}) {
+    return get(name, &AttributeView::dtype, fallback);
+  }
+  /// Unranked if absent.
+  Shape shape(std::string_view name) { return get(name, &AttributeView::shape, Shape::unranked()); }
+};
+
+/// True for an attribute that cannot change the result of any op, and so need not be read.
+bool is_redundant(std::string_view name, const AttributeView& value);
 
 /// The node's attributes as one JSON object, without the values of tensors.
 std::string attributes_json(const NodeDef& node);

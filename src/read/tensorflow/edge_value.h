@@ -18,6 +18,7 @@ struct Variable;
 struct Blocker {
   std::shared_ptr<const Origin> origin;
   std::string reason;
+  ErrorKind kind = ErrorKind::unsupported;
 };
 
 /// What is known of the items of a TensorList or a TensorArray.
@@ -65,10 +66,7 @@ using EdgeValues = std::vector<EdgeValue>;
 EdgeValues add_unsupported(Graph& graph, const std::shared_ptr<const Blocker>& blocker,
                            std::vector<Fact> outputs, const EdgeValues& inputs = {});
 
-/// What is known of a tensor that has one of these two shapes.
-Shape loosened(const Shape& a, const Shape& b);
-
 /// What is known of the items of a list that is either `a` or `b`.
-ListItems loosened(const ListItems& a, const ListItems& b);
+ListItems common_items(const ListItems& a, const ListItems& b);
 
 }  // namespace netlift::tensorflow

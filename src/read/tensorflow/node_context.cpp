@@ -10,7 +10,7 @@ namespace netlift::tensorflow {
 NodeContext::NodeContext(GraphScope& graph_scope, const Body& nodes, int node_index,
                          NodeLocation node_location, EdgeValues operands,
                          const std::set<Edge>& wanted)
-    : AttributeReader(nodes.nodes[node_index]),
+    : NodeAttributes(nodes.nodes[node_index]),
       scope(graph_scope),
       body(nodes),
       index(node_index),
@@ -38,7 +38,7 @@ void NodeContext::ignore_operands(int begin, int end) const {
 }
 
 void NodeContext::require_all_read() const {
-  AttributeReader::require_all_read();
+  Settings::require_all_read(is_redundant);
   for (int position = 0; position < size(); ++position) {
     require(is_operand_read_[position], "its input ", position, " is not supported");
   }

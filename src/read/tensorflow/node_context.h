@@ -12,7 +12,7 @@ namespace netlift::tensorflow {
 
 /// What an op's translation sees of one node: `node[0]` is its first operand. It records which
 /// operands and attributes were read, so that a node with one that nothing read can be refused.
-class NodeContext : public AttributeReader {
+class NodeContext : public NodeAttributes {
  public:
   NodeContext(GraphScope& graph_scope, const Body& nodes, int node_index,
               NodeLocation node_location, EdgeValues operands, const std::set<Edge>& wanted);
@@ -63,26 +63,5 @@ class NodeContext : public AttributeReader {
   mutable std::vector<bool> is_operand_read_;
   const std::set<Edge>& wanted_;
 };
-
-/// Emits the operators for one op. It fails, with the reason, if it cannot.
-class Translator {
- public:
-  Translator(Wire (*one_output)(NodeContext&)) : one_(one_output) {}
-  Translator(EdgeValues (*outputs)(NodeContext&)) : several_(outputs) {}
-
-  EdgeValues operator()(NodeContext& node) const {
-    return one_ != nullptr ? EdgeValues{one_(node)} : several_(node);
-  }
-
- private:
-  Wire (*one_)(NodeContext&) = nullptr;
-  EdgeValues (*several_)(NodeContext&) = nullptr;
-};
-
-/// Ops by name. Each file in ops/ has one table.
-using Table = std::map<std::string_view, Translator>;
-
-/// The translator for this node's op, which may be one of the file's functions. Null if none.
-const Translator* translator_for(const NodeContext& node);
 
 }  // namespace netlift::tensorflow

@@ -20,8 +20,10 @@ std::string without_port_zero(const std::string& name) {
 LoadOptions with_plain_names(const LoadOptions& given) {
   LoadOptions options = given;
   for (std::string& name : options.outputs) name = without_port_zero(name);
-  options.shapes.clear();
-  for (const auto& [name, shape] : given.shapes) options.shapes[without_port_zero(name)] = shape;
+  for (auto* shapes : {&options.shapes, &options.data_shapes}) {
+    for (const auto& [name, shape] : std::exchange(*shapes, {}))
+      (*shapes)[without_port_zero(name)] = shape;
+  }
   return options;
 }
 
@@ -99,8 +101,8 @@ bool recognizes(const files::Path& path) { return is_tensorflow(path); }
 Network read(const files::Path& path, const LoadOptions& given) {
   const LoadOptions options = with_plain_names(given);
   require(options.replacements.empty(), ErrorKind::bad_input, option("replacements"),
-          " is for Keras's layers; cut a TensorFlow graph with ", option("inputs"), " and ",
-          option("outputs"));
+          " is for Keras's layers; cut a TensorFlow graph with ", option("inputs", "NAME", "FILE"),
+          " and ", option("outputs"));
   const ModelFiles model = locate(path, path.at(options.weights));
   const std::unique_ptr<ModelDef> definitions = decode(model, options.signature);
   Variables variables(*definitions, model.index);

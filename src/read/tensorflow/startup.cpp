@@ -40,6 +40,7 @@ void run_startup(ModelDef& definitions, Variables& variables, const LoadOptions&
   // The user's shapes and outputs apply to inference, not to the start-up op.
   LoadOptions plain = options;
   plain.shapes.clear();
+  plain.data_shapes.clear();
   plain.outputs.clear();
   translate_until_stable(definitions, plain, variables, [&](Translation& translation) {
     translation.is_startup = true;

@@ -6,8 +6,10 @@
 #include "base/budget.h"
 #include "base/option.h"
 #include "compose/custom.h"
+#include "read/common/fatal_error.h"
 #include "read/tensorflow/ops/dilation.h"
 #include "read/tensorflow/ops/random.h"
+#include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {
 namespace {
@@ -63,15 +65,15 @@ EdgeValues add_unsupported_node(NodeContext& node, const std::shared_ptr<const B
   return add_unsupported(node.scope.graph, blocker, std::move(facts), node.peek_operands());
 }
 
-std::string unknown_op_reason(const std::string& op) {
+std::string unknown_op_reason(const NodeContext& node) {
+  const std::string& op = node.def.op;
   const auto mentions = [&](std::string_view word) { return op.find(word) != op.npos; };
-  const std::string feeding = option("inputs", "NAME", "FILE");
+  const std::string feeding = option("inputs", node.location.name, "FILE");
   if (mentions("Dequeue") || mentions("ParseExample") || mentions("Decode")) {
     return "it reads or decodes data; give its result with " + feeding;
   }
   if (mentions("PyFunc")) return "it calls Python; give its result with " + feeding;
-  return text("this op is not supported; cut it off with ", option("inputs"), " or ",
-              option("outputs"));
+  return text("this op is not supported; cut it off with ", feeding, " or ", option("outputs"));
 }
 
 bool calls_functions(const NodeContext& node) {
@@ -108,19 +110,19 @@ EdgeValues translate_node(NodeContext& node) {
   // Nodes are counted as they are inlined, since a few functions that call each other can expand to
   // any number.
   Budget::spend_node();
-  const auto own_blocker = [&](std::string reason) {
-    return std::make_shared<const Blocker>(Blocker{node.scope.graph.origin(), std::move(reason)});
+  const auto own_blocker = [&](std::string reason, ErrorKind kind = ErrorKind::unsupported) {
+    return std::make_shared<const Blocker>(
+        Blocker{node.scope.graph.origin(), std::move(reason), kind});
   };
   const std::shared_ptr<const Blocker> inherited = inherited_blocker(node);
   try {
-    const ErrorScope refusal(ErrorKind::unsupported);
+    const ErrorScope default_kind(ErrorKind::unsupported);
     require(!node.def.has_unordered_outputs,
             "this op is not supported, and the file does not give the order of its outputs");
     if (std::optional<EdgeValues> custom = custom_outputs(node)) return *std::move(custom);
-    const Translator* translator = translator_for(node);
-    if (translator == nullptr)
-      return add_unsupported_node(node, own_blocker(unknown_op_reason(node.def.op)));
-    EdgeValues outputs = (*translator)(node);
+    const OpBuilder* build = find_builder(node);
+    if (build == nullptr) return add_unsupported_node(node, own_blocker(unknown_op_reason(node)));
+    EdgeValues outputs = (*build)(node);
     node.require_all_read();
     for (EdgeValue& output : outputs) {
       if (!output.blocker && !sets_own_blockers(node)) output.blocker = inherited;
@@ -135,14 +137,13 @@ EdgeValues translate_node(NodeContext& node) {
                           {guess_output_type(node.def, port)})[0];
     }
     return outputs;
+  } catch (const FatalModelError&) {
+    throw;
   } catch (const Error& error) {
-    // An error that states another kind, such as a damaged checkpoint or an exceeded limit, is
-    // about the whole model. A failure of the caller's own code blocks only this node.
-    const bool is_custom = node.scope.translation.options.custom_layers.contains(node.def.op);
-    if (error.kind() != ErrorKind::unsupported && !is_custom) throw;
     // If an operand is blocked, its guessed type may have caused the error, so its blocker is
     // reported instead.
-    return add_unsupported_node(node, inherited ? inherited : own_blocker(error.what()));
+    return add_unsupported_node(node,
+                                inherited ? inherited : own_blocker(error.what(), error.kind()));
   }
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "base/budget.h"
 #include "base/option.h"
+#include "read/common/fatal_error.h"
 #include "read/tensorflow/flow/schedule.h"
 #include "read/tensorflow/translate_node.h"
 #include "read/tensorflow/translation.h"
@@ -98,9 +98,11 @@ class RegionTranslator {
   void translate_one(int number) {
     const NodeDef& def = body().nodes[number];
     if (++translation_.nodes > translation_.max_nodes) {
-      fail(ErrorKind::limit, "the graph's functions and loops unfold into more than ",
-           translation_.max_nodes, " nodes, the most for a file of its size; raise it with ",
-           option("limits", "nodes", "N"), ", of which a tenth counts");
+      throw FatalModelError(Error(
+          text("the graph's functions and loops unfold into more than ", translation_.max_nodes,
+               " nodes, the most for a file of its size; raise it with ",
+               option("limits", "nodes", "N"), ", of which a tenth counts"),
+          ErrorKind::limit));
     }
     EdgeValues operands;
     for (const Edge input : def.inputs) {
@@ -147,7 +149,7 @@ class RegionTranslator {
 
 EdgeValues translate(GraphScope& scope, const Region& region, const EdgeValues& arguments,
                      const std::vector<bool>& wanted, const NodeLocation& caller) {
-  Budget::check(&Limits::nesting, caller.depth,
+  check_nesting(caller.depth,
                 "a function calls itself, or the nesting of functions, branches and loops");
   require(wanted.size() == region.results.size(), "a function gives ", region.results.size(),
           " results but ", wanted.size(), " were expected");

@@ -5,6 +5,7 @@
 #include "base/budget.h"
 #include "base/fail.h"
 #include "base/option.h"
+#include "read/common/fatal_error.h"
 
 namespace netlift::tensorflow {
 namespace {
@@ -38,14 +39,14 @@ void translate_until_stable(ModelDef& definitions, const LoadOptions& options, V
 
 Wire Translation::add_input(const std::string& name, DType dtype, const Shape& shape) {
   names.insert(name);
-  const ErrorScope wrong_shape_option(ErrorKind::bad_input);
-  return {builder.graph(), builder.add_input(name, dtype, shape)};
+  return {builder.graph(), fatal_on_error(ErrorKind::bad_model,
+                                          [&] { return builder.add_input(name, dtype, shape); })};
 }
 
 EdgeValue Translation::name_tensor(const std::string& name, EdgeValue value) {
   if (!value.wire || value.wire.dtype() == DType::list || !names.insert(name).second) return value;
-  const ErrorScope wrong_shape_option(ErrorKind::bad_input);
-  const Value named = builder.name_tensor(name, value.wire.value());
+  const Value named = fatal_on_error(ErrorKind::bad_model,
+                                     [&] { return builder.name_tensor(name, value.wire.value()); });
   if (named == value.wire.value()) return value;
   EdgeValue fed = Wire(builder.graph(), named);
   fed.name = name;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "read/tensorflow/translation.h"
+#include "read/common/fatal_error.h"
 #include "tensor/extents.h"
 
 namespace netlift::tensorflow {
@@ -46,9 +46,10 @@ Variables::Variables(const ModelDef& definitions, const files::Path& index)
 }
 
 std::optional<Constant> Variables::saved_value(const std::vector<int>& nodes) {
-  const ErrorScope damaged_checkpoint(ErrorKind::bad_model);
   for (const int node : nodes) {
-    if (const std::optional<Tensor> value = saved_->read(node)) return *value;
+    if (const std::optional<Tensor> value =
+            fatal_on_error(ErrorKind::bad_model, [&] { return saved_->read(node); }))
+      return *value;
   }
   return std::nullopt;
 }

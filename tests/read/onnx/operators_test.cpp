@@ -27,7 +27,7 @@ class NewestOpset : public Onnx {
   }
 };
 
-TEST_F(Onnx, ResizeCopiesWhatItsScalesLeaveTheSameSize) {
+TEST_F(Onnx, ResizeCopiesItsInputIfTheScalesKeepItsShape) {
   const auto resized = [&](const Tensor& x, const Tensor& scales, std::int64_t antialias) {
     return run(input("x", 1, "dim { dim_param: 'h' } dim { dim_param: 'w' }") +
                    input("scales", 1, "dim { dim_value: 2 }") +

@@ -52,12 +52,21 @@ TEST_F(Onnx, RefusesAnAttributeOrInputOfAnotherVersion) {
               ElementsAre(HasSubstr("input 1 is not supported in opset 17")));
 }
 
+TEST_F(Onnx, KeepsTheKindOfTheErrorThatBlocksANode) {
+  const Budget budget({.folding = 1});
+  const std::string squaring =
+      "initializer { name: 'c' dims: [2, 2] data_type: 1 float_data: [1, 2, 3, 4] } " +
+      node("MatMul", {"c", "c"}, "y");
+  EXPECT_EQ(ops::blocking_kind(read(squaring).graph), ErrorKind::limit);
+  EXPECT_EQ(ops::blocking_kind(read(pair + node("Odd", {"x"}, "y")).graph), ErrorKind::unsupported);
+}
+
 TEST_F(Onnx, RefusesOpsetsOutsideItsRange) {
   EXPECT_REFUSED(read(pair + node("Relu", {"x"}, "y"), 6), "has opset 6, and netlift reads 7 to");
   EXPECT_REFUSED(read(pair + node("Relu", {"x"}, "y"), 99), "has opset 99");
 }
 
-TEST_F(Onnx, NeverTakesAGuessedDtypeForTheRealOne) {
+TEST_F(Onnx, NeverComputesWithAGuessedDtype) {
   EXPECT_THAT(blockers(pair + input("like", 17, "") + node("CastLike", {"x", "like"}, "y")),
               ElementsAre(HasSubstr("float8e4m3fn")));
 }
@@ -90,7 +99,7 @@ TEST_F(Onnx, RefusesAFunctionThatCallsItself) {
                  "nesting of functions and subgraphs is past the limit of 64");
 }
 
-TEST_F(Onnx, SharesAFreeSizeOnlyUnderAProperName) {
+TEST_F(Onnx, SharesAFreeSizeOnlyIfItsNameIsAUniqueIdentifier) {
   const std::string dims =
       "dim { dim_param: 'batch' } dim { dim_param: '?' } dim { dim_param: 'n' } dim { dim_param: "
       "'n' } dim { dim_value: -1 }";
@@ -193,7 +202,7 @@ TEST_F(Onnx, RefusesWhatIsDefinedTwiceOrStoredInSegments) {
   EXPECT_REFUSED(read(weight("data_type: 1 float_data: 1 segment { end: 1 }")), "segments");
 }
 
-TEST_F(Onnx, TakesAnOverloadOrAFunctionForWhatTheFileSaysItIs) {
+TEST_F(Onnx, PrefersTheFilesFunctionToABuiltInOperator) {
   const std::string call = pair + node("Relu", {"x"}, "y", "overload: 'own'");
   EXPECT_THAT(blockers(call), ElementsAre(HasSubstr("not supported")));
   const Graph graph = read(call, 18,
@@ -203,7 +212,7 @@ TEST_F(Onnx, TakesAnOverloadOrAFunctionForWhatTheFileSaysItIs) {
   EXPECT_TRUE(agrees(evaluate(graph, std::array{floats({2}, {1, -2})})[0], floats({2}, {-1, 2})));
 }
 
-TEST_F(Onnx, DefersANodeUntilShapesOrValuesSettleIt) {
+TEST_F(Onnx, DefersANodeUntilItsShapesOrValuesAreKnown) {
   const Graph squeezing = read(input("x", 1, "dim {} dim {}") + node("Squeeze", {"x"}, "y")).graph;
   EXPECT_EQ(count_of<ops::Deferred>(squeezing), 1);
   const Graph fixed = specialize(squeezing, std::array{Shape{1, 3}});
@@ -217,7 +226,7 @@ TEST_F(Onnx, DefersANodeUntilShapesOrValuesSettleIt) {
                  "node \"y\" (ReduceSum): ");
 }
 
-TEST_F(Onnx, FollowsAReshapeWhoseComputedSizeIsZeroAndSoKeepsTheInputs) {
+TEST_F(Onnx, CopiesTheInputsSizeWhereAReshapeComputesZero) {
   const Graph graph =
       simplify(read(input("x", 1, "dim {} dim {} dim {}") +
                     "initializer { name: 'order' dims: 3 data_type: 7 int64_data: [1, 1, 0] } " +
@@ -256,7 +265,7 @@ TEST_F(Onnx, ListsNodesAsLayersWithTheirWeights) {
   EXPECT_EQ(stem.weights[0].values.shape(), (Sizes{8, 3, 3, 3}));
 }
 
-TEST_F(Onnx, LeavesAChannelsFirstNetworkOnlyItsInputsTranspose) {
+TEST_F(Onnx, SimplifiesAChannelsFirstNetworkToOneTranspose) {
   const Graph graph = simplify(onnx::read(fixtures / "residual/model.onnx", {}).graph);
   EXPECT_EQ(count_of<ops::Transpose>(graph), 1);
 }

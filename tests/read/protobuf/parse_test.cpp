@@ -27,7 +27,7 @@ TEST(Parse, ReadsBothEncodingsAndSkipsOtherFieldsSilently) {
   EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
 }
 
-TEST(Parse, RefusesDamage) {
+TEST(Parse, RefusesADamagedMessage) {
   EXPECT_REFUSED(parsed("\x0a\x09oak\x18\x07"), "the tree is damaged or cut short");
   EXPECT_REFUSED(parsed("name: 'oak'\nchild { name: 3 }"), "the tree is damaged: line 2");
 }

@@ -106,7 +106,7 @@ TEST(SavedModel, IsRecognisedAndRefusedWhenCutShort) {
   EXPECT_REFUSED(tensorflow::read(file, {}), "the SavedModel is damaged or cut short");
 }
 
-TEST(Recognition, TakesNoOtherFormatsFile) {
+TEST(Recognition, RejectsTheFilesOfOtherFormats) {
   for (const fs::path& path : fs::recursive_directory_iterator(NETLIFT_FIXTURES)) {
     if (path.lexically_relative(fixtures).begin()->string() != "..") continue;
     EXPECT_FALSE(tensorflow::recognizes(path)) << path;

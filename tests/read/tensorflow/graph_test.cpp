@@ -51,6 +51,23 @@ TEST(Graph, WrapsAFloatIntoANarrowIntegerAndPoolsPastNan) {
                      floats({1, 1, 1, 1}, {2})));
 }
 
+TEST(Graph, TakesTheLastOfARepeatedAttribute) {
+  const Network network =
+      read_graph(placeholder("x") + node("y", "LeakyRelu", {"x"},
+                                         attribute("alpha", "f: 2") + attribute("alpha", "f: 3")));
+  EXPECT_TRUE(agrees(first_output(network, {floats({1}, {-1})}), floats({1}, {-3})));
+}
+
+TEST(Graph, DropsANegativeSegmentIdAndRefusesOnePastTheLast) {
+  const Network network = read_graph(placeholder("x") + placeholder("ids", "DT_INT64") +
+                                         constant("count", "dtype: DT_INT32 int_val: 2") +
+                                         node("y", "UnsortedSegmentSum", {"x", "ids", "count"}),
+                                     {.shapes = {{"x", {2}}, {"ids", {2}}}});
+  const Tensor x = floats({2}, {3, 4});
+  EXPECT_TRUE(agrees(first_output(network, {x, integers({2}, {-1, 1})}), floats({2}, {0, 4})));
+  EXPECT_THROW(first_output(network, {x, integers({2}, {0, 2})}), Error);
+}
+
 TEST(Graph, RefusesACycleADanglingInputAndARepeatedName) {
   const std::string x = placeholder("x");
   EXPECT_REFUSED(read_graph(x + node("a", "Add", {"x", "b"}) + node("b", "Neg", {"a"})), "cycle");
@@ -79,7 +96,7 @@ TEST(Graph, ListsEveryBlockerOnceAndOnlyWhereAnOutputNeedsIt) {
   EXPECT_THAT(ops::blockers(read_graph(graph, {.outputs = {"fine:0"}}).graph), IsEmpty());
 }
 
-TEST(Graph, CanBeFedBelowWhatIsUnsupported) {
+TEST(Graph, CanBeFedAfterAnUnsupportedNode) {
   const std::string graph = placeholder("file", "DT_STRING") +
                             node("sound", "DecodeWav", {"file"}) + node("y", "Neg", {"sound"});
   const Network network = read_graph(graph, {.shapes = {{"sound:0", {}}}});

@@ -1,4 +1,4 @@
-// What decides the values that variables start with.
+// The initial values of variables: which checkpoint is read, and what the start-up op does.
 #include "read/tensorflow/graphs.h"
 
 namespace netlift::test {
@@ -9,7 +9,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-// Its steps are 0, 30 and 200, and only the first has a graph. Its answer is the step plus 0.5.
+// A folder with checkpoints of the steps 0, 30 and 200, of which only the first has a graph. The
+// model returns the step plus 0.5, which shows which checkpoint was read.
 class TrainingFolder : public ::testing::Test {
  protected:
   TrainingFolder() {
@@ -44,7 +45,7 @@ TEST_F(TrainingFolder, RunsTheCheckpointThatIsNamed) {
   EXPECT_EQ(step_of("model-0.meta"), 0);
 }
 
-TEST_F(TrainingFolder, FollowsItsListWhereverTheFolderLay) {
+TEST_F(TrainingFolder, FindsItsLatestCheckpointAfterBeingMoved) {
   for (const std::string_view path :
        {"/train/run/model-30", "../run/model-30", R"(C:\\run\\model-30)"}) {
     list_as_latest(path);

@@ -1,4 +1,5 @@
-// What a file says beside its operators and their attributes.
+// Parts of a file other than ops and attributes that can change the answer, and must not be
+// skipped.
 #include <algorithm>
 #include <cmath>
 
@@ -21,7 +22,7 @@ TEST(Unread, OperandOrKernelLabelBlocksItsNode) {
               ElementsAre(HasSubstr(R"("_kernel" is not supported)")));
 }
 
-TEST(Unread, NameOfAnOutputIsNeverPassedOver) {
+TEST(Unread, NameOfAnOutputIsNeverIgnored) {
   const auto calling = [](std::string_view op) {
     return read_graph(text(placeholder("x"), node("y", "outer", {"x"}), R"(library {
         function { signature { name: 'outer' input_arg { name: 'a' } output_arg { name: 'b' } }
@@ -43,7 +44,7 @@ TEST(Unread, GraphOfAFutureFormatIsRefused) {
                  "needs version 99999");
 }
 
-TEST(TrainingFlag, IsToldByTheWordsOfItsWholeName) {
+TEST(TrainingFlag, IsRecognisedByTheWordsOfItsWholeName) {
   const auto is_input = [](const std::string& name) {
     const Network network =
         read_graph(placeholder(name, "DT_BOOL") + node("y", "LogicalNot", {name}));
@@ -77,7 +78,7 @@ TEST(Assertion, FailsTheRunWithItsReason) {
   EXPECT_REFUSED(first_output(checked, {floats({}, {NAN})}), "finds NaN");
 }
 
-// A function of `a` that gives it back after these nodes.
+// A function that runs these nodes and returns its argument `a`.
 std::string passing(std::string_view name, std::string_view nodes) {
   return text("function { signature { name: '", name,
               "' input_arg { name: 'a' } output_arg { name: 'b' } } ", nodes,
@@ -100,13 +101,14 @@ TEST(Assertion, LeavesNoBranchBehindWhereOneOnlyGuardsIt) {
   for (const Node& each : network.graph.nodes()) EXPECT_NE(each.op.name(), "If");
 }
 
-TEST(Assertion, CountsOnlyInTheBranchThatIsTaken) {
+TEST(Assertion, IsCheckedOnlyInTheBranchThatIsTaken) {
   expect_only_positive(read_graph(branching("x", R"(node_def { name: 'odd' op: 'IsNan' input: 'a' }
                            node_def { name: 'assert' op: 'Assert' input: 'odd:y:0' })")),
                        "(Assert) fails");
 }
 
-// It steps down by 2 while it is positive. Its test or its body asserts that it is not `bad`.
+// A loop that subtracts 2 from a value while it is positive. Its condition or its body asserts that
+// the value is not `bad`.
 Network checked_loop(bool checks_in_test, std::string_view bad) {
   const auto inputs = [](bool checks, std::vector<std::string> names) {
     if (checks) names.emplace_back("^assert");
@@ -127,7 +129,7 @@ Network checked_loop(bool checks_in_test, std::string_view bad) {
                     {.outputs = {"y"}});
 }
 
-TEST(Assertion, CountsInEveryRoundOfALoopAndOfItsCondition) {
+TEST(Assertion, IsCheckedInEveryIterationOfALoopAndItsCondition) {
   for (const bool checks_in_test : {false, true}) {
     const Network network = checked_loop(checks_in_test, "1");
     EXPECT_TRUE(agrees(first_output(network, {floats({}, {4})}), floats({}, {0})));
@@ -148,7 +150,7 @@ TEST(Assertion, OnEachElementLetsABatchBeSplit) {
   EXPECT_TRUE(rows_are_independent(network.graph, std::vector<Sizes>{{}}));
 }
 
-TEST(Assertion, GoesOnceTheShapesProveIt) {
+TEST(Assertion, IsRemovedOnceTheShapesProveIt) {
   const Network network =
       read_graph(placeholder("x") +
                  node("y", "EnsureShape", {"x"}, attribute("shape", "shape { dim { size: 2 } }")));
@@ -161,7 +163,7 @@ TEST(Assertion, GoesOnceTheShapesProveIt) {
   EXPECT_TRUE(checks_at(3));
 }
 
-TEST(Assertion, AboveACutAsksForNoInput) {
+TEST(Assertion, BeforeACutNeedsNoExtraInput) {
   const Network network =
       read_graph(placeholder("x") + positive + node("assert", "Assert", {"check"}) +
                      node("inner", "Neg", {"x", "^assert"}) + node("y", "Neg", {"inner"}),

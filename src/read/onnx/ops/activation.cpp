@@ -1,8 +1,6 @@
 #include <cfloat>
 #include <cmath>
 
-#include "ops/softmax.h"
-#include "ops/top_k.h"
 #include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
@@ -18,7 +16,7 @@ Wire read_plain(NodeContext& node) {
 
 Wire read_relu(NodeContext& node) {
   const Wire x = node[0];
-  return is_float(x.dtype()) ? activate(Activation::relu(), x) : maximum(x, x.scalar(0));
+  return is_float(x.dtype()) ? relu(x) : maximum(x, 0);
 }
 
 // The bounds are attributes before opset 11, and inputs from then on.
@@ -48,8 +46,7 @@ Wire read_selu(NodeContext& node) {
 Wire read_celu(NodeContext& node) {
   const Wire x = node[0];
   const double alpha = node.number("alpha", 1);
-  return maximum(x, x.scalar(0)) +
-         minimum(alpha * unary(UnaryFunction::expm1, x / alpha), x.scalar(0));
+  return maximum(x, 0) + minimum(alpha * unary(UnaryFunction::expm1, x / alpha), x.scalar(0));
 }
 
 Wire read_swish(NodeContext& node) {
@@ -74,16 +71,15 @@ Wire read_gated(NodeContext& node) {
 
 Wire read_thresholded_relu(NodeContext& node) {
   const Wire x = node[0];
-  return select(compare(Relation::greater, x, x.scalar(node.number("alpha", 1))), x, x.scalar(0));
+  return only_where(x > node.number("alpha", 1), x);
 }
 
 Wire read_shrink(NodeContext& node) {
   const Wire x = is_float(node[0].dtype()) ? node[0] : cast(node[0], DType::float64);
   const double bias = node.number("bias", 0);
   const double limit = node.number("lambd", 0.5);
-  const Wire rest = select(compare(Relation::greater, x, x.scalar(limit)), x - bias, x.scalar(0));
-  return cast(select(compare(Relation::less, x, x.scalar(-limit)), x + bias, rest),
-              node[0].dtype());
+  const Wire rest = select(x > limit, x - bias, x.scalar(0));
+  return cast(select(x < -limit, x + bias, rest), node[0].dtype());
 }
 
 // Before opset 13, Softmax, LogSoftmax and Hardmax flatten the axes from `axis` on into one.
@@ -96,14 +92,10 @@ Wire read_along_axis(NodeContext& node) {
   return reshape(apply(merge_axes(x, axis, x.rank()), axis), {sizes_of(x, 0, x.rank())});
 }
 
-Wire softmax(Wire x, std::int64_t axis) { return emit(ops::Softmax{axis}, {x}); }
-
-Wire log_softmax(Wire x, std::int64_t axis) { return emit(ops::Softmax{axis, true}, {x}); }
-
 Wire hardmax(Wire x, std::int64_t axis) {
-  const Wire best = emit_all(ops::TopK{axis}, {x, x.integers({1})})[1];
-  const Wire positions = along(count_up_to(size_of(x, axis)), axis, x.rank());
-  return cast(compare(Relation::equal, positions, best), x.dtype());
+  const Wire best = index_of_extreme(x, axis, true);
+  const Wire positions = along(arange(size_of(x, axis)), axis, x.rank());
+  return cast(equal(positions, best), x.dtype());
 }
 
 }  // namespace
@@ -113,23 +105,23 @@ Family activation_ops() {
       {"Celu", read_celu, in_float32},
       {"Clip", read_clip},
       {"Elu",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return activate({Kind::elu, node.number("alpha", 1), 1}, node[0]);
        }},
       {"GeGLU", read_gated<read_gelu>, in_float32},
       {"Gelu", read_gelu, in_float32},
       {"HardSigmoid",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return activate(
              {Kind::hard_sigmoid, node.number("alpha", 0.2F), node.number("beta", 0.5F)}, node[0]);
        }},
       {"HardSwish",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return activate({Kind::hard_swish, 1.0 / 6, 0.5}, node[0]);
        }},
       {"Hardmax", read_along_axis<hardmax>},
       {"LeakyRelu",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return activate({Kind::leaky_relu, node.number("alpha", 0.01F)}, node[0]);
        }},
       {"LogSoftmax", read_along_axis<log_softmax>, in_float32},

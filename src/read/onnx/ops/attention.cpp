@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "ops/gather.h"
-#include "ops/softmax.h"
 #include "read/onnx/ops/common.h"
 #include "read/onnx/ops/loop.h"
 
@@ -37,8 +36,7 @@ Wire repeat_heads(Wire x, Wire query) {
   const std::int64_t wanted = known_size(query.shape()[1]);
   require(given > 0 && wanted % given == 0, wanted, " query heads cannot share ", given);
   if (given == wanted || given == 1) return x;
-  return emit(ops::Gather{1},
-              {x, count_up_to(x.integers({wanted})) / x.integers({wanted / given})});
+  return emit(ops::Gather{1}, {x, arange(x.integers({wanted})) / x.integers({wanted / given})});
 }
 
 Wire scaled_scores(NodeContext& node, Wire query, Wire key) {
@@ -73,7 +71,7 @@ AttentionWindow read_attention_window(NodeContext& node) {
 // 6).
 Wire query_positions(NodeContext& node, Wire scores) {
   const Wire count = size_of(scores, 2);
-  const Wire positions = unsqueeze(count_up_to(count), {1});
+  const Wire positions = unsqueeze(arange(count), {1});
   if (node.optional(4)) return positions + size_of(node[4], 2);
   return node.optional(6) ? positions + (along(node[6], 0, 4) - count) : positions;
 }
@@ -87,21 +85,21 @@ Wire masked(NodeContext& node, Wire scores) {
     // From opset 24 a mask may be shorter than the keys, and hides those that it lacks.
     if (node.opset() >= 24 && bias.shape()[-1] != scores.shape()[-1]) {
       const Wire missing = size_of(scores, -1) - size_of(bias, -1);
-      const Wire amounts = size_list(
-          bias, {bias.integers(Axes(2 * bias.rank() - 1)), maximum(missing, missing.scalar(0))});
+      const Wire amounts =
+          size_list(bias, {bias.integers(Axes(2 * bias.rank() - 1)), maximum(missing, 0)});
       bias = emit(ops::Pad{}, {bias, reshape(amounts, {bias.rank(), 2}), bias.scalar(-HUGE_VAL)});
     }
     scores = scores + bias;
   }
-  const Wire keys = count_up_to(size_of(scores, 3));
+  const Wire keys = arange(size_of(scores, 3));
   const auto within = [&](Wire distance, std::int64_t most) {
-    return scores + mask_to_bias(compare(Relation::less_equal, distance, node.index(most)), scores);
+    return scores + mask_to_bias(distance <= node.index(most), scores);
   };
   const AttentionWindow window = read_attention_window(node);
   if (window.ahead >= 0) scores = within(keys - query_positions(node, scores), window.ahead);
   if (window.back >= 0) scores = within(query_positions(node, scores) - keys, window.back);
   if (const Wire lengths = node.optional(6)) {
-    scores = scores + mask_to_bias(compare(Relation::less, keys, along(lengths, 0, 4)), scores);
+    scores = scores + mask_to_bias(keys < along(lengths, 0, 4), scores);
   }
   return scores;
 }
@@ -110,8 +108,7 @@ Wire masked(NodeContext& node, Wire scores) {
 Wire softmax_or_zeros(Wire scores) {
   const Wire sees_any = compare(Relation::not_equal, reduce(Reduction::max, scores, {-1}, true),
                                 scores.scalar(-HUGE_VAL));
-  return emit(ops::Softmax{}, {select(sees_any, scores, scores.scalar(0))}) *
-         cast(sees_any, scores.dtype());
+  return softmax(only_where(sees_any, scores), -1) * cast(sees_any, scores.dtype());
 }
 
 Operands read_attention(NodeContext& node) {
@@ -129,7 +126,7 @@ Operands read_attention(NodeContext& node) {
   const Wire biased = masked(node, capped);
   const bool may_see_nothing =
       node.optional(3) || node.optional(6) || read_attention_window(node).back >= 0;
-  const Wire weights = may_see_nothing ? softmax_or_zeros(biased) : emit(ops::Softmax{}, {biased});
+  const Wire weights = may_see_nothing ? softmax_or_zeros(biased) : softmax(biased, -1);
   const Wire y = matmul(weights, repeat_heads(value, query));
 
   const std::array stages{scores, capped, biased, weights};
@@ -151,7 +148,7 @@ Wire read_flex_attention(NodeContext& node) {
     return results[0];
   };
   const Wire scores = modified("score_mod", cast(scaled_scores(node, query, node[1]), precision));
-  const Wire weights = modified("prob_mod", emit(ops::Softmax{}, {scores}));
+  const Wire weights = modified("prob_mod", softmax(scores, -1));
   return matmul(cast(weights, query.dtype()), repeat_heads(node[2], query));
 }
 
@@ -189,7 +186,7 @@ Loop::BodyResult linear_attention_step(const Loop::Iteration& iteration, bool co
   };
   const auto column = [&](int index) { return transpose(row(index), {0, 1, 3, 2}); };
   Wire state = iteration.carried[0];
-  if (iteration.invariants[3]) state = state * unary(UnaryFunction::exp, column(3));
+  if (iteration.invariants[3]) state = state * exp(column(3));
   const Wire written = iteration.invariants[4] ? row(4) * (row(2) - matmul(row(1), state)) : row(2);
   state = state + column(1) * written;
   Loop::BodyResult outcome{

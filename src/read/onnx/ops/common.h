@@ -1,26 +1,13 @@
 #pragma once
 
 #include "compose/coordinates.h"
-#include "ops/reduce.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
 #include "ops/window.h"
 #include "read/onnx/ops/table.h"
 
 // What several families of operators share.
 namespace netlift::onnx {
-
-using ops::along;
-using ops::as_scalar;
-using ops::channels_first;
-using ops::channels_last;
-using ops::count_up_to;
-using ops::length_of;
-using ops::spread_like;
-using Relation = ops::Compare::Relation;
-using Reduction = ops::Reduce::Kind;
-
-inline Wire minimum(Wire a, Wire b) { return binary(BinaryFunction::minimum, a, b); }
-inline Wire maximum(Wire a, Wire b) { return binary(BinaryFunction::maximum, a, b); }
-inline Wire both(Wire a, Wire b) { return binary(BinaryFunction::bit_and, a, b); }
 
 /// True if x is a constant of integers, none of them below `least`.
 bool is_at_least(Wire x, std::int64_t least);

@@ -4,6 +4,7 @@
 
 #include "ops/gather.h"
 #include "ops/lists.h"
+#include "read/common/common_shape.h"
 #include "read/onnx/ops/common.h"
 #include "read/onnx/ops/loop.h"
 

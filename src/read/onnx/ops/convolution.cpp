@@ -1,35 +1,16 @@
 #include <algorithm>
 
+#include "compose/channels.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "read/onnx/ops/common.h"
-#include "tensor/extents.h"
 
 namespace netlift::onnx {
 namespace {
 
-// Swaps the first two axes, and puts them last.
-Wire channels_last_kernel(Wire kernel) {
-  Axes order = axis_range(2, kernel.rank());
-  order.insert(order.end(), {1, 0});
-  return transpose(kernel, order);
-}
-
 Wire with_bias(Wire channels_last_result, Wire bias) {
   return channels_first(bias ? channels_last_result + bias : channels_last_result,
                         channels_last_result.rank());
-}
-
-// From [channels, filters / groups, size...] to [size..., channels / groups, filters].
-Wire regrouped_kernel(Wire kernel, std::int64_t groups) {
-  const int rank = kernel.rank();
-  const std::int64_t channels = known_size(kernel.shape()[0]);
-  require(groups > 0 && channels % groups == 0, channels, " channels cannot form ", groups,
-          " groups");
-  Axes order = axis_range(3, rank + 1);
-  order.insert(order.end(), {1, 0, 2});
-  const Wire grouped = reshape(kernel, {groups, channels / groups, sizes_of(kernel, 1, rank)});
-  return merge_axes(transpose(grouped, order), rank - 1, rank + 1);
 }
 
 // Converts `output_shape` (in `wanted`) or `auto_pad` into the explicit amounts that are cropped
@@ -61,6 +42,9 @@ Wire read_conv_transpose(NodeContext& node) {
   ops::ConvTranspose op{read_window(node, size.size()), node.integer("group", 1),
                         node.integers("output_padding")};
   op.window.check(size);
+  const std::int64_t channels = known_size(kernel.shape()[0]);
+  require(op.groups > 0 && channels % op.groups == 0, channels, " channels cannot form ", op.groups,
+          " groups");
   if (op.output_padding.empty()) op.output_padding.resize(size.size());
   Axes wanted = node.integers("output_shape");
   if (wanted.size() == size.size() + 2) wanted.erase(wanted.begin(), wanted.begin() + 2);
@@ -69,8 +53,9 @@ Wire read_conv_transpose(NodeContext& node) {
       "the output_padding and the output_shape need ", size.size(), " entries each");
   if (!wanted.empty() || op.window.padding != ops::Padding::given)
     resolve_padding(op, x.shape(), size, wanted);
-  return with_bias(emit(op, {channels_last(x, kernel.rank()), regrouped_kernel(kernel, op.groups)}),
-                   node.optional(2));
+  return with_bias(
+      emit(op, {channels_last(x, kernel.rank()), transposed_conv_kernel(kernel, op.groups)}),
+      node.optional(2));
 }
 
 // A depthwise 1-D convolution that looks only backwards. Its state is the end of the earlier input.
@@ -85,10 +70,9 @@ Operands read_causal_conv(NodeContext& node) {
   const Wire whole = past ? concat({past, x}, 2) : pad(x, {0, 0, history}, {0, 0, 0});
   // An input of no steps is shorter than any window, so it gives an empty result without a
   // convolution.
-  const Wire sums = x.shape()[2] == 0
-                        ? channels_last(x, 3)
-                        : emit(ops::Conv{window, known_size(kernel.shape()[0])},
-                               {channels_last(whole, 3), channels_last_kernel(kernel)});
+  const Wire sums = x.shape()[2] == 0 ? channels_last(x, 3)
+                                      : emit(ops::Conv{window, known_size(kernel.shape()[0])},
+                                             {channels_last(whole, 3), conv_kernel(kernel)});
   using enum Activation::Kind;
   const auto kind = node.choice<Activation::Kind>(
       "activation", {{"none", identity}, {"silu", swish}, {"swish", swish}});
@@ -108,13 +92,14 @@ Axes kernel_size(NodeContext& node, Wire kernel) {
 
 Wire convolve(NodeContext& node, Wire x, Wire kernel, Wire bias) {
   const ops::Conv op{read_window(node, kernel_size(node, kernel).size()), node.integer("group", 1)};
-  return with_bias(emit(op, {channels_last(x, kernel.rank()), channels_last_kernel(kernel)}), bias);
+  return with_bias(emit(op, {channels_last(x, kernel.rank()), conv_kernel(kernel)}), bias);
 }
 
 Family convolution_ops() {
   return {
       {"CausalConvWithState", read_causal_conv, in_float32},
-      {"Conv", [](NodeContext& node) { return convolve(node, node[0], node[1], node.optional(2)); },
+      {"Conv",
+       +[](NodeContext& node) { return convolve(node, node[0], node[1], node.optional(2)); },
        in_float32},
       {"ConvTranspose", read_conv_transpose, in_float32},
   };

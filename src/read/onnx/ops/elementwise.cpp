@@ -24,43 +24,35 @@ Wire read_comparison(NodeContext& node) {
 
 template <BinaryFunction function>
 Wire read_variadic(NodeContext& node) {
-  Wire result = node[0];
-  for (const Wire next : node.inputs(1)) result = binary(function, result, next);
-  return result;
+  return combine(function, node.inputs());
 }
 
 // As in ONNX Runtime, a negative exponent raises the integer reciprocal, which is 0 unless the base
 // is 1 or -1.
 Wire integer_power(Wire base, Wire exponent) {
-  if (is_at_least(exponent, 0)) return binary(BinaryFunction::power, base, exponent);
-  const Wire is_negative = compare(Relation::less, exponent, exponent.scalar(0));
+  if (is_at_least(exponent, 0)) return power(base, exponent);
+  const Wire is_negative = exponent < 0;
   const Wire reciprocal = 1 / select(is_negative, base, base.scalar(1));
-  return binary(BinaryFunction::power, select(is_negative, reciprocal, base),
-                unary(UnaryFunction::abs, exponent));
+  return power(select(is_negative, reciprocal, base), abs(exponent));
 }
 
 Wire read_power(NodeContext& node) {
   const Wire base = node[0];
   const Wire exponent = node[1];
-  if (exponent.fact().scalar() == 2 && exponent.shape() == Shape{})
-    return unary(UnaryFunction::square, base);
+  if (exponent.fact().scalar() == 2 && exponent.shape() == Shape{}) return square(base);
   if (is_integer(base.dtype()) && is_integer(exponent.dtype()))
-    return cast(integer_power(cast(base, DType::int64), cast(exponent, DType::int64)),
-                base.dtype());
+    return cast(integer_power(int64(base), int64(exponent)), base.dtype());
   const bool is_narrow = is_float(base.dtype()) && base.dtype() != DType::float64;
   const DType dtype = is_narrow ? DType::float32 : DType::float64;
-  return cast(binary(BinaryFunction::power, cast(base, dtype), cast(exponent, dtype)),
-              base.dtype());
+  return cast(power(cast(base, dtype), cast(exponent, dtype)), base.dtype());
 }
 
 Wire read_infinity_test(NodeContext& node) {
   const Wire x = node[0];
   // A sign that is not to be detected is compared with NaN, which equals nothing.
-  const auto is = [&](double value, bool counts) {
-    return compare(Relation::equal, x, x.scalar(counts ? value : NAN));
-  };
-  return binary(BinaryFunction::bit_or, is(HUGE_VAL, node.flag("detect_positive", true)),
-                is(-HUGE_VAL, node.flag("detect_negative", true)));
+  const auto is = [&](double value, bool counts) { return equal(x, counts ? value : NAN); };
+  return is(HUGE_VAL, node.flag("detect_positive", true)) |
+         is(-HUGE_VAL, node.flag("detect_negative", true));
 }
 
 Operands cast_to(NodeContext& node, DType dtype) {
@@ -89,7 +81,7 @@ Operands read_dropout(NodeContext& node) {
   require(!is_training || known_number(is_training) == 0 || (ratio && known_number(ratio) == 0),
           "dropout in training mode is random; export the model for inference");
   if (!node.wants(1)) return {x};
-  return {x, spread_like(cast(node.index(1), mask_dtype), x)};
+  return {x, broadcast_like(cast(node.index(1), mask_dtype), x)};
 }
 
 }  // namespace
@@ -105,7 +97,7 @@ Family elementwise_ops() {
       {"Asinh", read_unary<asinh>, in_float32},
       {"Atan", read_unary<atan>, in_float32},
       {"Atanh", read_unary<atanh>, in_float32},
-      {"BitwiseNot", read_unary<invert>},
+      {"BitwiseNot Not", read_unary<invert>},
       {"Ceil", read_unary<ceil>},
       {"Cos", read_unary<cos>, in_float32},
       {"Cosh", read_unary<cosh>, in_float32},
@@ -116,7 +108,6 @@ Family elementwise_ops() {
       {"Log", read_unary<log>, in_float32},
       {"Log1p", read_unary<log1p>, in_float32},
       {"Neg", read_unary<negate>, in_float32},
-      {"Not", read_unary<invert>},
       {"Reciprocal", read_unary<reciprocal>, in_float32},
       {"Round", read_unary<round>},
       {"Sign", read_unary<sign>},
@@ -126,23 +117,20 @@ Family elementwise_ops() {
       {"Tan", read_unary<tan>, in_float32},
 
       {"Add", read_binary<add>, in_float32},
-      {"And", read_binary<bit_and>},
-      {"BitwiseAnd", read_binary<bit_and>},
-      {"BitwiseOr", read_binary<bit_or>},
-      {"BitwiseXor", read_binary<bit_xor>},
+      {"And BitwiseAnd", read_binary<bit_and>},
+      {"BitwiseOr Or", read_binary<bit_or>},
+      {"BitwiseXor Xor", read_binary<bit_xor>},
       {"Div", read_binary<divide>, in_float32},
       {"Mul", read_binary<multiply>, in_float32},
-      {"Or", read_binary<bit_or>},
       {"PRelu", read_binary<prelu>},
       {"Sub", read_binary<subtract>, in_float32},
-      {"Xor", read_binary<bit_xor>},
       {"Pow", read_power, in_float32},
       {"Mod",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return binary(node.flag("fmod") ? remainder : floor_modulo, node[0], node[1]);
        }},
       {"BitShift",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          require(node.has("direction"), "the attribute \"direction\" is missing");
          return binary(node.choice<BinaryFunction>("direction",
                                                    {{"LEFT", shift_left}, {"RIGHT", shift_right}}),
@@ -152,7 +140,7 @@ Family elementwise_ops() {
       {"Max", read_variadic<BinaryFunction::maximum>},
       {"Min", read_variadic<BinaryFunction::minimum>},
       {"Sum", read_variadic<add>, in_float32},
-      {"Mean", [](NodeContext& node) { return read_variadic<add>(node) / node.input_count(); },
+      {"Mean", +[](NodeContext& node) { return read_variadic<add>(node) / node.input_count(); },
        in_float32},
 
       {"Equal", read_comparison<Relation::equal>},
@@ -161,15 +149,15 @@ Family elementwise_ops() {
       {"Less", read_comparison<Relation::less>},
       {"LessOrEqual", read_comparison<Relation::less_equal>},
       {"IsInf", read_infinity_test},
-      {"IsNaN", [](NodeContext& node) { return compare(Relation::not_equal, node[0], node[0]); }},
+      {"IsNaN", +[](NodeContext& node) { return is_nan(node[0]); }},
       {"Where", read_where},
 
       {"BitCast",
-       [](NodeContext& node) { return emit(ops::Reinterpret{node.dtype("to")}, {node[0]}); }},
-      {"Cast", [](NodeContext& node) { return cast_to(node, node.dtype("to")); }},
-      {"CastLike", [](NodeContext& node) { return cast_to(node, node[1].dtype()); }},
+       +[](NodeContext& node) { return emit(ops::Reinterpret{node.dtype("to")}, {node[0]}); }},
+      {"Cast", +[](NodeContext& node) { return cast_to(node, node.dtype("to")); }},
+      {"CastLike", +[](NodeContext& node) { return cast_to(node, node[1].dtype()); }},
       {"Dropout", read_dropout},
-      {"Identity", [](NodeContext& node) { return Operands{node.optional(0)}; }},
+      {"Identity", +[](NodeContext& node) { return Operands{node.optional(0)}; }},
   };
 }
 

@@ -1,5 +1,7 @@
+#include "compose/diagonal.h"
+#include "compose/gather.h"
+#include "compose/shapes.h"
 #include "ops/range.h"
-#include "ops/shape_of.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -30,7 +32,7 @@ Wire read_constant_of_shape(NodeContext& node) {
 
 Wire read_shape(NodeContext& node) {
   node.declare_outputs({{DType::int64, Shape::unknown(1)}});
-  const Wire sizes = emit(ops::ShapeOf{}, {node[0]});
+  const Wire sizes = shape_of(node[0]);
   if (!node.has("start") && !node.has("end")) return sizes;
   return slice(sizes, 0, node.integer("start", 0), node.integer("end", ops::Slice::past_last));
 }
@@ -42,35 +44,28 @@ Wire read_range(NodeContext& node) {
   return emit(ops::Range{}, {as_scalar(node[0]), as_scalar(node[1]), as_scalar(node[2])});
 }
 
-// For each element of x's last two axes, how far it lies above the main diagonal.
-Wire diagonal_numbers(Wire x) { return ops::diagonal_numbers(size_of(x, -2), size_of(x, -1)); }
-
 Wire read_eye_like(NodeContext& node) {
   const Wire x = node[0];
   const DType dtype = node.dtype("dtype", x.dtype());
   node.declare_outputs({{dtype, Shape::unknown(2)}});
   require(x.rank() == 2, "expected a matrix but found ", x.shape());
-  return cast(compare(Relation::equal, diagonal_numbers(x), node.index(node.integer("k", 0))),
-              dtype);
+  return cast(equal(diagonal_offsets(x), node.index(node.integer("k", 0))), dtype);
 }
 
 Wire read_triangle(NodeContext& node) {
   const Wire x = node[0];
   const Wire k = node.optional(1) ? as_scalar(node[1]) : node.index(0);
-  const Relation relation =
-      node.flag("upper", true) ? Relation::greater_equal : Relation::less_equal;
-  return select(compare(relation, diagonal_numbers(x), k), x, x.scalar(0));
+  return triangle_of(x, node.flag("upper", true), k);
 }
 
 Wire read_one_hot(NodeContext& node) {
   const Wire values = node[2];
   node.declare_outputs({{values.dtype(), Shape::unranked()}});
   const std::int64_t axis = node.integer("axis", -1);
-  const Wire depth = as_scalar(cast(node[1], DType::int64));
-  Wire hot = unsqueeze(cast(node[0], DType::int64), {axis});
-  hot = select(compare(Relation::less, hot, hot.scalar(0)), hot + depth, hot);
-  return select(compare(Relation::equal, hot, along(count_up_to(depth), axis, hot.rank())),
-                pick(values, 0, 1), pick(values, 0, 0));
+  const Wire depth = as_scalar(int64(node[1]));
+  const Wire indices = int64(node[0]);
+  const Wire wrapped = select(indices < 0, indices + depth, indices);
+  return select(one_hot_mask(wrapped, depth, axis), pick(values, 0, 1), pick(values, 0, 0));
 }
 
 }  // namespace
@@ -84,9 +79,7 @@ Family generator_ops() {
       {"Range", read_range},
       {"Shape", read_shape},
       {"Size",
-       [](NodeContext& node) {
-         return reduce(Reduction::product, emit(ops::ShapeOf{}, {node[0]}), {0});
-       }},
+       +[](NodeContext& node) { return reduce(Reduction::product, shape_of(node[0]), {0}); }},
       {"Trilu", read_triangle},
   };
 }

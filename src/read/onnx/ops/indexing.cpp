@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "compose/sequences.h"
 #include "ops/gather.h"
 #include "read/onnx/ops/common.h"
-#include "tensor/extents.h"
 
 namespace netlift::onnx {
 namespace {
@@ -10,9 +10,8 @@ namespace {
 // ONNX Runtime reads an end of INT32_MAX or more as "to the end", even with a negative step, where
 // the standard gives an empty slice.
 Wire open_ended(Wire ends, const Axes& steps) {
-  const Wire wide = cast(ends, DType::int64);
-  const Wire is_open = both(compare(Relation::greater_equal, wide, wide.scalar(INT32_MAX)),
-                            compare(Relation::less, wide.integers(steps), wide.scalar(0)));
+  const Wire wide = int64(ends);
+  const Wire is_open = (wide >= INT32_MAX) & (wide.integers(steps) < wide.scalar(0));
   return select(is_open, wide.integers({ops::Slice::before_first}), wide);
 }
 
@@ -44,18 +43,14 @@ Wire read_slice(NodeContext& node) {
   if (!is_at_least(begins, -1)) {
     std::vector<Size> sizes;
     for (const std::int64_t axis : op.axes) sizes.emplace_back(size_of(x, axis));
-    begins = maximum(cast(begins, DType::int64), -size_list(x, sizes));
+    begins = maximum(int64(begins), -size_list(x, sizes));
   }
   return emit(op, {x, begins, open_ended(ends, op.steps)});
 }
 
 Wire read_reverse_sequence(NodeContext& node) {
-  const Wire x = node[0];
-  const std::int64_t time_axis = node.integer("time_axis", 0);
-  const Wire lengths = along(node[1], node.integer("batch_axis", 1), x.rank());
-  const Wire time = along(count_up_to(size_of(x, time_axis)), time_axis, x.rank());
-  const Wire sources = select(compare(Relation::less, time, lengths), lengths - 1 - time, time);
-  return emit(ops::GatherElements{time_axis}, {x, spread_like(sources, x)});
+  return reverse_sequences(node[0], node[1], node.integer("time_axis", 0),
+                           node.integer("batch_axis", 1));
 }
 
 // TensorScatter writes updates into a key/value cache. It is computed as a gather: each position of
@@ -64,14 +59,14 @@ Wire read_tensor_scatter(NodeContext& node) {
   const Wire cache = node[0];
   const Wire updates = node[1];
   const std::int64_t axis = node.integer("axis", -2);
-  Wire sources = along(count_up_to(size_of(cache, axis)), axis, cache.rank());
+  Wire sources = along(arange(size_of(cache, axis)), axis, cache.rank());
   if (node.optional(2)) sources = sources - along(node[2], 0, cache.rank());
   if (node.choice<bool>("mode", {{"linear", false}, {"circular", true}})) {
     sources = binary(BinaryFunction::floor_modulo, sources, size_of(cache, axis));
   }
-  const Wire inside = minimum(maximum(sources, sources.scalar(0)), size_of(updates, axis) - 1);
-  return select(compare(Relation::equal, inside, sources),
-                emit(ops::GatherElements{axis}, {updates, spread_like(inside, cache)}), cache);
+  const Wire inside = minimum(maximum(sources, 0), size_of(updates, axis) - 1);
+  return select(equal(inside, sources),
+                emit(ops::GatherElements{axis}, {updates, broadcast_like(inside, cache)}), cache);
 }
 
 }  // namespace
@@ -79,11 +74,11 @@ Wire read_tensor_scatter(NodeContext& node) {
 Family indexing_ops() {
   return {
       {"Gather",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return emit(ops::Gather{node.integer("axis", 0)}, {node[0], node[1]});
        }},
       {"GatherElements",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return emit(ops::GatherElements{node.integer("axis", 0)}, {node[0], node[1]});
        }},
       {"ReverseSequence", read_reverse_sequence},

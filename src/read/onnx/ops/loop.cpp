@@ -3,6 +3,7 @@
 #include "graph/rewrite.h"
 #include "ops/control_flow.h"
 #include "ops/lists.h"
+#include "read/common/common_shape.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -137,8 +138,7 @@ Operands Loop::add_to(Graph& graph) const {
 
   const auto condition = std::make_shared<Graph>();
   const std::vector<Wire> inputs = add_inputs(*condition, operands, shapes);
-  condition->add_output("goes on",
-                        both(inputs[1], compare(Relation::less, inputs[0], inputs[limit])).value());
+  condition->add_output("goes on", (inputs[1] & (inputs[0] < inputs[limit])).value());
   const std::vector<Wire> last = emit_all(
       ops::While{condition, finish_body(trial, operands, shapes, graph.origin())}, operands);
 

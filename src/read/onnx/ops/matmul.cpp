@@ -48,9 +48,9 @@ Wire read_einsum(NodeContext& node) {
 
 }  // namespace
 
-Family product_ops() {
+Family matmul_ops() {
   return {
-      {"Det", [](NodeContext& node) { return determinant(node[0]); }, in_float32},
+      {"Det", +[](NodeContext& node) { return determinant(node[0]); }, in_float32},
       {"Einsum", read_einsum, in_float32},
       {"Gemm", read_gemm, in_float32},
       {"GroupedMatMul", read_grouped_matmul, in_float32},

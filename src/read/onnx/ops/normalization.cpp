@@ -1,5 +1,5 @@
+#include "compose/normalization.h"
 #include "ops/normalize.h"
-#include "ops/pool.h"
 #include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
@@ -13,7 +13,7 @@ double read_epsilon(NodeContext& node) {
 }
 
 // An input with one value for each channel, shaped to broadcast against x.
-Wire per_channel(NodeContext& node, int input, Wire x) {
+Wire channel_input(NodeContext& node, int input, Wire x) {
   const Wire values = cast(node[input], x.dtype());
   return unsqueeze(values, axis_range(values.rank(), x.rank() - 1));
 }
@@ -25,15 +25,14 @@ Operands read_training_batch_norm(NodeContext& node) {
   Axes axes = axis_range(2, x.rank());
   axes.insert(axes.begin(), 0);
   const Wire normal = emit(ops::Normalize{axes, read_epsilon(node)}, {x});
-  const Wire mean = reduce(Reduction::mean, x, axes, true);
-  const Wire variance = reduce(Reduction::mean, unary(UnaryFunction::square, x - mean), axes);
+
   const double momentum = node.number("momentum", 0.9F);
   const auto running_average = [&](int input, Wire current) {
     return cast(cast(node[input], x.dtype()) * momentum + current * (1 - momentum),
                 node[input].dtype());
   };
-  return {cast(normal * per_channel(node, 1, x) + per_channel(node, 2, x), node[0].dtype()),
-          running_average(3, squeeze(mean, axes)), running_average(4, variance)};
+  return {cast(normal * channel_input(node, 1, x) + channel_input(node, 2, x), node[0].dtype()),
+          running_average(3, mean(x, axes)), running_average(4, variance(x, axes))};
 }
 
 Operands read_batch_norm(NodeContext& node) {
@@ -48,23 +47,23 @@ Operands read_batch_norm(NodeContext& node) {
   // With spatial = 0 the statistics have more axes, which broadcasting handles.
   if (node.opset() < 9) node.ignore("spatial");
   const Wire x = widened(node[0]);
-  const Wire factor = per_channel(node, 1, x) /
-                      unary(UnaryFunction::sqrt, per_channel(node, 4, x) + read_epsilon(node));
-  return {cast(x * factor + (per_channel(node, 2, x) - per_channel(node, 3, x) * factor),
-               node[0].dtype())};
+  const BatchStatistics statistics{channel_input(node, 1, x), channel_input(node, 2, x),
+                                   channel_input(node, 3, x), channel_input(node, 4, x),
+                                   read_epsilon(node)};
+  return {cast(batch_norm(x, statistics), node[0].dtype())};
 }
 
 Wire read_instance_norm(NodeContext& node) {
   const Wire x = node[0];
   const Wire normal = emit(ops::Normalize{axis_range(2, x.rank()), read_epsilon(node)}, {x});
-  return normal * per_channel(node, 1, x) + per_channel(node, 2, x);
+  return normal * channel_input(node, 1, x) + channel_input(node, 2, x);
 }
 
 Wire read_group_norm(NodeContext& node) {
   const Wire x = node[0];
   const Wire groups = reshape(x, {size_of(x, 0), node.integer("num_groups"), -1});
   const auto scaled = [&](Wire normal) {
-    return normal * per_channel(node, 1, normal) + per_channel(node, 2, normal);
+    return normal * channel_input(node, 1, normal) + channel_input(node, 2, normal);
   };
   const Wire normal = emit(ops::Normalize{{2}, read_epsilon(node)}, {groups});
   const Wire sizes = sizes_of(x, 0, x.rank());
@@ -88,11 +87,8 @@ Operands read_layer_norm(NodeContext& node) {
   Wire y = emit(op, {x}) * widened(node[1]);
   if (node.optional(2)) y = y + widened(node[2]);
   if (!node.wants(1) && !node.wants(2)) return {cast(y, stored)};
-  const Wire mean = reduce(Reduction::mean, x, op.axes, true);
-  const Wire variance =
-      reduce(Reduction::mean, unary(UnaryFunction::square, x - mean), op.axes, true);
-  return {cast(y, stored), cast(mean, statistics),
-          cast(unary(UnaryFunction::rsqrt, variance + op.epsilon), statistics)};
+  return {cast(y, stored), cast(mean(x, op.axes, true), statistics),
+          cast(rsqrt(variance(x, op.axes, true) + op.epsilon), statistics)};
 }
 
 Wire read_rms_norm(NodeContext& node) {
@@ -105,33 +101,24 @@ Wire read_rms_norm(NodeContext& node) {
 Wire read_mean_variance_norm(NodeContext& node) {
   Axes axes = node.has("axes") ? node.integers("axes") : Axes{0, 2, 3};
   if (axes.empty()) axes = axis_range(0, node[0].rank());
-  const Wire centred = node[0] - reduce(Reduction::mean, node[0], axes, true);
-  const Wire variance = reduce(Reduction::mean, unary(UnaryFunction::square, centred), axes, true);
-  return centred / (unary(UnaryFunction::sqrt, variance) + node.number("epsilon", 1e-9F));
+  const Wire centred = node[0] - mean(node[0], axes, true);
+  return centred / (sqrt(mean(square(centred), axes, true)) + node.number("epsilon", 1e-9F));
 }
 
 Wire read_lp_norm(NodeContext& node) {
   const Wire x = node[0];
   const std::int64_t p = node.integer("p", 2);
   require(p == 1 || p == 2, "p is ", p, " but must be 1 or 2");
-  Wire norm = reduce(Reduction::sum, unary(p == 1 ? UnaryFunction::abs : UnaryFunction::square, x),
-                     {node.integer("axis", -1)}, true);
-  if (p == 2) norm = unary(UnaryFunction::sqrt, norm);
-  return x / select(compare(Relation::equal, norm, x.scalar(0)), x.scalar(1), norm);
+  const Wire norm = vector_norm(x, static_cast<double>(p), {node.integer("axis", -1)}, true);
+  return x / masked_fill(norm, equal(norm, 0), 1);
 }
 
-// Each place's channels become a row of one channel, along which a pooling slides.
 Wire read_local_response(NodeContext& node) {
   const int rank = node[0].rank();
   const Wire x = channels_last(node[0], rank);
-  const ops::Pool mean{
-      ops::Pool::Kind::average, {node.integer("size")}, {.padding = ops::Padding::same}, true};
-  const Wire rows = reshape(unary(UnaryFunction::square, x), {-1, size_of(x, -1), 1});
-  const Wire base =
-      reshape(emit(mean, {rows}), {sizes_of(x, 0, rank)}) * node.number("alpha", 1e-4F) +
-      node.number("bias", 1);
-  return channels_first(
-      x * binary(BinaryFunction::power, base, x.scalar(-node.number("beta", 0.75F))), rank);
+  const Wire base = neighbour_mean(square(x), node.integer("size")) * node.number("alpha", 1e-4F) +
+                    node.number("bias", 1);
+  return channels_first(x * power(base, -node.number("beta", 0.75F)), rank);
 }
 
 }  // namespace

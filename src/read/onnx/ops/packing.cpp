@@ -52,7 +52,7 @@ Wire from_digits(Wire x, const Digits& digits) {
   const Wire numbers = (size_of(x, -1) + count - 1) / count;
   const Wire runs = reshape(with_length(x, x.rank() - 1, numbers * count),
                             {sizes_of(x, 0, x.rank() - 1), numbers, digits.count});
-  return reduce(Reduction::sum, runs * x.integers(digits.place_values()), {-1});
+  return sum(runs * x.integers(digits.place_values()), {-1});
 }
 
 // Replaces each number along the last axis by its digits.
@@ -67,7 +67,7 @@ Wire read_pack(NodeContext& node) {
   node.declare_outputs({{dtype, Shape::unranked()}});
   const Digits group = read_group(node);
   const std::int64_t axis = node.integer("axis", -1);
-  const Wire codes = cast(move_axis(node[0], axis, -1), DType::int64);
+  const Wire codes = int64(move_axis(node[0], axis, -1));
   const Wire bits = to_digits(from_digits(codes, group), group.in_binary());
   return move_axis(cast(from_digits(bits, bits_of_word(dtype)), dtype), -1, axis);
 }
@@ -76,7 +76,7 @@ Wire read_unpack(NodeContext& node) {
   node.declare_outputs({{DType::uint8, Shape::unranked()}});
   const Digits group = read_group(node);
   const std::int64_t axis = node.integer("axis", -1);
-  const Wire words = cast(move_axis(node[0], axis, -1), DType::int64);
+  const Wire words = int64(move_axis(node[0], axis, -1));
   const Wire bits = to_digits(words, bits_of_word(node[0].dtype()));
   const Wire codes = slice(to_digits(from_digits(bits, group.in_binary()), group), -1, 0, node[1]);
   // The reshape fails if the words hold too few codes.

@@ -41,9 +41,9 @@ Wire column_major(Wire pixel, Wire x) {
 Wire indices_of_maxima(const ops::Pool& op, Wire x, Wire maxima, bool is_column_major) {
   const int rank = rank_for(op);
   const Wire pixels = channels_first(
-      ops::max_pool_indices(op, channels_last(x, rank), channels_last(maxima, rank)), rank);
+      max_pool_indices(op, channels_last(x, rank), channels_last(maxima, rank)), rank);
   const Wire area = reduce(Reduction::product, sizes_of(x, 2, rank), {0});
-  const Wire planes = reshape(count_up_to(size_of(x, 0) * size_of(x, 1)), {sizes_of(x, 0, 2)});
+  const Wire planes = reshape(arange(size_of(x, 0) * size_of(x, 1)), {sizes_of(x, 0, 2)});
   return unsqueeze(planes * area, axis_range(2, rank)) +
          (is_column_major ? column_major(pixels, x) : pixels);
 }
@@ -66,9 +66,9 @@ Wire read_lp_pool(NodeContext& node) {
   const Wire x = channels_last(node[0], rank_for(op));
   const std::int64_t channels = known_size(x.shape()[-1]);
   const Wire ones = expand(x.scalar(1), {x.integers(op.size), 1, channels});
-  const Wire powers = binary(BinaryFunction::power, unary(UnaryFunction::abs, x), x.scalar(p));
+  const Wire powers = power(abs(x), x.scalar(p));
   const Wire sums = emit(ops::Conv{op.window, channels}, {powers, ones});
-  return channels_first(binary(BinaryFunction::power, sums, x.scalar(1 / p)), rank_for(op));
+  return channels_first(power(sums, x.scalar(1 / p)), rank_for(op));
 }
 
 }  // namespace

@@ -2,12 +2,9 @@
 
 #include "ops/gather.h"
 #include "read/onnx/ops/common.h"
-#include "tensor/extents.h"
 
 namespace netlift::onnx {
 namespace {
-
-Wire round_to_even(Wire x) { return unary(UnaryFunction::round, x); }
 
 // Shapes a scale or a zero point to broadcast against x. It may be per-tensor, per-axis or
 // per-block.
@@ -15,7 +12,7 @@ Wire broadcast_parameter(NodeContext& node, Wire values, Wire x) {
   const std::int64_t axis = node.integer("axis", 1);
   const std::int64_t block = node.integer("block_size", 0);
   if (block > 0) {
-    return emit(ops::Gather{axis}, {values, count_up_to(size_of(x, axis)) / node.index(block)});
+    return emit(ops::Gather{axis}, {values, arange(size_of(x, axis)) / node.index(block)});
   }
   return known_size(values.shape().size()) == 1 ? as_scalar(values) : along(values, axis, x.rank());
 }
@@ -24,7 +21,7 @@ Wire broadcast_parameter(NodeContext& node, Wire values, Wire x) {
 // requires.
 Wire quantized(Wire steps, Wire zero_point, DType dtype) {
   require(is_integer(dtype), "quantising to ", dtype, " is not supported");
-  const Wire whole = cast(round_to_even(steps), DType::float32);
+  const Wire whole = cast(round(steps), DType::float32);
   return cast(zero_point ? whole + cast(zero_point, DType::float32) : whole, dtype);
 }
 
@@ -56,7 +53,7 @@ Operands read_dynamic_quantize(NodeContext& node) {
   const Axes all = axis_range(0, x.rank());
   const Wire low = minimum(reduce(Reduction::min, x, all), x.scalar(0));
   const Wire high = maximum(reduce(Reduction::max, x, all), x.scalar(0));
-  const Wire scale = select(compare(Relation::equal, low, high), x.scalar(1), (high - low) / 255);
+  const Wire scale = select(equal(low, high), x.scalar(1), (high - low) / 255);
   const Wire zero_point = quantized(-low / scale, {}, DType::uint8);
   return {quantized(x / scale, zero_point, DType::uint8), scale, zero_point};
 }
@@ -79,16 +76,14 @@ Wire minus_zero_point(Wire x, Wire zero_point, int axes_after) {
 Wire read_matmul_integer(NodeContext& node) {
   node.declare_outputs({{DType::int32, Shape::unranked()}});
   require(node[0].rank() > 0 && node[1].rank() > 0, "a matrix product cannot take a scalar");
-  return cast(matmul(minus_zero_point(node[0], node.optional(2), 1),
-                     minus_zero_point(node[1], node.optional(3), 0)),
-              DType::int32);
+  return int32(matmul(minus_zero_point(node[0], node.optional(2), 1),
+                      minus_zero_point(node[1], node.optional(3), 0)));
 }
 
 Wire read_conv_integer(NodeContext& node) {
   node.declare_outputs({{DType::int32, Shape::unranked()}});
   const Wire kernel = minus_zero_point(node[1], node.optional(3), node[1].rank() - 1);
-  return cast(convolve(node, minus_zero_point(node[0], node.optional(2), 0), kernel, {}),
-              DType::int32);
+  return int32(convolve(node, minus_zero_point(node[0], node.optional(2), 0), kernel, {}));
 }
 
 // Quantises the integer sums of QLinearMatMul or QLinearConv. Inputs 1 and 4 are the scales of the

@@ -56,9 +56,7 @@ std::vector<Nonlinearity> read_activations(NodeContext& node) {
     if (name == "leakyrelu") return Activation{Kind::leaky_relu, alpha(0.01F)};
     if (name == "elu") return Activation{Kind::elu, alpha(1), 1};
     if (name == "thresholdedrelu") {
-      return [least = alpha(1)](Wire x) {
-        return select(compare(Relation::greater, x, x.scalar(least)), x, x.scalar(0));
-      };
+      return [least = alpha(1)](Wire x) { return only_where(x > least, x); };
     }
     if (name == "scaledtanh") {
       const double outer = alpha(NAN);
@@ -75,7 +73,8 @@ std::vector<Nonlinearity> read_activations(NodeContext& node) {
     fail("the activation \"", name, "\" is not supported");
   };
   std::vector<Nonlinearity> activations;
-  for (const std::string& name : node.strings("activations")) {
+  for (const std::string& name :
+       node.get("activations", &AttributeView::strings, std::vector<std::string>())) {
     activations.push_back(named(lower_case(name)));
   }
   return activations;
@@ -196,8 +195,7 @@ Operands read_recurrent(NodeContext& node) {
   const Wire x = transpose(node[steps], is_batch_first ? Axes{0, 1, 2} : Axes{1, 0, 2});
   Wire mask;
   if (node.optional(lengths)) {
-    mask = compare(Relation::less, count_up_to(size_of(x, 1)),
-                   unsqueeze(cast(node[lengths], DType::int64), {1}));
+    mask = arange(size_of(x, 1)) < unsqueeze(int64(node[lengths]), {1});
   }
 
   std::vector<std::vector<Wire>> parts(cell == Cell::lstm ? 3 : 2);
@@ -208,8 +206,8 @@ Operands read_recurrent(NodeContext& node) {
       // For a sequence of length 0, ONNX Runtime's final state is zeros rather than the initial
       // state.
       const Wire result = results[output];
-      parts[output].push_back(
-          output > 0 && mask ? select(slice(mask, 1, 0, 1), result, result.scalar(0)) : result);
+      parts[output].push_back(output > 0 && mask ? only_where(slice(mask, 1, 0, 1), result)
+                                                 : result);
     }
   }
   const Wire sequence = stack(parts[0], 2);

@@ -72,7 +72,7 @@ std::vector<Wire> recurrent_as_loop(const Recurrent& op, const CellFunctions& fu
     const Wire is_active = unsqueeze(now(Recurrent::mask), {1});
     for (std::size_t index = 0; index < states.size(); ++index)
       states[index] = select(is_active, states[index], iteration.carried[index]);
-    return {states, {select(is_active, h, h.scalar(0))}};
+    return {states, {only_where(is_active, h)}};
   };
   const Operands results = loop.add_to(projected.graph());
   std::vector<Wire> outputs{in_step_order(stacked(results.back(), 1))};

@@ -62,24 +62,18 @@ Wire read_mean(NodeContext& node) {
 }
 
 Wire read_norm(NodeContext& node) {
-  const Wire sum = read_axes(node)(Reduction::sum, unary(UnaryFunction::square, as_float(node[0])));
-  return cast(unary(UnaryFunction::sqrt, sum), node[0].dtype());
+  const Wire sum = read_axes(node)(Reduction::sum, square(as_float(node[0])));
+  return cast(sqrt(sum), node[0].dtype());
 }
 
 Wire read_log_sum(NodeContext& node) {
   const Wire sum = read_axes(node)(Reduction::sum, as_float(node[0]));
-  return cast(unary(UnaryFunction::log, sum), node[0].dtype());
+  return cast(log(sum), node[0].dtype());
 }
 
 Wire read_log_sum_exp(NodeContext& node) {
   const ReductionAxes over = read_axes(node);
-  const Wire x = as_float(node[0]);
-  Wire peak = reduce(Reduction::max, x, over.axes, true);
-  peak = select(compare(Relation::less, unary(UnaryFunction::abs, peak), x.scalar(HUGE_VAL)), peak,
-                x.scalar(0));
-  const Wire sum = reduce(Reduction::sum, unary(UnaryFunction::exp, x - peak), over.axes, true);
-  const Wire result = cast(unary(UnaryFunction::log, sum) + peak, node[0].dtype());
-  return over.keeps_axes ? result : squeeze(result, over.axes);
+  return cast(log_sum_exp(as_float(node[0]), over.axes, over.keeps_axes), node[0].dtype());
 }
 
 template <bool largest>
@@ -88,8 +82,7 @@ Wire read_arg_extreme(NodeContext& node) {
   const Wire x = node[0];
   const std::int64_t axis = node.integer("axis", 0);
   const bool takes_last = node.flag("select_last_index");
-  Wire best =
-      emit_all(ops::TopK{axis, largest}, {takes_last ? reverse(x, axis) : x, x.integers({1})})[1];
+  Wire best = index_of_extreme(takes_last ? reverse(x, axis) : x, axis, largest);
   if (takes_last) best = length_of(x, axis) - 1 - best;
   return node.flag("keepdims", true) ? best : squeeze(best, {axis});
 }
@@ -126,9 +119,7 @@ Wire read_global_pool(NodeContext& node) {
 Wire read_global_norm(NodeContext& node) {
   const Wire x = node[0];
   const auto p = static_cast<double>(node.integer("p", 2));
-  const Wire powers = binary(BinaryFunction::power, unary(UnaryFunction::abs, x), x.scalar(p));
-  return binary(BinaryFunction::power,
-                reduce(Reduction::sum, powers, axis_range(2, x.rank()), true), x.scalar(1 / p));
+  return vector_norm(x, p, axis_range(2, x.rank()), true);
 }
 
 }  // namespace

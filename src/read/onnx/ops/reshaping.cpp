@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "compose/shapes.h"
+#include "compose/shuffle.h"
 #include "ops/repeat.h"
 #include "ops/reshape.h"
 #include "read/onnx/ops/common.h"
@@ -16,14 +18,8 @@ Wire read_reshape(NodeContext& node) {
 }
 
 Wire read_flatten(NodeContext& node) {
-  const Wire x = node[0];
-  node.declare_outputs({{x.dtype(), Shape::unknown(2)}});
-  const std::int64_t given = node.integer("axis", 1);
-  const int axis = given == x.rank() ? x.rank() : resolve_axis(given, x.rank());
-  const auto merged = [&](int begin, int end) {
-    return reduce(Reduction::product, sizes_of(x, begin, end), {0}, true);
-  };
-  return reshape(x, {merged(0, axis), merged(axis, x.rank())});
+  node.declare_outputs({{node[0].dtype(), Shape::unknown(2)}});
+  return as_matrix(node[0], node.integer("axis", 1));
 }
 
 Wire read_squeeze(NodeContext& node) {
@@ -75,42 +71,20 @@ Operands read_split(NodeContext& node) {
   return {parts.begin(), parts.end()};
 }
 
-std::int64_t read_block_size(NodeContext& node) {
+// DepthToSpace and SpaceToDepth.
+template <Wire (*rearrange)(Wire, std::int64_t block, BlockOrder)>
+Wire read_block_rearrangement(NodeContext& node) {
   const std::int64_t block = node.integer("blocksize");
   require(block > 0 && node[0].rank() == 4, "blocks of ", block, " do not suit ", node[0].shape());
-  return block;
-}
-
-bool depth_is_inner(NodeContext& node) {
-  return node.choice<bool>("mode", {{"DCR", true}, {"CRD", false}});
-}
-
-Wire read_depth_to_space(NodeContext& node) {
-  const std::int64_t block = read_block_size(node);
-  const Wire x = channels_last(node[0], 4);
-  const Wire side = x.integers({block});
-  const Wire depth = size_of(x, 3) / (side * side);
-  const Wire blocks =
-      depth_is_inner(node)
-          ? transpose(reshape(x, {sizes_of(x, 0, 3), block, block, depth}), {0, 1, 3, 2, 4, 5})
-          : transpose(reshape(x, {sizes_of(x, 0, 3), depth, block, block}), {0, 1, 4, 2, 5, 3});
-  return channels_first(reshape(blocks, {size_of(x, 0), sizes_of(x, 1, 3) * side, depth}), 4);
-}
-
-Wire read_space_to_depth(NodeContext& node) {
-  const std::int64_t block = read_block_size(node);
-  const Wire x = channels_last(node[0], 4);
-  const Wire side = x.integers({block});
-  const Wire blocks = reshape(
-      x, {size_of(x, 0), size_of(x, 1) / side, block, size_of(x, 2) / side, block, size_of(x, 3)});
-  const Axes order = depth_is_inner(node) ? Axes{0, 1, 3, 2, 4, 5} : Axes{0, 1, 3, 5, 2, 4};
-  return channels_first(merge_axes(transpose(blocks, order), 3, 6), 4);
+  const auto order = node.choice<BlockOrder>(
+      "mode", {{"DCR", BlockOrder::channel_last}, {"CRD", BlockOrder::channel_first}});
+  return channels_first(rearrange(channels_last(node[0], 4), block, order), 4);
 }
 
 // Converts ONNX's pads, which list the amounts before each of `axes` and then those after, to the
 // [rank, 2] table of ops::Pad.
 Wire padding_table(Wire amounts, const Axes& axes, int rank) {
-  const Wire rows = transpose(reshape(cast(amounts, DType::int64), {2, std::ssize(axes)}), {1, 0});
+  const Wire rows = transpose(reshape(int64(amounts), {2, std::ssize(axes)}), {1, 0});
   if (axes == axis_range(0, rank)) return rows;
   std::vector<Wire> table(rank, amounts.integers({0, 0}));
   for (int index = 0; index < std::ssize(axes); ++index) {
@@ -133,8 +107,8 @@ Wire read_pad(NodeContext& node) {
   if (mode == constant || is_at_least(table, 0)) return emit(ops::Pad{mode}, {x, table, fill});
   // Negative amounts crop. That is done first, so that the cropped elements are not reflected or
   // repeated.
-  const Wire kept = emit(ops::Pad{}, {x, minimum(table, table.scalar(0))});
-  return emit(ops::Pad{mode}, {kept, maximum(table, table.scalar(0))});
+  const Wire kept = emit(ops::Pad{}, {x, minimum(table, 0)});
+  return emit(ops::Pad{mode}, {kept, maximum(table, 0)});
 }
 
 Wire read_center_crop_pad(NodeContext& node) {
@@ -142,7 +116,7 @@ Wire read_center_crop_pad(NodeContext& node) {
   const Axes axes = node.has("axes") ? node.integers("axes") : axis_range(0, x.rank());
   std::vector<Size> sizes;
   for (const std::int64_t axis : axes) sizes.emplace_back(size_of(x, axis));
-  const Wire added = cast(node[1], DType::int64) - size_list(x, sizes);
+  const Wire added = int64(node[1]) - size_list(x, sizes);
   const Wire before = added / 2;
   return emit(ops::Pad{}, {x, padding_table(concat({before, added - before}, 0), axes, x.rank())});
 }
@@ -152,20 +126,20 @@ Wire read_center_crop_pad(NodeContext& node) {
 Family reshaping_ops() {
   return {
       {"CenterCropPad", read_center_crop_pad},
-      {"Concat", [](NodeContext& node) { return concat(node.inputs(), node.integer("axis")); }},
-      {"DepthToSpace", read_depth_to_space},
+      {"Concat", +[](NodeContext& node) { return concat(node.inputs(), node.integer("axis")); }},
+      {"DepthToSpace", read_block_rearrangement<depth_to_space>},
       {"Expand",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return emit(ops::Expand{}, {node[0], node[1]});
        }},
       {"Flatten", read_flatten},
       {"Pad", read_pad},
       {"Reshape", read_reshape},
-      {"SpaceToDepth", read_space_to_depth},
+      {"SpaceToDepth", read_block_rearrangement<space_to_depth>},
       {"Split", read_split},
       {"Squeeze", read_squeeze},
       {"Tile",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return emit(ops::Tile{}, {node[0], node[1]});
        }},
       {"Transpose", read_transpose},

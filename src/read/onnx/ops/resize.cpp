@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "read/onnx/ops/common.h"
-#include "tensor/extents.h"
 
 namespace netlift::onnx {
 namespace {
@@ -41,7 +40,7 @@ AxisResize scaled(Wire x, std::int64_t axis, double scale) {
   require(scale > 0 && scale < 1 << 24, "cannot resize by ", scale);
   const Wire size = size_of(x, axis);
   if (scale == std::floor(scale)) return {axis, size * scale};
-  return {axis, cast(cast(size, DType::float32) * scale, DType::int64), static_cast<float>(scale)};
+  return {axis, int64(cast(size, DType::float32) * scale), static_cast<float>(scale)};
 }
 
 std::vector<AxisResize> by_scales(Wire x, const Axes& axes, const std::vector<double>& scales) {
@@ -113,10 +112,8 @@ void set_coordinates(ops::Resize& op, CoordinateMode mode, const AxisResize& res
 Wire extrapolated(Wire y, const AxisResize& resize, std::int64_t input, const ops::Resize& op,
                   double fill) {
   if (std::min(resize.begin, resize.end) >= 0 && std::max(resize.begin, resize.end) <= 1) return y;
-  const Wire source = cast(count_up_to(resize.size), DType::float32) / op.factor + op.shift;
-  const Wire is_inside =
-      both(compare(Relation::greater_equal, source, source.scalar(0)),
-           compare(Relation::less_equal, source, source.scalar(static_cast<double>(input - 1))));
+  const Wire source = cast(arange(resize.size), DType::float32) / op.factor + op.shift;
+  const Wire is_inside = (source >= 0) & (source <= static_cast<double>(input - 1));
   return select(along(is_inside, resize.axis, y.rank()), y, y.scalar(fill));
 }
 
@@ -140,8 +137,7 @@ Wire copied_if_no_size_changes(Wire x, Wire y, const std::vector<AxisResize>& re
     return y;
   if (x.shape().is_fixed()) return x.shape() == y.shape() ? x : y;
   const Wire added = sizes_of(y, 0, y.rank()) - sizes_of(x, 0, x.rank());
-  const Wire is_same =
-      compare(Relation::equal, reduce(Reduction::max, added, {0}), added.scalar(0));
+  const Wire is_same = equal(reduce(Reduction::max, added, {0}), added.scalar(0));
   return select(is_same, emit(ops::Pad{}, {x, stack({added * 0, added}, 1)}), y);
 }
 
@@ -150,7 +146,7 @@ Wire copied_if_no_size_changes(Wire x, Wire y, const std::vector<AxisResize>& re
 Wire resampled(const ops::Resize& op, Wire x, Wire size) {
   if (op.method == Method::nearest || !is_integer(x.dtype())) return emit(op, {x, size});
   const Wire y = emit(op, {cast(x, DType::float64), size});
-  return op.antialias ? cast(unary(UnaryFunction::floor, y + 0.5), x.dtype()) : y;
+  return op.antialias ? cast(floor(y + 0.5), x.dtype()) : y;
 }
 
 // Converts interpolated integers back. ONNX Runtime truncates after linear interpolation. It has no
@@ -159,7 +155,7 @@ Wire round_to_dtype(Wire y, DType dtype, Method method) {
   if (y.dtype() == dtype) return y;
   // Without the factor, a sum that rounding left just below a whole number would be truncated to
   // the one before.
-  return cast(method == Method::linear ? y * (1 + 1e-12) : unary(UnaryFunction::round, y), dtype);
+  return cast(method == Method::linear ? y * (1 + 1e-12) : round(y), dtype);
 }
 
 // Before opset 11 coordinates are always asymmetric, and nearest-neighbour positions round up when

@@ -7,9 +7,9 @@ namespace netlift::onnx {
 namespace {
 
 Wire read_grid_sample(NodeContext& node) {
-  using Interpolation = ops::GridSampling::Interpolation;
-  using Outside = ops::GridSampling::Outside;
-  const ops::GridSampling sampling{
+  using Interpolation = GridSampling::Interpolation;
+  using Outside = GridSampling::Outside;
+  const GridSampling sampling{
       node.choice<Interpolation>("mode", {{"linear", Interpolation::linear},
                                           {"bilinear", Interpolation::linear},
                                           {"nearest", Interpolation::nearest},
@@ -20,14 +20,14 @@ Wire read_grid_sample(NodeContext& node) {
                                             {"reflection", Outside::reflection}}),
       node.flag("align_corners")};
   const int rank = node[0].rank();
-  return channels_first(ops::grid_sample(channels_last(node[0], rank), node[1], sampling), rank);
+  return channels_first(grid_sample(channels_last(node[0], rank), node[1], sampling), rank);
 }
 
 Wire read_affine_grid(NodeContext& node) {
   const Wire sizes = slice(node[1], 0, 2);
   // Defers the node until the number of spatial axes is known.
   known_size(sizes.shape()[0]);
-  return ops::affine_grid(node[0], sizes, node.flag("align_corners"));
+  return affine_grid(node[0], sizes, node.flag("align_corners"));
 }
 
 // The input position of each kernel element along one axis, before the offsets are added. Its shape
@@ -35,9 +35,9 @@ Wire read_affine_grid(NodeContext& node) {
 Wire base_positions(Wire offsets, const ops::Window& window, const Axes& size, int axis) {
   const int rank = static_cast<int>(size.size());
   const Wire taps =
-      count_up_to(offsets.integers({size[axis]})) * static_cast<double>(window.dilation(axis));
+      arange(offsets.integers({size[axis]})) * static_cast<double>(window.dilation(axis));
   const Wire starts =
-      count_up_to(size_of(offsets, axis - rank)) * static_cast<double>(window.stride(axis)) -
+      arange(size_of(offsets, axis - rank)) * static_cast<double>(window.stride(axis)) -
       static_cast<double>(window.pad_before(axis));
   return cast(along(taps, axis, 2 * rank) + along(starts, axis, rank), offsets.dtype());
 }
@@ -63,7 +63,7 @@ Wire read_deform_conv(NodeContext& node) {
                         base_positions(offsets, window, size, axis));
   }
   const Wire grouped = reshape(x, {images, -1, sizes_of(x, 2, rank + 2)});
-  Wire patches = ops::sample_at(channels_last(grouped, rank + 2), positions, {});
+  Wire patches = sample_at(channels_last(grouped, rank + 2), positions, {});
   if (node.optional(4))
     patches = patches * reshape(node[4], {images, x.integers(size), outputs, 1});
 
@@ -91,7 +91,7 @@ Wire read_roi_align(NodeContext& node) {
 Wire read_max_roi_pool(NodeContext& node) {
   const Axes bins = node.integers("pooled_shape");
   require(bins.size() == 2, "the pooled_shape needs a height and a width, not ", bins);
-  const Wire images = cast(pick(node[1], 1, 0), DType::int64);
+  const Wire images = int64(pick(node[1], 1, 0));
   return channels_first(emit(ops::RoiPool{bins[0], bins[1], node.number("spatial_scale", 1)},
                              {channels_last(node[0], 4), slice(node[1], 1, 1), images}),
                         4);

@@ -10,20 +10,20 @@ namespace {
 using Update = ops::ScatterND::Update;
 
 Wire read_gather_nd(NodeContext& node) {
-  const Wire indices = cast(node[1], DType::int64);
+  const Wire indices = int64(node[1]);
   const std::int64_t batch_axes = node.integer("batch_dims", 0);
   require(batch_axes >= 0 && batch_axes < indices.rank(), "indices of shape ", indices.shape(),
           " cannot have ", batch_axes, " batch axes");
   std::vector<Wire> columns;
   columns.reserve(batch_axes + 1);
   for (int axis = 0; axis < batch_axes; ++axis)
-    columns.push_back(ops::own_indices(slice(indices, -1, 0, 1), axis));
+    columns.push_back(indices_like(slice(indices, -1, 0, 1), axis));
   columns.push_back(indices);
   return emit(ops::GatherND{.wraps_negative = true}, {node[0], concat(columns, -1)});
 }
 
 Wire scatter(NodeContext& node, Wire positions) {
-  if (node.string("reduction", "") == "mean") return ops::scatter_mean(node[0], positions, node[2]);
+  if (node.string("reduction", "") == "mean") return scatter_mean(node[0], positions, node[2]);
   const auto update = node.choice<Update>("reduction", {{"none", Update::replace},
                                                         {"add", Update::add},
                                                         {"mul", Update::multiply},
@@ -35,7 +35,7 @@ Wire scatter(NodeContext& node, Wire positions) {
 Wire read_scatter_elements(NodeContext& node) {
   require(node[1].rank() == node[0].rank(), "indices of shape ", node[1].shape(),
           " do not suit the shape ", node[0].shape());
-  return scatter(node, ops::element_positions(node[1], node.integer("axis", 0)));
+  return scatter(node, element_positions(node[1], node.integer("axis", 0)));
 }
 
 Wire read_max_unpool(NodeContext& node) {
@@ -57,8 +57,7 @@ Wire read_max_unpool(NodeContext& node) {
   const Wire sizes = node.optional(2) ? Wire(node[2]) : size_list(x, implied);
   require(may_equal(sizes.shape(), Shape{x.rank()}), "the output_shape needs ", x.rank(), " sizes");
   // The indices span the whole tensor, so it is unpooled as one image of one channel.
-  return reshape(ops::max_unpool(reshape(x, {1, -1, 1}), reshape(node[1], {1, -1, 1}), sizes),
-                 {sizes});
+  return reshape(max_unpool(reshape(x, {1, -1, 1}), reshape(node[1], {1, -1, 1}), sizes), {sizes});
 }
 
 Wire read_col2im(NodeContext& node) {
@@ -68,7 +67,7 @@ Wire read_col2im(NodeContext& node) {
   window.check(block);
   const Wire taps = x.integers({product(block)});
   const Wire patches = reshape(x, {size_of(x, 0), size_of(x, 1) / taps, taps, size_of(x, 2)});
-  return channels_first(ops::fold(transpose(patches, {0, 3, 2, 1}), node[1], block, window),
+  return channels_first(fold(transpose(patches, {0, 3, 2, 1}), node[1], block, window),
                         static_cast<int>(block.size()) + 2);
 }
 
@@ -79,9 +78,8 @@ Family scatter_ops() {
       {"Col2Im", read_col2im, in_float32},
       {"GatherND", read_gather_nd},
       {"MaxUnpool", read_max_unpool},
-      {"Scatter", read_scatter_elements},
-      {"ScatterElements", read_scatter_elements},
-      {"ScatterND", [](NodeContext& node) { return scatter(node, node[1]); }},
+      {"Scatter ScatterElements", read_scatter_elements},
+      {"ScatterND", +[](NodeContext& node) { return scatter(node, node[1]); }},
   };
 }
 

@@ -31,7 +31,7 @@ Operands read_unique(NodeContext& node) {
   node.declared_outputs[0].shape = x.shape().with(axis, Dim::unknown());
   // Defers the node until the size of each slice is known.
   known_sizes(x.shape().with(axis, 1));
-  const ops::UniqueSlices found = ops::unique_slices(x, axis, node.flag("sorted", true));
+  const UniqueSlices found = unique_slices(x, axis, node.flag("sorted", true));
   return {found.values, found.first_indices, found.inverse, found.counts};
 }
 

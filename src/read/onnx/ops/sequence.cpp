@@ -1,5 +1,6 @@
 #include "ops/list_splice.h"
 #include "ops/lists.h"
+#include "read/common/common_shape.h"
 #include "read/onnx/ops/common.h"
 #include "read/onnx/ops/split.h"
 #include "tensor/extents.h"
@@ -16,10 +17,9 @@ Wire length_of_list(Wire list) { return emit(ops::ListLength{}, {list}); }
 
 // A negative position counts from the end.
 Wire from_start(Wire position, Wire list) {
-  position = cast(as_scalar(position), DType::int64);
+  position = int64(as_scalar(position));
   if (position.fact().scalar() >= 0) return position;
-  return select(compare(Relation::less, position, position.scalar(0)),
-                position + length_of_list(list), position);
+  return select(position < 0, position + length_of_list(list), position);
 }
 
 Operands list_of(NodeContext& node, const std::vector<Wire>& items, DType dtype) {
@@ -107,19 +107,19 @@ Family sequence_ops() {
   return {
       {"ConcatFromSequence", read_concat_from_sequence},
       {"Optional", read_optional},
-      {"OptionalGetElement", [](NodeContext& node) { return Operands{node[0]}; }},
+      {"OptionalGetElement", +[](NodeContext& node) { return Operands{node[0]}; }},
       {"OptionalHasElement",
-       [](NodeContext& node) {
+       +[](NodeContext& node) {
          return node.constant(Tensor::of<bool>({}, {bool(node.optional(0))}));
        }},
       {"SequenceAt", read_at},
       {"SequenceConstruct",
-       [](NodeContext& node) { return list_of(node, node.inputs(), node[0].dtype()); }},
+       +[](NodeContext& node) { return list_of(node, node.inputs(), node[0].dtype()); }},
       {"SequenceEmpty",
-       [](NodeContext& node) { return list_of(node, {}, node.dtype("dtype", DType::float32)); }},
+       +[](NodeContext& node) { return list_of(node, {}, node.dtype("dtype", DType::float32)); }},
       {"SequenceErase", read_erase},
       {"SequenceInsert", read_insert},
-      {"SequenceLength", [](NodeContext& node) { return length_of_list(node[0]); }},
+      {"SequenceLength", +[](NodeContext& node) { return length_of_list(node[0]); }},
       {"SplitToSequence", read_split_to_sequence},
   };
 }

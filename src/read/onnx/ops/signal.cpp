@@ -1,9 +1,9 @@
 #include <cmath>
-#include <numbers>
 
 #include "compose/complex.h"
+#include "compose/gather.h"
+#include "compose/sequences.h"
 #include "ops/fourier.h"
-#include "ops/gather.h"
 #include "read/onnx/ops/common.h"
 #include "tensor/extents.h"
 
@@ -56,12 +56,10 @@ Wire read_stft(NodeContext& node) {
   node.declare_outputs({{x.dtype(), Shape::unknown(4)}});
   if (x.rank() == 2) x = unsqueeze(x, {2});
   const Wire window = node.optional(2);
-  const Wire step = cast(as_scalar(node[1]), DType::int64);
-  const Wire length =
-      node.optional(3) ? cast(as_scalar(node[3]), DType::int64) : length_of(node[2], 0);
-  const Wire starts =
-      count_up_to(binary(BinaryFunction::floor_divide, length_of(x, 1) - length, step) + 1) * step;
-  const Wire frames = emit(ops::Gather{1}, {x, unsqueeze(starts, {1}) + count_up_to(length)});
+  const Wire step = int64(as_scalar(node[1]));
+  const Wire length = node.optional(3) ? int64(as_scalar(node[3])) : length_of(node[2], 0);
+  const Wire count = binary(BinaryFunction::floor_divide, length_of(x, 1) - length, step) + 1;
+  const Wire frames = take(x, frame_positions(count, length, step), 1);
   return spectrum(as_real_imaginary_pairs(window ? frames * unsqueeze(window, {1}) : frames), 2,
                   node.flag("onesided", true));
 }
@@ -73,43 +71,39 @@ Wire read_mel_weights(NodeContext& node) {
   node.declare_outputs({{dtype, Shape::unknown(2)}});
   const auto number = [&](int input) { return cast(as_scalar(node[input]), DType::float64); };
   const auto to_mel = [&](int input) { return unary(UnaryFunction::log1p, number(input) / 700); };
-  const Wire steps = cast(count_up_to(node[0] + 2), DType::float64);
+  const Wire steps = cast(arange(node[0] + 2), DType::float64);
   const Wire hertz = 700 * unary(UnaryFunction::expm1,
                                  to_mel(3) + steps * (to_mel(4) - to_mel(3)) / (number(0) + 2));
-  const Wire corners = unary(UnaryFunction::floor, (number(1) + 1) * hertz / number(2));
+  const Wire corners = floor((number(1) + 1) * hertz / number(2));
   const Wire peaks = slice(corners, 0, 1, -1);
-  const Wire offsets = unsqueeze(cast(count_up_to(node[1] / 2 + 1), DType::float64), {1}) - peaks;
+  const Wire offsets = unsqueeze(cast(arange(node[1] / 2 + 1), DType::float64), {1}) - peaks;
   const Wire one = offsets.scalar(1);
   const Wire rising = 1 + offsets / maximum(peaks - slice(corners, 0, 0, -2), one);
   const Wire falling = 1 - offsets / maximum(slice(corners, 0, 2) - peaks, one);
   return cast(maximum(minimum(rising, falling), offsets.scalar(0)), dtype);
 }
 
-// The window constant - first * cos(t) + second * cos(2t), over one period of t.
-Wire cosine_window(NodeContext& node, double constant, double first, double second) {
+Wire read_cosine_window(NodeContext& node, double a, double b, double c) {
   const DType dtype = node.dtype("output_datatype", DType::float32);
   node.declare_outputs({{dtype, Shape::unknown(1)}});
-  const Wire period =
-      cast(as_scalar(node[0]), DType::float64) - (node.flag("periodic", true) ? 0 : 1);
-  const Wire angle = cast(count_up_to(node[0]), DType::float64) * (2 * std::numbers::pi) / period;
-  return cast(constant - first * unary(UnaryFunction::cos, angle) +
-                  second * unary(UnaryFunction::cos, angle * 2),
-              dtype);
+  const Wire period = as_scalar(node[0]) - (node.flag("periodic", true) ? 0 : 1);
+  return cast(cosine_window(node[0], period, a, b, c), dtype);
 }
 
 Wire read_hamming_window(NodeContext& node) {
-  if (node.opset() < 29) return cosine_window(node, 25.0 / 46, 21.0 / 46, 0);
-  return cosine_window(node, node.number("alpha", 0.54F), node.number("beta", 0.46F), 0);
+  if (node.opset() < 29) return read_cosine_window(node, 25.0 / 46, 21.0 / 46, 0);
+  return read_cosine_window(node, node.number("alpha", 0.54F), node.number("beta", 0.46F), 0);
 }
 
 }  // namespace
 
 Family signal_ops() {
   return {
-      {"BlackmanWindow", [](NodeContext& node) { return cosine_window(node, 0.42, 0.5, 0.08); }},
+      {"BlackmanWindow",
+       +[](NodeContext& node) { return read_cosine_window(node, 0.42, 0.5, 0.08); }},
       {"DFT", read_dft, in_float32},
       {"HammingWindow", read_hamming_window},
-      {"HannWindow", [](NodeContext& node) { return cosine_window(node, 0.5, 0.5, 0); }},
+      {"HannWindow", +[](NodeContext& node) { return read_cosine_window(node, 0.5, 0.5, 0); }},
       {"MelWeightMatrix", read_mel_weights},
       {"STFT", read_stft, in_float32},
   };

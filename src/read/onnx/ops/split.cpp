@@ -24,16 +24,14 @@ Wire check_split_sizes(Wire x, std::int64_t axis, Wire sizes) {
             otherwise);
     return x;
   }
-  const Wire adds_up =
-      compare(Relation::equal, reduce(Reduction::sum, sizes, {0}), size_of(x, axis));
-  return ops::provided(x, both(adds_up, compare(Relation::greater_equal, sizes, sizes.scalar(0))),
-                       otherwise);
+  const Wire adds_up = equal(sum(sizes, {0}), size_of(x, axis));
+  return with_check(x, adds_up & (sizes >= 0), otherwise);
 }
 
 }  // namespace
 
 std::vector<Wire> split_by_sizes(Wire x, std::int64_t axis, Wire sizes) {
-  sizes = cast(sizes, DType::int64);
+  sizes = int64(sizes);
   const std::int64_t count = known_size(sizes.shape()[0]);
   x = check_split_sizes(x, axis, sizes);
   std::vector<Wire> parts;

@@ -1,50 +1,43 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
+#include "read/common/operator_table.h"
 #include "read/onnx/node_context.h"
 
 namespace netlift::onnx {
 
+/// How an operator treats inputs of float16 and bfloat16.
+enum HalfFloats : std::uint8_t {
+  /// It computes in the inputs' own dtype.
+  as_given,
+  /// Its inputs are converted to float32 first, and its results are rounded back. A following
+  /// operator of this kind skips that rounding: see Operand::unrounded.
+  in_float32,
+};
+
 /// Converts float16 and bfloat16 to float32. Anything else is returned unchanged.
 Operand widened(const Operand& x);
 
-/// How one of ONNX's operators is read: a function that adds its nodes and returns its outputs.
-class Reading {
- public:
-  /// `widened` computes half floats as float32. Only a node of the other kind, or an output, sees
-  /// the results rounded.
-  enum Arithmetic : std::uint8_t { as_given, widened };
+/// One row of the table of ONNX's operators.
+struct Operator {
+  /// Separated by spaces. Outside ONNX's main domain a name starts with the domain and a dot.
+  std::string_view names;
+  OperatorBuilder<NodeContext, Operands> build;
+  HalfFloats half_floats = as_given;
 
-  Reading(std::string_view op, Wire (*read)(NodeContext&), Arithmetic arithmetic = as_given)
-      : name(op), one_(read), arithmetic_(arithmetic) {}
-  Reading(std::string_view op, Operands (*read)(NodeContext&), Arithmetic arithmetic = as_given)
-      : name(op), several_(read), arithmetic_(arithmetic) {}
-
-  /// The inputs as the function wants them, and what it makes of a call with those.
+  /// The inputs as `build` expects them.
   Operands prepare(Operands inputs) const;
-  Operands operator()(NodeContext& call) const {
-    return one_ != nullptr ? Operands{one_(call)} : several_(call);
-  }
-  /// The dtype in which the file has a result that was computed as `dtype` from these inputs.
-  DType stored_dtype(DType dtype, const Operands& inputs) const;
-
-  std::string_view name;
-
- private:
-  Wire (*one_)(NodeContext&) = nullptr;
-  Operands (*several_)(NodeContext&) = nullptr;
-  Arithmetic arithmetic_;
+  /// The dtype that ONNX gives a result which `build` computed as `dtype` from these inputs.
+  DType result_dtype(DType dtype, const Operands& inputs) const;
 };
+using Family = std::vector<Operator>;
 
-using Family = std::vector<Reading>;
+const OperatorTable<Operator>& operator_table();
 
-/// Null if ONNX has no such operator, or netlift lacks it. Outside ONNX's main domain the name
-/// starts with the domain's.
-const Reading* find_reading(std::string_view op);
-
-// Each is in the file of its name under operators/.
+// Each is defined in the file of its name in this folder.
 Family activation_ops();
 Family attention_ops();
 Family control_flow_ops();
@@ -53,10 +46,10 @@ Family elementwise_ops();
 Family generator_ops();
 Family indexing_ops();
 Family loss_ops();
+Family matmul_ops();
 Family normalization_ops();
 Family packing_ops();
 Family pooling_ops();
-Family product_ops();
 Family quantization_ops();
 Family recurrent_ops();
 Family reduction_ops();

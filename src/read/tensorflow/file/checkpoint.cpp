@@ -70,13 +70,6 @@ std::string slice_key(const std::string& name, const Entry::Slice& slice) {
   return key;
 }
 
-DType dtype_in(const Entry& entry) {
-  const std::optional<DType> dtype = dtype_for(entry.dtype());
-  if (!dtype)
-    fail(ErrorKind::unsupported, "tensors of ", type_name(entry.dtype()), " are not supported");
-  return *dtype;
-}
-
 std::string five_digits(int number) {
   const std::string digits = std::to_string(number);
   return std::string(5 - std::min<std::size_t>(digits.size(), 5), '0') + digits;
@@ -176,7 +169,7 @@ std::string Checkpoint::read_text(const std::string& key) const {
 }
 
 Tensor Checkpoint::read_stored(const Entry& stored) const {
-  const DType dtype = dtype_in(stored);
+  const DType dtype = dtype_from(stored.dtype());
   const std::vector<std::int64_t> shape = decode_shape(stored.shape()).sizes();
   Tensor tensor = read_bytes(stored, dtype, shape);
   verify(stored, tensor.bytes());
@@ -188,10 +181,10 @@ Tensor Checkpoint::read_sliced(const std::string& key, const Entry& whole) const
   const std::vector<std::int64_t> shape = decode_shape(whole.shape()).sizes();
   std::vector<std::pair<Tensor, std::int64_t>> parts;
   std::int64_t elements = 0;
-  check_limits(dtype_in(whole), shape);
+  check_limits(dtype_from(whole.dtype()), shape);
   for (const Entry::Slice& slice : whole.slices()) {
     const Tensor part = read_stored(entry(slice_key(key, slice)));
-    require(part.dtype() == dtype_in(whole) && part.rank() == std::ssize(shape) &&
+    require(part.dtype() == dtype_from(whole.dtype()) && part.rank() == std::ssize(shape) &&
                 slice.extent_size() == part.rank(),
             "a slice is of another type than the whole");
     Extents start;
@@ -205,7 +198,7 @@ Tensor Checkpoint::read_sliced(const std::string& key, const Entry& whole) const
     parts.emplace_back(part, offset_of(start, strides_of(shape)));
   }
   require(elements == product(shape), "some of its slices are missing");
-  Tensor tensor(dtype_in(whole), shape);
+  Tensor tensor(dtype_from(whole.dtype()), shape);
   for (const auto& [part, offset] : parts) {
     copy_region(part.shape(), part, {0, strides_of(part.shape())}, tensor,
                 {offset, strides_of(shape)});

@@ -10,8 +10,9 @@ int NodeDef::operand_count() const {
 }
 
 const Attribute* NodeDef::attribute(std::string_view wanted) const {
-  const auto found = std::ranges::find(attributes, wanted, &Attribute::name);
-  return found == attributes.end() ? nullptr : &*found;
+  const auto found =
+      std::ranges::find(attributes.rbegin(), attributes.rend(), wanted, &Attribute::name);
+  return found == attributes.rend() ? nullptr : &*found;
 }
 
 std::optional<Edge> Body::find(std::string_view name) const {

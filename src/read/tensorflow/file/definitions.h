@@ -20,6 +20,8 @@ namespace netlift::tensorflow {
 
 /// The dtype for one of TensorFlow's type numbers. Strings, handles and a few others have none.
 std::optional<DType> dtype_for(std::int64_t type);
+/// The same, but it fails for a type that netlift lacks.
+DType dtype_from(std::int64_t type);
 
 /// TensorFlow's name for a type number, such as "DT_STRING".
 std::string type_name(std::int64_t type);
@@ -76,7 +78,7 @@ struct NodeDef {
 
   int operand_count() const;
   bool is_variable() const { return op == "Variable" || op == "VariableV2" || op == "VarHandleOp"; }
-  /// Null if there is none.
+  /// Null if there is none. If the name is repeated the last counts, as in any protobuf map.
   const Attribute* attribute(std::string_view wanted) const;
 };
 

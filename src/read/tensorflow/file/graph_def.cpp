@@ -127,7 +127,6 @@ void decode_nodes(Nodes& nodes, Body& body, FindEdge&& find_edge) {
       node.attributes.push_back(decode_value(*attribute.mutable_value()));
       node.attributes.back().name = attribute.key();
     }
-    std::ranges::sort(node.attributes, {}, &Attribute::name);
   }
 }
 

@@ -81,6 +81,11 @@ std::optional<DType> dtype_for(std::int64_t type) {
   }
 }
 
+DType dtype_from(std::int64_t type) {
+  if (const std::optional<DType> dtype = dtype_for(type)) return *dtype;
+  fail(ErrorKind::unsupported, "tensors of ", type_name(type), " are not supported");
+}
+
 std::string type_name(std::int64_t type) {
   std::string name(schema::Type_Name(static_cast<schema::Type>(type)));
   if (name.empty()) return text("type ", type);
@@ -97,19 +102,17 @@ Shape decode_shape(const schema::Shape& shape) {
 }
 
 Constant decode_tensor(schema::Tensor& tensor) {
-  const std::optional<DType> dtype = dtype_for(tensor.dtype());
-  if (!dtype)
-    fail(ErrorKind::unsupported, "tensors of ", type_name(tensor.dtype()), " are not supported");
+  const DType dtype = dtype_from(tensor.dtype());
   const std::vector<std::int64_t> shape = decode_shape(tensor.tensor_shape()).sizes();
-  check_limits(*dtype, shape);
+  check_limits(dtype, shape);
   if (!tensor.tensor_content().empty()) {
-    return protobuf::adopt_bytes(*dtype, shape, std::move(*tensor.mutable_tensor_content()));
+    return protobuf::adopt_bytes(dtype, shape, std::move(*tensor.mutable_tensor_content()));
   }
-  std::string bytes = listed_bytes(tensor, *dtype);
-  const auto count = static_cast<std::int64_t>(bytes.size() / size_of(*dtype));
-  if (count >= product(shape)) return protobuf::adopt_bytes(*dtype, shape, std::move(bytes));
+  std::string bytes = listed_bytes(tensor, dtype);
+  const auto count = static_cast<std::int64_t>(bytes.size() / size_of(dtype));
+  if (count >= product(shape)) return protobuf::adopt_bytes(dtype, shape, std::move(bytes));
   return Constant::derived(
-      *dtype, shape, {protobuf::adopt_bytes(*dtype, {count}, std::move(bytes))},
+      dtype, shape, {protobuf::adopt_bytes(dtype, {count}, std::move(bytes))},
       [shape](std::span<const Tensor> in) { return repeat_last_value(in[0], shape); });
 }
 

@@ -33,53 +33,47 @@ template <Relation relation>
 Wire read_comparison(NodeContext& node) {
   // With this attribute false, operands that do not broadcast give a single bool. netlift refuses
   // them either way.
-  node.ignore({"incompatible_shape_error"});
+  node.ignore("incompatible_shape_error");
   return compare(relation, node[0], node[1]);
 }
 
 bool is_complex(Wire x) { return x.dtype() == DType::complex64; }
 
 Wire from_polar(Wire length, Wire angle) {
-  return make_complex(length * unary(Unary::cos, angle), length * unary(Unary::sin, angle));
+  return make_complex(length * cos(angle), length * sin(angle));
 }
 
 Wire read_exp(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return unary(Unary::exp, x);
-  return from_polar(unary(Unary::exp, real_part(x)), imaginary_part(x));
+  if (!is_complex(x)) return exp(x);
+  return from_polar(exp(real_part(x)), imaginary_part(x));
 }
 
 Wire read_log(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return unary(Unary::log, x);
-  return make_complex(unary(Unary::log, complex_length(x)), complex_angle(x));
+  if (!is_complex(x)) return log(x);
+  return make_complex(log(complex_magnitude(x)), complex_phase(x));
 }
 
 Wire read_sqrt(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return unary(Unary::sqrt, x);
-  return from_polar(unary(Unary::sqrt, complex_length(x)), complex_angle(x) / 2);
+  if (!is_complex(x)) return sqrt(x);
+  return from_polar(sqrt(complex_magnitude(x)), complex_phase(x) / 2);
 }
 
 Wire read_reciprocal(NodeContext& node) {
-  return is_complex(node[0]) ? 1 / node[0] : unary(Unary::reciprocal, node[0]);
+  return is_complex(node[0]) ? 1 / node[0] : unary(UnaryFunction::reciprocal, node[0]);
 }
 
 Wire clipped_relu(Wire x, double limit) {
   if (is_float(x.dtype())) return activate(Activation::relu(limit), x);
-  const Wire rectified = maximum(x, x.scalar(0));
+  const Wire rectified = maximum(x, 0);
   return std::isinf(limit) ? rectified : minimum(rectified, x.scalar(limit));
 }
 
-Wire zero_where(Wire is_zeroed, Wire x) { return select(is_zeroed, x.scalar(0), x); }
-
-Wire is_zero(Wire x) { return compare(Relation::equal, x, 0); }
-
 Wire read_add_n(NodeContext& node) {
-  node.ignore({"shape"});
-  Wire sum = node[0];
-  for (int index = 1; index < node.size(); ++index) sum = sum + node[index];
-  return sum;
+  node.ignore("shape");
+  return combine(Binary::add, node.wires(0, node.size()));
 }
 
 Wire read_bias_add(NodeContext& node) {
@@ -127,7 +121,7 @@ Wire read_matmul(NodeContext& node) {
 
 // The ignored attributes are only hints that an operand has many zeros.
 Wire read_sparse_matmul(NodeContext& node) {
-  node.ignore({"a_is_sparse", "b_is_sparse"});
+  node.ignore("a_is_sparse b_is_sparse");
   const auto operand = [&](int index, std::string_view flag) {
     return transposed_if(node.flag(flag), cast(with_rank(node[index], 2), DType::float32));
   };
@@ -151,16 +145,14 @@ Wire read_einsum(NodeContext& node) {
 
 }  // namespace
 
-Table arithmetic_ops() {
+Family arithmetic_ops() {
   return {
       {"Abs", read_unary<Unary::abs>},
       {"Sign", read_unary<Unary::sign>},
       {"Floor", read_unary<Unary::floor>},
       {"Ceil", read_unary<Unary::ceil>},
-      {"Round", read_unary<Unary::round>},
-      {"Rint", read_unary<Unary::round>},
-      {"Reciprocal", read_reciprocal},
-      {"Inv", read_reciprocal},
+      {"Round Rint", read_unary<Unary::round>},
+      {"Reciprocal Inv", read_reciprocal},
       {"Sqrt", read_sqrt},
       {"Rsqrt", read_unary<Unary::rsqrt>},
       {"Exp", read_exp},
@@ -180,16 +172,12 @@ Table arithmetic_ops() {
       {"Asinh", read_unary<Unary::asinh>},
       {"Acosh", read_unary<Unary::acosh>},
       {"Atanh", read_unary<Unary::atanh>},
-      {"Invert", read_unary<Unary::invert>},
-      {"LogicalNot", read_unary<Unary::invert>},
+      {"Invert LogicalNot", read_unary<Unary::invert>},
       {"Neg", +[](NodeContext& c) { return is_complex(c[0]) ? 0 - c[0] : -c[0]; }},
-      {"Square",
-       +[](NodeContext& c) { return is_complex(c[0]) ? c[0] * c[0] : unary(Unary::square, c[0]); }},
-      {"IsNan", +[](NodeContext& c) { return compare(Relation::not_equal, c[0], c[0]); }},
-      {"IsInf",
-       +[](NodeContext& c) { return compare(Relation::equal, unary(Unary::abs, c[0]), HUGE_VAL); }},
-      {"IsFinite",
-       +[](NodeContext& c) { return compare(Relation::less, unary(Unary::abs, c[0]), HUGE_VAL); }},
+      {"Square", +[](NodeContext& c) { return is_complex(c[0]) ? c[0] * c[0] : square(c[0]); }},
+      {"IsNan", +[](NodeContext& c) { return is_nan(c[0]); }},
+      {"IsInf", +[](NodeContext& c) { return equal(abs(c[0]), HUGE_VAL); }},
+      {"IsFinite", +[](NodeContext& c) { return abs(c[0]) < HUGE_VAL; }},
       {"Cast", read_cast},
       {"ToBool", read_to_bool},
 
@@ -209,39 +197,33 @@ Table arithmetic_ops() {
          return activate({Activation::Kind::leaky_relu, c.number("alpha", 0.2)}, c[0]);
        }},
 
-      {"Add", read_binary<Binary::add>},
-      {"AddV2", read_binary<Binary::add>},
-      {"AddN", read_add_n},
-      {"AccumulateNV2", read_add_n},
-      {"BiasAdd", read_bias_add},
-      {"BiasAddV1", read_bias_add},
+      {"Add AddV2", read_binary<Binary::add>},
+      {"AddN AccumulateNV2", read_add_n},
+      {"BiasAdd BiasAddV1", read_bias_add},
       {"Sub", read_binary<Binary::subtract>},
       {"Mul", read_binary<Binary::multiply>},
-      {"Div", read_binary<Binary::divide>},
-      {"RealDiv", read_binary<Binary::divide>},
+      {"Div RealDiv", read_binary<Binary::divide>},
       {"FloorDiv", read_binary<Binary::floor_divide>},
-      {"TruncateDiv", +[](NodeContext& c) { return unary(Unary::trunc, c[0] / c[1]); }},
+      {"TruncateDiv", +[](NodeContext& c) { return unary(UnaryFunction::trunc, c[0] / c[1]); }},
       {"FloorMod", read_binary<Binary::floor_modulo>},
-      {"Mod", read_binary<Binary::remainder>},
-      {"TruncateMod", read_binary<Binary::remainder>},
+      {"Mod TruncateMod", read_binary<Binary::remainder>},
       {"Pow", read_binary<Binary::power>},
       {"Atan2", read_binary<Binary::atan2>},
       {"Minimum", read_binary<Binary::minimum>},
       {"Maximum", read_binary<Binary::maximum>},
-      {"LogicalAnd", read_binary<Binary::bit_and>},
-      {"LogicalOr", read_binary<Binary::bit_or>},
-      {"BitwiseAnd", read_binary<Binary::bit_and>},
-      {"BitwiseOr", read_binary<Binary::bit_or>},
+      {"LogicalAnd BitwiseAnd", read_binary<Binary::bit_and>},
+      {"LogicalOr BitwiseOr", read_binary<Binary::bit_or>},
       {"BitwiseXor", read_binary<Binary::bit_xor>},
-      {"SquaredDifference", +[](NodeContext& c) { return unary(Unary::square, c[0] - c[1]); }},
-      {"DivNoNan", +[](NodeContext& c) { return zero_where(is_zero(c[1]), c[0] / c[1]); }},
-      {"MulNoNan", +[](NodeContext& c) { return zero_where(is_zero(c[1]), c[0] * c[1]); }},
-      {"Xdivy", +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] / c[1]); }},
-      {"Xlogy",
-       +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log, c[1])); }},
+      {"SquaredDifference", +[](NodeContext& c) { return square(c[0] - c[1]); }},
+      {"DivNoNan", +[](NodeContext& c) { return masked_fill(c[0] / c[1], equal(c[1], 0), 0); }},
+      {"MulNoNan", +[](NodeContext& c) { return masked_fill(c[0] * c[1], equal(c[1], 0), 0); }},
+      {"Xdivy", +[](NodeContext& c) { return masked_fill(c[0] / c[1], equal(c[0], 0), 0); }},
+      {"Xlogy", +[](NodeContext& c) { return masked_fill(c[0] * log(c[1]), equal(c[0], 0), 0); }},
       {"Xlog1py",
-       +[](NodeContext& c) { return zero_where(is_zero(c[0]), c[0] * unary(Unary::log1p, c[1])); }},
-      {"ClipByValue", +[](NodeContext& c) { return maximum(minimum(c[0], c[2]), c[1]); }},
+       +[](NodeContext& c) {
+         return masked_fill(c[0] * unary(UnaryFunction::log1p, c[1]), equal(c[0], 0), 0);
+       }},
+      {"ClipByValue", +[](NodeContext& c) { return clamp(c[0], c[1], c[2]); }},
 
       {"Equal", read_comparison<Relation::equal>},
       {"NotEqual", read_comparison<Relation::not_equal>},
@@ -250,19 +232,14 @@ Table arithmetic_ops() {
       {"Greater", read_comparison<Relation::greater>},
       {"GreaterEqual", read_comparison<Relation::greater_equal>},
       {"ApproximateEqual",
-       +[](NodeContext& c) {
-         return compare(Relation::less, unary(Unary::abs, c[0] - c[1]),
-                        c.number("tolerance", 1e-5));
-       }},
+       +[](NodeContext& c) { return abs(c[0] - c[1]) < c.number("tolerance", 1e-5); }},
       {"Select", read_select},
       {"SelectV2", +[](NodeContext& c) { return select(c[0], c[1], c[2]); }},
 
       {"MatMul", read_matmul},
       {"SparseMatMul", read_sparse_matmul},
       {"Einsum", read_einsum},
-      {"BatchMatMul", read_batch_matmul},
-      {"BatchMatMulV2", read_batch_matmul},
-      {"BatchMatMulV3", read_batch_matmul},
+      {"BatchMatMul BatchMatMulV2 BatchMatMulV3", read_batch_matmul},
   };
 }
 

@@ -6,13 +6,13 @@
 
 namespace netlift::tensorflow {
 
-Table bit_ops() {
+Family bit_ops() {
   using enum BinaryFunction;
   return {
-      {"Bitcast", +[](NodeContext& c) { return ops::bit_cast(c[0], c.dtype("type")); }},
-      {"LeftShift", +[](NodeContext& c) { return ops::clipped_shift(shift_left, c[0], c[1]); }},
-      {"PopulationCount", +[](NodeContext& c) { return ops::count_ones(c[0]); }},
-      {"RightShift", +[](NodeContext& c) { return ops::clipped_shift(shift_right, c[0], c[1]); }},
+      {"Bitcast", +[](NodeContext& c) { return bit_cast(c[0], c.dtype("type")); }},
+      {"LeftShift", +[](NodeContext& c) { return clipped_shift(shift_left, c[0], c[1]); }},
+      {"PopulationCount", +[](NodeContext& c) { return count_ones(c[0]); }},
+      {"RightShift", +[](NodeContext& c) { return clipped_shift(shift_right, c[0], c[1]); }},
   };
 }
 

@@ -4,25 +4,10 @@
 #include <limits>
 
 #include "base/option.h"
-#include "compose/complex.h"
+#include "compose/float_limits.h"
 #include "ops/control_flow.h"
-#include "ops/gather.h"
-#include "ops/range.h"
-#include "ops/repeat.h"
-#include "ops/shape_of.h"
-#include "ops/transpose.h"
-#include "tensor/elements.h"
 
 namespace netlift::tensorflow {
-
-double largest_finite(DType dtype) {
-  switch (dtype) {
-    case DType::float16: return 0x1.ffcp15;
-    case DType::bfloat16: return 0x1.fep127;
-    case DType::float32: return std::numeric_limits<float>::max();
-    default: return std::numeric_limits<double>::max();
-  }
-}
 
 Wire nan_as_worst(Wire x, bool seeks_largest) {
   if (!is_float(x.dtype())) return x;
@@ -37,49 +22,16 @@ int rank_of(Wire x) {
   return x.rank();
 }
 
-Wire with_rank(Wire x, int rank) {
-  if (!x.shape().is_ranked()) return emit(ops::Transpose{axis_range(0, rank)}, {x});
-  require(x.rank() == rank, "expected a tensor of ", rank, " axes but found ", x.shape());
-  return x;
-}
-
-Wire rounded(Wire x) {
+Wire round_half_away(Wire x) {
   return cast(unary(UnaryFunction::sign, cast(x, DType::float64)) *
-                  floor(unary(UnaryFunction::abs, cast(x, DType::float64)) + 0.5),
+                  floor(abs(cast(x, DType::float64)) + 0.5),
               x.dtype());
 }
 
 Wire transposed_if(bool is_transposed, Wire x) {
   if (!is_transposed) return x;
   rank_of(x);
-  return move_axis(x, -1, -2);
-}
-
-Wire squared_length(Wire z) {
-  return unary(UnaryFunction::square, cast(real_part(z), DType::float64)) +
-         unary(UnaryFunction::square, cast(imaginary_part(z), DType::float64));
-}
-
-Wire complex_length(Wire z) {
-  return cast(unary(UnaryFunction::sqrt, squared_length(z)), DType::float32);
-}
-
-Wire complex_angle(Wire z) {
-  return binary(BinaryFunction::atan2, imaginary_part(z), real_part(z));
-}
-
-Wire shape_of(Wire x) { return emit(ops::ShapeOf{}, {x}); }
-
-Wire count_to(Wire limit) { return emit(ops::Range{}, {limit.scalar(0), limit, limit.scalar(1)}); }
-
-Wire full(Wire sizes, DType dtype, double value) {
-  return emit(ops::Expand{}, {sizes.constant(filled(dtype, {}, value)), sizes});
-}
-
-Wire with_trailing_axes(Wire x, int count) { return unsqueeze(x, axis_range(-count, 0)); }
-
-Wire take(Wire x, Wire indices, std::int64_t axis, int batch_axes) {
-  return emit(ops::Gather{axis, batch_axes, false}, {x, indices});
+  return matrix_transpose(x);
 }
 
 Wire mirror_padded(NodeContext& node, Wire x, Wire amounts) {
@@ -111,7 +63,7 @@ std::vector<Wire> counted_loop(Wire count, const std::vector<Wire>& operands, in
   };
   const auto condition = std::make_shared<Graph>();
   std::vector<Wire> inner = enter(*condition);
-  condition->add_output("continues", compare(Relation::less, inner[0], inner.back()).value());
+  condition->add_output("continues", (inner[0] < inner.back()).value());
 
   const auto body = std::make_shared<Graph>();
   inner = enter(*body);

@@ -18,25 +18,23 @@ EdgeValues read_ctc_greedy_decoder(NodeContext& node) {
   const auto blank_index = static_cast<double>(node.integer("blank_index", -1));
   const Wire blank =
       blank_index < 0 ? length_of(scores, 2) + blank_index : labels.scalar(blank_index);
-  const Wire is_step =
-      compare(Relation::less, count_to(length_of(scores, 1)), unsqueeze(int64(node[1]), {1}));
-  Wire is_kept = both(is_step, compare(Relation::not_equal, labels, blank));
+  const Wire is_step = arange(length_of(scores, 1)) < unsqueeze(int64(node[1]), {1});
+  Wire is_kept = is_step & compare(Relation::not_equal, labels, blank);
   if (node.flag("merge_repeated")) {
     const Wire previous = pad(labels, {0, 1}, {0, -1}, ops::Pad::Mode::constant, labels.scalar(-1));
-    is_kept = both(is_kept, compare(Relation::not_equal, labels, previous));
+    is_kept = is_kept & compare(Relation::not_equal, labels, previous);
   }
-  const Wire counts = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 1}, {int64(is_kept)});
+  const Wire counts = cumulative_sum(int64(is_kept), 1);
   const Wire steps = emit(ops::NonZero{}, {is_kept});
   const Wire indices = stack({pick(steps, 1, 0), emit(ops::GatherND{}, {counts, steps}) - 1}, 1);
   const Wire sizes =
       size_list(scores, {size_of(scores, 0), reduce(Reduction::max, counts, {0, 1})});
   const Wire taken = select(is_step, squeeze(best[0], {2}), scores.scalar(0));
-  return {indices, emit(ops::GatherND{}, {labels, steps}), sizes,
-          -reduce(Reduction::sum, taken, {1}, true)};
+  return {indices, emit(ops::GatherND{}, {labels, steps}), sizes, -sum(taken, {1}, true)};
 }
 
 }  // namespace
 
-Table ctc_ops() { return {{"CTCGreedyDecoder", read_ctc_greedy_decoder}}; }
+Family ctc_ops() { return {{"CTCGreedyDecoder", read_ctc_greedy_decoder}}; }
 
 }  // namespace netlift::tensorflow

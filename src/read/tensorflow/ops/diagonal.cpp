@@ -1,5 +1,6 @@
 // Ops on the diagonals of matrices. The main diagonal is number 0, and those above it are positive.
 
+#include "compose/diagonal.h"
 #include "compose/coordinates.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
@@ -7,19 +8,11 @@
 namespace netlift::tensorflow {
 namespace {
 
-using ops::diagonal_numbers;
-
 Wire read_matrix_band_part(NodeContext& node) {
-  const Wire diagonals = diagonal_numbers(length_of(node[0], -2), length_of(node[0], -1));
-  const auto is_within = [](Wire distance, Wire limit) {
-    return either(compare(Relation::less, limit, 0),
-                  compare(Relation::less_equal, distance, int64(limit)));
-  };
-  return select(both(is_within(-diagonals, node[1]), is_within(diagonals, node[2])), node[0],
-                node.scalar(node[0].dtype(), 0));
+  return band_part(node[0], int64(node[1]), int64(node[2]));
 }
 
-Wire at_least_zero(Wire x) { return maximum(x, x.scalar(0)); }
+Wire at_least_zero(Wire x) { return maximum(x, 0); }
 
 Wire merge_last_two(Wire x) {
   require(rank_of(x) >= 2, "expected matrices but found the shape ", x.shape());
@@ -60,7 +53,7 @@ struct Band {
   // The padding in front of each of these diagonals.
   Wire leading_padding(Wire numbers, Wire rows, Wire columns) const {
     const auto applies = [&](bool pads, Relation relation) {
-      return int64(compare(relation, numbers, 0)) * (pads ? 1 : 0);
+      return int64(compare(relation, numbers, numbers.scalar(0))) * (pads ? 1 : 0);
     };
     return (longest(rows, columns) - length(numbers, rows, columns)) *
            maximum(applies(pads_upper_in_front, Relation::greater_equal),
@@ -70,15 +63,14 @@ struct Band {
   // The matrices `rest`, with the band replaced by the packed diagonals.
   Wire unpacked(Wire packed, Wire rows, Wire columns, Wire rest) const {
     const Wire width = longest(rows, columns);
-    packed = provided(packed, compare(Relation::equal, length_of(packed, -1), width),
-                      "the diagonals' length does not suit the matrices");
-    const Wire numbers = diagonal_numbers(rows, columns);
-    const Wire is_inside = both(compare(Relation::greater_equal, numbers, lowest),
-                                compare(Relation::less_equal, numbers, highest));
+    packed = with_check(packed, equal(length_of(packed, -1), width),
+                        "the diagonals' length does not suit the matrices");
+    const Wire numbers = diagonal_offsets(rows, columns);
+    const Wire is_inside = (numbers >= lowest) & (numbers <= highest);
     const Wire indices = (highest - numbers) * width + leading_padding(numbers, rows, columns) +
-                         count_to(columns) - at_least_zero(numbers);
+                         arange(columns) - at_least_zero(numbers);
     const Wire flat = lowest == highest ? packed : merge_last_two(packed);
-    return select(is_inside, take(flat, select(is_inside, indices, indices.scalar(0)), -1), rest);
+    return select(is_inside, take_nonnegative(flat, only_where(is_inside, indices), -1), rest);
   }
 };
 
@@ -90,9 +82,9 @@ Wire read_matrix_diag(NodeContext& node) {
   const Wire least_columns = length + std::max(band.lowest, 0.0);
   // A size of -1 means the smallest that fits the diagonals. If both sizes are -1, the matrices are
   // square.
-  const auto is_open = [&](int operand) { return compare(Relation::less, node[operand], 0); };
+  const auto is_open = [&](int operand) { return node[operand] < 0; };
   const auto size = [&](int operand, Wire least) {
-    return select(both(is_open(2), is_open(3)), maximum(least_rows, least_columns),
+    return select(is_open(2) & is_open(3), maximum(least_rows, least_columns),
                   select(is_open(operand), least, int64(node[operand])));
   };
   return band.unpacked(node[0], size(2, least_rows), size(3, least_columns), node[4]);
@@ -110,19 +102,18 @@ Wire read_matrix_diag_part(NodeContext& node) {
   const Wire numbers =
       is_single
           ? rows.scalar(band.lowest)
-          : unsqueeze(band.highest - count_to(rows.scalar(band.highest - band.lowest + 1)), {1});
+          : unsqueeze(band.highest - arange(rows.scalar(band.highest - band.lowest + 1)), {1});
   const Wire steps =
-      count_to(band.longest(rows, columns)) - band.leading_padding(numbers, rows, columns);
+      arange(band.longest(rows, columns)) - band.leading_padding(numbers, rows, columns);
   const Wire indices = (steps + at_least_zero(-numbers)) * columns + steps + at_least_zero(numbers);
   const Wire flat = merge_last_two(node[0]);
   if (is_single) {
     // This operand is the padding value, which a single diagonal does not need.
     node.ignore_operands(2, 3);
-    return take(flat, indices, -1);
+    return take_nonnegative(flat, indices, -1);
   }
-  const Wire is_inside = both(compare(Relation::greater_equal, steps, 0),
-                              compare(Relation::less, steps, Band::length(numbers, rows, columns)));
-  return select(is_inside, take(flat, select(is_inside, indices, indices.scalar(0)), -1), node[2]);
+  const Wire is_inside = (steps >= 0) & (steps < Band::length(numbers, rows, columns));
+  return select(is_inside, take_nonnegative(flat, only_where(is_inside, indices), -1), node[2]);
 }
 
 // Diag and DiagPart treat a tensor of shape [s..., s...] as one square matrix.
@@ -130,8 +121,8 @@ Wire read_matrix_diag_part(NodeContext& node) {
 Wire read_diag(NodeContext& node) {
   const Wire flat = reshape(node[0], {-1});
   const Wire length = length_of(flat, 0);
-  const Wire is_diagonal = compare(Relation::equal, diagonal_numbers(length, length), 0);
-  return reshape(select(is_diagonal, flat, flat.scalar(0)), {shape_of(node[0]), shape_of(node[0])});
+  const Wire is_diagonal = equal(diagonal_offsets(length, length), 0);
+  return reshape(only_where(is_diagonal, flat), {shape_of(node[0]), shape_of(node[0])});
 }
 
 Wire read_diag_part(NodeContext& node) {
@@ -139,25 +130,19 @@ Wire read_diag_part(NodeContext& node) {
   const Wire sizes = sizes_of(node[0], 0, half);
   const Wire length = reduce(Reduction::product, sizes, {0});
   const Wire flat = reshape(reshape(node[0], {sizes, sizes}), {-1});
-  return reshape(take(flat, count_to(length) * (length + 1)), {sizes});
+  return reshape(take_nonnegative(flat, arange(length) * (length + 1)), {sizes});
 }
 
 }  // namespace
 
-Table diagonal_ops() {
+Family diagonal_ops() {
   return {
       {"Diag", read_diag},
       {"DiagPart", read_diag_part},
       {"MatrixBandPart", read_matrix_band_part},
-      {"MatrixDiag", read_matrix_diag},
-      {"MatrixDiagPart", read_matrix_diag_part},
-      {"MatrixDiagPartV2", read_matrix_diag_part},
-      {"MatrixDiagPartV3", read_matrix_diag_part},
-      {"MatrixDiagV2", read_matrix_diag},
-      {"MatrixDiagV3", read_matrix_diag},
-      {"MatrixSetDiag", read_matrix_set_diag},
-      {"MatrixSetDiagV2", read_matrix_set_diag},
-      {"MatrixSetDiagV3", read_matrix_set_diag},
+      {"MatrixDiag MatrixDiagV2 MatrixDiagV3", read_matrix_diag},
+      {"MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", read_matrix_diag_part},
+      {"MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", read_matrix_set_diag},
   };
 }
 

@@ -25,9 +25,9 @@ const Region& function_named(const NodeContext& node, const std::string& name) {
 // A branch of an If, or the condition or the body of a While. It was either extracted from
 // TensorFlow 1 control flow, or is the function that the attribute names.
 const Region& region_of(NodeContext& node, int index, std::string_view attribute) {
-  node.ignore({"Tout", "output_shapes"});
+  node.ignore("Tout output_shapes");
   if (!node.def.regions.empty()) return *node.def.regions[index];
-  const std::vector<std::string> names = node.functions(attribute);
+  const std::vector<std::string> names = node.get(attribute, &AttributeView::functions);
   require(names.size() == 1, "the attribute \"", attribute, "\" must name one function");
   return function_named(node, names[0]);
 }
@@ -51,7 +51,7 @@ SubgraphBuilder builder_for_wanted(const NodeContext& node, const Region& region
 }
 
 EdgeValues read_partitioned_call(NodeContext& node) {
-  node.ignore({"config", "config_proto", "executor_type"});
+  node.ignore("config config_proto executor_type");
   return builder_for_wanted(node, region_of(node, 0, "f"))(node.scope, node.operands());
 }
 
@@ -71,25 +71,24 @@ SubgraphBuilder choice_among(const std::vector<SubgraphBuilder>& branches, std::
   return [&branches, begin, end](GraphScope& scope, const EdgeValues& operands) {
     if (end == begin + 1) return branches[begin](scope, {operands.begin(), operands.end() - 1});
     const std::size_t middle = (begin + end) / 2;
-    const Wire is_early =
-        compare(Relation::less, operands.back().wire, static_cast<double>(middle));
+    const Wire is_early = operands.back().wire < static_cast<double>(middle);
     return emit_if(scope, is_early, operands, choice_among(branches, begin, middle),
                    choice_among(branches, middle, end));
   };
 }
 
 EdgeValues read_case(NodeContext& node) {
-  node.ignore({"Tout", "output_shapes"});
+  node.ignore("Tout output_shapes");
   std::vector<SubgraphBuilder> branches;
-  for (const std::string& name : node.functions("branches")) {
+  for (const std::string& name : node.get("branches", &AttributeView::functions)) {
     branches.push_back(builder_for_wanted(node, function_named(node, name)));
   }
   require(!branches.empty(), "it has no branches");
   // An index out of range takes the last branch.
   const Wire index = node[0];
   EdgeValues operands = node.operands(1);
-  operands.emplace_back(select(compare(Relation::less, index, 0),
-                               index.scalar(static_cast<double>(branches.size())), index));
+  operands.emplace_back(
+      select(index < 0, index.scalar(static_cast<double>(branches.size())), index));
   return choice_among(branches, 0, branches.size())(node.scope, operands);
 }
 
@@ -148,16 +147,12 @@ EdgeValues call_by_name(NodeContext& node) {
   return builder_for_wanted(node, function_named(node, node.def.op))(node.scope, node.operands());
 }
 
-Table function_ops() {
+Family function_ops() {
   return {
-      {"Case", read_case},
-      {"If", read_if},
-      {"PartitionedCall", read_partitioned_call},
-      {"StatefulPartitionedCall", read_partitioned_call},
-      {"StatelessCase", read_case},
-      {"StatelessIf", read_if},
-      {"StatelessWhile", read_while},
-      {"While", read_while},
+      {"Case StatelessCase", read_case},
+      {"If StatelessIf", read_if},
+      {"PartitionedCall StatefulPartitionedCall", read_partitioned_call},
+      {"StatelessWhile While", read_while},
   };
 }
 

@@ -13,17 +13,17 @@ namespace netlift::tensorflow {
 namespace {
 
 Wire read_gather(NodeContext& node) {
-  node.ignore({"validate_indices", "dtype"});
+  node.ignore("validate_indices dtype");
   std::int64_t batch_axes = node.integer("batch_dims", 0);
   if (batch_axes < 0) batch_axes += rank_of(node[1]);
   require(batch_axes >= 0 && std::cmp_less(batch_axes, Tensor::max_rank),
           "batch_dims is out of range");
   const std::int64_t axis = node.size() > 2 ? node.constant_integer(2, "axis") : batch_axes;
-  return take(node[0], node[1], axis, static_cast<int>(batch_axes));
+  return take_nonnegative(node[0], node[1], axis, static_cast<int>(batch_axes));
 }
 
 Wire read_gather_nd(NodeContext& node) {
-  node.ignore({"dtype"});
+  node.ignore("dtype");
   require_checked_indices(node);
   return emit(ops::GatherND{}, {node[0], node[1]});
 }
@@ -34,8 +34,7 @@ EdgeValues read_dynamic_partition(NodeContext& node) {
   const int count = node.count("num_partitions");
   EdgeValues parts;
   for (int part = 0; part < count; ++part) {
-    parts.emplace_back(
-        emit(ops::GatherND{}, {node[0], indices_where(compare(Relation::equal, node[1], part))}));
+    parts.emplace_back(emit(ops::GatherND{}, {node[0], indices_where(equal(node[1], part))}));
   }
   return parts;
 }
@@ -56,7 +55,7 @@ EdgeValues read_unique(NodeContext& node) {
 EdgeValues read_list_diff(NodeContext& node) {
   const Wire differs = compare(Relation::not_equal, unsqueeze(node[0], {1}), node[1]);
   const Wire indices = squeeze(indices_where(reduce(Reduction::min, differs, {1})), {1});
-  return {take(node[0], indices), cast(indices, node.dtype("out_idx", DType::int32))};
+  return {take_nonnegative(node[0], indices), cast(indices, node.dtype("out_idx", DType::int32))};
 }
 
 // Converts each flat index to a column of coordinates.
@@ -65,29 +64,21 @@ Wire read_unravel_index(NodeContext& node) {
   const Wire strides =
       emit(ops::Accumulate{ops::Accumulate::Kind::product, 0, true, true}, {sizes});
   const Wire flat =
-      provided(node[0],
-               both(compare(Relation::greater_equal, node[0], 0),
-                    compare(Relation::less, node[0], reduce(Reduction::product, sizes, {0}))),
-               "an index is out of range");
+      with_check(node[0], (node[0] >= 0) & (node[0] < reduce(Reduction::product, sizes, {0})),
+                 "an index is out of range");
   return binary(BinaryFunction::remainder, flat / with_trailing_axes(strides, rank_of(flat)),
                 with_trailing_axes(sizes, flat.rank()));
 }
 
 }  // namespace
 
-Table gather_ops() {
+Family gather_ops() {
   return {
       {"DynamicPartition", read_dynamic_partition},
-      {"Gather", read_gather},
-      {"GatherNd", read_gather_nd},
-      {"GatherV2", read_gather},
+      {"Gather GatherV2 ResourceGather", read_gather},
+      {"GatherNd ResourceGatherNd", read_gather_nd},
       {"ListDiff", read_list_diff},
-      {"ResourceGather", read_gather},
-      {"ResourceGatherNd", read_gather_nd},
-      {"Unique", read_unique},
-      {"UniqueV2", read_unique},
-      {"UniqueWithCounts", read_unique},
-      {"UniqueWithCountsV2", read_unique},
+      {"Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2", read_unique},
       {"UnravelIndex", read_unravel_index},
       {"Where", +[](NodeContext& c) { return indices_where(c[0]); }},
   };

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "compose/shuffle.h"
 #include "ops/crop_and_resize.h"
 #include "ops/gather_nd.h"
 #include "ops/non_max_suppression.h"
@@ -50,14 +51,13 @@ Wire read_scale_and_translate(NodeContext& node) {
                                                  "keyscubic", "mitchellcubic"});
   const Wire x = float_images(node);
   const Wire scale = cast(node[1], DType::float32) / cast(sizes_of(x, 1, 3), DType::float32);
-  const Wire only_resizes =
-      both(compare(Relation::equal, node[2], scale), compare(Relation::equal, node[3], 0));
+  const Wire only_resizes = equal(node[2], scale) & equal(node[3], 0);
   const ops::Resize op{.axes = {1, 2},
                        .method = methods[kernel],
                        .drops_outside = true,
                        .antialias = node.flag("antialias", true)};
   return emit(op,
-              {provided(x, only_resizes, "only a plain resize is supported, with no translation"),
+              {with_check(x, only_resizes, "only a plain resize is supported, with no translation"),
                node[1]});
 }
 
@@ -67,27 +67,12 @@ Wire read_crop_and_resize(NodeContext& node) {
   return emit(op, {float_images(node), with_rank(node[1], 2), with_rank(node[2], 1), node[3]});
 }
 
-Wire read_depth_to_space(NodeContext& node) {
+// DepthToSpace and SpaceToDepth.
+template <Wire (*rearrange)(Wire, std::int64_t block, BlockOrder)>
+Wire read_block_rearrangement(NodeContext& node) {
   const DataFormat layout(node, 4);
-  const int block = node.count("block_size");
-  const Wire x = layout.to_channels_last(node[0]);
-  const Wire channels = size_of(x, 3) / block / block;
-  const Wire tiles = reshape(x, {sizes_of(x, 0, 3), block, block, channels});
-  return layout.from_channels_last(
-      reshape(transpose(tiles, {0, 1, 3, 2, 4, 5}),
-              {size_of(x, 0), size_of(x, 1) * block, size_of(x, 2) * block, channels}));
-}
-
-Wire read_space_to_depth(NodeContext& node) {
-  const DataFormat layout(node, 4);
-  const int block = node.count("block_size");
-  const Wire x = layout.to_channels_last(node[0]);
-  const Wire rows = size_of(x, 1) / block;
-  const Wire columns = size_of(x, 2) / block;
-  const Wire tiles = reshape(x, {size_of(x, 0), rows, block, columns, block, size_of(x, 3)});
-  return layout.from_channels_last(
-      reshape(transpose(tiles, {0, 1, 3, 2, 4, 5}),
-              {size_of(x, 0), rows, columns, size_of(x, 3) * block * block}));
+  return layout.from_last(
+      rearrange(layout.to_last(node[0]), node.count("block_size"), BlockOrder::channel_last));
 }
 
 Wire padded_to(Wire list, Wire length) {
@@ -134,35 +119,33 @@ EdgeValues read_combined_non_max_suppression(NodeContext& node) {
       full(size_list(scores, {size_of(scores, 0), total}), scores.dtype(), -HUGE_VAL);
   const std::vector<Wire> best =
       emit_all(ops::TopK{}, {concat({merge_axes(table, 1, 3), filler}, 1), total});
-  const Wire is_found = compare(Relation::greater, best[0], -HUGE_VAL);
+  const Wire is_found = best[0] > -HUGE_VAL;
   const Wire positions = select(is_found, best[1], total.scalar(0));
   const Wire box_positions =
       binary(BinaryFunction::remainder, positions, length_of(boxes, 1) * count);
-  Wire corners = take(merge_axes(boxes, 1, 3), box_positions, 1, 1);
+  Wire corners = take_nonnegative(merge_axes(boxes, 1, 3), box_positions, 1, 1);
   if (node.flag("clip_boxes", true)) corners = activate(Activation::relu(1), corners);
-  return {select(unsqueeze(is_found, {2}), corners, corners.scalar(0)),
+  return {only_where(unsqueeze(is_found, {2}), corners),
           select(is_found, best[0], scores.scalar(0)), cast(positions / count, scores.dtype()),
-          reduce(Reduction::sum, int32(is_found), {1})};
+          sum(int32(is_found), {1})};
 }
 
 }  // namespace
 
-Table image_ops() {
+Family image_ops() {
   return {
       {"CombinedNonMaxSuppression", read_combined_non_max_suppression},
       {"CropAndResize", read_crop_and_resize},
-      {"DepthToSpace", read_depth_to_space},
-      {"NonMaxSuppression", read_non_max_suppression},
-      {"NonMaxSuppressionV2", read_non_max_suppression},
-      {"NonMaxSuppressionV3", read_non_max_suppression},
-      {"NonMaxSuppressionV4", read_non_max_suppression},
-      {"NonMaxSuppressionV5", read_non_max_suppression},
+      {"DepthToSpace", read_block_rearrangement<depth_to_space>},
+      {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 "
+       "NonMaxSuppressionV5",
+       read_non_max_suppression},
       {"ResizeArea", read_resize<Method::area>},
       {"ResizeBicubic", read_resize<Method::cubic>},
       {"ResizeBilinear", read_resize<Method::linear>},
       {"ResizeNearestNeighbor", read_resize<Method::nearest>},
       {"ScaleAndTranslate", read_scale_and_translate},
-      {"SpaceToDepth", read_space_to_depth},
+      {"SpaceToDepth", read_block_rearrangement<space_to_depth>},
   };
 }
 

@@ -4,28 +4,28 @@
 
 namespace netlift::tensorflow {
 
-DataFormat::DataFormat(NodeContext& node, int rank)
-    : rank_(rank),
-      is_channels_first_(node.choice("data_format", {"NHWC", "NCHW", "NDHWC", "NCDHW",
-                                                     "CHANNELS_LAST", "CHANNELS_FIRST"}) %
-                             2 ==
-                         1) {}
+namespace {
 
-Wire DataFormat::to_channels_last(Wire x) const {
-  x = with_rank(x, rank_);
-  return is_channels_first_ ? move_axis(x, 1, -1) : x;
+bool has_channels_last(NodeContext& node) {
+  return node.choice<bool>("data_format", {{"NHWC", true},
+                                           {"NCHW", false},
+                                           {"NDHWC", true},
+                                           {"NCDHW", false},
+                                           {"CHANNELS_LAST", true},
+                                           {"CHANNELS_FIRST", false}});
 }
 
-Wire DataFormat::from_channels_last(Wire y) const {
-  return is_channels_first_ ? move_axis(y, -1, 1) : y;
-}
+}  // namespace
+
+DataFormat::DataFormat(NodeContext& node, int image_rank)
+    : ChannelLayout{has_channels_last(node), image_rank} {}
 
 Axes DataFormat::spatial(const Axes& all, std::string_view what, std::int64_t neutral) const {
-  require(std::ssize(all) == rank_, "expected ", rank_, " ", what, " but found ", all);
-  require(all[0] == neutral && all[is_channels_first_ ? 1 : rank_ - 1] == neutral, "the ", what,
-          " ", all, " apply to the batch or the channels, which is not supported");
+  require(std::ssize(all) == rank, "expected ", rank, " ", what, " but found ", all);
+  require(all[0] == neutral && all[channel_axis()] == neutral, "the ", what, " ", all,
+          " apply to the batch or the channels, which is not supported");
   const auto first = all.begin() + first_spatial_axis();
-  return {first, first + (rank_ - 2)};
+  return {first, first + (rank - 2)};
 }
 
 ops::Window DataFormat::window(NodeContext& node, const Axes& strides) const {

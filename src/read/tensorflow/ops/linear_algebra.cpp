@@ -2,6 +2,7 @@
 
 #include "compose/linear_algebra.h"
 #include "compose/complex.h"
+#include "compose/diagonal.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
 
@@ -38,7 +39,7 @@ EdgeValues read_qr(NodeContext& node) {
 // signs are arbitrary.
 template <MatrixKind kind>
 EdgeValues read_eigen_or_singular_values(NodeContext& node) {
-  node.ignore({"compute_uv", "compute_v", "full_matrices"});
+  node.ignore("compute_uv compute_v full_matrices");
   require(node.last_wanted() == 0,
           "its vectors have arbitrary signs, so there is no one answer to give");
   return matrix_function(kind, node[0]);
@@ -46,8 +47,8 @@ EdgeValues read_eigen_or_singular_values(NodeContext& node) {
 
 Wire read_triangular_solve(NodeContext& node) {
   const bool is_lower = node.flag("lower", true) != node.flag("adjoint");
-  return emit(ops::Solve{is_lower ? ops::Solve::SubgraphBuilder::lower
-                                  : ops::Solve::SubgraphBuilder::upper},
+  return emit(ops::Solve{is_lower ? ops::Solve::Part::lower
+                                  : ops::Solve::Part::upper},
               {matrices_or_adjoints(node), node[1]});
 }
 
@@ -59,10 +60,8 @@ Wire read_least_squares_solve(NodeContext& node) {
   const Wire columns = length_of(a, -1);
   const Wire weight = node[2];
   if (node.flag("fast", true)) {
-    const Wire is_diagonal =
-        compare(Relation::equal, count_to(columns), unsqueeze(count_to(columns), {1}));
-    const Wire penalty =
-        cast(cast(is_diagonal, weight.dtype()) * unary(UnaryFunction::sqrt, weight), a.dtype());
+    const Wire is_diagonal = equal(diagonal_offsets(columns, columns), 0);
+    const Wire penalty = cast(cast(is_diagonal, weight.dtype()) * sqrt(weight), a.dtype());
     a = concat({a, expand(penalty, {sizes_of(a, 0, rank_of(a) - 2), columns, columns})}, -2);
   }
   const double cutoff = a.dtype() == DType::float64 ? 1e-15 : 1e-6;
@@ -73,17 +72,16 @@ Wire read_least_squares_solve(NodeContext& node) {
 // The matrices with these three diagonals, each [..., n]. The last element of `above` and the first
 // of `below` fall outside the matrix, and are ignored.
 Wire tridiagonal(Wire above, Wire main, Wire below) {
-  const Wire positions = count_to(length_of(main, -1));
-  const Wire numbers = positions - unsqueeze(positions, {1});
+  const Wire numbers = diagonal_offsets(length_of(main, -1), length_of(main, -1));
   const auto on = [&](double number, Wire values, Wire otherwise) {
-    return select(compare(Relation::equal, numbers, number), unsqueeze(values, {-1}), otherwise);
+    return select(equal(numbers, number), unsqueeze(values, {-1}), otherwise);
   };
   return on(1, above, on(0, main, on(-1, below, main.scalar(0))));
 }
 
 Wire read_tridiagonal_solve(NodeContext& node) {
   // Pivoting affects only the rounding error.
-  node.ignore({"partial_pivoting"});
+  node.ignore("partial_pivoting");
   require(!node.flag("perturb_singular"), "perturb_singular is not supported");
   const Wire a = tridiagonal(pick(node[0], -2, 0), pick(node[0], -2, 1), pick(node[0], -2, 2));
   return emit(ops::Solve{}, {a, node[1]});
@@ -96,10 +94,9 @@ Wire read_tridiagonal_matmul(NodeContext& node) {
 
 Wire read_cross(NodeContext& node) {
   const auto turned = [&](int operand, const Axes& order) {
-    const Wire x =
-        provided(node[operand], compare(Relation::equal, length_of(node[operand], -1), 3),
-                 "it takes vectors of three elements");
-    return take(x, x.integers(order), -1);
+    const Wire x = with_check(node[operand], equal(length_of(node[operand], -1), 3),
+                              "it takes vectors of three elements");
+    return take_nonnegative(x, x.integers(order), -1);
   };
   return turned(0, {1, 2, 0}) * turned(1, {2, 0, 1}) - turned(0, {2, 0, 1}) * turned(1, {1, 2, 0});
 }
@@ -110,7 +107,7 @@ Wire read_conjugate_transpose(NodeContext& node) {
 
 }  // namespace
 
-Table linear_algebra_ops() {
+Family linear_algebra_ops() {
   return {
       {"Cholesky", read_matrix_function<MatrixKind::cholesky>},
       {"ConjugateTranspose", read_conjugate_transpose},

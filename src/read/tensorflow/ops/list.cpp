@@ -4,6 +4,7 @@
 #include "ops/cast.h"
 #include "ops/lists.h"
 #include "ops/range.h"
+#include "read/common/common_shape.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
 
@@ -43,7 +44,7 @@ EdgeValue new_list(Wire length, const Shape& declared, bool grows = false) {
 EdgeValue after_writing(const EdgeValue& list, Wire wire, const Shape& shape) {
   EdgeValue result = wire;
   result.list = list.list;
-  result.list.written = loosened(shape, list.list.written.value_or(shape));
+  result.list.written = common_shape(shape, list.list.written.value_or(shape));
   return result;
 }
 
@@ -90,7 +91,8 @@ EdgeValue scattered(const EdgeValue& list, Wire indices, Wire rows, bool grows) 
     return after_writing(list, emit(ops::ListFromTensor{}, {rows}), row_shape(rows));
   }
   const auto step = [grows](Wire at, const std::vector<Wire>& now) {
-    return std::vector{emit(ops::ListSet{grows}, {now[0], take(now[1], at), take(now[2], at)})};
+    return std::vector{emit(ops::ListSet{grows},
+                            {now[0], take_nonnegative(now[1], at), take_nonnegative(now[2], at)})};
   };
   return after_writing(list, counted_loop(length_of(indices, 0), {wire, indices, rows}, 1, step)[0],
                        row_shape(rows));
@@ -103,20 +105,20 @@ Wire gathered(const EdgeValue& list, Wire indices, DType dtype, const Shape& dec
       end && producer_op<ops::Cast>(end) != nullptr ? producer_input(end, 0) : Wire();
   const bool takes_all = count && producer_op<ops::ListLength>(count) != nullptr &&
                          producer_input(count, 0).value() == list.wire.value();
-  return takes_all ? all : take(all, indices);
+  return takes_all ? all : take_nonnegative(all, indices);
 }
 
 // TensorList.
 
 EdgeValues read_list_reserve(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   // The second operand of an empty list is only a limit on its length.
   const bool is_empty = node.def.op == "EmptyTensorList";
   return {new_list(is_empty ? node[1].scalar(0) : node[1], shape_in(node[0]))};
 }
 
 EdgeValues read_list_from_tensor(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   // This operand is the items' shape, which the tensor already gives.
   node.ignore_operands(1, 2);
   return {after_writing({}, emit(ops::ListFromTensor{}, {node[0]}), row_shape(node[0]))};
@@ -129,12 +131,12 @@ Wire read_list_get_item(NodeContext& node) {
 }
 
 EdgeValues read_list_set_item(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   return {with_item(node.operand(0), node[1], node[2], node.flag("resize_if_index_out_of_bounds"))};
 }
 
 EdgeValues read_list_push_back(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   return {with_item(node.operand(0), length(node.operand(0)), node[1], true)};
 }
 
@@ -147,7 +149,7 @@ EdgeValues read_list_pop_back(NodeContext& node) {
 
 Wire read_list_stack(NodeContext& node) {
   // TensorFlow uses this attribute only as a check.
-  node.ignore({"num_elements"});
+  node.ignore("num_elements");
   return joined(node.operand(0), node.dtype("element_dtype"), shape_in(node[1]));
 }
 
@@ -160,7 +162,7 @@ Wire concatenated(const EdgeValue& list, DType dtype) {
 
 Wire read_list_concat(NodeContext& node) {
   // These give the shapes of items that were never set. netlift fails a run that has such an item.
-  node.ignore({"element_shape"});
+  node.ignore("element_shape");
   node.ignore_operands(1, 3);
   return concatenated(node.operand(0), node.dtype("element_dtype"));
 }
@@ -170,7 +172,7 @@ Wire read_list_gather(NodeContext& node) {
 }
 
 EdgeValues read_list_scatter(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   const Wire none = node[1].scalar(0);
   const EdgeValue list =
       new_list(node.size() > 3 ? maximum(node[3], none) : none, shape_in(node[2]));
@@ -178,14 +180,14 @@ EdgeValues read_list_scatter(NodeContext& node) {
 }
 
 EdgeValues read_list_scatter_into_existing(NodeContext& node) {
-  node.ignore({"element_dtype"});
+  node.ignore("element_dtype");
   return {scattered(node.operand(0), node[2], node[1], true)};
 }
 
 // TensorArray.
 
 EdgeValues read_tensor_array(NodeContext& node) {
-  node.ignore({"dtype", "clear_after_read", "identical_element_shapes", "tensor_array_name"});
+  node.ignore("dtype clear_after_read identical_element_shapes tensor_array_name");
   return {node.scalar(DType::int32, 0),
           new_list(node[0], node.shape("element_shape"), node.flag("dynamic_size"))};
 }
@@ -220,15 +222,15 @@ Wire read_array_gather(NodeContext& node) {
 }
 
 Wire read_array_concat(NodeContext& node) {
-  node.ignore({"element_shape_except0"});
+  node.ignore("element_shape_except0");
   return concatenated(array_in(node), node.dtype("dtype"));
 }
 
 }  // namespace
 
-Table list_ops() {
+Family list_ops() {
   return {
-      {"EmptyTensorList", read_list_reserve},
+      {"EmptyTensorList TensorListReserve", read_list_reserve},
       {"TensorArrayCloseV3", read_array_close},
       {"TensorArrayConcatV3", read_array_concat},
       {"TensorArrayGatherV3", read_array_gather},
@@ -237,18 +239,15 @@ Table list_ops() {
       {"TensorArraySizeV3", +[](NodeContext& c) { return length(array_in(c)); }},
       {"TensorArrayV3", read_tensor_array},
       {"TensorArrayWriteV3", read_array_write},
-      {"TensorListConcat", read_list_concat},
-      {"TensorListConcatV2", read_list_concat},
+      {"TensorListConcat TensorListConcatV2", read_list_concat},
       {"TensorListFromTensor", read_list_from_tensor},
       {"TensorListGather", read_list_gather},
       {"TensorListGetItem", read_list_get_item},
       {"TensorListLength", +[](NodeContext& c) { return length(c.operand(0)); }},
       {"TensorListPopBack", read_list_pop_back},
       {"TensorListPushBack", read_list_push_back},
-      {"TensorListReserve", read_list_reserve},
-      {"TensorListScatter", read_list_scatter},
+      {"TensorListScatter TensorListScatterV2", read_list_scatter},
       {"TensorListScatterIntoExistingList", read_list_scatter_into_existing},
-      {"TensorListScatterV2", read_list_scatter},
       {"TensorListSetItem", read_list_set_item},
       {"TensorListStack", read_list_stack},
   };

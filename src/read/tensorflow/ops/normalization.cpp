@@ -1,3 +1,4 @@
+#include "compose/normalization.h"
 #include "ops/normalize.h"
 #include "ops/repeat.h"
 #include "read/tensorflow/ops/common.h"
@@ -6,12 +7,6 @@
 
 namespace netlift::tensorflow {
 namespace {
-
-Wire standardized(Wire x, Wire mean, Wire variance, double epsilon, Wire scale, Wire offset) {
-  Wire factor = unary(UnaryFunction::rsqrt, variance + epsilon);
-  if (scale) factor = factor * scale;
-  return x * factor + (offset - mean * factor);
-}
 
 // Keras's LayerNormalization uses FusedBatchNorm with a scale of ones and an offset of zeros. Their
 // size is free, so they are not constants and would not be simplified away.
@@ -23,11 +18,10 @@ bool is_filled_with(Wire x, double value) {
 // moving averages.
 EdgeValues with_batch_statistics(NodeContext& node, const DataFormat& layout, Wire x,
                                  double epsilon, double average_factor) {
-  const int first = layout.first_spatial_axis();
-  Axes axes = axis_range(first, first + layout.rank() - 2);
+  Axes axes = layout.spatial_axes();
   axes.insert(axes.begin(), 0);
   const auto per_channel = [&](Wire values) {
-    return with_trailing_axes(values, first == 1 ? 0 : layout.rank() - 2);
+    return with_trailing_axes(values, layout.is_channels_last ? 0 : layout.rank - 2);
   };
   Wire y = emit(ops::Normalize{axes, epsilon}, {x});
   if (!is_filled_with(node[1], 1)) y = y * per_channel(node[1]);
@@ -37,10 +31,10 @@ EdgeValues with_batch_statistics(NodeContext& node, const DataFormat& layout, Wi
   if (node.last_wanted() == 0) return {y};
 
   const Wire mean = reduce(Reduction::mean, x, axes);
-  const Wire squares = unary(UnaryFunction::square, x - per_channel(mean));
-  const Wire count =
-      cast(reduce(Reduction::product, take(shape_of(x), x.integers(axes)), {0}), x.dtype());
-  const Wire variance = reduce(Reduction::sum, squares, axes) / maximum(count - 1, x.scalar(1));
+  const Wire squares = square(x - per_channel(mean));
+  const Wire count = cast(
+      reduce(Reduction::product, take_nonnegative(shape_of(x), x.integers(axes)), {0}), x.dtype());
+  const Wire variance = sum(squares, axes) / maximum(count - 1, x.scalar(1));
   if (average_factor == 1) return {y, mean, variance};
   return {y, node[3] * (1 - average_factor) + mean * average_factor,
           node[4] * (1 - average_factor) + variance * average_factor};
@@ -54,12 +48,12 @@ EdgeValues read_fused_batch_norm(NodeContext& node) {
   const double epsilon = node.number("epsilon", 1e-4);
   const double average_factor = node.number("exponential_avg_factor", 1);
   // Half-precision data comes with float32 statistics.
-  const Wire x = cast(with_rank(node[0], layout.rank()), node[1].dtype());
+  const Wire x = cast(with_rank(node[0], layout.rank), node[1].dtype());
   EdgeValues outputs =
       node.flag("is_training", true)
           ? with_batch_statistics(node, layout, x, epsilon, average_factor)
-          : EdgeValues{layout.from_channels_last(standardized(layout.to_channels_last(x), node[3],
-                                                              node[4], epsilon, node[1], node[2])),
+          : EdgeValues{layout.from_last(batch_norm(layout.to_last(x),
+                                                   {node[1], node[2], node[3], node[4], epsilon})),
                        node[3], node[4]};
   outputs[0] = cast(outputs[0].wire, node[0].dtype());
   return outputs;
@@ -68,7 +62,7 @@ EdgeValues read_fused_batch_norm(NodeContext& node) {
 Wire read_global_batch_norm(NodeContext& node) {
   const Wire scale = node.flag("scale_after_normalization") ? node[4] : Wire();
   if (!scale) node.ignore_operands(4, 5);
-  return standardized(node[0], node[1], node[2], node.number("variance_epsilon"), scale, node[3]);
+  return batch_norm(node[0], {scale, node[3], node[1], node[2], node.number("variance_epsilon")});
 }
 
 Wire read_lrn(NodeContext& node) {
@@ -77,23 +71,18 @@ Wire read_lrn(NodeContext& node) {
   require(radius >= 0 && radius <= largest_radius, "depth_radius is ", radius,
           " but must lie between 0 and ", largest_radius);
   const Wire x = with_rank(node[0], 4);
-  const Wire squares = pad(unary(UnaryFunction::square, x), {0, 0, 0, radius}, {0, 0, 0, radius});
-  Wire sum = slice(squares, 3, 2 * radius);
-  for (std::int64_t begin = 0; begin < 2 * radius; ++begin) {
-    sum = sum + slice(squares, 3, begin, begin - 2 * radius);
-  }
-  const Wire base = sum * node.number("alpha", 1) + node.number("bias", 1);
-  return x * binary(BinaryFunction::power, base, x.scalar(-node.number("beta", 0.5)));
+  const std::int64_t size = 2 * radius + 1;
+  const double scale = node.number("alpha", 1) * static_cast<double>(size);
+  const Wire base = neighbour_mean(square(x), size) * scale + node.number("bias", 1);
+  return x * power(base, x.scalar(-node.number("beta", 0.5)));
 }
 
 }  // namespace
 
-Table normalization_ops() {
+Family normalization_ops() {
   return {
       {"BatchNormWithGlobalNormalization", read_global_batch_norm},
-      {"FusedBatchNorm", read_fused_batch_norm},
-      {"FusedBatchNormV2", read_fused_batch_norm},
-      {"FusedBatchNormV3", read_fused_batch_norm},
+      {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", read_fused_batch_norm},
       {"LRN", read_lrn},
   };
 }

@@ -24,7 +24,7 @@ ops::Pool pooling(PoolKind kind, Axes size, ops::Window window) {
 // Max pooling across channels (maxout). TensorFlow allows it only for non-overlapping windows
 // within one pixel.
 Wire pool_channels(NodeContext& node, std::int64_t size) {
-  node.ignore({"padding", "explicit_paddings"});
+  node.ignore("padding explicit_paddings");
   const Wire x = with_rank(node[0], 4);
   const Wire groups = size_of(x, 3) / static_cast<double>(size);
   // Reshaping fails unless the size divides the channels.
@@ -45,7 +45,7 @@ Wire read_pool(NodeContext& node) {
   if (spans_channels && strides == size) return pool_channels(node, size[3]);
   const ops::Pool op =
       pooling(kind, layout.spatial(size, "window sizes"), layout.window(node, strides));
-  return layout.from_channels_last(emit(op, {layout.to_channels_last(node[0])}));
+  return layout.from_last(emit(op, {layout.to_last(node[0])}));
 }
 
 // Each index is a flat index into one image or, with `include_batch_in_index`, into the whole
@@ -54,28 +54,26 @@ EdgeValues read_max_pool_with_argmax(NodeContext& node) {
   const DataFormat layout(node, 4);
   const ops::Pool op{PoolKind::max, layout.spatial(node.integers("ksize"), "window sizes"),
                      layout.window(node, node.integers("strides"))};
-  const Wire x = layout.to_channels_last(node[0]);
+  const Wire x = layout.to_last(node[0]);
   const Wire pixel_count = length_of(x, 1) * length_of(x, 2);
-  const Wire numbers =
-      is_float(x.dtype()) ? select(compare(Relation::equal, x, x), x, x.scalar(-HUGE_VAL)) : x;
+  const Wire numbers = is_float(x.dtype()) ? select(equal(x, x), x, x.scalar(-HUGE_VAL)) : x;
   Wire maxima = emit(op, {numbers});
-  Wire pixels = ops::max_pool_indices(op, numbers, maxima);
+  Wire pixels = max_pool_indices(op, numbers, maxima);
   if (is_float(x.dtype())) {
     // In TensorFlow's kernel a NaN wins only if it is the first element of its window.
     const Wire order =
-        reshape(cast(count_to(pixel_count), DType::float64), {1, sizes_of(x, 1, 3), 1});
+        reshape(cast(arange(pixel_count), DType::float64), {1, sizes_of(x, 1, 3), 1});
     const Wire first = int64(-emit(op, {-order}));
-    const Wire first_values = take(merge_axes(x, 1, 3), squeeze(first, {0, 3}), 1);
-    const Wire is_number = compare(Relation::equal, first_values, first_values);
+    const Wire first_values = take_nonnegative(merge_axes(x, 1, 3), squeeze(first, {0, 3}), 1);
+    const Wire is_number = equal(first_values, first_values);
     maxima = select(is_number, maxima, first_values);
     pixels = select(is_number, pixels, first);
   }
   if (node.flag("include_batch_in_index")) {
-    pixels = pixels + with_trailing_axes(count_to(length_of(x, 0)) * pixel_count, 3);
+    pixels = pixels + with_trailing_axes(arange(length_of(x, 0)) * pixel_count, 3);
   }
   const Wire channels = length_of(x, 3);
-  return {maxima,
-          cast(pixels * channels + count_to(channels), node.dtype("Targmax", DType::int64))};
+  return {maxima, cast(pixels * channels + arange(channels), node.dtype("Targmax", DType::int64))};
 }
 
 // The elements of each window, as [batch, output positions..., window elements, channels].
@@ -83,7 +81,7 @@ Wire sliding_windows(NodeContext& node, int rank, const Axes& size, Wire outside
   const DataFormat layout(node, rank);
   ops::Window window = layout.window(node, node.integers("strides"));
   if (rank == 4) window.dilations = layout.spatial(node.integers("rates"), "rates");
-  return ops::unfold(layout.to_channels_last(node[0]), size, window, outside);
+  return unfold(layout.to_last(node[0]), size, window, outside);
 }
 
 template <int rank>
@@ -104,16 +102,15 @@ Wire read_dilation_2d(NodeContext& node) {
 
 }  // namespace
 
-Table pooling_ops() {
+Family pooling_ops() {
   return {
       {"AvgPool", read_pool<PoolKind::average, 4>},
       {"AvgPool3D", read_pool<PoolKind::average, 5>},
       {"Dilation2D", read_dilation_2d},
       {"ExtractImagePatches", read_extract_patches<4>},
       {"ExtractVolumePatches", read_extract_patches<5>},
-      {"MaxPool", read_pool<PoolKind::max, 4>},
+      {"MaxPool MaxPoolV2", read_pool<PoolKind::max, 4>},
       {"MaxPool3D", read_pool<PoolKind::max, 5>},
-      {"MaxPoolV2", read_pool<PoolKind::max, 4>},
       {"MaxPoolWithArgmax", read_max_pool_with_argmax},
   };
 }

@@ -31,12 +31,13 @@ Wire read_fake_quant(NodeContext& node) {
   const Wire high = node.size() > 1 ? node[2] : x.scalar(node.number("max", 6));
   const Wire step = (high - low) / (highest - lowest);
   const Wire inverse_step = (highest - lowest) / (high - low);
-  const Wire zero_level = rounded(clamp(lowest - low / step, x.scalar(lowest), x.scalar(highest)));
+  const Wire zero_level =
+      round_half_away(clamp(lowest - low / step, x.scalar(lowest), x.scalar(highest)));
   const Wire first = (lowest - zero_level) * step;
   const Wire shifted = clamp(x, first, (highest - zero_level) * step) - first;
   const Wire level = node.def.op.ends_with("Vars") ? shifted / step : shifted * inverse_step;
   const Wire y = floor(level - floor(-first * inverse_step + 0.5) + 0.5) * step;
-  const Wire is_unset = both(compare(Relation::equal, low, 0), compare(Relation::equal, high, 0));
+  const Wire is_unset = equal(low, 0) & equal(high, 0);
   return is_unset.fact().scalar() == 0 ? y : select(is_unset, x.scalar(0), y);
 }
 
@@ -68,18 +69,17 @@ Wire read_quantize_and_dequantize(NodeContext& node) {
   const Wire high =
       is_given ? per_channel_range(node[2], x, axis) : extreme(Reduction::max, x, axis);
   const auto scale_for = [&](double level, Wire bound) {
-    return select(compare(Relation::greater, bound * level, 0), level / bound,
-                  x.scalar(std::numeric_limits<float>::max()));
+    return select(bound * level > 0, level / bound, x.scalar(std::numeric_limits<float>::max()));
   };
   const Wire from_low = scale_for(lowest, low);
   const Wire from_high = scale_for(highest, high);
-  const Wire is_low_binding = compare(Relation::less, from_low, from_high);
+  const Wire is_low_binding = from_low < from_high;
   const Wire step = select(is_low_binding, low / lowest, high / highest);
   if (is_given)
     x = clamp(x, select(is_low_binding, low, step * lowest),
               select(is_low_binding, step * highest, high));
   const Wire level = x * minimum(from_low, from_high);
-  return (rounds_up ? floor(level + 0.5) : unary(UnaryFunction::round, level)) * step;
+  return (rounds_up ? floor(level + 0.5) : round(level)) * step;
 }
 
 // TensorFlow's graph transforms store 8-bit weights behind this op.
@@ -100,8 +100,7 @@ Wire read_dequantize(NodeContext& node) {
   if (mode == scaled) {
     y = x * (is_unsigned(stored) ? high / highest : maximum(low / lowest, high / highest));
   } else if (mode == min_first) {
-    y = (x - lowest) * step +
-        select(compare(Relation::equal, low, high), low, rounded(low / step) * step);
+    y = (x - lowest) * step + select(equal(low, high), low, round_half_away(low / step) * step);
   } else {
     y = (x - lowest) * step + low;
   }
@@ -110,15 +109,13 @@ Wire read_dequantize(NodeContext& node) {
 
 }  // namespace
 
-Table quantization_ops() {
+Family quantization_ops() {
   return {
       {"Dequantize", read_dequantize},
-      {"FakeQuantWithMinMaxArgs", read_fake_quant},
-      {"FakeQuantWithMinMaxVars", read_fake_quant},
-      {"FakeQuantWithMinMaxVarsPerChannel", read_fake_quant},
-      {"QuantizeAndDequantizeV2", read_quantize_and_dequantize},
-      {"QuantizeAndDequantizeV3", read_quantize_and_dequantize},
-      {"QuantizeAndDequantizeV4", read_quantize_and_dequantize},
+      {"FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel",
+       read_fake_quant},
+      {"QuantizeAndDequantizeV2 QuantizeAndDequantizeV3 QuantizeAndDequantizeV4",
+       read_quantize_and_dequantize},
   };
 }
 

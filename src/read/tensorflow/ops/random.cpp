@@ -22,7 +22,7 @@ EdgeValue random_result(const NodeContext& node, Wire sizes, DType dtype) {
 
 EdgeValues read_random(NodeContext& node) {
   // No number is drawn, so seeds and bounds do not matter.
-  node.ignore({"seed", "seed2"});
+  node.ignore("seed seed2");
   node.ignore_operands(1, node.size());
   const bool is_of_integers = node.def.op == "RandomUniformInt";
   EdgeValue result =
@@ -45,7 +45,7 @@ Wire constant_mask(const NodeContext& node, const UniformNoise& noise, Wire valu
       "dropout is switched on, so the result is random; "
       "feed a keep probability of 1 or a rate of 0";
   const Wire checked = node.scope.is_conditional ? emit(ops::Require{reason}, {value, is_off})
-                                                 : provided(value, is_off, reason);
+                                                 : with_check(value, is_off, reason);
   return emit(ops::Expand{}, {checked, noise.sizes});
 }
 
@@ -63,8 +63,7 @@ void track_arithmetic(const NodeContext& node, int noisy, EdgeValue& output) {
     output.noise = std::make_shared<UniformNoise>(UniformNoise{noise->sizes, other});
   } else if (noisy == 0 && !noise->offset && (op == "GreaterEqual" || op == "Less")) {
     const bool keeps_above = op == "GreaterEqual";
-    const Wire is_off = keeps_above ? compare(Relation::less_equal, other, 0)
-                                    : compare(Relation::greater_equal, other, 1);
+    const Wire is_off = keeps_above ? (other <= 0) : (other >= 1);
     output = constant_mask(node, *noise, is_off, is_off);
   }
 }
@@ -75,26 +74,20 @@ void simplify_dropout(const NodeContext& node, EdgeValues& outputs) {
   if (outputs.size() != 1 || node.size() == 0) return;
   const std::shared_ptr<const UniformNoise>& first = node.operand(0).noise;
   if (node.def.op == "Floor" && first && first->offset) {
-    const Wire is_whole = compare(Relation::equal, floor(first->offset), first->offset);
+    const Wire is_whole = equal(floor(first->offset), first->offset);
     outputs[0] = constant_mask(node, *first, first->offset, is_whole);
   } else if (node.size() == 2 && bool(first) != bool(node.operand(1).noise)) {
     track_arithmetic(node, first ? 0 : 1, outputs[0]);
   }
 }
 
-Table random_ops() {
+Family random_ops() {
   return {
-      {"RandomStandardNormal", read_random},
-      {"RandomUniform", read_random},
-      {"RandomUniformInt", read_random},
+      {"RandomStandardNormal RandomUniform RandomUniformInt StatelessRandomNormal "
+       "StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformV2 "
+       "StatelessTruncatedNormal StatelessTruncatedNormalV2 TruncatedNormal",
+       read_random},
       {"StatelessRandomGetKeyCounter", read_get_key_counter},
-      {"StatelessRandomNormal", read_random},
-      {"StatelessRandomNormalV2", read_random},
-      {"StatelessRandomUniform", read_random},
-      {"StatelessRandomUniformV2", read_random},
-      {"StatelessTruncatedNormal", read_random},
-      {"StatelessTruncatedNormalV2", read_random},
-      {"TruncatedNormal", read_random},
   };
 }
 

@@ -8,9 +8,6 @@
 namespace netlift::tensorflow {
 namespace {
 
-Wire sigmoid(Wire x) { return activate({Activation::Kind::sigmoid}, x); }
-Wire tanh(Wire x) { return activate({Activation::Kind::tanh}, x); }
-
 // One of `count` equal parts of the last axis.
 Wire part(Wire x, int index, int count) {
   const Wire size = size_of(x, -1) / count;
@@ -66,8 +63,7 @@ struct Lstm {
     const Wire first_recurrent_row = size_of(kernel, 0) - size_of(kernel, 1) / 4;
     const Wire projected =
         matmul(steps, slice(kernel, 0, 0, first_recurrent_row)) + reordered(in[bias], forget_bias);
-    const Wire mask = expand(compare(Relation::less, count_to(length_of(steps, 1)), length),
-                             {sizes_of(steps, 0, 2)});
+    const Wire mask = expand(arange(length_of(steps, 1)) < length, {sizes_of(steps, 0, 2)});
     const ops::Recurrent op{.cell = ops::Recurrent::Cell::lstm, .zeroes_masked_steps = true};
     return transpose(
         emit(op, {projected, slice(kernel, 0, first_recurrent_row), in[h], in[c], mask}),
@@ -91,7 +87,7 @@ EdgeValues lstm_loop(const Lstm& lstm, const std::vector<Wire>& in, Wire length,
   operands.insert(operands.end(), in.begin(), in.end());
   const auto step = [&](Wire time, const std::vector<Wire>& now) {
     std::vector<Wire> cell(now.begin() + carried, now.end());
-    cell[Lstm::x] = take(cell[Lstm::x], time);
+    cell[Lstm::x] = take_nonnegative(cell[Lstm::x], time);
     cell[Lstm::c] = now[0];
     cell[Lstm::h] = now[1];
     const std::vector<Wire> outputs = lstm.step(cell);
@@ -135,10 +131,9 @@ EdgeValues read_gru_block_cell(NodeContext& node) {
 
 }  // namespace
 
-Table recurrent_ops() {
+Family recurrent_ops() {
   return {
-      {"BlockLSTM", read_block_lstm},
-      {"BlockLSTMV2", read_block_lstm},
+      {"BlockLSTM BlockLSTMV2", read_block_lstm},
       {"GRUBlockCell", read_gru_block_cell},
       {"LSTMBlockCell", read_lstm_block_cell},
   };

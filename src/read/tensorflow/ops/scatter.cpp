@@ -50,7 +50,7 @@ Wire read_scatter_nd(NodeContext& node) {
 }
 
 Wire read_sparse_to_dense(NodeContext& node) {
-  node.ignore({"validate_indices"});
+  node.ignore("validate_indices");
   const Wire indices = rank_of(node[0]) == 2 ? node[0] : reshape(node[0], {-1, 1});
   return scatter(Update::replace, emit(ops::Expand{}, {node[3], node[1]}), indices,
                  expand(node[2], {size_of(indices, 0)}));
@@ -66,36 +66,32 @@ void require_checked_indices(NodeContext& node) {
   node.choice("bad_indices_policy", {"", "DEFAULT", "ERROR"});
 }
 
-Table scatter_ops() {
+Family scatter_ops() {
   return {
-      {"ResourceScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
-      {"ResourceScatterDiv", assign_to_variable<read_scatter_update<ScatterKind::divide>>},
-      {"ResourceScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
-      {"ResourceScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
-      {"ResourceScatterMul", assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
-      {"ResourceScatterNdAdd", assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
-      {"ResourceScatterNdMax", assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
-      {"ResourceScatterNdMin", assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
-      {"ResourceScatterNdSub", assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
-      {"ResourceScatterNdUpdate", assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
-      {"ResourceScatterSub", assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
-      {"ResourceScatterUpdate", assign_to_variable<read_scatter_update<ScatterKind::replace>>},
-      {"ScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
-      {"ScatterDiv", assign_to_variable<read_scatter_update<ScatterKind::divide>>},
-      {"ScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
-      {"ScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
-      {"ScatterMul", assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
+      {"ResourceScatterAdd ScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
+      {"ResourceScatterDiv ScatterDiv",
+       assign_to_variable<read_scatter_update<ScatterKind::divide>>},
+      {"ResourceScatterMax ScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
+      {"ResourceScatterMin ScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
+      {"ResourceScatterMul ScatterMul",
+       assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
+      {"ResourceScatterNdAdd ScatterNdAdd",
+       assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
+      {"ResourceScatterNdMax ScatterNdMax",
+       assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
+      {"ResourceScatterNdMin ScatterNdMin",
+       assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
+      {"ResourceScatterNdSub ScatterNdSub",
+       assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
+      {"ResourceScatterNdUpdate ScatterNdUpdate",
+       assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
+      {"ResourceScatterSub ScatterSub",
+       assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
+      {"ResourceScatterUpdate ScatterUpdate",
+       assign_to_variable<read_scatter_update<ScatterKind::replace>>},
       {"ScatterNd", read_scatter_nd},
-      {"ScatterNdAdd", assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
-      {"ScatterNdMax", assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
-      {"ScatterNdMin", assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
-      {"ScatterNdNonAliasingAdd", read_scatter_nd_update<ScatterKind::add>},
-      {"ScatterNdSub", assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
-      {"ScatterNdUpdate", assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
-      {"ScatterSub", assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
-      {"ScatterUpdate", assign_to_variable<read_scatter_update<ScatterKind::replace>>},
+      {"ScatterNdNonAliasingAdd TensorScatterAdd", read_scatter_nd_update<ScatterKind::add>},
       {"SparseToDense", read_sparse_to_dense},
-      {"TensorScatterAdd", read_scatter_nd_update<ScatterKind::add>},
       {"TensorScatterMax", read_scatter_nd_update<ScatterKind::max>},
       {"TensorScatterMin", read_scatter_nd_update<ScatterKind::min>},
       {"TensorScatterSub", read_scatter_nd_update<ScatterKind::subtract>},

@@ -1,7 +1,8 @@
 // Segment reductions, and other ops that accumulate values into numbered bins.
 
 #include "compose/complex.h"
-#include "ops/repeat.h"
+#include "compose/float_limits.h"
+#include "compose/segments.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/scatter.h"
 #include "read/tensorflow/ops/table.h"
@@ -16,15 +17,6 @@ Wire row_sizes(Wire count, Wire data, Wire indices) {
   return size_list(data, {count, sizes_of(data, rank_of(indices), rank_of(data))});
 }
 
-Wire into_segments(Update update, Wire data, Wire segments, Wire count, Wire first) {
-  // A row with a negative segment number is dropped. It goes to an extra segment, which is sliced
-  // off.
-  const Wire spare = int64(count);
-  const Wire rows = select(compare(Relation::less, segments, 0), spare, int64(segments));
-  const Wire start = emit(ops::Expand{}, {first, row_sizes(spare + 1, data, segments)});
-  return slice(scatter_rows(update, start, rows, data), 0, 0, spare);
-}
-
 // What an empty segment gives: the identity of the update.
 Wire identity_element(Update update, Wire data, double largest) {
   if (update == Update::add || update == Update::multiply)
@@ -35,8 +27,8 @@ Wire identity_element(Update update, Wire data, double largest) {
 
 template <Update update>
 Wire read_unsorted_segment(NodeContext& node) {
-  return into_segments(update, node[0], node[1], node[2],
-                       identity_element(update, node[0], largest_finite(node[0].dtype())));
+  return reduce_segments(update, node[0], node[1], node[2],
+                         identity_element(update, node[0], largest_finite(node[0].dtype())));
 }
 
 // One more than the largest index, or 0 if there is none.
@@ -48,7 +40,7 @@ Wire implied_row_count(Wire indices) {
 // How many rows each segment has, in a shape that broadcasts against the segments.
 Wire segment_sizes(Wire data, Wire segments, Wire count) {
   const Wire ones = full(shape_of(segments), data.dtype(), 1);
-  return with_trailing_axes(into_segments(Update::add, ones, segments, count, data.scalar(0)),
+  return with_trailing_axes(reduce_segments(Update::add, ones, segments, count, data.scalar(0)),
                             rank_of(data) - 1);
 }
 
@@ -58,19 +50,18 @@ Wire read_sorted_segment(NodeContext& node) {
   const Wire data = node[0];
   const Wire count = implied_row_count(node[1]);
   const Wire result =
-      into_segments(update, data, node[1], count, identity_element(update, data, infinity));
+      reduce_segments(update, data, node[1], count, identity_element(update, data, infinity));
   if (update == Update::add || update == Update::multiply) return result;
-  return select(compare(Relation::equal, segment_sizes(data, node[1], count), 0), data.scalar(0),
-                result);
+  return select(equal(segment_sizes(data, node[1], count), 0), data.scalar(0), result);
 }
 
 enum class Divisor : std::uint8_t { one, size, root_of_size };
 
 Wire segment_sums(Divisor divisor, Wire data, Wire segments, Wire count) {
-  const Wire sums = into_segments(Update::add, data, segments, count, data.scalar(0));
+  const Wire sums = reduce_segments(Update::add, data, segments, count, data.scalar(0));
   if (divisor == Divisor::one) return sums;
   const Wire sizes = maximum(segment_sizes(data, segments, count), data.scalar(1));
-  return sums / (divisor == Divisor::size ? sizes : unary(UnaryFunction::sqrt, sizes));
+  return sums / (divisor == Divisor::size ? sizes : sqrt(sizes));
 }
 
 Wire read_segment_mean(NodeContext& node) {
@@ -80,28 +71,26 @@ Wire read_segment_mean(NodeContext& node) {
 // The second operand picks the rows, as in a bag of embeddings.
 template <Divisor divisor>
 Wire read_sparse_segment(NodeContext& node) {
-  node.ignore({"sparse_gradient"});
+  node.ignore("sparse_gradient");
   const Wire count =
       node.def.op.ends_with("WithNumSegments") ? node[3] : implied_row_count(node[2]);
-  return segment_sums(divisor, take(node[0], node[1]), node[2], count);
+  return segment_sums(divisor, take_nonnegative(node[0], node[1]), node[2], count);
 }
 
 // Empty weights mean a weight of 1 each. Values past the last bin are dropped.
 Wire read_bincount(NodeContext& node) {
   const bool is_binary = node.flag("binary_output");
   const bool has_rows = node.def.op == "DenseBincount" && rank_of(node[0]) == 2;
-  const Wire values =
-      provided(int64(node[0]), compare(Relation::greater_equal, node[0], 0), "a value is negative");
+  const Wire values = with_check(int64(node[0]), node[0] >= 0, "a value is negative");
   const Wire bins = int64(node[1]);
   const Wire rows = has_rows ? length_of(values, 0) : bins.scalar(1);
-  const Wire positions = has_rows ? values + unsqueeze(count_to(rows) * bins, {1}) : values;
-  const Wire segments =
-      reshape(select(compare(Relation::less, values, bins), positions, bins.scalar(-1)), {-1});
+  const Wire positions = has_rows ? values + unsqueeze(arange(rows) * bins, {1}) : values;
+  const Wire segments = reshape(select(values < bins, positions, bins.scalar(-1)), {-1});
   const Wire ones = full(shape_of(segments), node[2].dtype(), 1);
   const Wire weights =
       is_binary ? ones : slice(concat({reshape(node[2], {-1}), ones}, 0), 0, 0, size_of(ones, 0));
-  const Wire counts = into_segments(is_binary ? Update::max : Update::add, weights, segments,
-                                    rows * bins, ones.scalar(0));
+  const Wire counts = reduce_segments(is_binary ? Update::max : Update::add, weights, segments,
+                                      rows * bins, ones.scalar(0));
   return has_rows ? reshape(counts, {rows, bins}) : counts;
 }
 
@@ -125,7 +114,7 @@ Wire read_histogram(NodeContext& node) {
   const Wire bins =
       int64(minimum(precise(maximum(values, low) - low) / width, precise(node[2]) - 1));
   const Wire ones = full(shape_of(bins), node.dtype("dtype", DType::int32), 1);
-  return into_segments(Update::add, ones, bins, node[2], ones.scalar(0));
+  return reduce_segments(Update::add, ones, bins, node[2], ones.scalar(0));
 }
 
 // The first three operands are a sparse matrix: its indices, its values and its shape.
@@ -133,31 +122,28 @@ Wire read_sparse_dense_matmul(NodeContext& node) {
   const int row_axis = node.flag("adjoint_a") ? 1 : 0;
   const Wire values = row_axis == 1 ? conjugate(node[1]) : node[1];
   const Wire dense = node.flag("adjoint_b") ? transposed_if(true, conjugate(node[3])) : node[3];
-  const Wire terms = unsqueeze(values, {1}) * take(dense, pick(node[0], 1, 1 - row_axis));
-  return into_segments(Update::add, terms, pick(node[0], 1, row_axis), pick(node[2], 0, row_axis),
-                       terms.scalar(0));
+  const Wire terms =
+      unsqueeze(values, {1}) * take_nonnegative(dense, pick(node[0], 1, 1 - row_axis));
+  return reduce_segments(Update::add, terms, pick(node[0], 1, row_axis), pick(node[2], 0, row_axis),
+                         terms.scalar(0));
 }
 
 }  // namespace
 
-Table segment_ops() {
+Family segment_ops() {
   return {
-      {"Bincount", read_bincount},
-      {"DenseBincount", read_bincount},
-      {"DynamicStitch", read_dynamic_stitch},
+      {"Bincount DenseBincount", read_bincount},
+      {"DynamicStitch ParallelDynamicStitch", read_dynamic_stitch},
       {"HistogramFixedWidth", read_histogram},
-      {"ParallelDynamicStitch", read_dynamic_stitch},
       {"SegmentMax", read_sorted_segment<Update::max>},
       {"SegmentMean", read_segment_mean},
       {"SegmentMin", read_sorted_segment<Update::min>},
       {"SegmentProd", read_sorted_segment<Update::multiply>},
       {"SegmentSum", read_sorted_segment<Update::add>},
-      {"SparseSegmentMean", read_sparse_segment<Divisor::size>},
-      {"SparseSegmentMeanWithNumSegments", read_sparse_segment<Divisor::size>},
-      {"SparseSegmentSqrtN", read_sparse_segment<Divisor::root_of_size>},
-      {"SparseSegmentSqrtNWithNumSegments", read_sparse_segment<Divisor::root_of_size>},
-      {"SparseSegmentSum", read_sparse_segment<Divisor::one>},
-      {"SparseSegmentSumWithNumSegments", read_sparse_segment<Divisor::one>},
+      {"SparseSegmentMean SparseSegmentMeanWithNumSegments", read_sparse_segment<Divisor::size>},
+      {"SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments",
+       read_sparse_segment<Divisor::root_of_size>},
+      {"SparseSegmentSum SparseSegmentSumWithNumSegments", read_sparse_segment<Divisor::one>},
       {"SparseTensorDenseMatMul", read_sparse_dense_matmul},
       {"UnsortedSegmentMax", read_unsorted_segment<Update::max>},
       {"UnsortedSegmentMin", read_unsorted_segment<Update::min>},

@@ -31,7 +31,7 @@ Wire read_size(NodeContext& node) {
 Wire as_list(Wire sizes) { return sizes.shape() == Shape{} ? unsqueeze(sizes, {0}) : sizes; }
 
 Wire read_fill(NodeContext& node) {
-  node.ignore({"index_type"});
+  node.ignore("index_type");
   const Wire value = node[1].shape() == Shape{} ? node[1] : reshape(node[1], {});
   return emit(ops::Expand{}, {value, as_list(node[0])});
 }
@@ -42,7 +42,7 @@ Wire read_filled_like(NodeContext& node) {
 }
 
 Wire read_empty(NodeContext& node) {
-  node.ignore({"init"});
+  node.ignore("init");
   return full(node[0], node.dtype("dtype"), 0);
 }
 
@@ -65,8 +65,8 @@ Wire read_squeeze(NodeContext& node) {
   }
   // Which of the free axes have size 1 is known only in a run.
   const Wire sizes = shape_of(x);
-  const Wire kept = emit(ops::NonZero{}, {compare(Relation::not_equal, sizes, 1)});
-  return emit(ops::Reshape{}, {x, take(sizes, reshape(kept, {-1}))});
+  const Wire kept = emit(ops::NonZero{}, {compare(Relation::not_equal, sizes, sizes.scalar(1))});
+  return emit(ops::Reshape{}, {x, take_nonnegative(sizes, reshape(kept, {-1}))});
 }
 
 Wire read_broadcast_args(NodeContext& node) {
@@ -76,25 +76,20 @@ Wire read_broadcast_args(NodeContext& node) {
 
 Wire read_lin_space(NodeContext& node) {
   const Wire start = node[0];
-  const Wire steps = cast(count_to(node[2]), start.dtype());
+  const Wire steps = cast(arange(node[2]), start.dtype());
   const Wire last = cast(node[2], start.dtype()) - 1;
-  const Wire inner = start + steps * ((node[1] - start) / maximum(last, last.scalar(1)));
-  const Wire is_end =
-      both(compare(Relation::equal, steps, last), compare(Relation::greater, steps, 0));
+  const Wire inner = start + steps * ((node[1] - start) / maximum(last, 1));
+  const Wire is_end = equal(steps, last) & (steps > 0);
   return select(is_end, node[1], inner);
 }
 
 Wire read_one_hot(NodeContext& node) {
-  const std::int64_t axis = node.integer("axis", -1);
-  Wire classes = count_to(int64(node[1]));
-  if (axis != -1) classes = with_trailing_axes(classes, rank_of(node[0]) - static_cast<int>(axis));
-  return select(compare(Relation::equal, unsqueeze(int64(node[0]), {axis}), classes), node[2],
-                node[3]);
+  return select(one_hot_mask(node[0], node[1], node.integer("axis", -1)), node[2], node[3]);
 }
 
 }  // namespace
 
-Table shape_ops() {
+Family shape_ops() {
   return {
       {"BroadcastArgs", read_broadcast_args},
       {"BroadcastTo",
@@ -115,11 +110,10 @@ Table shape_ops() {
        +[](NodeContext& c) {
          return emit(ops::Reshape{}, {c[0], as_list(c[1])});
        }},
-      {"Shape", read_shape},
+      {"Shape VariableShape", read_shape},
       {"ShapeN", read_shape_n},
       {"Size", read_size},
       {"Squeeze", read_squeeze},
-      {"VariableShape", read_shape},
       {"ZerosLike", read_filled_like<0>},
   };
 }

@@ -7,6 +7,7 @@
 
 #include "compose/complex.h"
 #include "compose/fourier.h"
+#include "compose/sequences.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
 
@@ -35,7 +36,7 @@ Wire read_fft(NodeContext& node) {
 
 Axes transform_lengths(NodeContext& node, int axes) {
   node.dtype("Tcomplex", DType::complex64);
-  node.ignore({"Treal"});
+  node.ignore("Treal");
   Axes lengths = node.constant_integers(1, "lengths");
   require(std::ssize(lengths) == axes && *std::ranges::min_element(lengths) > 0, "expected ", axes,
           " positive lengths but found ", lengths);
@@ -64,7 +65,7 @@ Wire read_irfft(NodeContext& node) {
 }
 
 Wire float_range(const NodeContext& node, std::int64_t count) {
-  return count_to(node.scalar(DType::float64, static_cast<double>(count)));
+  return arange(node.scalar(DType::float64, static_cast<double>(count)));
 }
 
 // [samples, channels] -> [channels, frames, bins], under a periodic Hann window.
@@ -73,14 +74,13 @@ Wire read_audio_spectrogram(NodeContext& node) {
   const int stride = node.count("stride");
   const Wire samples = transpose(node[0], {1, 0});
   const Wire frame_count = (length_of(samples, 1) + (stride - size)) / stride;
-  const Wire indices =
-      unsqueeze(count_to(frame_count) * stride, {1}) + count_to(frame_count.scalar(size));
-  const Wire window = 0.5 - 0.5 * unary(UnaryFunction::cos,
-                                        float_range(node, size) * (2 * std::numbers::pi / size));
-  const Wire frames = take(samples, indices, 1) * cast(window, samples.dtype());
+  const Wire length = frame_count.scalar(size);
+  const Wire positions = frame_positions(frame_count, length, frame_count.scalar(stride));
+  const Wire window = cast(cosine_window(length, length, 0.5, 0.5), samples.dtype());
+  const Wire frames = take_nonnegative(samples, positions, 1) * window;
   const Wire spectrum = real_fourier(frames, std::bit_ceil(static_cast<unsigned>(size)));
-  return node.flag("magnitude_squared") ? cast(squared_length(spectrum), DType::float32)
-                                        : complex_length(spectrum);
+  return node.flag("magnitude_squared") ? cast(squared_magnitude(spectrum), DType::float32)
+                                        : complex_magnitude(spectrum);
 }
 
 Wire hertz_to_mel(Wire hertz) { return 1127 * unary(UnaryFunction::log1p, hertz / 700); }
@@ -90,16 +90,13 @@ Wire mel_filters(NodeContext& node, Wire bin_count, int bands) {
   const Wire low = bin_count.scalar(node.number("lower_frequency_limit", 20));
   const Wire high = bin_count.scalar(node.number("upper_frequency_limit", 4000));
   const Wire bin_width = 0.5 * float64(node[1]) / (bin_count - 1);
-  const Wire bins = unsqueeze(count_to(bin_count), {1});
+  const Wire bins = unsqueeze(arange(bin_count), {1});
   const Wire position = (hertz_to_mel(bins * bin_width) - hertz_to_mel(low)) /
                         ((hertz_to_mel(high) - hertz_to_mel(low)) / (bands + 1));
-  const Wire triangles = maximum(
-      1 - unary(UnaryFunction::abs, position - (float_range(node, bands) + 1)), low.scalar(0));
-  const Wire is_used = both(compare(Relation::greater_equal, bins, floor(1.5 + low / bin_width)),
-                            compare(Relation::less_equal, bins, high / bin_width));
-  return provided(select(is_used, triangles, low.scalar(0)),
-                  compare(Relation::less, floor(high / bin_width), bin_count),
-                  "its upper frequency is above half the sample rate");
+  const Wire triangles = maximum(1 - abs(position - (float_range(node, bands) + 1)), low.scalar(0));
+  const Wire is_used = (bins >= floor(1.5 + low / bin_width)) & (bins <= high / bin_width);
+  return with_check(select(is_used, triangles, low.scalar(0)), floor(high / bin_width) < bin_count,
+                    "its upper frequency is above half the sample rate");
 }
 
 Wire read_mfcc(NodeContext& node) {
@@ -109,23 +106,21 @@ Wire read_mfcc(NodeContext& node) {
           " coefficients from ", bands, " bands");
   const Wire power = float64(with_rank(node[0], 3));
   const Wire filters = mel_filters(node, float64(length_of(power, 2)), static_cast<int>(bands));
-  const Wire energy = matmul(unary(UnaryFunction::sqrt, power), filters);
+  const Wire energy = matmul(sqrt(power), filters);
   const Wire turns = unsqueeze(float_range(node, bands) + 0.5, {1}) * float_range(node, count);
   const auto width = static_cast<double>(bands);
-  const Wire cosines =
-      unary(UnaryFunction::cos, turns * (std::numbers::pi / width)) * std::sqrt(2 / width);
-  return cast(matmul(unary(UnaryFunction::log, maximum(energy, energy.scalar(1e-12))), cosines),
-              DType::float32);
+  const Wire cosines = cos(turns * (std::numbers::pi / width)) * std::sqrt(2 / width);
+  return cast(matmul(log(maximum(energy, 1e-12)), cosines), DType::float32);
 }
 
 }  // namespace
 
-Table signal_ops() {
+Family signal_ops() {
   return {
-      {"Angle", read_complex_part<complex_angle>},
+      {"Angle", read_complex_part<complex_phase>},
       {"AudioSpectrogram", read_audio_spectrogram},
       {"Complex", read_complex},
-      {"ComplexAbs", read_complex_part<complex_length>},
+      {"ComplexAbs", read_complex_part<complex_magnitude>},
       {"Conj", +[](NodeContext& c) { return conjugate(c[0]); }},
       {"FFT", read_fft<1, false>},
       {"FFT2D", read_fft<2, false>},

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "compose/indexing.h"
+#include "compose/sequences.h"
+#include "compose/space_to_batch.h"
 #include "ops/repeat.h"
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
@@ -59,7 +61,7 @@ Wire strided_slice_of(NodeContext& node, Wire x) {
 template <class Cut>
 Wire with_slice_replaced(Wire x, Wire values, Cut cut) {
   const Wire flat = reshape(x, {-1});
-  const Wire indices = cut(reshape(count_to(length_of(flat, 0)), {shape_of(x)}));
+  const Wire indices = cut(reshape(arange(length_of(flat, 0)), {shape_of(x)}));
   return reshape(scatter_rows(Update::replace, flat, indices, expand(values, {shape_of(indices)})),
                  {shape_of(x)});
 }
@@ -73,7 +75,7 @@ Wire clamped_block(Wire x, Wire begins, Wire sizes) {
   sizes = int64(sizes);
   begins = clamp(int64(begins), sizes.scalar(0), shape_of(x) - sizes);
   for (int axis = 0; axis < rank_of(x); ++axis) {
-    x = take(x, count_to(pick(sizes, 0, axis)) + pick(begins, 0, axis), axis);
+    x = take_nonnegative(x, arange(pick(sizes, 0, axis)) + pick(begins, 0, axis), axis);
   }
   return x;
 }
@@ -101,7 +103,7 @@ Wire read_slice(NodeContext& node) {
     if (known.is_never_negative()) {
       span.end = begin + size;
     } else if (known != -1) {
-      span.end = select(compare(Relation::less, size, 0), length_of(node[0], axis), begin + size);
+      span.end = select(size < 0, length_of(node[0], axis), begin + size);
     }
     spans.emplace_back(span);
   }
@@ -113,8 +115,8 @@ EdgeValues read_split(NodeContext& node) {
   const std::int64_t axis = node.constant_integer(0, "axis");
   const Wire total = size_of(node[1], axis);
   const Wire size = total / count;
-  const Wire x = provided(node[1], compare(Relation::equal, size * count, total),
-                          text("its axis does not divide into ", count, " equal parts"));
+  const Wire x = with_check(node[1], equal(size * count, total),
+                            text("its axis does not divide into ", count, " equal parts"));
   EdgeValues parts;
   for (int part = 0; part < count; ++part)
     parts.emplace_back(slice(x, axis, size * part, size * (part + 1)));
@@ -128,13 +130,12 @@ EdgeValues read_split_v(NodeContext& node) {
   Wire sizes = int64(node[1]);
   const std::optional<Axes> known = sizes.fact().integers();
   if (!known || std::ranges::count(*known, -1) > 0) {
-    const Wire rest = length_of(node[0], axis) - reduce(Reduction::sum, sizes, {0}) - 1;
-    sizes = select(compare(Relation::less, sizes, 0), rest, sizes);
+    const Wire rest = length_of(node[0], axis) - sum(sizes, {0}) - 1;
+    sizes = select(sizes < 0, rest, sizes);
   }
-  const Wire ends = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {sizes});
-  const Wire x =
-      provided(node[0], compare(Relation::equal, pick(ends, 0, -1), length_of(node[0], axis)),
-               "its sizes do not add up to that of the axis");
+  const Wire ends = cumulative_sum(sizes, 0);
+  const Wire x = with_check(node[0], equal(pick(ends, 0, -1), length_of(node[0], axis)),
+                            "its sizes do not add up to that of the axis");
   EdgeValues parts;
   for (int part = 0; part < count; ++part) {
     parts.emplace_back(
@@ -146,8 +147,8 @@ EdgeValues read_split_v(NodeContext& node) {
 EdgeValues read_unpack(NodeContext& node) {
   const int count = node.count("num");
   const std::int64_t axis = node.integer("axis", 0);
-  const Wire x = provided(node[0], compare(Relation::equal, length_of(node[0], axis), count),
-                          text("its axis does not have ", count, " elements"));
+  const Wire x = with_check(node[0], equal(length_of(node[0], axis), count),
+                            text("its axis does not have ", count, " elements"));
   EdgeValues parts;
   for (int part = 0; part < count; ++part) parts.emplace_back(pick(x, axis, part));
   return parts;
@@ -159,7 +160,7 @@ Wire read_concat_v2(NodeContext& node) {
 
 Wire read_parallel_concat(NodeContext& node) {
   // This attribute only repeats the result's shape.
-  node.ignore({"shape"});
+  node.ignore("shape");
   return concat(node.wires(0, node.size()), 0);
 }
 
@@ -184,16 +185,7 @@ Wire read_reverse(NodeContext& node) {
 }
 
 Wire read_reverse_sequence(NodeContext& node) {
-  const int rank = rank_of(node[0]);
-  const int batch = resolve_axis(node.integer("batch_dim", 0), rank);
-  const int time = resolve_axis(node.integer("seq_dim"), rank);
-  require(batch != time, "its two axes are the same");
-  const int moved_time = time < batch ? time + 1 : time;
-  const Wire x = move_axis(node[0], batch, 0);
-  const Wire steps = count_to(length_of(x, moved_time));
-  const Wire lengths = unsqueeze(int64(node[1]), {1});
-  const Wire sources = select(compare(Relation::less, steps, lengths), lengths - 1 - steps, steps);
-  return move_axis(take(x, sources, moved_time, 1), 0, batch);
+  return reverse_sequences(node[0], node[1], node.integer("seq_dim"), node.integer("batch_dim", 0));
 }
 
 Wire read_roll(NodeContext& node) {
@@ -202,9 +194,9 @@ Wire read_roll(NodeContext& node) {
   const Axes axes = node.constant_integers(2, "axes");
   for (std::int64_t at = 0; at < std::ssize(axes); ++at) {
     const Wire length = length_of(x, axes[at]);
-    x = take(x,
-             binary(BinaryFunction::floor_modulo, count_to(length) - pick(shifts, 0, at), length),
-             axes[at]);
+    x = take_nonnegative(
+        x, binary(BinaryFunction::floor_modulo, arange(length) - pick(shifts, 0, at), length),
+        axes[at]);
   }
   return x;
 }
@@ -224,81 +216,38 @@ Axes checked_blocks(NodeContext& node) {
   return blocks;
 }
 
-// Extends the paddings or crops of the blocked axes with zeros for the other axes.
-Wire for_all_axes(Wire amounts, int rank, int blocks) {
-  const Wire none = amounts.constant(Tensor(DType::int64, {rank, 2}));
-  return concat({slice(none, 0, 0, 1), int64(amounts), slice(none, 0, blocks + 1)}, 0);
-}
-
 Wire read_space_to_batch(NodeContext& node) {
-  const Axes blocks = checked_blocks(node);
-  const int count = static_cast<int>(blocks.size());
-  const int rank = node[0].rank();
-  const Wire x = emit(ops::Pad{}, {node[0], for_all_axes(node[node.size() - 1], rank, count)});
-  std::vector<Size> parts{size_of(x, 0)};
-  std::vector<Size> result{size_of(x, 0) * static_cast<double>(product(blocks))};
-  for (int axis = 0; axis < count; ++axis) {
-    const Wire size =
-        binary(BinaryFunction::floor_divide, size_of(x, axis + 1), x.integers({blocks[axis]}));
-    parts.insert(parts.end(), {size, blocks[axis]});
-    result.emplace_back(size);
-  }
-  parts.emplace_back(sizes_of(x, count + 1, rank));
-  result.push_back(parts.back());
-  Axes order;
-  for (int axis = 0; axis < count; ++axis) order.push_back(2 * axis + 2);
-  order.push_back(0);
-  for (int axis = 0; axis < count; ++axis) order.push_back(2 * axis + 1);
-  for (int axis = 2 * count + 1; axis < rank + count; ++axis) order.push_back(axis);
-  return reshape(transpose(reshape(x, parts), order), result);
+  return space_to_batch(node[0], checked_blocks(node), node[node.size() - 1]);
 }
 
 Wire read_batch_to_space(NodeContext& node) {
-  const Axes blocks = checked_blocks(node);
-  const int count = static_cast<int>(blocks.size());
-  const Wire x = node[0];
-  const Wire rows = size_of(x, 0) / static_cast<double>(product(blocks));
-  std::vector<Size> parts(blocks.begin(), blocks.end());
-  parts.insert(parts.end(), {rows, sizes_of(x, 1, x.rank())});
-  std::vector<Size> result{rows};
-  Axes order{count};
-  for (int axis = 0; axis < count; ++axis) {
-    result.emplace_back(size_of(x, axis + 1) * static_cast<double>(blocks[axis]));
-    order.insert(order.end(), {count + 1 + axis, axis});
-  }
-  result.emplace_back(sizes_of(x, count + 1, x.rank()));
-  for (int axis = 2 * count + 1; axis < x.rank() + count; ++axis) order.push_back(axis);
-  const Wire crops = for_all_axes(node[node.size() - 1], x.rank(), count);
-  return emit(ops::Pad{}, {reshape(transpose(reshape(x, parts), order), result), -crops});
+  return batch_to_space(node[0], checked_blocks(node), node[node.size() - 1]);
 }
 
 }  // namespace
 
-Table slicing_ops() {
+Family slicing_ops() {
   return {
-      {"BatchToSpace", read_batch_to_space},
-      {"BatchToSpaceND", read_batch_to_space},
+      {"BatchToSpace BatchToSpaceND", read_batch_to_space},
       {"Concat",
        +[](NodeContext& c) { return concat(c.wires(1, c.size()), c.constant_integer(0, "axis")); }},
       {"ConcatV2", read_concat_v2},
       {"InvertPermutation", read_invert_permutation},
       {"MirrorPad", +[](NodeContext& c) { return mirror_padded(c, c[0], c[1]); }},
       {"Pack", +[](NodeContext& c) { return stack(c.wires(0, c.size()), c.integer("axis", 0)); }},
-      {"Pad", read_pad},
-      {"PadV2", read_pad},
+      {"Pad PadV2", read_pad},
       {"ParallelConcat", read_parallel_concat},
-      {"ResourceStridedSliceAssign", assign_to_variable<read_strided_slice_update>},
+      {"ResourceStridedSliceAssign StridedSliceAssign",
+       assign_to_variable<read_strided_slice_update>},
       {"Reverse", read_reverse},
       {"ReverseSequence", read_reverse_sequence},
       {"ReverseV2", read_reverse_v2},
       {"Roll", read_roll},
       {"Slice", read_slice},
-      {"SpaceToBatch", read_space_to_batch},
-      {"SpaceToBatchND", read_space_to_batch},
+      {"SpaceToBatch SpaceToBatchND", read_space_to_batch},
       {"Split", read_split},
       {"SplitV", read_split_v},
       {"StridedSlice", +[](NodeContext& c) { return strided_slice_of(c, c[0]); }},
-      {"StridedSliceAssign", assign_to_variable<read_strided_slice_update>},
       {"TensorStridedSliceUpdate", read_strided_slice_update},
       {"Tile",
        +[](NodeContext& c) {

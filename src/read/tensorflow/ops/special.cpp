@@ -14,7 +14,7 @@ Wire read_special_function(NodeContext& node) {
 
 }  // namespace
 
-Table special_ops() {
+Family special_ops() {
   using enum ops::Special::Function;
   return {
       {"BesselI0", read_special_function<bessel_i0>},

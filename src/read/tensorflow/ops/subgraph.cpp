@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ops/control_flow.h"
+#include "read/common/common_shape.h"
 #include "read/tensorflow/ops/common.h"
 
 namespace netlift::tensorflow {
@@ -55,8 +56,8 @@ bool relax_assumptions(SubgraphOperand& slot, const EdgeValue& parameter, const 
   const std::string before = assumptions();
   slot.is_carried = true;
   slot.outer.weight = nullptr;
-  if (!next.blocker) slot.shape = loosened(slot.shape, next.wire.shape());
-  slot.outer.list = loosened(slot.outer.list, next.list);
+  if (!next.blocker) slot.shape = common_shape(slot.shape, next.wire.shape());
+  slot.outer.list = common_items(slot.outer.list, next.list);
   return assumptions() != before;
 }
 
@@ -95,7 +96,7 @@ void hoist_assertions(GraphScope& scope, const std::vector<SubgraphOperand>& slo
     if (found == branch.parameters.end()) return false;
     const Wire holds = slots[found - branch.parameters.begin()].outer.wire;
     const bool is_own_guard = holds.value() == is_skipped.value();
-    scope.add_assertion(is_own_guard ? holds : either(is_skipped, holds), assertion.otherwise);
+    scope.add_assertion(is_own_guard ? holds : (is_skipped | holds), assertion.otherwise);
     return true;
   });
 }
@@ -114,7 +115,7 @@ EdgeValues emit_asserting_while(GraphScope& scope, const EdgeValues& operands,
         const EdgeValues next = body(inner, rest(now));
         if (inner.assertions.empty()) return followed_by({now[0]}, next);
         const Wire passed = add_checks(inner.graph, std::exchange(inner.assertions, {}));
-        return followed_by({both(now[0].wire, passed)}, next);
+        return followed_by({now[0].wire & passed}, next);
       });
   scope.add_assertion(results[0].wire, {});
   return rest(results);
@@ -200,7 +201,7 @@ EdgeValues emit_if(GraphScope& scope, Wire condition, const EdgeValues& operands
   InnerGraph a = translate_inner(scope, slots, true, then);
   InnerGraph b = translate_inner(scope, slots, true, otherwise);
   condition = cast(condition, DType::boolean);
-  hoist_assertions(scope, slots, a, unary(UnaryFunction::invert, condition));
+  hoist_assertions(scope, slots, a, ~condition);
   hoist_assertions(scope, slots, b, condition);
   require(a.results.size() == b.results.size(), "its branches give different numbers of results");
   const EdgeValues ends_a = followed_by(a.results, a.states);
@@ -222,7 +223,7 @@ EdgeValues emit_if(GraphScope& scope, Wire condition, const EdgeValues& operands
       add_result(a, x, dtype);
       add_result(b, y, dtype);
       results[at].blocker = x.blocker ? x.blocker : y.blocker;
-      results[at].list = loosened(x.list, y.list);
+      results[at].list = common_items(x.list, y.list);
       computed.push_back(at);
     }
   }
@@ -261,7 +262,7 @@ EdgeValues emit_while(GraphScope& scope, const EdgeValues& operands,
   EdgeValue continues = test.results[0];
   continues.wire = cast(continues.wire, DType::boolean);
   if (!test.assertions.empty()) {
-    continues.wire = both(continues.wire, add_checks(*test.graph, test.assertions));
+    continues.wire = continues.wire & add_checks(*test.graph, test.assertions);
   }
   add_result(test, continues, DType::boolean);
 

@@ -1,35 +1,45 @@
 #pragma once
 
+#include <vector>
+
+#include "read/common/operator_table.h"
 #include "read/tensorflow/node_context.h"
 
-// Each of these is defined in the file of its name.
 namespace netlift::tensorflow {
 
-Table arithmetic_ops();
-Table bit_ops();
-Table color_ops();
-Table convolution_ops();
-Table ctc_ops();
-Table diagonal_ops();
-Table function_ops();
-Table image_ops();
-Table linear_algebra_ops();
-Table list_ops();
-Table gather_ops();
-Table slicing_ops();
-Table random_ops();
-Table normalization_ops();
-Table pooling_ops();
-Table quantization_ops();
-Table recurrent_ops();
-Table reduction_ops();
-Table scatter_ops();
-Table segment_ops();
-Table shape_ops();
-Table signal_ops();
-Table values_ops();
-Table special_ops();
-Table warp_ops();
+using OpBuilder = OperatorBuilder<NodeContext, EdgeValues>;
+using Family = std::vector<OperatorEntry<OpBuilder>>;
+
+/// The function that translates this node's op, which may be one of the file's functions. Null if
+/// the op is not supported.
+const OpBuilder* find_builder(const NodeContext& node);
+
+// Each is defined in the file of its name in this folder.
+Family arithmetic_ops();
+Family bit_ops();
+Family color_ops();
+Family convolution_ops();
+Family ctc_ops();
+Family diagonal_ops();
+Family function_ops();
+Family image_ops();
+Family linear_algebra_ops();
+Family list_ops();
+Family gather_ops();
+Family slicing_ops();
+Family random_ops();
+Family normalization_ops();
+Family pooling_ops();
+Family quantization_ops();
+Family recurrent_ops();
+Family reduction_ops();
+Family scatter_ops();
+Family segment_ops();
+Family shape_ops();
+Family signal_ops();
+Family values_ops();
+Family special_ops();
+Family warp_ops();
 
 /// Translates a node whose op is the name of one of the file's functions.
 EdgeValues call_by_name(NodeContext& node);

@@ -24,7 +24,7 @@ Shape declared_shape(NodeContext& node) {
 
 bool is_fed(const NodeContext& node) {
   return node.scope.is_main_graph() &&
-         node.scope.translation.options.shapes.contains(node.location.name);
+         is_fed_by_user(node.scope.translation.options, node.location.name);
 }
 
 void report_default(const NodeContext& node, Wire value) {
@@ -35,7 +35,8 @@ void report_default(const NodeContext& node, Wire value) {
                             : *number != 0 ? "true"
                                            : "false";
   node.scope.translation.note(text("\"", node.location.name, "\" is ", shown,
-                                   " unless it is given with ", option("inputs")));
+                                   " unless it is given with ",
+                                   option("inputs", node.location.name, "FILE")));
 }
 
 Wire read_placeholder(NodeContext& node) {
@@ -65,7 +66,7 @@ EdgeValues read_placeholder_with_default(NodeContext& node) {
 EdgeValues read_iterator_get_next(NodeContext& node) {
   require(node.scope.is_main_graph(), "an iterator cannot be read inside a loop or a branch");
   node.ignore_operands(0, 1);
-  node.ignore({"output_types", "output_shapes"});
+  node.ignore("output_types output_shapes");
   const Attribute* types = node.def.attribute("output_types");
   const Attribute* shapes = node.def.attribute("output_shapes");
   if (types == nullptr || shapes == nullptr || types->integers.size() != shapes->shapes.size()) {
@@ -82,8 +83,8 @@ EdgeValues read_iterator_get_next(NodeContext& node) {
 }
 
 EdgeValues read_const(NodeContext& node) {
-  node.ignore({"dtype"});
-  const Constant value = node.tensor("value");
+  node.ignore("dtype");
+  const Constant value = node.get("value", &AttributeView::tensor);
   EdgeValue item = node.constant(value);
   // Only float and 8-bit tensors are listed as weights. Wider integers are sizes and indices.
   const DType dtype = value.dtype();
@@ -98,7 +99,7 @@ EdgeValues read_variable_declaration(NodeContext& node) {
   require(&node.body == &translation.definitions.body,
           "a function cannot have a variable of its own");
   // The class Variables has already used the first two of these.
-  node.ignore({"container", "shared_name", "debug_name", "allowed_devices"});
+  node.ignore("container shared_name debug_name allowed_devices");
   const Shape shape = node.shape("shape");
   EdgeValue item;
   item.variable =
@@ -116,12 +117,12 @@ EdgeValue forwarded(const NodeContext& node, const EdgeValue& item) {
 }
 
 EdgeValues read_identity(NodeContext& node) {
-  node.ignore({"message"});
+  node.ignore("message");
   return {forwarded(node, node.operand(0))};
 }
 
 EdgeValues read_print(NodeContext& node) {
-  node.ignore({"first_n", "summarize"});
+  node.ignore("first_n summarize");
   node.ignore_operands(1, node.size());
   return read_identity(node);
 }
@@ -137,7 +138,7 @@ void assert_that(const NodeContext& node, Wire holds, std::string_view otherwise
 }
 
 EdgeValues read_assert(NodeContext& node) {
-  node.ignore({"summarize"});
+  node.ignore("summarize");
   // TensorFlow prints the other operands on failure. The first of them is usually the message.
   node.ignore_operands(1, node.size());
   const Attribute* reason =
@@ -151,8 +152,7 @@ EdgeValues read_assert(NodeContext& node) {
 }
 
 EdgeValues read_check_numerics(NodeContext& node) {
-  assert_that(node, compare(Relation::less, unary(UnaryFunction::abs, node[0]), HUGE_VAL),
-              "finds NaN or infinity");
+  assert_that(node, abs(node[0]) < HUGE_VAL, "finds NaN or infinity");
   return read_identity(node);
 }
 
@@ -164,8 +164,7 @@ Wire read_ensure_shape(NodeContext& node) {
   const Wire x = with_rank(node[0], shape.rank());
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (!shape[axis].is_number()) continue;
-    assert_that(node,
-                compare(Relation::equal, size_of(x, axis), x.integers({shape[axis].number()})),
+    assert_that(node, equal(size_of(x, axis), x.integers({shape[axis].number()})),
                 text("expects the shape ", shape));
   }
   return x;
@@ -173,7 +172,7 @@ Wire read_ensure_shape(NodeContext& node) {
 
 // After start-up every variable that can be read has a value.
 Wire read_is_initialized(NodeContext& node) {
-  node.ignore({"dtype"});
+  node.ignore("dtype");
   const Variable& variable = node.variable();
   const bool is_unset =
       !variable.problem.empty() && node[0].fact().constant == variable.initial->values;
@@ -181,13 +180,13 @@ Wire read_is_initialized(NodeContext& node) {
 }
 
 EdgeValues read_variable(NodeContext& node) {
-  node.ignore({"dtype"});
+  node.ignore("dtype");
   node.variable();
   return {node.scope.read(node.operand(0))};
 }
 
 EdgeValues write_variable(NodeContext& node, Wire value) {
-  node.ignore({"dtype", "validate_shape"});
+  node.ignore("dtype validate_shape");
   EdgeValue item = value;
   item.blocker = node.operand(1).blocker;
   node.scope.write(node.variable(), item);
@@ -195,7 +194,7 @@ EdgeValues write_variable(NodeContext& node, Wire value) {
 }
 
 EdgeValues read_no_op(NodeContext& node) {
-  node.ignore({"output_stream", "end"});
+  node.ignore("output_stream end");
   node.ignore_operands(0, node.def.op == "NoOp" ? 0 : 1);
   return {};
 }
@@ -222,52 +221,32 @@ EdgeValues read_merge(NodeContext& node) {
 
 }  // namespace
 
-Table values_ops() {
+Family values_ops() {
   const auto assign = +[](NodeContext& node) { return write_variable(node, node[1]); };
   const auto add = +[](NodeContext& node) { return write_variable(node, node[0] + node[1]); };
   const auto subtract = +[](NodeContext& node) { return write_variable(node, node[0] - node[1]); };
   return {
       {"Assert", read_assert},
-      {"Assign", assign},
-      {"AssignAdd", add},
-      {"AssignAddVariableOp", add},
-      {"AssignSub", subtract},
-      {"AssignSubVariableOp", subtract},
-      {"AssignVariableOp", assign},
-      {"CheckNumerics", read_check_numerics},
-      {"CheckNumericsV2", read_check_numerics},
-      {"Const", read_const},
-      {"ControlTrigger", read_no_op},
-      {"DebugGradientIdentity", read_identity},
-      {"DeepCopy", read_identity},
-      {"DisableCopyOnRead", read_no_op},
+      {"Assign AssignVariableOp", assign},
+      {"AssignAdd AssignAddVariableOp", add},
+      {"AssignSub AssignSubVariableOp", subtract},
+      {"CheckNumerics CheckNumericsV2", read_check_numerics},
+      {"Const HostConst", read_const},
+      {"ControlTrigger DisableCopyOnRead NoOp PrintV2", read_no_op},
+      {"DebugGradientIdentity DeepCopy GuaranteeConst Identity PreventGradient RefIdentity "
+       "Snapshot StopGradient",
+       read_identity},
       {"EnsureShape", read_ensure_shape},
-      {"GuaranteeConst", read_identity},
-      {"HostConst", read_const},
-      {"Identity", read_identity},
       {"IdentityN", read_identity_n},
-      {"IsVariableInitialized", read_is_initialized},
-      {"IteratorGetNext", read_iterator_get_next},
-      {"IteratorGetNextSync", read_iterator_get_next},
-      {"Merge", read_merge},
-      {"NoOp", read_no_op},
-      {"Placeholder", read_placeholder},
-      {"PlaceholderV2", read_placeholder},
+      {"IsVariableInitialized VarIsInitializedOp", read_is_initialized},
+      {"IteratorGetNext IteratorGetNextSync", read_iterator_get_next},
+      {"Merge RefMerge", read_merge},
+      {"Placeholder PlaceholderV2", read_placeholder},
       {"PlaceholderWithDefault", read_placeholder_with_default},
-      {"PreventGradient", read_identity},
       {"Print", read_print},
-      {"PrintV2", read_no_op},
       {"ReadVariableOp", read_variable},
-      {"RefIdentity", read_identity},
-      {"RefMerge", read_merge},
-      {"RefSwitch", read_switch},
-      {"Snapshot", read_identity},
-      {"StopGradient", read_identity},
-      {"Switch", read_switch},
-      {"VarHandleOp", read_variable_declaration},
-      {"VarIsInitializedOp", read_is_initialized},
-      {"Variable", read_variable_declaration},
-      {"VariableV2", read_variable_declaration},
+      {"RefSwitch Switch", read_switch},
+      {"VarHandleOp Variable VariableV2", read_variable_declaration},
   };
 }
 

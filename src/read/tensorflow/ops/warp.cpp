@@ -11,23 +11,22 @@ namespace {
 // result's height and width, and in the last version the fill value.
 Wire read_projective_transform(NodeContext& node) {
   // This attribute only repeats the images' dtype.
-  node.ignore({"dtype"});
+  node.ignore("dtype");
   const bool is_nearest = node.choice("interpolation", {"BILINEAR", "NEAREST"}) == 1;
-  const auto mode = static_cast<ops::FillMode>(
-      node.choice("fill_mode", {"CONSTANT", "REFLECT", "WRAP", "NEAREST"}));
+  const auto mode =
+      static_cast<FillMode>(node.choice("fill_mode", {"CONSTANT", "REFLECT", "WRAP", "NEAREST"}));
   const Wire images = with_rank(node[0], 4);
   const Wire sizes = node.size() > 2 ? node[2] : sizes_of(images, 1, 3);
   const Wire fill = node.size() > 3 ? cast(node[3], images.dtype()) : images.scalar(0);
-  return ops::projective_transform(images, with_rank(node[1], 2), sizes, fill, mode, is_nearest);
+  return projective_transform(images, with_rank(node[1], 2), sizes, fill, mode, is_nearest);
 }
 
 }  // namespace
 
-Table warp_ops() {
+Family warp_ops() {
   return {
-      {"ImageProjectiveTransform", read_projective_transform},
-      {"ImageProjectiveTransformV2", read_projective_transform},
-      {"ImageProjectiveTransformV3", read_projective_transform},
+      {"ImageProjectiveTransform ImageProjectiveTransformV2 ImageProjectiveTransformV3",
+       read_projective_transform},
   };
 }
 
