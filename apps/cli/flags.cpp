@@ -10,8 +10,9 @@ namespace netlift::cli {
 std::string spell_as_flag(const OptionMention& mention) {
   // Any other flag is its option's name, with hyphens.
   static const std::map<std::string_view, std::string_view> renamed{
-      {"inputs", "input"}, {"outputs", "output"},       {"shapes", "shape"},
-      {"limits", "limit"}, {"replacements", "replace"},
+      {"inputs", "input"},    {"outputs", "output"},       {"shapes", "shape"},
+      {"limits", "limit"},    {"replacements", "replace"}, {"measured", "measure"},
+      {"predicted", "table"},
   };
   const auto found = renamed.find(mention.name);
   std::string flag = text("--", found == renamed.end() ? mention.name : found->second);

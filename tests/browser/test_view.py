@@ -88,11 +88,11 @@ def test_it_pans_and_zooms(show):
 
 def test_it_switches_graph_and_colouring(show):
     page = show(DIGITS, "--measure", "--table", FIXTURES / "latency-table-1.txt")
-    expect(box(page, "conv2").locator(".cost")).to_contain_text("s")
+    expect(box(page, "conv2").locator(".figure")).to_contain_text("s")
     page.select_option("#color", label="Predicted time")
     expect(page.locator("#panel")).to_contain_text("Most Predicted time")
     page.select_option("#color", label="Multiply-adds")
-    expect(box(page, "conv2").locator(".cost")).to_have_text("295k")
+    expect(box(page, "conv2").locator(".figure")).to_have_text("295k")
     assert len({fill_of(page, name) for name in ["conv1", "conv2", "pool"]}) == 3
     page.select_option("#graph", index=1)
     expect(page.locator(".type", has_text="Dropout")).to_have_count(0)

@@ -115,8 +115,7 @@ class Converter {
                         {.threads = options_.threads});
       return check.compare(converted, transposed_, report_.tolerance);
     } catch (const Error& error) {
-      // The source accepted these inputs and netlift wrote this file, so the caller is not at
-      // fault.
+      // The source accepted these inputs and netlift wrote the file: the caller is not at fault.
       const ErrorKind kind = error.kind() == ErrorKind::bad_input   ? ErrorKind::unsupported
                              : error.kind() == ErrorKind::bad_model ? ErrorKind::internal
                                                                     : error.kind();

@@ -19,7 +19,7 @@ constexpr std::size_t most_letters = 30;
 
 constexpr std::string_view svg_style =
     "<style>.graph{font:11px sans-serif}.box rect{stroke:#66748a}.type{font-weight:bold;"
-    "font-size:12px}.cost{text-anchor:end}.arrow{fill:none;stroke:#8793a5}.head{fill:#8793a5}"
+    "font-size:12px}.figure{text-anchor:end}.arrow{fill:none;stroke:#8793a5}.head{fill:#8793a5}"
     ".shape{font-size:10px;fill:#4a5668;stroke:#fff;stroke-width:3px;paint-order:stroke}</style>";
 
 std::string pixels(double value) { return text(std::round(10 * value) / 10); }
@@ -61,7 +61,7 @@ std::string box_element(const Box& box, const BoxStyle& style, Point centre, Poi
               "\" rx=\"", box.is_port ? 14 : 4, "\" fill=\"", style.fill,
               "\"/><text class=\"type\" x=\"", box_padding, "\" y=\"16\">",
               caption_of(box.type).text, "</text><text x=\"", box_padding, "\" y=\"31\">",
-              caption_of(box.name).text, "</text><text class=\"cost\" x=\"", size.x - box_padding,
+              caption_of(box.name).text, "</text><text class=\"figure\" x=\"", size.x - box_padding,
               "\" y=\"16\">", style.cost_label, "</text></g>\n");
 }
 

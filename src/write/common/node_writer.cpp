@@ -115,9 +115,9 @@ class Translator {
 
  private:
   Wires outputs_of(NodeWriter& writer) const {
-    require(depth_ < deepest_translation,
-            "what it computes depends on sizes or values that are not known; try ",
-            option("shapes"));
+    if (depth_ >= deepest_translation)
+      fail("what it computes depends on sizes or values that are not known; try ",
+           option("shapes"));
     Wires outputs = merge_with_previous_move(writer);
     if (!outputs.empty()) return outputs;
     const DType dtype = element_dtype(writer);

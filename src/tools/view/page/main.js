@@ -44,7 +44,7 @@ function paint() {
     const [fill, textColor, costLabel] = styles[color()];
     drawn.setAttribute("fill", textColor);
     drawn.querySelector("rect").setAttribute("fill", fill);
-    drawn.querySelector(".cost").textContent = costLabel;
+    drawn.querySelector(".figure").textContent = costLabel;
   }
 }
 
