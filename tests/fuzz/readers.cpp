@@ -7,7 +7,7 @@
 #include "base/host.h"
 #include "fuzz/exercise.h"
 #include "fuzz/target.h"
-#include "read/keras/container.h"
+#include "read/keras/config/container.h"
 #include "support/cases.h"
 #include "support/scratch.h"
 

@@ -62,8 +62,8 @@ std::optional<ModelPaths> single_model(const std::vector<files::Path>& models,
                                        const files::Path& weights) {
   if (models.size() == 1) return {{models[0], weights}};
   if (models.size() != 2 || !weights.empty()) return std::nullopt;
-  if (keras::are_halves(models[0], models[1])) return {{models[0], models[1]}};
-  if (keras::are_halves(models[1], models[0])) return {{models[1], models[0]}};
+  if (keras::is_architecture_and_weights(models[0], models[1])) return {{models[0], models[1]}};
+  if (keras::is_architecture_and_weights(models[1], models[0])) return {{models[1], models[0]}};
   return std::nullopt;
 }
 

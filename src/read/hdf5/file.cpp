@@ -13,19 +13,21 @@
 #include "base/budget.h"
 #include "base/fail.h"
 #include "base/slab_allocator.h"
-#include "read/hdf5/child.h"
 #include "read/hdf5/filters.h"
+#include "read/hdf5/isolation.h"
 #include "tensor/extents.h"
 
-namespace netlift::keras {
+namespace netlift::hdf5 {
 namespace {
 
-// Also ends the walk of a group that holds itself.
+// This limit also stops the walk of a group that contains itself.
 constexpr int max_depth = 128;
-// No link takes less of a file, so a walk that meets more of them is going round in circles.
-constexpr std::int64_t least_bytes_per_link = 16;
+// Every link takes at least this many bytes of the file. A walk that meets more links than the file
+// has room for is in a cycle.
+constexpr std::int64_t min_bytes_per_link = 16;
 
-// libhdf5 may be built without thread safety, and it prints its errors unless told not to.
+// Held around every use of libhdf5, which may be built without thread safety. It also stops the
+// library from printing its errors.
 class LibraryLock {
  public:
   LibraryLock() {
@@ -41,6 +43,7 @@ class LibraryLock {
   void* printer_data_ = nullptr;
 };
 
+// Returns the result of a libhdf5 call, or throws with the library's innermost error message.
 template <class Status>
 Status checked(Status status) {
   if (status >= 0) return status;
@@ -56,6 +59,7 @@ Status checked(Status status) {
   fail("the HDF5 data is damaged or cut short", cause.empty() ? "" : ": ", cause);
 }
 
+// Owns a libhdf5 identifier of any kind.
 class Handle {
  public:
   explicit Handle(hid_t id) : id_(checked(id)) {}
@@ -93,7 +97,7 @@ std::vector<Link> links_of(hid_t group) {
   return links;
 }
 
-// An attribute of another type has no strings: Keras writes an empty list as floats.
+// The strings in an attribute, or none if it has another type. h5py writes an empty list as floats.
 std::vector<std::string> strings_of(hid_t attribute, std::int64_t file_size) {
   const Handle type(H5Aget_type(attribute));
   const std::int64_t count = checked(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))));
@@ -128,8 +132,8 @@ struct ElementType {
 std::optional<ElementType> element_type(hid_t type) {
   const H5T_class_t kind = H5Tget_class(type);
   const std::size_t size = H5Tget_size(type);
-  // libhdf5 has no native 16-bit floats, so they are read as they lie. Keras writes bfloat16 as
-  // opaque pairs of bytes.
+  // libhdf5 has no native 16-bit floats, so their bytes are copied without conversion. bfloat16
+  // arrays are stored as an opaque type of two bytes.
   constexpr H5T_order_t order =
       std::endian::native == std::endian::little ? H5T_ORDER_LE : H5T_ORDER_BE;
   if (kind == H5T_OPAQUE && size == 2) return {{DType::bfloat16, type}};
@@ -152,37 +156,41 @@ std::optional<ElementType> element_type(hid_t type) {
   return std::nullopt;
 }
 
-// How many bytes one stored byte of the dataset can stand for.
-std::int64_t expansion_of(hid_t dataset, const std::string& path) {
+// The highest compression ratio that the dataset's filters can reach. It bounds the size that a
+// dataset may claim. Fails for storage or filters that netlift does not read.
+std::int64_t max_compression_ratio(hid_t dataset, const std::string& path) {
   const Handle storage(H5Dget_create_plist(dataset));
   require(H5Pget_layout(storage) != H5D_VIRTUAL && H5Pget_external_count(storage) == 0,
-          "the array \"", path, "\" is kept in another file, which netlift does not open");
-  std::int64_t expansion = 1;
+          ErrorKind::unsupported, "the array \"", path,
+          "\" is kept in another file, which netlift does not open");
+  std::int64_t max_ratio = 1;
   for (int index = 0; index < H5Pget_nfilters(storage); ++index) {
-    std::array<unsigned, 8> settings{};
-    std::size_t count = settings.size();
+    std::array<unsigned, 8> parameters{};
+    std::size_t count = parameters.size();
     const H5Z_filter_t filter =
-        H5Pget_filter2(storage, index, nullptr, &count, settings.data(), 0, nullptr, nullptr);
-    require(are_sound_settings(filter, {settings.data(), std::min(count, settings.size())}),
+        H5Pget_filter2(storage, index, nullptr, &count, parameters.data(), 0, nullptr, nullptr);
+    require(are_valid_parameters(filter, {parameters.data(), std::min(count, parameters.size())}),
             "the compression settings of the array \"", path, "\" are damaged");
-    const std::optional<std::int64_t> ratio = prepare_hdf5_filter(filter);
+    const std::optional<std::int64_t> ratio = prepare_filter(filter);
     if (!ratio) {
-      fail("the array \"", path, "\" needs the HDF5 filter ", filter,
+      fail(ErrorKind::unsupported, "the array \"", path, "\" needs the HDF5 filter ", filter,
            ", which netlift does not read; repack the file with gzip or no compression");
     }
-    expansion = std::max(expansion, *ratio);
+    max_ratio = std::max(max_ratio, *ratio);
   }
-  return expansion;
+  return max_ratio;
 }
 
-class Walk {
+// Reads all the groups and datasets of an open file, within bounds that follow from its size.
+class TreeReader {
  public:
-  explicit Walk(std::int64_t file_size)
-      : file_size_(file_size),
+  TreeReader(std::int64_t file_size, const Skip& skip)
+      : skip_(skip),
+        file_size_(file_size),
         bytes_left_(file_size),
-        links_left_(file_size / least_bytes_per_link) {}
+        links_left_(file_size / min_bytes_per_link) {}
 
-  Hdf5Content read(hid_t file) && {
+  Content read(hid_t file) && {
     read_group(Handle(H5Gopen2(file, "/", H5P_DEFAULT)), "", 0);
     return std::move(content_);
   }
@@ -190,16 +198,14 @@ class Walk {
  private:
   void read_group(hid_t group, const std::string& path, int depth) {
     require(depth <= max_depth, "the HDF5 groups are nested more than ", max_depth, " deep");
-    Hdf5Content::Attributes& attributes = content_.groups[path];
+    Attributes& attributes = content_.groups[path];
     for (const std::string& name : attribute_names(group)) {
       attributes[name] = strings_of(Handle(H5Aopen(group, name.c_str(), H5P_DEFAULT)), file_size_);
     }
-    // In a file of bare weights the root's groups are layers, which may have any name.
-    const bool skips_optimizer = depth == 0 && !attributes.contains("layer_names");
     for (const auto& [name, is_hard] : links_of(group)) {
-      if (skips_optimizer && (name == "optimizer" || name == "optimizer_weights")) continue;
-      const std::string inner = joined(path, name);
-      require(is_hard && name.find('/') == std::string::npos, "\"", inner,
+      const std::string inner = join_path(path, name);
+      if (skip_ && skip_(inner, attributes)) continue;
+      require(is_hard && name.find('/') == std::string::npos, ErrorKind::unsupported, "\"", inner,
               "\" is an HDF5 link to another place, which netlift does not follow");
       require(--links_left_ >= 0, "the HDF5 groups hold one another");
       const Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT));
@@ -209,7 +215,7 @@ class Walk {
   }
 
   Tensor read_array(hid_t dataset, const std::string& path) {
-    const std::int64_t expansion = expansion_of(dataset, path);
+    const std::int64_t max_ratio = max_compression_ratio(dataset, path);
     const Handle type(H5Dget_type(dataset));
     const Handle space(H5Dget_space(dataset));
     const std::optional<ElementType> element = element_type(type);
@@ -220,12 +226,12 @@ class Walk {
     const std::vector<std::int64_t> shape(extents.begin(), extents.end());
     check_limits(element->dtype, shape);
     const std::int64_t bytes = product(shape) * static_cast<std::int64_t>(size_of(element->dtype));
-    const std::int64_t least_stored = bytes / expansion;
-    bytes_left_ -= least_stored;
-    require(bytes_left_ >= 0 && std::cmp_less_equal(least_stored, H5Dget_storage_size(dataset)),
+    const std::int64_t min_stored = bytes / max_ratio;
+    bytes_left_ -= min_stored;
+    require(bytes_left_ >= 0 && std::cmp_less_equal(min_stored, H5Dget_storage_size(dataset)),
             "the array \"", path, "\" has the shape ", shape,
             ", which is more than the file holds");
-    if (expansion > 1) Budget::spend(&Limits::file, bytes, "what the arrays unpack to");
+    if (max_ratio > 1) Budget::spend(&Limits::file, bytes, "what the arrays unpack to");
 
     const std::shared_ptr<std::byte> memory = slabs_.allocate(bytes);
     Tensor tensor = Tensor::view(element->dtype, shape, memory.get(), memory);
@@ -235,25 +241,26 @@ class Walk {
     return tensor;
   }
 
+  const Skip& skip_;
   std::int64_t file_size_;
   std::int64_t bytes_left_;
   std::int64_t links_left_;
-  // Small slabs, since the weights are released one by one as they are packed.
+  // The slabs are small so that memory is given back as the arrays are released one by one.
   SlabAllocator slabs_{4 << 20};
-  Hdf5Content content_;
+  Content content_;
 };
 
 }  // namespace
 
-std::string Hdf5Content::attribute(const std::string& group, const std::string& name) const {
+std::string Content::attribute(const std::string& group, const std::string& name) const {
   const auto attributes = groups.find(group);
   if (attributes == groups.end()) return {};
   const auto found = attributes->second.find(name);
   return found == attributes->second.end() || found->second.empty() ? "" : found->second[0];
 }
 
-// A block of the user's may come first, and its size is a power of two.
-bool is_hdf5(const files::Path& path) {
+// The signature may follow a "user block", whose size is a power of two from 512 up.
+bool recognizes(const files::Path& path) {
   constexpr std::string_view signature = "\x89HDF\r\n\x1a\n";
   for (std::uint64_t offset = 0;; offset = std::max<std::uint64_t>(2 * offset, 512)) {
     const std::string bytes = path.peek(signature.size(), offset);
@@ -262,31 +269,31 @@ bool is_hdf5(const files::Path& path) {
   }
 }
 
-Hdf5Content read_hdf5(const files::Path& path) {
-  if (const auto image = path.use_bytes_in_memory()) return read_hdf5(*image);
-  return read_as_host_asks(path.size(), [&] {
+Content read(const files::Path& path, const Skip& skip) {
+  if (const auto image = path.use_bytes_in_memory()) return read(*image, skip);
+  return read_isolated(path.size(), [&] {
     const LibraryLock lock;
     const Handle access(H5Pcreate(H5P_FILE_ACCESS));
     // Some network file systems have no locks.
     checked(H5Pset_file_locking(access, false, true));
     const Handle file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access));
-    return Walk(static_cast<std::int64_t>(path.size())).read(file);
+    return TreeReader(static_cast<std::int64_t>(path.size()), skip).read(file);
   });
 }
 
-Hdf5Content read_hdf5(std::span<const std::byte> image) {
-  return read_as_host_asks(image.size(), [&] {
+Content read(std::span<const std::byte> image, const Skip& skip) {
+  return read_isolated(image.size(), [&] {
     const LibraryLock lock;
-    // It is opened for reading only.
+    // The cast is safe, because the image is opened read-only.
     const Handle file(
         H5LTopen_file_image(const_cast<std::byte*>(image.data()), image.size(),
                             H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE));
-    return Walk(std::ssize(image)).read(file);
+    return TreeReader(std::ssize(image), skip).read(file);
   });
 }
 
-std::string joined(const std::string& folder, const std::string& name) {
+std::string join_path(const std::string& folder, const std::string& name) {
   return folder.empty() || name.empty() ? folder + name : text(folder, '/', name);
 }
 
-}  // namespace netlift::keras
+}  // namespace netlift::hdf5

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -9,28 +10,38 @@
 #include "base/files/path.h"
 #include "netlift/tensor.h"
 
-namespace netlift::keras {
+// Reads an HDF5 file into memory through libhdf5, treating the file as untrusted.
 
-/// What a Keras HDF5 file holds, less the optimizer's state. Paths have no leading slash.
-struct Hdf5Content {
-  using Attributes = std::map<std::string, std::vector<std::string>>;
+namespace netlift::hdf5 {
 
-  /// Each group's string attributes, by the group's path. The root's path is empty.
+/// A group's attributes by name, each as a list of strings. One of another type is an empty list.
+using Attributes = std::map<std::string, std::vector<std::string>>;
+
+/// The groups and datasets of a file. Paths have no leading slash, and the root's path is empty.
+struct Content {
+  /// Each group's attributes, by the group's path.
   std::map<std::string, Attributes> groups;
-  /// Each dataset by its path; no tensor for one that does not hold numbers.
+  /// Each dataset by its path. The tensor is absent if the dataset does not hold numbers.
   std::map<std::string, Tensor> arrays;
 
-  /// An attribute that holds one string; empty if there is none.
+  /// The first string of an attribute, or "" if there is none.
   std::string attribute(const std::string& group, const std::string& name) const;
 };
 
-bool is_hdf5(const files::Path& path);
+/// Returns true for a group or dataset that should not be read, given its path and the attributes
+/// of the group that it is in.
+using Skip = std::function<bool(const std::string& path, const Attributes& of_parent)>;
 
-/// Reads a file, or an image of one. Refuses whatever would reach outside it.
-Hdf5Content read_hdf5(const files::Path& path);
-Hdf5Content read_hdf5(std::span<const std::byte> image);
+/// True if the file has HDF5's signature.
+bool recognizes(const files::Path& path);
+
+/// Reads a file, or the bytes of one. Anything that would make libhdf5 open another file is refused
+/// as unsupported: soft and external links, external storage and filter plugins. A damaged file is
+/// a bad_model.
+Content read(const files::Path& path, const Skip& skip = {});
+Content read(std::span<const std::byte> image, const Skip& skip = {});
 
 /// The two parts with a slash between them, unless one is empty.
-std::string joined(const std::string& folder, const std::string& name);
+std::string join_path(const std::string& folder, const std::string& name);
 
-}  // namespace netlift::keras
+}  // namespace netlift::hdf5

@@ -5,18 +5,20 @@
 #include <optional>
 #include <span>
 
-namespace netlift::keras {
+namespace netlift::hdf5 {
 
-/// Readies libhdf5 to undo a filter, and tells how many bytes one stored byte can stand for.
-/// Nothing for a filter that netlift does not read. The caller holds the library's lock.
-std::optional<std::int64_t> prepare_hdf5_filter(int filter);
+/// Makes sure that libhdf5 can decode this filter, and returns the filter's highest compression
+/// ratio. Returns nothing for a filter that netlift does not read. The caller must hold the lock on
+/// libhdf5.
+std::optional<std::int64_t> prepare_filter(int filter);
 
-/// Whether libhdf5 could have written these settings. Its szip decoder trusts them with the size of
-/// its buffers.
-bool are_sound_settings(int filter, std::span<const unsigned> settings);
+/// True if libhdf5 could have written these filter parameters. Its szip decoder sizes its buffers
+/// from them without checking, so damaged ones would corrupt memory.
+bool are_valid_parameters(int filter, std::span<const unsigned> parameters);
 
-/// Returns the count of bytes written, or nothing if `packed` is damaged or does not fit.
+/// Decompresses LZF. Returns the number of bytes written, or nothing if `packed` is damaged or its
+/// content does not fit in `output`.
 std::optional<std::size_t> unpack_lzf(std::span<const std::uint8_t> packed,
                                       std::span<std::uint8_t> output);
 
-}  // namespace netlift::keras
+}  // namespace netlift::hdf5

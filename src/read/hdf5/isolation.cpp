@@ -1,20 +1,22 @@
-#include "read/hdf5/child.h"
+#include "read/hdf5/isolation.h"
 
 #include "base/fail.h"
 #include "base/files/child_process.h"
 #include "base/host.h"
 
-// The content comes back through a pipe, so libhdf5 never sees the file in the host's process. A
-// mere trial would not do: whether a stray read crashes depends on what lies around it.
-namespace netlift::keras {
+// The child process sends the whole content back through a pipe, so that libhdf5 never parses the
+// file in the host's process. It would not be enough to try the file in a child and then read it
+// here: whether an out-of-bounds read crashes depends on the memory around it.
+namespace netlift::hdf5 {
 namespace {
 
 using files::ChildProcess;
 
-constexpr std::uint64_t least_seconds = 10;
-constexpr std::uint64_t least_bytes_per_second = 10'000'000;
+constexpr std::uint64_t min_seconds = 10;
+constexpr std::uint64_t min_bytes_per_second = 10'000'000;
 constexpr std::int64_t no_tensor = -1;
 
+// Serialises the content, in the child.
 struct ContentSender {
   void number(std::int64_t value) const { send(std::as_bytes(std::span(&value, 1))); }
 
@@ -31,7 +33,7 @@ struct ContentSender {
     send(value.bytes());
   }
 
-  void content(const Hdf5Content& value) const {
+  void content(const Content& value) const {
     number(std::ssize(value.groups));
     for (const auto& [path, attributes] : value.groups) {
       string(path);
@@ -52,7 +54,8 @@ struct ContentSender {
   const ChildProcess::Send& send;
 };
 
-// The child's memory may be corrupt, so what it sends is checked as a file would be.
+// Deserialises the content, in the parent. The child's memory may be corrupt, so what it sends is
+// checked as strictly as a file.
 struct ContentReceiver {
   std::int64_t number() const {
     std::int64_t value = 0;
@@ -62,7 +65,7 @@ struct ContentReceiver {
 
   std::string string() const {
     const auto size = static_cast<std::uint64_t>(number());
-    require(size <= longest_string, "the HDF5 data is damaged");
+    require(size <= max_string_size, "the HDF5 data is damaged");
     std::string value(size, '\0');
     child.receive(std::as_writable_bytes(std::span(value)));
     return value;
@@ -80,10 +83,10 @@ struct ContentReceiver {
     return value;
   }
 
-  Hdf5Content content() const {
-    Hdf5Content value;
+  Content content() const {
+    Content value;
     for (std::int64_t groups = number(); groups > 0; --groups) {
-      Hdf5Content::Attributes& attributes = value.groups[string()];
+      Attributes& attributes = value.groups[string()];
       for (std::int64_t names = number(); names > 0; --names) {
         std::vector<std::string>& strings = attributes[string()];
         for (std::int64_t count = number(); count > 0; --count) strings.push_back(string());
@@ -97,31 +100,19 @@ struct ContentReceiver {
   }
 
   ChildProcess& child;
-  std::uint64_t longest_string;
+  std::uint64_t max_string_size;
 };
 
 }  // namespace
 
-Hdf5Content read_as_host_asks(std::uint64_t file_size, const std::function<Hdf5Content()>& read) {
+Content read_isolated(std::uint64_t file_size, const std::function<Content()>& read) {
+  const ErrorScope scope(ErrorKind::bad_model);
   if (!Host::is_present()) return read();
-  const std::chrono::seconds limit(least_seconds + file_size / least_bytes_per_second);
-  // A refusal comes first, and is empty if there is none.
-  ChildProcess child("libhdf5", limit, [&](const ChildProcess::Send& send) {
-    const ContentSender sender{send};
-    Hdf5Content content;
-    try {
-      content = read();
-    } catch (const std::exception& error) {
-      return sender.string(error.what());
-    }
-    sender.string("");
-    sender.content(content);
-  });
-  // A path repeats the names of its groups, and a refusal can outgrow a tiny file.
-  const ContentReceiver receiver{child, 2 * file_size + (1U << 16U)};
-  const std::string refusal = receiver.string();
-  require(refusal.empty(), refusal);
-  return receiver.content();
+  const std::chrono::seconds limit(min_seconds + file_size / min_bytes_per_second);
+  ChildProcess child("libhdf5", limit,
+                     [&](const ChildProcess::Send& send) { ContentSender{send}.content(read()); });
+  // No string is much longer than the file, though a path repeats the names of its groups.
+  return ContentReceiver{child, 2 * file_size + (1U << 16U)}.content();
 }
 
-}  // namespace netlift::keras
+}  // namespace netlift::hdf5

@@ -5,9 +5,10 @@
 
 #include "read/hdf5/file.h"
 
-namespace netlift::keras {
+namespace netlift::hdf5 {
 
-/// Calls `read`: in a child process if there is a Host, and else here.
-Hdf5Content read_as_host_asks(std::uint64_t file_size, const std::function<Hdf5Content()>& read);
+/// Calls `read` and returns its result. libhdf5 can crash or hang on a damaged file, which must not
+/// take a database server down. So when netlift runs inside a Host, `read` runs in a child process.
+Content read_isolated(std::uint64_t file_size, const std::function<Content()>& read);
 
-}  // namespace netlift::keras
+}  // namespace netlift::hdf5

@@ -1,4 +1,4 @@
-#include "read/keras/rescaled.h"
+#include "read/keras/add_rescaling.h"
 
 #include <nlohmann/json.hpp>
 
@@ -10,10 +10,10 @@ namespace {
 using Editable = nlohmann::ordered_json;
 
 Editable parse_editable(std::span<const std::byte> bytes) {
-  // Writing it back recurses.
+  // dump() is recursive, so a deeply nested document would overflow the stack.
   constexpr int deepest = 256;
   const auto limit_depth = [](int depth, Editable::parse_event_t, const Editable&) {
-    require(depth <= deepest, "the architecture is nested too deeply");
+    require(depth <= deepest, ErrorKind::limit, "the architecture is nested too deeply");
     return true;
   };
   const auto* start = reinterpret_cast<const char*>(bytes.data());
@@ -33,7 +33,8 @@ std::string name_of_entry(const Editable& layer) {
   return layer.value("name", config.is_object() ? config.value("name", "model") : "model");
 }
 
-// The layer that a Sequential leaves out if its first layer, or that layer's, declares the shape.
+// A Sequential has no InputLayer when its first layer, or that layer's own first layer, declares
+// the input's shape. This builds the missing InputLayer.
 Editable implied_input(Editable& sequential) {
   Editable config{{"name", name_of_entry(layers_of(sequential).at(0)) + "_input"}};
   for (Editable* layer = &sequential;; layer = &layers_of(*layer).at(0)) {
@@ -61,7 +62,8 @@ Editable rescaling_after(const Editable& input, double scale) {
   return layer;
 }
 
-// A tensor is [layer, node, index] in every version.
+// Makes every reference to the layer `from` refer to `to`. All versions of Keras write a reference
+// as [layer, node, index].
 void redirect(Editable& place, const std::string& from, const std::string& to) {
   if (place.is_array() && place.size() >= 3 && place[0] == from && place[1].is_number()) {
     place[0] = to;
@@ -70,6 +72,7 @@ void redirect(Editable& place, const std::string& from, const std::string& to) {
   for (Editable& inner : place) redirect(inner, from, to);
 }
 
+// An entry of "inbound_nodes" that reads this input, in the form of the Keras that wrote the input.
 Editable call_on(const Editable& input) {
   const Editable& config = input.at("config");
   Editable tensor = Editable::array({name_of_entry(input), 0, 0});

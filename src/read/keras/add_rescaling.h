@@ -6,8 +6,8 @@
 
 namespace netlift::keras {
 
-/// An architecture in JSON, with a Rescaling layer after each input. The inputs keep their names,
-/// and the weights their order.
+/// Returns the architecture, in JSON, with a Rescaling layer inserted after each input. The inputs
+/// keep their names and the weights keep their order, so the model's weights still load.
 std::string with_rescaled_inputs(std::span<const std::byte> architecture, double scale);
 
 }  // namespace netlift::keras

@@ -2,20 +2,21 @@
 #include <cstring>
 
 #include "base/fail.h"
-#include "files.h"
 #include "read/hdf5/file.h"
 #include "read/hdf5/filters.h"
+#include "support/scratch.h"
+#include "support/tensors.h"
 
 namespace netlift::test {
 namespace {
 
 std::string repacked(const std::string& compression) {
-  return content_of(fixture(text("keras-repacked/sequential-", compression, "/model.h5")));
+  return content_of(text(NETLIFT_FIXTURES "/keras-repacked/sequential-", compression, "/model.h5"));
 }
 
 std::optional<std::string> from_lzf(const std::vector<std::uint8_t>& packed, std::size_t room) {
   std::vector<std::uint8_t> output(room);
-  const std::optional<std::size_t> size = keras::unpack_lzf(packed, output);
+  const std::optional<std::size_t> size = hdf5::unpack_lzf(packed, output);
   if (!size) return std::nullopt;
   return std::string(output.data(), output.data() + *size);
 }
@@ -28,14 +29,14 @@ TEST(Compression, ReadsWhatH5pyCompressed) {
   for (const char* compression : {"gzip", "szip", "lzf"}) {
     SCOPED_TRACE(compression);
     const std::string file = repacked(compression);
-    const auto arrays = keras::read_hdf5(std::as_bytes(std::span(file))).arrays;
+    const auto arrays = hdf5::read(std::as_bytes(std::span(file))).arrays;
     EXPECT_TRUE(std::ranges::equal(arrays.at("squares").values<float>(), squares));
     EXPECT_EQ(std::ranges::count(arrays.at("zeros").values<float>(), 0.0F), 32768);
   }
 }
 
 TEST(Compression, RefusesSzipSettingsThatWouldOverrunItsDecoder) {
-  // The flags, the values in a block, the bits in a value and the values in a line.
+  // szip's parameters: option flags, pixels per block, bits per pixel and pixels per scanline.
   using Settings = std::array<std::uint32_t, 4>;
   for (const Settings& settings : std::vector<Settings>{{169, 8, 32, 0},
                                                         {169, 8, 32, 1U << 30U},
@@ -45,9 +46,9 @@ TEST(Compression, RefusesSzipSettingsThatWouldOverrunItsDecoder) {
                                                         {169, 8, 0, 72},
                                                         {169, 8, 33, 72}}) {
     std::string file = repacked("szip");
-    // They follow the filter's name, which is padded to 8 bytes.
+    // In the file they follow the filter's name, which is padded to 8 bytes.
     std::memcpy(&file[file.find("szip") + 8], settings.data(), sizeof(settings));
-    EXPECT_REFUSED(keras::read_hdf5(std::as_bytes(std::span(file))), "compression settings");
+    EXPECT_REFUSED(hdf5::read(std::as_bytes(std::span(file))), "compression settings");
   }
 }
 

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "files.h"
 #include "ops/unsupported.h"
+#include "support/error_kinds.h"
 
 namespace netlift::test {
 namespace {
@@ -119,7 +120,7 @@ TEST(Architecture, PythonsInfinityIsANumber) {
 TEST(Architecture, AMissingInputShapeIsAskedFor) {
   const std::string model = sequential("model", {dense("first", 3)});
   EXPECT_THAT(ops::blockers(read_json(model).graph),
-              ElementsAre(HasSubstr("--shape first_input=")));
+              ElementsAre(HasSubstr(R"(options.shapes["first_input"])")));
   EXPECT_EQ(count_parameters(read_json(model, {.shapes = {{"", {1, 5}}}})), 15);
 }
 
@@ -140,6 +141,20 @@ TEST(Architecture, FaultsNameTheLayer) {
   EXPECT_REFUSED(read_json(layer("MyModel", "model")), "is not Sequential or Functional");
 }
 
+TEST(Architecture, AFailuresKindSaysWhoseFaultItIs) {
+  const auto kind = [](const std::string& config, const LoadOptions& options = {}) {
+    const ErrorScope as_model_load_sets_it(ErrorKind::bad_model);
+    return kind_of([&] { read_json(config, options); });
+  };
+  const std::string model = sequential("model", {x, layer("Lambda", "f")});
+  EXPECT_EQ(kind(sequential("model", {x, dense("wide", -1)})), "bad_model");
+  EXPECT_EQ(kind(layer("MyModel", "model")), "unsupported");
+  EXPECT_EQ(kind(model, {.replacements = {{"f", "x +"}}}), "bad_input");
+  EXPECT_EQ(kind(model, {.replacements = {{"g", "x"}}}), "bad_input");
+  EXPECT_EQ(kind(model, {.keras_backend = "mxnet"}), "bad_input");
+  EXPECT_EQ(kind(model, {.weights = "absent.h5"}), "io");
+}
+
 TEST(Architecture, RefusesSettingsThatWouldOverflow) {
   const auto read_layer = [](const std::string& type, const std::string& settings) {
     return blockers_of({input("x", "[null, 4, 2]"), layer(type, "a", settings)});
@@ -155,18 +170,18 @@ TEST(Architecture, RefusesSettingsThatWouldOverflow) {
       layer("TFOpLambda", "a", R"("function": "split")",
             R"("inbound_nodes": [["x", 0, 0, {"num_or_size_splits": [-1, -1, 1], "axis": 1}]])");
   EXPECT_THAT(ops::blockers(read_json(functional({x, split}, "x", "a")).graph),
-              ElementsAre(HasSubstr("only one of the sizes")));
+              ElementsAre(HasSubstr("more than one")));
 }
 
-TEST(Placeholders, OnlyTheCausesBlockAndEachShowsTheWayOut) {
+TEST(UnsupportedLayers, OnlyTheCausesBlockARunAndEachSuggestsWorkarounds) {
   EXPECT_THAT(
       blockers_of({x, times("a", 2), layer("Lambda", "f"), dense("b", 2), layer("Mine", "g")}),
-      ElementsAre(AllOf(HasSubstr(R"(layer "f" (Lambda))"), HasSubstr("--output a,"),
-                        HasSubstr("--replace 'f=")),
-                  AllOf(HasSubstr(R"(layer "g" (Mine))"), HasSubstr("--output b,"))));
+      ElementsAre(AllOf(HasSubstr(R"(layer "f" (Lambda))"), HasSubstr("options.outputs = a,"),
+                        HasSubstr(R"(options.replacements["f"])")),
+                  AllOf(HasSubstr(R"(layer "g" (Mine))"), HasSubstr("options.outputs = b,"))));
 }
 
-TEST(Placeholders, AnOutputBeforeACutAfterAndAnExpressionAllRun) {
+TEST(UnsupportedLayers, CanBeAvoidedByStoppingBeforeStartingAfterOrReplacing) {
   const std::string model =
       sequential("model", {x, times("a", 2), layer("Lambda", "f"), times("b", 3)});
   const auto run = [&](const LoadOptions& options) {
@@ -179,21 +194,21 @@ TEST(Placeholders, AnOutputBeforeACutAfterAndAnExpressionAllRun) {
   EXPECT_REFUSED(run({.replacements = {{"f", "x +"}}}), R"(layer "f" (Lambda))");
 }
 
-TEST(Placeholders, ShapesGoOnWhereTheFileRecordsThem) {
+TEST(UnsupportedLayers, LaterShapesAreKnownWhereTheFileRecordsThem) {
   const std::string declared = layer("Lambda", "f", R"("output_shape": [7])");
   EXPECT_EQ(count_parameters(read_json(sequential("model", {x, declared, dense("a", 3)}))), 21);
   const std::string built = dense("a", 3, R"("build_config": {"input_shape": [null, 5]})");
   EXPECT_EQ(count_parameters(read_json(sequential("model", {x, layer("Lambda", "f"), built}))), 15);
 }
 
-TEST(Placeholders, OneInAWrappedModelLeavesTheModelInspectable) {
+TEST(UnsupportedLayers, OneInAWrappedModelLeavesTheModelInspectable) {
   const std::string wrapper = layer("TimeDistributed", "each",
                                     R"("layer": )" + sequential("inner", {layer("Lambda", "f")}));
   EXPECT_THAT(blockers_of({input("x", "[null, 3, 2]"), wrapper, dense("a", 2)}),
-              ElementsAre(HasSubstr("--replace 'each/f=")));
+              ElementsAre(HasSubstr(R"(options.replacements["each/f"])")));
 }
 
-TEST(Placeholders, WhatIsNotUnderstoodIsNeverSkipped) {
+TEST(UnsupportedLayers, WhatIsNotUnderstoodIsNeverSkipped) {
   const auto dense_with = [](const std::string& setting) {
     return blockers_of({x, layer("Dense", "a", R"("units": 2, )" + setting)});
   };
@@ -219,14 +234,14 @@ TEST(Placeholders, WhatIsNotUnderstoodIsNeverSkipped) {
               ElementsAre(HasSubstr("training=True")));
 }
 
-TEST(Placeholders, AFunctionIsNotTakenForItsNamesakeInAnotherModule) {
+TEST(UnsupportedLayers, AFunctionIsNotConfusedWithOneOfTheSameNameInAnotherModule) {
   const std::string function = layer("TFOpLambda", "a", R"("function": "sparse.transpose")",
                                      R"("inbound_nodes": [["x", 0, 0, {}]])");
   EXPECT_THAT(ops::blockers(read_json(functional({x, function}, "x", "a")).graph),
               ElementsAre(HasSubstr("sparse.transpose is not supported")));
 }
 
-TEST(Placeholders, ALayerWithoutTrainableIsNotTakenForAFunction) {
+TEST(UnsupportedLayers, ALayerWithoutTrainableIsNotTakenForAFunction) {
   const std::string call =
       R"("inbound_nodes": [{"kwargs": {}, "args": [{"class_name": "__keras_tensor__", "config": {"keras_history": ["x", 0, 0]}}]}])";
   EXPECT_THAT(ops::blockers(

@@ -26,14 +26,14 @@ std::vector<std::string> refusals(const std::string& entry, const std::string& v
   return ops::blockers(model_of(entry, version).graph);
 }
 
-TEST(CallArguments, OneThatNothingReadsIsARefusal) {
+TEST(CallArguments, AnUnreadArgumentIsRefused) {
   EXPECT_THAT(refusals(dense("a", 2, called(tensor_x, R"("training": false, "mask": null)"))),
               IsEmpty());
   EXPECT_THAT(refusals(dense("a", 2, called(tensor_x + ", null, " + tensor_x))),
               ElementsAre(HasSubstr("argument 3")));
-  // As a setting, this one would only steer training.
+  // A setting named "dropout" would be ignored, but an argument of that name must not be.
   EXPECT_THAT(refusals(dense("a", 2, called(tensor_x, R"("dropout": 0.5)"))),
-              ElementsAre(HasSubstr(R"(the call's "dropout")")));
+              ElementsAre(HasSubstr(R"("dropout" = )")));
   EXPECT_THAT(refusals(sequential("a", {dense("inner", 2)}, called(tensor_x, R"("gain": 2)"))),
               ElementsAre(HasSubstr(R"("gain" = 2)")));
   EXPECT_THAT(refusals(layer("Add", "a", R"("trainable": true)",
@@ -58,7 +58,7 @@ TEST(CallArguments, TrainingReachesIntoNestedModelsWherePredictObeysIt) {
   }
 }
 
-TEST(CallArguments, RescalingInIntegersCutsItsInputAndItsSettings) {
+TEST(CallArguments, RescalingInIntegersTruncatesItsInputAndItsSettings) {
   const Network network = model_of(layer(
       "Rescaling", "a", R"("scale": 2.5, "offset": 1.5, "dtype": "int32")", called(tensor_x)));
   const Tensor y = answer(network, floats({1, 2}, {1.75, -2.5}));

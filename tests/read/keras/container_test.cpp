@@ -50,7 +50,7 @@ TEST_F(Container, AnUnpackedArchiveIsAModel) {
   }
 }
 
-TEST_F(Container, APartInTheWrongPlaceSaysWhatToDo) {
+TEST_F(Container, SwappedOrMissingArchitectureAndWeightsAreExplained) {
   EXPECT_REFUSED(keras::read(bare_weights, {}), "only weights; give the architecture");
   EXPECT_REFUSED(keras::read(json_model, {.weights = json_model}),
                  "an architecture and no weights");
@@ -60,7 +60,7 @@ TEST_F(Container, APartInTheWrongPlaceSaysWhatToDo) {
               HasSubstr("not written by Keras"));
 }
 
-TEST_F(Container, AFileCutShortIsRefusedInSilence) {
+TEST_F(Container, ATruncatedFileIsRefusedWithoutPrinting) {
   ::testing::internal::CaptureStderr();
   for (const std::string& path : {hdf5_model, archive, json_model}) {
     const std::string content = content_of(path);
@@ -78,60 +78,16 @@ TEST_F(Container, AChangedByteInAnArchivesWeightsIsNoticed) {
   EXPECT_THAT(refusal(content), HasSubstr("model.weights.h5 is damaged"));
 }
 
-TEST_F(Container, DeepNestingIsRefused) {
+TEST_F(Container, DeeplyNestedJsonIsRefused) {
   EXPECT_THAT(refusal("{\"class_name\": " + std::string(100000, '[')),
               HasSubstr("nested more than"));
-  EXPECT_THAT(refusal_of_hdf5([](Hdf5Writer& file) {
-                H5Lcreate_hard(file.file(), "/", file.file(), "itself", H5P_DEFAULT, H5P_DEFAULT);
-              }),
-              ::testing::AnyOf(HasSubstr("nested more than"), HasSubstr("hold one another")));
 }
 
-TEST_F(Container, LinksAreNotFollowed) {
-  const std::string other = scratch.write("other.h5", content_of(bare_weights));
-  EXPECT_THAT(refusal_of_hdf5([&](Hdf5Writer& file) {
-                H5Lcreate_external(other.c_str(), "/layers", file.file(), "layers", H5P_DEFAULT,
-                                   H5P_DEFAULT);
-              }),
-              HasSubstr("\"layers\" is an HDF5 link"));
+TEST_F(Container, TheOptimizersStateIsNotRead) {
   EXPECT_THAT(refusal_of_hdf5([](Hdf5Writer& file) {
-                H5Lcreate_soft("/", file.file(), "layers", H5P_DEFAULT, H5P_DEFAULT);
+                file.declare("optimizer/moments", {100000, 100000});
               }),
-              HasSubstr("\"layers\" is an HDF5 link"));
-}
-
-TEST_F(Container, ArraysMustLieInTheFileAndNeedNoPlugin) {
-  const auto refusal_of_storage = [&](const std::function<void(hid_t)>& set) {
-    return refusal_of_hdf5([&](Hdf5Writer& file) {
-      const hid_t storage = H5Pcreate(H5P_DATASET_CREATE);
-      set(storage);
-      file.declare("kernel", {4}, storage);
-      H5Pclose(storage);
-    });
-  };
-  const hsize_t size = 4;
-  const std::string other = scratch.write("other", std::string(16, 'x'));
-  EXPECT_THAT(
-      refusal_of_storage([&](hid_t storage) { H5Pset_external(storage, other.c_str(), 0, 16); }),
-      HasSubstr("kept in another file"));
-  EXPECT_THAT(refusal_of_storage([&](hid_t storage) {
-                const hid_t space = H5Screate_simple(1, &size, nullptr);
-                H5Pset_virtual(storage, space, other.c_str(), "data", space);
-                H5Sclose(space);
-              }),
-              HasSubstr("kept in another file"));
-  EXPECT_THAT(refusal_of_storage([&](hid_t storage) {
-                H5Pset_chunk(storage, 1, &size);
-                H5Pset_filter(storage, 300, H5Z_FLAG_OPTIONAL, 0, nullptr);
-              }),
-              HasSubstr("HDF5 filter 300"));
-}
-
-TEST_F(Container, AnArrayLargerThanItsFileIsNotAllocated) {
-  EXPECT_THAT(refusal_of_hdf5([](Hdf5Writer& file) {
-                file.declare("kernel", {100000, 100000});
-              }),
-              HasSubstr("more than the file holds"));
+              HasSubstr("not written by Keras"));
 }
 
 }  // namespace

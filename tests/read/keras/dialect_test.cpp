@@ -21,13 +21,13 @@ class Dialect : public ::testing::Test {
     layers.insert(layers.begin(),
                   layer("InputLayer", "x", R"("batch_shape": [null, 2, 2])" + input_settings));
     options.weights = scratch_ / "model.weights.h5";
-    write_placed(options.weights, {{"vars/0", counting({1})}});
+    write_weights_h5(options.weights, {{"vars/0", counting({1})}});
     return read_json(sequential("model", layers), options);
   }
 
   Network keras1_convolution(const std::string& kernel_name, LoadOptions options = {}) {
     options.weights = scratch_ / "weights.h5";
-    write_listed(options.weights, {{"conv", {{kernel_name, floats({2, 1, 1, 1}, {1, 10})}}}});
+    write_legacy_h5(options.weights, {{"conv", {{kernel_name, floats({2, 1, 1, 1}, {1, 10})}}}});
     const std::string convolution = layer(
         "Convolution1D", "conv",
         R"("batch_input_shape": [null, 2, 1], "nb_filter": 1, "filter_length": 2, "bias": false)");
@@ -44,7 +44,7 @@ TEST_F(Dialect, AVersionIsAskedForOnlyWhereTheAnswerDependsOnIt) {
       ops::blockers(keras3(recent, {layer("Activation", "a", R"("activation": "relu")")}).graph),
       IsEmpty());
   EXPECT_THAT(ops::blockers(keras3(recent, {sparsemax}).graph),
-              ElementsAre(HasSubstr("--keras-version 3.16")));
+              ElementsAre(HasSubstr("options.keras_version = 3.16")));
 
   const Tensor x = floats({1, 2, 2}, {0.5, 0.25, 3, 0});
   const Tensor before = floats({1, 2, 2}, {0.375, 0.125, 1, 0});
@@ -55,14 +55,14 @@ TEST_F(Dialect, AVersionIsAskedForOnlyWhereTheAnswerDependsOnIt) {
   EXPECT_TRUE(agrees(answer(keras3("", {sparsemax}), x), before));
 }
 
-TEST_F(Dialect, AMaskInDoubtBlocksOnlyWhatReadsIt) {
+TEST_F(Dialect, AMaskThatDependsOnTheReleaseBlocksOnlyWhatReadsIt) {
   const std::string recent = R"(, "ragged": false, "optional": false)";
   std::vector layers{layer("Masking", "masking"),
                      layer("TimeDistributed", "each", R"("layer": )" + layer("ReLU", "relu"))};
   EXPECT_THAT(ops::blockers(keras3(recent, layers).graph), IsEmpty());
   layers.push_back(layer("GlobalAveragePooling1D", "mean"));
   EXPECT_THAT(ops::blockers(keras3(recent, layers).graph),
-              ElementsAre(HasSubstr("--keras-version")));
+              ElementsAre(HasSubstr("options.keras_version")));
 }
 
 TEST_F(Dialect, Keras1sBackendComesFromItsWeightsNamesOrTheUser) {
@@ -72,7 +72,7 @@ TEST_F(Dialect, Keras1sBackendComesFromItsWeightsNamesOrTheUser) {
   EXPECT_EQ(result(keras1_convolution("conv_W:0")), 21);
   EXPECT_EQ(result(keras1_convolution("conv_W")), 12);
   EXPECT_THAT(ops::blockers(keras1_convolution("param_0").graph),
-              ElementsAre(HasSubstr("--keras-backend tensorflow or theano")));
+              ElementsAre(HasSubstr("options.keras_backend: tensorflow or theano")));
   EXPECT_EQ(result(keras1_convolution("param_0", {.keras_backend = "theano"})), 12);
   EXPECT_EQ(result(keras1_convolution("conv_W", {.keras_backend = "tensorflow"})), 21);
 }
@@ -80,8 +80,8 @@ TEST_F(Dialect, Keras1sBackendComesFromItsWeightsNamesOrTheUser) {
 TEST_F(Dialect, AChannelsFirstBiasLandsOnTheWidthOnlyWhereKerasPutItThere) {
   const auto convolution = [&](const std::string& version, const std::string& backend) {
     const std::string weights = scratch_ / "model.weights.h5";
-    write_placed(weights, {{"layers/conv1d/vars/0", floats({1, 1, 2}, {0, 0})},
-                           {"layers/conv1d/vars/1", floats({2}, {1, 2})}});
+    write_weights_h5(weights, {{"layers/conv1d/vars/0", floats({1, 1, 2}, {0, 0})},
+                               {"layers/conv1d/vars/1", floats({2}, {1, 2})}});
     const std::string settings =
         R"("filters": 2, "kernel_size": 1, "data_format": "channels_first")";
     return read_json(
@@ -96,13 +96,13 @@ TEST_F(Dialect, AChannelsFirstBiasLandsOnTheWidthOnlyWhereKerasPutItThere) {
   EXPECT_TRUE(agrees(answer(convolution("3.6", ""), x), by_channel));
   EXPECT_TRUE(agrees(answer(convolution("3.16", ""), x), by_channel));
   EXPECT_THAT(ops::blockers(convolution("3.7", "").graph),
-              ElementsAre(HasSubstr("--keras-backend")));
+              ElementsAre(HasSubstr("options.keras_backend")));
 }
 
 TEST_F(Dialect, AKeras2FileWithNoVersionMayShowThatItIsFromTfKeras) {
   const auto blockers = [&](const std::string& input_settings) {
     const std::string weights = scratch_ / "weights.h5";
-    write_listed(weights, {{"a", {}}});
+    write_legacy_h5(weights, {{"a", {}}});
     const std::string model = sequential(
         "model",
         {layer("InputLayer", "x", R"("batch_input_shape": [null, 2, 2, 1])" + input_settings),
@@ -110,7 +110,7 @@ TEST_F(Dialect, AKeras2FileWithNoVersionMayShowThatItIsFromTfKeras) {
     return ops::blockers(read_json(model, {.weights = weights}).graph);
   };
   EXPECT_THAT(blockers(R"(, "ragged": false)"), IsEmpty());
-  EXPECT_THAT(blockers(""), ElementsAre(HasSubstr("--keras-version 2.2.4 or tf-2.15")));
+  EXPECT_THAT(blockers(""), ElementsAre(HasSubstr("options.keras_version = tf-2.15")));
 }
 
 TEST_F(Dialect, AnArchitectureAloneNeedsNoOption) {

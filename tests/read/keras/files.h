@@ -1,16 +1,15 @@
 #pragma once
 
-#include <hdf5.h>
-
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "read/hdf5/writer.h"
 #include "read/keras/reader.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
-// Small Keras files, written by hand.
+// Builders for small Keras files.
 
 namespace netlift::test {
 
@@ -38,30 +37,10 @@ std::int64_t count_parameters(const Network& network);
 
 using Arrays = std::vector<std::pair<std::string, Tensor>>;
 
-/// An HDF5 file that is open for writing until the end of the scope.
-class Hdf5Writer {
- public:
-  explicit Hdf5Writer(const std::string& path);
-  Hdf5Writer(const Hdf5Writer&) = delete;
-  ~Hdf5Writer();
-
-  hid_t file() const { return file_; }
-  /// Each makes the groups on the way to `path`.
-  void strings(const std::string& path, const std::string& name,
-               const std::vector<std::string>& values);
-  void array(const std::string& path, const Tensor& values);
-  /// A float dataset that is never written.
-  void declare(const std::string& path, const Sizes& shape, hid_t storage = H5P_DEFAULT);
-
- private:
-  hid_t file_;
-  hid_t with_groups_;
-};
-
 /// Weights as `save_weights` wrote them before Keras 3.
-void write_listed(const std::string& path,
-                  const std::vector<std::pair<std::string, Arrays>>& layers);
+void write_legacy_h5(const std::string& path,
+                     const std::vector<std::pair<std::string, Arrays>>& layers);
 /// Weights as `.weights.h5` has them.
-void write_placed(const std::string& path, const Arrays& arrays);
+void write_weights_h5(const std::string& path, const Arrays& arrays);
 
 }  // namespace netlift::test

@@ -46,7 +46,7 @@ TEST(KerasOps, FloorDivisionOfFloatsFollowsTheRelease) {
 TEST(KerasOps, WithoutItsReleaseAFileRunsUntilTheReleasesDisagree) {
   const Network network = OperationCall{"FloorDivide", ", 0.1"}.saved_by("");
   EXPECT_TRUE(agrees(answer(network, floats({1, 2}, {0.15, -0.25})), floats({1, 2}, {1, -3})));
-  EXPECT_REFUSED(answer(network, floats({1, 2}, {1, -0.25})), "--keras-version");
+  EXPECT_REFUSED(answer(network, floats({1, 2}, {1, -0.25})), "options.keras_version");
 }
 
 TEST(KerasOps, SixtyFourBitsArePromotedAsTheReleaseDoes) {
@@ -69,7 +69,7 @@ TEST(KerasOps, AnArgumentOrSettingThatNothingReadsIsARefusal) {
               ElementsAre(HasSubstr("base")));
 }
 
-TEST(KerasOps, AUsersOwnOperationIsNotTakenForItsNamesake) {
+TEST(KerasOps, AUsersOwnOperationIsNotConfusedWithKerassOfTheSameName) {
   EXPECT_THAT((OperationCall{.type = "Relu", .module = "my_package.ops"}.blockers()),
               ElementsAre(HasSubstr("Relu")));
 }
@@ -87,7 +87,7 @@ TEST(KerasOps, AResultWithNoOneAnswerIsRefused) {
 TEST(KerasOps, SqueezingEveryAxisIsRefusedOnlyForABatchOfOne) {
   const Network network = OperationCall{"Squeeze"}.saved_by("3.16");
   EXPECT_TRUE(agrees(answer(network, counting({3, 2})), counting({3, 2})));
-  EXPECT_REFUSED(answer(network, counting({1, 2})), "--shape");
+  EXPECT_REFUSED(answer(network, counting({1, 2})), "options.shapes");
 }
 
 TEST(KerasOps, BoundsOfASliceThatDoNotPairUpAreRefused) {

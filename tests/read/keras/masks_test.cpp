@@ -17,7 +17,7 @@ class Masks : public ::testing::Test {
                   {input("x", "[null, 3, 1]"), layer("Masking", "masked", "", reading({"x"}))});
     options.weights = scratch_ / "model.weights.h5";
     if (options.keras_version.empty()) options.keras_version = "2.15";
-    write_placed(options.weights, {{"vars/0", counting({1})}});
+    write_weights_h5(options.weights, {{"vars/0", counting({1})}});
     return read_json(functional(layers, "x", "mean"), options);
   }
 
@@ -55,7 +55,7 @@ TEST_F(Masks, NumbersWeighTheStepsBeforeKeras315) {
   EXPECT_FLOAT_EQ(result(read({weighed}, {.keras_version = "3.15"})), 3);
 }
 
-TEST_F(Masks, OnlyZerosAndOnesTravelBetweenLayers) {
+TEST_F(Masks, OnlyZerosAndOnesPropagateBetweenLayers) {
   const auto nested = [&](const std::string& mask) {
     return result(read({sequential("mean", {layer("GlobalAveragePooling1D", "inner")},
                                    reading({"x"}, R"("mask": )" + mask))}));
@@ -64,8 +64,8 @@ TEST_F(Masks, OnlyZerosAndOnesTravelBetweenLayers) {
   EXPECT_REFUSED(nested("[[3.0, 1.0, 0.0]]"), "only zeros and ones");
 }
 
-TEST_F(Masks, ThatOfAReplacedLayerIsAskedForWhereItIsUsed) {
-  const auto asks = ElementsAre(HasSubstr("--replace 'a:mask=input'"));
+TEST_F(Masks, AReplacedLayersMaskIsAskedForWhereItIsUsed) {
+  const auto asks = ElementsAre(HasSubstr(R"(options.replacements["a:mask"] = input)"));
   EXPECT_THAT(ops::blockers(replaced("Mine", "", {{"a", "x * 2"}}).graph), asks);
   EXPECT_THAT(ops::blockers(replaced("Lambda", R"("mask": "code")", {{"a", "x * 2"}}).graph), asks);
   EXPECT_THAT(ops::blockers(replaced("Lambda", "", {{"a", "x"}}).graph), asks);
@@ -77,7 +77,7 @@ TEST_F(Masks, ThatOfAReplacedLayerIsAskedForWhereItIsUsed) {
   EXPECT_THAT(ops::blockers(unused.graph), IsEmpty());
 }
 
-TEST_F(Masks, TheUserMaySayWhichALayerHandsOn) {
+TEST_F(Masks, TheUserMaySayWhichMaskALayerOutputs) {
   const auto with_mask = [&](const std::string& mask) {
     return result(replaced("Mine", "", {{"a", "x * 2"}, {"a:mask", mask}}));
   };

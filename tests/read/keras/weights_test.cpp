@@ -23,17 +23,17 @@ class Weights : public ::testing::Test {
   std::string path = scratch / "weights";
 };
 
-TEST_F(Weights, ListedOnesBindByPositionAndKeepTheirNames) {
-  write_listed(path,
-               {{"b", {{"b/kernel:0", one(2)}}}, {"empty", {}}, {"a", {{"a/kernel:0", one(3)}}}});
+TEST_F(Weights, LegacyH5ArraysBindByPositionAndKeepTheirNames) {
+  write_legacy_h5(
+      path, {{"b", {{"b/kernel:0", one(2)}}}, {"empty", {}}, {"a", {{"a/kernel:0", one(3)}}}});
   const Network network = read({one_value, dense("a", 1), dense("b", 1)}, {.outputs = {"a"}});
   EXPECT_TRUE(agrees(answer(network, one(1)), one(2)));
   EXPECT_EQ(network.layers[1].weights[0].name, "b/kernel:0");
 }
 
-TEST_F(Weights, ListedOnesThatDoNotFitAreRefused) {
-  write_listed(path,
-               {{"a", {{"kernel", counting({1, 2})}}}, {"b", {{"kernel", counting({2, 1})}}}});
+TEST_F(Weights, LegacyH5ArraysThatDoNotFitAreRefused) {
+  write_legacy_h5(path,
+                  {{"a", {{"kernel", counting({1, 2})}}}, {"b", {{"kernel", counting({2, 1})}}}});
   EXPECT_REFUSED(
       read({one_value, dense("a", 3), dense("b", 1)}),
       R"(layer "a" (Dense) needs its kernel to be [1, 3] but the array "kernel" is [1, 2])");
@@ -45,8 +45,8 @@ TEST_F(Weights, ListedOnesThatDoNotFitAreRefused) {
                  R"(none for layer "c")");
 }
 
-TEST_F(Weights, PlacedOnesThatDoNotFitAreRefused) {
-  write_placed(path, {{"layers/dense/vars/0", one(2)}, {"layers/dense_1/vars/0", one(3)}});
+TEST_F(Weights, WeightsH5ArraysThatDoNotFitAreRefused) {
+  write_weights_h5(path, {{"layers/dense/vars/0", one(2)}, {"layers/dense_1/vars/0", one(3)}});
   EXPECT_EQ(read({one_value, dense("a", 1), dense("b", 1)}).layers[2].weights[0].name, "kernel");
   EXPECT_REFUSED(read({one_value, dense("a", 1), dense("b", 4)}),
                  R"(layer "b" (Dense) needs its kernel to be [1, 4])");
@@ -57,7 +57,7 @@ TEST_F(Weights, PlacedOnesThatDoNotFitAreRefused) {
 }
 
 TEST_F(Weights, ALayerThatModelsShareIsStoredAndCountedOnce) {
-  write_placed(path, {{"layers/sequential/layers/dense/vars/0", one(3)}});
+  write_weights_h5(path, {{"layers/sequential/layers/dense/vars/0", one(3)}});
 
   const Network network =
       read({one_value, sequential("first", {dense("a", 1)}),
@@ -72,8 +72,8 @@ TEST_F(Weights, ALayerThatAWrapperSharesIsStoredAndCountedOnce) {
     return layer("TimeDistributed", name, R"("layer": )" + shared);
   };
   // Keras 2 does not count the repeat as it numbers the Dense layers.
-  write_placed(path,
-               {{"layers/time_distributed/layer/vars/0", one(3)}, {"layers/dense/vars/0", one(2)}});
+  write_weights_h5(
+      path, {{"layers/time_distributed/layer/vars/0", one(3)}, {"layers/dense/vars/0", one(2)}});
   const Network network =
       read({input("x", "[null, 1, 1]"), each("first"), each("second"), shared, dense("b", 1)});
   EXPECT_TRUE(agrees(answer(network, floats({1, 1, 1}, {1})), floats({1, 1, 1}, {54})));
@@ -81,9 +81,9 @@ TEST_F(Weights, ALayerThatAWrapperSharesIsStoredAndCountedOnce) {
 }
 
 TEST_F(Weights, Keras213NumbersASharedLayerThatItStoredElsewhere) {
-  write_placed(path, {{"layers/sequential/layers/dense/vars/0", one(3)},
-                      {"layers/dense_2/vars/0", one(2)},
-                      {"layers/step_2/vars/0", one(1)}});
+  write_weights_h5(path, {{"layers/sequential/layers/dense/vars/0", one(3)},
+                          {"layers/dense_2/vars/0", one(2)},
+                          {"layers/step_2/vars/0", one(1)}});
   const Network network =
       read({one_value, sequential("first", {dense("a", 1)}),
             dense("a", 1, R"("shared_object_id": 1)"), dense("b", 1), layer("Step_2", "c")},
@@ -91,8 +91,8 @@ TEST_F(Weights, Keras213NumbersASharedLayerThatItStoredElsewhere) {
   EXPECT_TRUE(agrees(answer(network, one(1)), one(19)));
 }
 
-TEST_F(Weights, ACustomLayerInANestedModelGetsThoseNamedAfterIt) {
-  write_listed(
+TEST_F(Weights, ACustomLayerInANestedModelGetsTheArraysNamedAfterIt) {
+  write_legacy_h5(
       path,
       {{"block", {{"a/kernel:0", one(2)}, {"mine/shift:0", one(5)}, {"b/kernel:0", one(3)}}}});
   const std::vector layers{
@@ -103,7 +103,7 @@ TEST_F(Weights, ACustomLayerInANestedModelGetsThoseNamedAfterIt) {
 }
 
 TEST_F(Weights, ANestedModelWhoseArraysCannotBeToldApartIsBlocked) {
-  write_listed(path, {{"block", {{"shift:0", one(5)}, {"a/kernel:0", one(2)}}}});
+  write_legacy_h5(path, {{"block", {{"shift:0", one(5)}, {"a/kernel:0", one(2)}}}});
   const Network network =
       read({one_value, sequential("block", {layer("Mine", "mine"), dense("a", 1)})});
   EXPECT_EQ(count_parameters(network), 2);
@@ -123,7 +123,7 @@ TEST_F(Weights, CudnnsLayoutMeansWhatKerasConvertsItTo) {
   };
   const auto run = [&](const std::string& type, const Tensor& kernel, const Tensor& recurrent,
                        const Tensor& bias) {
-    write_listed(path, {{"a", {{"kernel", kernel}, {"recurrent", recurrent}, {"bias", bias}}}});
+    write_legacy_h5(path, {{"a", {{"kernel", kernel}, {"recurrent", recurrent}, {"bias", bias}}}});
     return answer(read({input("x", "[null, 2, 3]"), layer(type, "a", R"("units": 2)")}),
                   ramp({1, 2, 3}));
   };
@@ -136,8 +136,8 @@ TEST_F(Weights, CudnnsLayoutMeansWhatKerasConvertsItTo) {
   EXPECT_TRUE(agrees(run("LSTM", ramp({3, 8}), ramp({2, 8}), ramp({16})), expected));
 }
 
-TEST_F(Weights, AdaptersThatAreStoredApartAreRefused) {
-  write_listed(path, {{"a", {{"lora_a", one(1)}, {"lora_b", one(1)}, {"kernel", one(1)}}}});
+TEST_F(Weights, LoraAdaptersThatAreStoredApartAreRefused) {
+  write_legacy_h5(path, {{"a", {{"lora_a", one(1)}, {"lora_b", one(1)}, {"kernel", one(1)}}}});
   const Network network =
       read({one_value, layer("Dense", "a", R"("units": 1, "use_bias": false, "lora_rank": 1)")});
   EXPECT_THAT(ops::blockers(network.graph), ElementsAre(HasSubstr("LoRA")));

@@ -1,30 +1,27 @@
-#include "read/keras/architecture.h"
+#include "read/keras/config/architecture.h"
 
 #include <algorithm>
 #include <map>
 
 #include "base/fail.h"
+#include "read/common/names.h"
 #include "read/hdf5/file.h"
-#include "read/keras/call_order.h"
+#include "read/keras/config/call_order.h"
+#include "read/keras/config/shared_layers.h"
+#include "read/keras/config/topology.h"
 #include "read/keras/functions/functions.h"
-#include "read/keras/shared_layers.h"
-#include "read/keras/topology.h"
 
 namespace netlift::keras {
 namespace {
-
-bool is_within(const std::string& module, std::string_view package) {
-  return module == package || module.starts_with(text(package, '.'));
-}
 
 Layer::Kind kind_of(Json entry, const Dialect& dialect) {
   using enum Layer::Kind;
   const std::string& type = entry["class_name"].string();
   const std::string module = entry["module"].string_or("");
-  const bool is_keras = is_within(module, "keras") || is_within(module, "tf_keras") ||
-                        is_within(module, "tensorflow.python.keras");
+  const bool is_keras = is_in_package(module, "keras tf_keras tensorflow.python.keras");
   if (module.empty() ? bool(entry["registered_name"]) : !is_keras) return custom;
-  // Keras's loader prefers what a user has registered to its own class.
+  // A registered name of the form "package>Name" marks a user's class, which Keras's loader prefers
+  // to its own.
   if (module.ends_with(".layers") &&
       entry["registered_name"].string_or("").find('>') != std::string::npos)
     return custom;
@@ -33,12 +30,12 @@ Layer::Kind kind_of(Json entry, const Dialect& dialect) {
   // Add is both a layer and a function. HDF5 records no module, but only a layer has "trainable".
   const bool is_function =
       module.empty() ? !entry["config"]["trainable"].exists() && is_known_function(type)
-                     : is_within(module, "keras.src.ops") || is_within(module, "keras.ops") ||
-                           is_within(module, "keras.src.activations");
-  return dialect.generation == 3 && is_function && entry["inbound_nodes"] ? function : built_in;
+                     : is_in_package(module, "keras.src.ops keras.ops keras.src.activations");
+  return dialect.major_version == 3 && is_function && entry["inbound_nodes"] ? function : built_in;
 }
 
-// `.weights.h5` names the layers of a list by their classes, and numbers the repeats.
+// Gives the layers of a list their keys in `.weights.h5`: the class in snake case, with a number
+// from the second layer of that class on (dense, dense_1, dense_2).
 class ListKeys {
  public:
   explicit ListKeys(std::string list) : list_(std::move(list)) {}
@@ -47,7 +44,7 @@ class ListKeys {
     if (layer.kind == Layer::Kind::function) return {};
     const std::string name = snake_case(layer.type);
     const int repeats = counts_[name]++;
-    return joined(list_, repeats == 0 ? name : text(name, '_', repeats));
+    return hdf5::join_path(list_, repeats == 0 ? name : text(name, '_', repeats));
   }
 
  private:
@@ -74,24 +71,28 @@ class Parser {
     layer->name = entry["name"].string_or(layer->config["name"].string_or(""));
     if (layer->name.empty()) layer->name = text(snake_case(layer->type), '_', ++unnamed_);
     const bool is_member = parent != nullptr && parent->kind == Layer::Kind::model;
-    if (parent != nullptr) layer->path = joined(parent->path, is_member ? layer->name : "");
+    if (parent != nullptr)
+      layer->path = hdf5::join_path(parent->path, is_member ? layer->name : "");
 
-    const bool may_be_shared = is_member || is_wrapped_as_it_is(*layer);
+    const bool may_be_shared = is_member || is_held_by_reference(*layer);
     std::shared_ptr<Layer> earlier = may_be_shared ? shared_.earlier(*layer) : nullptr;
-    // A wrapped layer goes by its wrapper's name, so only models can hold the very same one.
+    // A wrapped layer takes its path from its wrapper, so it needs a Layer of its own. Only two
+    // models can share one Layer object.
     if (earlier && is_member && earlier->parent->kind == Layer::Kind::model) return earlier;
     layer->original = earlier.get();
     if (layer->kind == Layer::Kind::built_in) parse_wrapped(*layer);
     if (layer->kind == Layer::Kind::model) parse_members(*layer);
-    if (dialect_.generation == 3) spread_training(*layer);
+    if (dialect_.major_version == 3) propagate_training(*layer);
     if (may_be_shared && !earlier) shared_.add(layer);
     return layer;
   }
 
  private:
-  // Bidirectional makes copies, and the older HDF5 layout stores a layer with each of its wrappers.
-  bool is_wrapped_as_it_is(const Layer& layer) const {
-    return layer.parent != nullptr && !dialect_.has_listed_weights &&
+  // True if the layer's wrapper holds it by reference, so that it may be shared. Bidirectional
+  // copies its layer, and the legacy HDF5 layout stores a layer's weights with each of its
+  // wrappers.
+  bool is_held_by_reference(const Layer& layer) const {
+    return layer.parent != nullptr && !dialect_.has_legacy_weights &&
            (layer.parent->type == "TimeDistributed" || layer.parent->type == "RNN") &&
            !layer.is_within("Bidirectional");
   }
@@ -104,7 +105,7 @@ class Parser {
     };
     const Json config = layer.config;
     if (layer.type == "Bidirectional") {
-      // Each level would double the work.
+      // Bidirectional parses its layer twice, so nesting would take exponential time.
       require(!layer.is_within("Bidirectional"), layer.origin(),
               " is within another Bidirectional");
       hold("forward_layer", config["layer"]);
@@ -120,18 +121,19 @@ class Parser {
     }
   }
 
-  // Keras 2 does not count a layer that an earlier model or wrapper has stored.
+  // The layer's key in `.weights.h5`. Keras 2 gives no key, and uses up no number, for a layer that
+  // an earlier model or wrapper has stored.
   std::string key_in(const Layer& model, ListKeys& keys, const Layer& layer) const {
     const bool is_stored = layer.parent != &model || layer.original != nullptr;
-    return dialect_.generation < 3 && is_stored ? "" : keys.next(layer);
+    return dialect_.major_version < 3 && is_stored ? "" : keys.next(layer);
   }
 
   void parse_members(Layer& model) {
     const std::vector<Json> entries = layer_entries(model.config);
     require(!entries.empty(), "the ", model.type, " \"", model.name, "\" lists no layers");
     if (model.type == "Sequential") {
-      Chain chain{model};
-      model.outputs = {append(chain, entries)};
+      SequentialState state{model};
+      model.outputs = {append(state, entries)};
       return;
     }
     ListKeys keys("layers");
@@ -142,69 +144,70 @@ class Parser {
     connect_functional(model, entries, dialect_);
   }
 
-  // A Sequential as it is being read. A name that comes again is the same layer.
-  struct Chain {
+  // The state of parsing one Sequential. A name that appears twice is one layer called twice.
+  struct SequentialState {
     Layer& model;
     ListKeys keys{"layers"};
     std::map<std::string, Layer*> layers;
     std::map<std::string, int> inputs;
   };
 
-  Layer& member(Chain& chain, const std::shared_ptr<Layer>& layer) {
-    const auto [known, is_new] = chain.layers.emplace(layer->name, layer.get());
-    if (is_new) chain.model.children.push_back({key_in(chain.model, chain.keys, *layer), layer});
+  Layer& member(SequentialState& state, const std::shared_ptr<Layer>& layer) {
+    const auto [known, is_new] = state.layers.emplace(layer->name, layer.get());
+    if (is_new) state.model.children.push_back({key_in(state.model, state.keys, *layer), layer});
     require(known->second == layer.get() || known->second->config.dump() == layer->config.dump(),
             "two layers are named \"", layer->name, "\"");
     return *known->second;
   }
 
-  StepOutput input_step(Chain& chain, Layer& input) {
-    Layer& model = chain.model;
-    const auto [known, is_new] = chain.inputs.emplace(input.name, model.steps.size());
+  NodeOutput input_node(SequentialState& state, Layer& input) {
+    Layer& model = state.model;
+    const auto [known, is_new] = state.inputs.emplace(input.name, model.nodes.size());
     if (is_new) {
       model.inputs.push_back(known->second);
-      model.steps.push_back({.layer = &input});
+      model.nodes.push_back({.layer = &input});
     }
     return {known->second};
   }
 
-  // What the first layer reads. In Keras 1 a Merge there holds the branches that lead to it, and
-  // their layers count as the model's own.
-  std::vector<Reference> start(Chain& chain, Json first) {
-    std::vector<Reference> references;
+  // The inputs of a Sequential's first layer when there is no InputLayer. Usually that is one
+  // implied input. In Keras 1 the first layer may be a Merge that holds whole branches, whose
+  // layers then count as the model's own.
+  std::vector<TensorArgument> first_inputs(SequentialState& state, Json first) {
+    std::vector<TensorArgument> tensor_arguments;
     if (first["class_name"].is("Merge")) {
       for (const Json branch : first["config"]["layers"].items()) {
-        const bool is_chain = branch["class_name"].is("Sequential");
-        references.push_back(
-            {append(chain, is_chain ? layer_entries(branch["config"]) : std::vector{branch})});
+        const bool is_sequential = branch["class_name"].is("Sequential");
+        tensor_arguments.push_back(
+            {append(state, is_sequential ? layer_entries(branch["config"]) : std::vector{branch})});
       }
     }
-    if (!references.empty()) return references;
+    if (!tensor_arguments.empty()) return tensor_arguments;
     const std::string name = first["config"]["name"].string_or(first["name"].string_or("model"));
     const auto input = std::make_shared<Layer>(Layer{.kind = Layer::Kind::input,
                                                      .type = "InputLayer",
                                                      .name = name + "_input",
                                                      .path = name + "_input",
                                                      .entry = first,
-                                                     .parent = &chain.model});
-    return {{input_step(chain, member(chain, input))}};
+                                                     .parent = &state.model});
+    return {{input_node(state, member(state, input))}};
   }
 
-  StepOutput append(Chain& chain, const std::vector<Json>& entries) {
+  NodeOutput append(SequentialState& state, const std::vector<Json>& entries) {
     require(!entries.empty(), "a Sequential lists no layers");
-    Layer& model = chain.model;
-    std::vector<Reference> last;
+    Layer& model = state.model;
+    std::vector<TensorArgument> last;
     for (const Json entry : entries) {
-      if (last.empty() && !entry["class_name"].is("InputLayer")) last = start(chain, entry);
-      Layer& layer = member(chain, parse(entry, &model));
+      if (last.empty() && !entry["class_name"].is("InputLayer")) last = first_inputs(state, entry);
+      Layer& layer = member(state, parse(entry, &model));
       if (layer.kind == Layer::Kind::input) {
-        if (last.empty()) last = {{input_step(chain, layer)}};
+        if (last.empty()) last = {{input_node(state, layer)}};
         continue;
       }
-      const Step step{.layer = &layer, .references = last};
-      record_built_shape(model, step);
-      last = {{{static_cast<int>(model.steps.size())}}};
-      model.steps.push_back(step);
+      const LayerNode node{.layer = &layer, .tensor_arguments = last};
+      record_built_shape(model, node);
+      last = {{{static_cast<int>(model.nodes.size())}}};
+      model.nodes.push_back(node);
     }
     return last[0].source;
   }
@@ -227,14 +230,21 @@ Layer* Layer::child(std::string_view key) const {
 
 std::shared_ptr<Layer> parse_model(Json root, const Dialect& dialect) {
   require(root["class_name"].is_string(), "the JSON has no class_name, so it is not a Keras model");
-  require(kind_of(root, dialect) == Layer::Kind::model, "the model's class ", root["class_name"],
+  require(kind_of(root, dialect) == Layer::Kind::model, ErrorKind::unsupported,
+          "the model's class ", root["class_name"],
           " is not Sequential or Functional, so what it computes is Python code that the file "
           "does not hold; build it with the functional API, or export it as a SavedModel");
   return Parser(dialect).parse(root, nullptr);
 }
 
+bool is_in_package(std::string_view module, std::string_view packages) {
+  return std::ranges::any_of(split_names(packages), [&](std::string_view package) {
+    return module == package || module.starts_with(text(package, '.'));
+  });
+}
+
 std::string snake_case(std::string_view type) {
-  // The one layer whose class is not named as its configs name it.
+  // Configs spell this class differently from Python, and weights' paths follow Python.
   if (type == "GroupQueryAttention") type = "GroupedQueryAttention";
   type.remove_prefix(type.find('>') + 1);
   const auto is_lower = [&](std::size_t at) {

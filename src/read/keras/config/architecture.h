@@ -8,58 +8,61 @@
 #include <vector>
 
 #include "graph/network.h"
-#include "read/keras/dialect.h"
-#include "read/keras/json.h"
+#include "read/keras/config/dialect.h"
+#include "read/keras/config/json.h"
 
 namespace netlift::keras {
 
-/// One output of a model's step.
-struct StepOutput {
-  int step = 0;
+/// One output of a node, by the node's position in `Layer::nodes`.
+struct NodeOutput {
+  int node = 0;
   int index = 0;
 };
 
-/// A place among a call's arguments that stands for a tensor.
-struct Reference {
+/// An argument of a call, or a part of one, that is the output of an earlier node.
+struct TensorArgument {
   enum class Use : std::uint8_t { first_argument, other_argument, mask };
 
-  StepOutput source;
+  NodeOutput source;
   Use use = Use::first_argument;
-  /// No value in a Sequential, which writes no arguments.
-  Json place;
+  /// The JSON that stands for the tensor. Absent in a Sequential, whose config has no arguments.
+  Json json;
 };
 
 struct Layer;
 
-/// One call of a layer within a model.
-struct Step {
+/// One call of a layer within a model, which Keras calls a node. A shared layer has several.
+struct LayerNode {
   Layer* layer = nullptr;
-  std::vector<Reference> references;
-  /// What was passed by position. For a layer that is its inputs, however they were passed, and
-  /// then only what its `call` has no parameter for.
+  std::vector<TensorArgument> tensor_arguments;
+  /// The positional arguments. For a layer, the first is its inputs, even if they were passed by
+  /// name. More follow only if the call has more arguments than the layer's `call` has parameters.
   std::vector<Json> arguments;
-  /// The other arguments, by their parameters' names.
+  /// The remaining arguments, by parameter name.
   std::vector<std::pair<std::string, Json>> keywords;
+  /// Keras 3 propagates a `mask` argument to the outputs only if it was passed by name.
   bool has_mask_by_position = false;
-  /// The `training` that holds for this call, if the model gives it one.
+  /// The `training` argument in effect for this call. Absent if the model sets none.
   Json training;
-  /// What the file records about each output that is used; the shape may be unranked.
+  /// The dtype and shape that the file records for each output that the model uses. The shape is
+  /// unranked if it records none.
   std::vector<Fact> recorded;
 };
 
-/// A weight that a layer's config implies.
+/// A weight that a layer must have, given its config and the shape of its input.
 struct Weight {
-  /// Its place in the layer, such as "kernel" or "cell/bias".
+  /// Its path within the layer, such as "kernel" or "cell/bias".
   std::string name;
   DType dtype = DType::float32;
   std::vector<std::int64_t> shape;
-  /// A second shape that files hold it in. The layer then sees that one.
+  /// Another shape that some files store it in. The layer then gets the array in that shape, and
+  /// must convert it.
   std::optional<std::vector<std::int64_t>> other_shape;
   bool is_trainable = true;
-  /// Another name for a weight of another layer, so it is counted there.
+  /// True if it is really another layer's weight, and so must not be counted twice.
   bool is_alias = false;
 
-  /// What was found or made for it.
+  /// The array that was bound to it from the file, or a stand-in if there is none.
   SourceWeight source;
 };
 
@@ -70,48 +73,54 @@ struct Layer {
   Kind kind = Kind::built_in;
   std::string type;
   std::string name;
-  /// Its name for the user: "outer/inner" in a nested model.
+  /// The name that users see: "outer/inner" for a layer in a nested model.
   std::string path;
-  /// The whole entry in the file, and its "config".
+  /// The layer's whole JSON object, and the "config" member of that.
   Json entry;
   Json config;
 
-  /// A model's layers in the file's order, or what a wrapper holds. Models may share a layer.
+  /// A model's layers in the file's order, or the layers that a wrapper holds. Models may share a
+  /// layer.
   struct Child {
-    /// Its place below this layer in `.weights.h5`, such as "layers/dense_1" or "cell".
+    /// The child's path below this layer in `.weights.h5`, such as "layers/dense_1" or "cell".
     std::string key;
     std::shared_ptr<Layer> layer;
   };
   std::vector<Child> children;
   const Layer* parent = nullptr;
-  /// Set if a wrapper shares the layer with another holder, and this is a later mention of
-  /// it. `.weights.h5` has the weights only at the first.
+  /// If a wrapper shares this layer with another wrapper or model, and this is not its first
+  /// appearance in the file, the first one. `.weights.h5` stores the weights only there.
   const Layer* original = nullptr;
 
-  // A model's steps, in an order in which they can run, and those that are its inputs.
-  std::vector<Step> steps;
+  // For a model: its nodes in topological order, the positions of its input nodes, and its outputs.
+  std::vector<LayerNode> nodes;
   std::vector<int> inputs;
-  std::vector<StepOutput> outputs;
+  std::vector<NodeOutput> outputs;
 
-  /// In Keras 3, the last `training` that a call within it was given.
+  /// In Keras 3, the last `training` argument given to any call inside this layer. See
+  /// call_order.h.
   Json last_training;
 
-  /// Declared in Keras's order as the layer is translated.
+  /// The layer's weights in Keras's order. They are declared while the layer is translated.
   std::vector<Weight> weights;
-  /// Set if the weights do not follow from the config: all that the file has for the layer and
-  /// what it holds. `weights` and `children` then do not count.
-  std::optional<std::vector<SourceWeight>> stored;
+  /// Set for a layer whose weights netlift cannot derive from its config, such as a custom layer:
+  /// all the arrays that the file has for it and its sublayers. `weights` and `children` are then
+  /// ignored.
+  std::optional<std::vector<SourceWeight>> raw_weights;
 
   Origin origin() const { return {"layer", path, type}; }
   bool is_trainable() const { return !config["trainable"] || config["trainable"].boolean(); }
-  /// True if a layer of this class holds it, at any depth.
+  /// True if this layer is inside one of the given class, at any depth.
   bool is_within(std::string_view holder) const;
   /// The child with this key, or null.
   Layer* child(std::string_view key) const;
 };
 
-/// The model that a config describes. It refers into the config's document.
+/// Parses a model's config. The result points into the JsonDocument, which must outlive it.
 std::shared_ptr<Layer> parse_model(Json root, const Dialect& dialect);
+
+/// True if a Python module is in one of these packages, which have spaces between them.
+bool is_in_package(std::string_view module, std::string_view packages);
 
 /// A class's name as Keras spells it in the names of layers: "batch_normalization".
 std::string snake_case(std::string_view type);

@@ -1,4 +1,4 @@
-#include "read/keras/call_order.h"
+#include "read/keras/config/call_order.h"
 
 #include <algorithm>
 #include <map>
@@ -7,25 +7,26 @@
 namespace netlift::keras {
 namespace {
 
-// Each step after those that it reads, as a depth-first search from the outputs finishes them.
+// The nodes in the post-order of a depth-first search from the outputs. It keeps its own stack,
+// because a model can be too deep for recursion.
 std::vector<int> post_order(const Layer& model) {
   std::vector<int> order;
-  std::vector<bool> is_seen(model.steps.size());
-  // A step, and how many of its references have been followed.
+  std::vector<bool> is_seen(model.nodes.size());
+  // Each entry is a node, and how many of its tensor arguments have been visited.
   std::vector<std::pair<int, std::size_t>> path;
-  const auto enter = [&](int step) {
-    if (!is_seen[step]) path.emplace_back(step, 0);
-    is_seen[step] = true;
+  const auto enter = [&](int node) {
+    if (!is_seen[node]) path.emplace_back(node, 0);
+    is_seen[node] = true;
   };
-  for (const StepOutput output : model.outputs) {
-    enter(output.step);
+  for (const NodeOutput output : model.outputs) {
+    enter(output.node);
     while (!path.empty()) {
-      const int step = path.back().first;
+      const int node = path.back().first;
       const std::size_t next = path.back().second++;
-      if (next < model.steps[step].references.size()) {
-        enter(model.steps[step].references[next].source.step);
+      if (next < model.nodes[node].tensor_arguments.size()) {
+        enter(model.nodes[node].tensor_arguments[next].source.node);
       } else {
-        order.push_back(step);
+        order.push_back(node);
         path.pop_back();
       }
     }
@@ -37,28 +38,28 @@ std::vector<int> post_order(const Layer& model) {
 
 std::vector<int> keras_call_order(const Layer& model) {
   std::vector<int> order;
-  std::vector<int> depths(model.steps.size(), -1);
-  const auto deepen = [&](int step, int depth) {
-    if (depths[step] < 0) order.push_back(step);
-    depths[step] = std::max(depths[step], depth);
+  std::vector<int> depths(model.nodes.size(), -1);
+  const auto deepen = [&](int node, int depth) {
+    if (depths[node] < 0) order.push_back(node);
+    depths[node] = std::max(depths[node], depth);
   };
-  // No call of a shared layer is shallower than one that was met before it.
+  // Keras gives a call of a shared layer at least the depth of the calls of it that it has visited.
   std::map<const Layer*, int> layer_depths;
   std::vector<int> backwards = post_order(model);
   std::ranges::reverse(backwards);
-  for (const int step : backwards) {
-    int& layer_depth = layer_depths[model.steps[step].layer];
-    deepen(step, layer_depth);
-    layer_depth = depths[step];
-    for (const Reference& reference : model.steps[step].references) {
-      deepen(reference.source.step, layer_depth + 1);
+  for (const int node : backwards) {
+    int& layer_depth = layer_depths[model.nodes[node].layer];
+    deepen(node, layer_depth);
+    layer_depth = depths[node];
+    for (const TensorArgument& reference : model.nodes[node].tensor_arguments) {
+      deepen(reference.source.node, layer_depth + 1);
     }
   }
-  std::ranges::stable_sort(order, std::greater(), [&](int step) { return depths[step]; });
+  std::ranges::stable_sort(order, std::greater(), [&](int node) { return depths[node]; });
   return order;
 }
 
-void spread_training(Layer& layer) {
+void propagate_training(Layer& layer) {
   Json& last = layer.last_training;
   const auto note = [&](Json training) { last = training.exists() ? training : last; };
   if (layer.kind != Layer::Kind::model) {
@@ -66,10 +67,10 @@ void spread_training(Layer& layer) {
     return;
   }
   for (const int index : keras_call_order(layer)) {
-    Step& step = layer.steps[index];
-    note(step.training);
-    step.training = last;
-    note(step.layer->last_training);
+    LayerNode& node = layer.nodes[index];
+    note(node.training);
+    node.training = last;
+    note(node.layer->last_training);
   }
 }
 

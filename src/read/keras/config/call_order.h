@@ -2,18 +2,20 @@
 
 #include <vector>
 
-#include "read/keras/architecture.h"
+#include "read/keras/config/architecture.h"
 
-// Two things that a call does in Keras 3 reach the calls after it: MultiHeadAttention takes the
-// masks off its inputs, and from 3.16 a `training` argument stays in force. So the order matters.
+// In Keras 3 a call can affect later calls in two ways: MultiHeadAttention removes the masks from
+// its input tensors, and from 3.16 a `training` argument stays in force for the calls after it. So
+// nodes must be translated in the very order in which Keras calls them.
 
 namespace netlift::keras {
 
-/// A model's steps in the order in which Keras 3 calls them: the furthest from an output first.
+/// The positions of a model's nodes in the order in which Keras 3 calls them: those furthest from
+/// an output come first.
 std::vector<int> keras_call_order(const Layer& model);
 
-/// Gives each step without a `training` argument that of the last call before it which had one,
-/// within a nested model too, and records the layer's `last_training`.
-void spread_training(Layer& layer);
+/// Gives each node that has no `training` argument the one of the latest earlier call that had one,
+/// including calls inside nested models. Also sets the layer's `last_training`.
+void propagate_training(Layer& layer);
 
 }  // namespace netlift::keras

@@ -1,8 +1,8 @@
-#include "read/keras/container.h"
+#include "read/keras/config/container.h"
 
 #include "base/fail.h"
 #include "base/files/zip_archive.h"
-#include "read/keras/json.h"
+#include "read/keras/config/json.h"
 
 namespace netlift::keras {
 namespace {
@@ -13,8 +13,8 @@ constexpr const char* weights_name = "model.weights.h5";
 constexpr std::uint64_t max_json_bytes = 256 << 20;
 
 void check_json_size(std::uint64_t size) {
-  require(size <= max_json_bytes, "the JSON has ", size, " bytes, and the limit is ",
-          max_json_bytes);
+  require(size <= max_json_bytes, ErrorKind::limit, "the JSON has ", size,
+          " bytes, and the limit is ", max_json_bytes);
 }
 
 std::string read_json(const files::Path& path) {
@@ -32,15 +32,22 @@ std::string read_json(const files::ZipArchive& archive, const char* name) {
   return {reinterpret_cast<const char*>(content.bytes.data()), content.bytes.size()};
 }
 
+// The optimizer's state is often twice the size of the weights, and inference does not need it. In
+// a legacy file of only weights the root's groups are layers, which may have any name.
+bool is_optimizer_state(const std::string& path, const hdf5::Attributes& of_parent) {
+  return (path == "optimizer" || path == "optimizer_weights") && !of_parent.contains("layer_names");
+}
+
 Container open_archive(const files::Path& path) {
   const files::ZipArchive archive(path);
   archive.require_intact();
   Container container{.config = read_json(archive, config_name)};
   if (archive.has(metadata_name))
     container.keras_version = version_in(read_json(archive, metadata_name));
-  require(!archive.has("model.weights.npz"),
+  require(!archive.has("model.weights.npz"), ErrorKind::unsupported,
           "the archive keeps its weights as model.weights.npz; save it with weights_format=\"h5\"");
-  if (archive.has(weights_name)) container.weights = read_hdf5(archive.read(weights_name).bytes);
+  if (archive.has(weights_name))
+    container.weights = hdf5::read(archive.read(weights_name).bytes, is_optimizer_state);
   return container;
 }
 
@@ -50,13 +57,13 @@ Container open_folder(const files::Path& folder) {
     container.keras_version = version_in(read_json(folder / metadata_name));
   }
   if ((folder / weights_name).is_file()) {
-    container.weights = read_hdf5(folder / weights_name);
+    container.weights = hdf5::read(folder / weights_name, is_optimizer_state);
   }
   return container;
 }
 
 Container open_hdf5(const files::Path& path) {
-  Hdf5Content content = read_hdf5(path);
+  hdf5::Content content = hdf5::read(path, is_optimizer_state);
   const auto attribute = [&](const std::string& name) {
     const std::string own = content.attribute("", name);
     return own.empty() ? content.attribute("model_weights", name) : own;
@@ -67,7 +74,7 @@ Container open_hdf5(const files::Path& path) {
 
 }  // namespace
 
-std::optional<std::string> listing_group(const Hdf5Content& content) {
+std::optional<std::string> legacy_weights_group(const hdf5::Content& content) {
   for (const char* name : {"model_weights", ""}) {
     const auto group = content.groups.find(name);
     if (group == content.groups.end()) continue;
@@ -89,21 +96,22 @@ bool is_container(const files::Path& path) {
     return (path / config_name).is_file() && is_keras_json(path / config_name);
   }
   if (!path.is_file()) return false;
-  // An archive that was cut short has lost its list of entries, but still names the first.
+  // A truncated zip has lost its directory. Checking the name in its first local header lets us
+  // report it as a damaged Keras file, not as an unknown format.
   if (is_zip(path)) {
     constexpr std::size_t first_name = 30;
     return path.peek(64, first_name).starts_with(metadata_name) ||
            files::ZipArchive(path).has(config_name);
   }
-  return is_hdf5(path) || is_keras_json(path);
+  return hdf5::recognizes(path) || is_keras_json(path);
 }
 
 Container open_container(const files::Path& path) {
-  require(path.is_file() || path.is_folder(), "there is no such file");
+  require(path.is_file() || path.is_folder(), ErrorKind::io, "there is no such file");
   require(is_container(path), "this is not an HDF5 file, a .keras archive or Keras's JSON");
   if (path.is_folder()) return open_folder(path);
   if (is_zip(path)) return open_archive(path);
-  if (is_hdf5(path)) return open_hdf5(path);
+  if (hdf5::recognizes(path)) return open_hdf5(path);
   if (path.filename() == config_name) return open_folder(path.parent());
   return {.config = read_json(path)};
 }

@@ -13,22 +13,23 @@ struct Container {
   /// The architecture, as JSON.
   std::string config;
   std::string keras_version;
-  /// That of weights which were kept apart.
+  /// The version of Keras that wrote the weights, if they come from a separate file.
   std::string weights_version;
   std::string backend;
-  std::optional<Hdf5Content> weights;
+  std::optional<hdf5::Content> weights;
 };
 
-/// The group with `layer_names`; none in the layout of `.weights.h5`.
-std::optional<std::string> listing_group(const Hdf5Content& content);
+/// For weights in the legacy HDF5 layout, the group that has the attribute `layer_names`. Nothing
+/// for the layout of `.weights.h5`.
+std::optional<std::string> legacy_weights_group(const hdf5::Content& content);
 
 /// True for the JSON of an architecture, damaged or not.
 bool is_keras_json(const files::Path& path);
 
-/// True if `open_container` would take this for something of Keras's, damaged or not.
+/// True for an HDF5 file, a `.keras` archive or folder, or an architecture in JSON, damaged or not.
 bool is_container(const files::Path& path);
 
-/// Reads an HDF5 file, a `.keras` archive or folder, or JSON, whichever the content is.
+/// Reads any of those. The content decides which it is, not the file's name.
 Container open_container(const files::Path& path);
 
 }  // namespace netlift::keras

@@ -1,19 +1,19 @@
-#include "read/keras/dialect.h"
+#include "read/keras/config/dialect.h"
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
 #include "base/fail.h"
-#include "read/keras/settings.h"
+#include "base/option.h"
 
 namespace netlift::keras {
 namespace {
 
-// Stands for any number in a part of a release that a version leaves out.
+// The upper bound for a part that a version leaves out: "2.2" is the range from 2.2.0 to 2.2.999.
 constexpr int any_number = 999;
 
-// Of a version such as "2.2.4-tf". The parts that it lacks are `missing`.
+// Parses a version such as "2.2.4-tf". The parts that it lacks get the value `missing`.
 Release release_of(std::string_view version, int missing) {
   Release release{missing, missing, missing};
   const char* at = version.data();
@@ -25,7 +25,7 @@ Release release_of(std::string_view version, int missing) {
   return release;
 }
 
-// The number that the tf.keras of a TensorFlow writes into its files.
+// The Keras version that the tf.keras of this TensorFlow writes into its files.
 Release keras_in_tensorflow(Release tensorflow) {
   if (tensorflow >= Release{2, 5}) return tensorflow;
   if (tensorflow >= Release{2, 3}) return {2, 4};
@@ -33,7 +33,8 @@ Release keras_in_tensorflow(Release tensorflow) {
   return tensorflow >= Release{1, 13} ? Release{2, 2, 4} : Release{2, 1, 6};
 }
 
-int generation_by_vocabulary(Json root) {
+// Tells Keras 1, 2 and 3 apart by keys that only one of them writes.
+int infer_major_version(Json root) {
   if (root.search("input_dtype") || root.search("nb_filter")) return 1;
   if (root.search("batch_shape") || root.search("keras_history")) return 3;
   return root["module"] && !root.search("batch_input_shape") ? 3 : 2;
@@ -48,19 +49,19 @@ Json first_config(Json json, std::string_view type) {
   return {};
 }
 
-// Releases 3.13 to 3.15 write down the mask, or the None, that they pass to a layer which takes
-// one, unless they had to convert its input.
+// True if a layer that accepts a mask is called with no `mask` argument at all. That rules out 3.13
+// to 3.15, which always record one, even None, unless they had to cast the layer's input.
 bool has_call_without_mask(Json model) {
-  constexpr std::string_view takers[] = {"LSTM",
-                                         "GRU",
-                                         "SimpleRNN",
-                                         "Bidirectional",
-                                         "TimeDistributed",
-                                         "BatchNormalization",
-                                         "GlobalAveragePooling1D"};
+  constexpr std::string_view mask_consumers[] = {"LSTM",
+                                                 "GRU",
+                                                 "SimpleRNN",
+                                                 "Bidirectional",
+                                                 "TimeDistributed",
+                                                 "BatchNormalization",
+                                                 "GlobalAveragePooling1D"};
   return std::ranges::any_of(model["config"]["layers"].items(), [&](Json layer) {
     const Json call = layer["inbound_nodes"].at(0);
-    return std::ranges::count(takers, layer["class_name"].string_or("")) > 0 &&
+    return std::ranges::count(mask_consumers, layer["class_name"].string_or("")) > 0 &&
            call["args"].size() == 1 && call["kwargs"].items().empty() &&
            call["args"].at(0)["config"]["dtype"].is("float32") &&
            layer["config"]["dtype"]["config"]["name"].is("float32");
@@ -68,9 +69,9 @@ bool has_call_without_mask(Json model) {
 }
 
 void gather_layouts(Json json, std::set<bool>& channels_first) {
-  for (const Json layout : {json["dim_ordering"], json["data_format"]}) {
-    if (layout.is("th") || layout.is("channels_first")) channels_first.insert(true);
-    if (layout.is("tf") || layout.is("channels_last")) channels_first.insert(false);
+  for (const Json format : {json["dim_ordering"], json["data_format"]}) {
+    if (format.is("th") || format.is("channels_first")) channels_first.insert(true);
+    if (format.is("tf") || format.is("channels_last")) channels_first.insert(false);
   }
   for (const Json item : json.items()) gather_layouts(item, channels_first);
 }
@@ -78,7 +79,7 @@ void gather_layouts(Json json, std::set<bool>& channels_first) {
 // Keras 1 records no backend, but it stores each weight under the backend's own name for it.
 // TensorFlow ends every name in ":0", and Theano keeps Keras's "dense_1_W". Other names come from
 // a converter or from Keras 0, and tell nothing.
-std::string backend_by_names(const Hdf5Content& weights) {
+std::string backend_by_names(const hdf5::Content& weights) {
   const auto any_ends_with = [&](std::string_view ending) {
     return std::ranges::any_of(weights.arrays,
                                [&](const auto& array) { return array.first.ends_with(ending); });
@@ -87,22 +88,23 @@ std::string backend_by_names(const Hdf5Content& weights) {
   return any_ends_with("_W") || any_ends_with("_W_i") || any_ends_with("_gamma") ? "theano" : "";
 }
 
-std::string first_given(std::initializer_list<std::string> choices) {
+std::string first_nonempty(std::initializer_list<std::string> choices) {
   const auto* found = std::ranges::find_if(choices, [](const auto& one) { return !one.empty(); });
   return found == choices.end() ? "" : *found;
 }
 
 void check_options(const LoadOptions& options) {
   constexpr std::string_view backends[] = {"", "tensorflow", "theano", "cntk", "jax", "torch"};
-  require(std::ranges::count(backends, options.keras_backend) > 0, "--keras-backend is \"",
-          options.keras_backend, "\" but must be tensorflow, theano, cntk, jax or torch");
+  require(std::ranges::count(backends, options.keras_backend) > 0, ErrorKind::bad_input,
+          option("keras_backend"), " is \"", options.keras_backend,
+          "\" but must be tensorflow, theano, cntk, jax or torch");
   std::string_view version = options.keras_version;
   if (version.starts_with("tf-")) version.remove_prefix(3);
   if (version.ends_with("-tf")) version.remove_suffix(3);
   require(options.keras_version.empty() ||
               (release_of(version, 0)[0] > 0 &&
                version.find_first_not_of("0123456789.") == std::string_view::npos),
-          "--keras-version is \"", options.keras_version,
+          ErrorKind::bad_input, option("keras_version"), " is \"", options.keras_version,
           "\" but must be a release such as 3.15, or tf-1.14 for the tf.keras of a TensorFlow");
 }
 
@@ -110,23 +112,23 @@ void check_options(const LoadOptions& options) {
 
 Dialect::Dialect(const Container& file, Json architecture, bool has_weights,
                  const LoadOptions& options)
-    : backend(first_given(
+    : backend(first_nonempty(
           {options.keras_backend, file.backend, architecture["backend"].string_or("")})),
-      has_listed_weights(file.weights && listing_group(*file.weights)),
-      version_(first_given({options.keras_version, file.keras_version,
-                            architecture["keras_version"].string_or("")})),
+      has_legacy_weights(file.weights && legacy_weights_group(*file.weights)),
+      version_(first_nonempty({options.keras_version, file.keras_version,
+                               architecture["keras_version"].string_or("")})),
       has_weights_(has_weights) {
   check_options(options);
   // Weights may have been saved again by another generation, which says nothing of the layers.
   if (version_.empty() &&
-      release_of(file.weights_version, 0)[0] == generation_by_vocabulary(architecture)) {
+      release_of(file.weights_version, 0)[0] == infer_major_version(architecture)) {
     version_ = file.weights_version;
   }
   read_version(architecture);
-  if (options.keras_version.empty()) narrow_by_vocabulary(architecture);
+  if (options.keras_version.empty()) narrow_release_range(architecture);
 
-  if (backend.empty() && generation < 3) {
-    const bool may_be_standalone = tensorflow_.first == Release{} && has_listed_weights;
+  if (backend.empty() && major_version < 3) {
+    const bool may_be_standalone = tensorflow_.first == Release{} && has_legacy_weights;
     backend = may_be_standalone && file.weights ? backend_by_names(*file.weights) : "tensorflow";
   }
   std::set<bool> layouts;
@@ -141,12 +143,12 @@ void Dialect::read_version(Json architecture) {
     return;
   }
   keras_ = {release_of(version_, 0), release_of(version_, any_number)};
-  generation = keras_.first[0] > 0 ? keras_.first[0] : generation_by_vocabulary(architecture);
-  require(generation <= 3, "it was saved by Keras ", generation,
+  major_version = keras_.first[0] > 0 ? keras_.first[0] : infer_major_version(architecture);
+  require(major_version <= 3, ErrorKind::unsupported, "it was saved by Keras ", major_version,
           ", and netlift knows Keras 1, 2 and 3");
-  if (keras_.first[0] <= 0) keras_ = {{generation}, {generation, any_number}};
+  if (keras_.first[0] <= 0) keras_ = {{major_version}, {major_version, any_number}};
 
-  // Several releases of TensorFlow wrote the same number.
+  // A version that ends in "-tf" was written by several releases of TensorFlow.
   if (version_.ends_with("-tf")) {
     tensorflow_ = keras_.first >= Release{2, 3}      ? Range{{2, 2}, {2, 2, any_number}}
                   : keras_.first >= Release{2, 2, 4} ? Range{{1, 13}, {2, 1, any_number}}
@@ -159,25 +161,26 @@ void Dialect::read_version(Json architecture) {
   }
 }
 
-// Settings that a release began or ceased to write bound a version that is missing or shared.
-void Dialect::narrow_by_vocabulary(Json architecture) {
+// Narrows the range of possible releases when the file's version is missing or ambiguous, by
+// looking for settings that some release began or stopped writing.
+void Dialect::narrow_release_range(Json architecture) {
   const auto split = [](Range& range, Release release, bool is_since) {
     if (release <= range.first || release > range.last) return;
     if (is_since) range.first = release;
     if (!is_since) range.last = {release[0], release[1] - 1, any_number};
   };
   const Json input = first_config(architecture, "InputLayer");
-  if (generation == 3 && input) {
+  if (major_version == 3 && input) {
     split(keras_, {3, 9}, input["ragged"].exists());
     split(keras_, {3, 13}, input["optional"].exists());
     if (input["optional"].exists() && has_call_without_mask(architecture))
       split(keras_, {3, 16}, true);
   }
   if (const Json recurrent = first_config(architecture, "SimpleRNN");
-      generation == 3 && recurrent) {
+      major_version == 3 && recurrent) {
     split(keras_, {3, 16}, recurrent["seed"].exists());
   }
-  if (generation == 2 && version_.empty()) {
+  if (major_version == 2 && version_.empty()) {
     // Standalone Keras has no ragged inputs, and calls a Functional a Model.
     if (input["ragged"].exists()) split(tensorflow_, {1, 15}, true);
     if (first_config(architecture, "Functional")) {
@@ -199,11 +202,11 @@ void Dialect::narrow_by_vocabulary(Json architecture) {
 bool Dialect::is_since(const Range& range, Release release, std::string_view library,
                        std::string_view prefix) const {
   if (range.first >= release || range.last < release || !has_weights_) return range.last >= release;
-  not_supported("what it computes changed in ", library, ' ', release[0], '.', release[1],
-                release[2] > 0 ? text('.', release[2]) : "",
-                ", and the file does not say which release saved it; name that with "
-                "--keras-version, as in --keras-version ",
-                prefix, release[0], '.', release[1], release[2] > 0 ? text('.', release[2]) : "");
+  const std::string number =
+      text(release[0], '.', release[1], release[2] > 0 ? text('.', release[2]) : "");
+  throw UnknownDialect(text("what it computes changed in ", library, ' ', number,
+                            ", and the file does not say which release saved it; name that, as in ",
+                            option("keras_version", text(prefix, number))));
 }
 
 bool Dialect::is_since(Release release) const { return is_since(keras_, release, "Keras", ""); }
@@ -215,25 +218,27 @@ bool Dialect::is_since_tensorflow(Release release) const {
 bool Dialect::is_standalone() const {
   const bool may_be_tf_keras = tensorflow_.last > Release{};
   if (may_be_tf_keras && tensorflow_.first == Release{} && has_weights_) {
-    not_supported(
-        "standalone Keras and tf.keras compute it differently, and the file does not say which "
-        "saved it; name that with --keras-version, as in --keras-version 2.2.4 or tf-2.15");
+    throw UnknownDialect(
+        text("standalone Keras and tf.keras compute it differently, and the file does not say "
+             "which saved it; name that, as in ",
+             option("keras_version", "2.2.4"), " or ", option("keras_version", "tf-2.15")));
   }
   return !may_be_tf_keras;
 }
 
 bool Dialect::runs_on(std::string_view name) const {
   if (backend.empty() && has_weights_) {
-    not_supported(
-        "what it computes depends on Keras's backend, which the file does not record; name it "
-        "with --keras-backend ",
-        generation == 3 ? "tensorflow, jax or torch" : "tensorflow or theano");
+    throw UnknownDialect(
+        text("what it computes depends on Keras's backend, which the file does not record; name it "
+             "with ",
+             option("keras_backend"), ": ",
+             major_version == 3 ? "tensorflow, jax or torch" : "tensorflow or theano"));
   }
   return backend == name;
 }
 
 std::string Dialect::description() const {
-  return text("Keras ", version_.empty() ? text(generation) : version_,
+  return text("Keras ", version_.empty() ? text(major_version) : version_,
               backend == "theano" ? " on Theano" : "");
 }
 

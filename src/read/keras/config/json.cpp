@@ -1,4 +1,4 @@
-#include "read/keras/json.h"
+#include "read/keras/config/json.h"
 
 #include <charconv>
 #include <cmath>
@@ -17,8 +17,9 @@ constexpr std::pair<std::string_view, double> special_numbers[] = {
     {"Infinity", infinity},
     {"-Infinity", -infinity}};
 
-// Quotes the numbers that Python writes and JSON lacks, and checks the depth on the way.
-std::string standardised(std::string_view source) {
+// Turns Python's NaN and Infinity, which JSON lacks, into strings so that the parser accepts them.
+// Also checks the depth of nesting.
+std::string quote_special_numbers(std::string_view source) {
   std::string result;
   result.reserve(source.size());
   bool in_string = false;
@@ -30,7 +31,7 @@ std::string standardised(std::string_view source) {
     if (letter == '"') in_string = !in_string;
     if (!in_string) {
       depth += int(letter == '[' || letter == '{') - int(letter == ']' || letter == '}');
-      require(depth <= JsonDocument::max_depth, "the JSON is nested more than ",
+      require(depth <= JsonDocument::max_depth, ErrorKind::limit, "the JSON is nested more than ",
               JsonDocument::max_depth, " deep");
       for (const auto& [word, number] : special_numbers) {
         if (letter != word[0] || !source.substr(at).starts_with(word)) continue;
@@ -54,6 +55,7 @@ bool holds(const Raw* value, std::string_view string) {
   return value != nullptr && value->is_string() && value->get_ref<const std::string&>() == string;
 }
 
+// The tuple or array inside one of Keras's wrapper objects, or null if the value is no wrapper.
 const Raw* wrapped_in(const Raw& value) {
   if (holds(member(&value, "type"), "ndarray")) return member(&value, "value");
   const Raw* type = member(&value, "class_name");
@@ -133,7 +135,8 @@ std::int64_t Json::integer() const {
             " is too large");
     return value_->get<std::int64_t>();
   }
-  // Protocol buffers write their integers as strings.
+  // The JSON form of a protocol buffer, as in a TensorFlowOpLayer, writes 64-bit integers as
+  // strings.
   if (is_string()) {
     std::int64_t result = 0;
     const char* end = string().data() + string().size();
@@ -187,9 +190,13 @@ std::string to_string(const Json& json) {
   return whole.substr(0, end) + "...";
 }
 
+bool is_marked_constant(Json argument) { return argument.at(0).is("_CONSTANT_VALUE"); }
+
+Json unmarked(Json argument) { return is_marked_constant(argument) ? argument.at(2) : argument; }
+
 JsonDocument::JsonDocument(std::string_view source) {
   try {
-    root_ = std::make_shared<const Raw>(Raw::parse(standardised(source)));
+    root_ = std::make_shared<const Raw>(Raw::parse(quote_special_numbers(source)));
   } catch (const Raw::exception& error) {
     const std::string_view message = error.what();
     fail("the JSON is damaged: ", message.substr(message.find(']') + 2, 200));

@@ -10,15 +10,17 @@
 
 namespace netlift::keras {
 
-/// A view of one value in a JsonDocument, or of none. It sees through the objects in which Keras
-/// wraps tuples and arrays. Views compare by identity.
+/// A view of one value in a JsonDocument. It may be absent, as for a missing member, so lookups can
+/// be chained without checks. Keras wraps tuples and arrays in objects such as {"class_name":
+/// "__tuple__", ...}, and a view unwraps them. Two views are equal only if they point at the same
+/// place in the document.
 class Json {
  public:
   Json() = default;
 
-  /// False if there is no value, but true for null.
+  /// True unless the value is absent. A JSON null exists.
   bool exists() const { return value_ != nullptr; }
-  /// True if there is a value and it is not null.
+  /// True if the value is neither absent nor null.
   explicit operator bool() const;
   bool is_list() const;
   bool is_object() const;
@@ -28,7 +30,7 @@ class Json {
   bool is_number() const;
   bool is(std::string_view string) const;
 
-  /// A member or an item; no value if there is none such.
+  /// A member of an object or an item of a list. Absent if there is no such thing.
   Json operator[](std::string_view key) const;
   Json at(std::size_t index) const;
   /// The number of a list's items, and 0 for anything else.
@@ -39,7 +41,7 @@ class Json {
   /// The first member of this name at any depth.
   Json search(std::string_view key) const;
 
-  /// These fail on a value of another kind.
+  /// These conversions throw if the value has another type.
   bool boolean() const;
   std::int64_t integer() const;
   double number() const;
@@ -60,17 +62,22 @@ class Json {
   explicit Json(const nlohmann::json& value);
 
   const nlohmann::json* value_ = nullptr;
-  /// The object that the value was found in, if Keras wrapped it.
+  /// The object that Keras wrapped the value in, or null.
   const nlohmann::json* wrapper_ = nullptr;
 };
 
-/// The value, cut short for a message.
+/// The value as JSON text, truncated for use in a message.
 std::string to_string(const Json& json);
 
-/// JSON as Python writes it, so NaN and Infinity are numbers.
+/// Keras 2 saves a constant within a call's first argument as ["_CONSTANT_VALUE", -1, value].
+bool is_marked_constant(Json argument);
+/// The value in such a list. Any other argument is returned as it is.
+Json unmarked(Json argument);
+
+/// A parsed document. It accepts NaN and Infinity as numbers, because Python writes them.
 class JsonDocument {
  public:
-  /// Bounds every recursion over a model, nested models included.
+  /// The deepest nesting allowed. It also bounds every recursion over a model's layers.
   static constexpr int max_depth = 200;
 
   explicit JsonDocument(std::string_view source);

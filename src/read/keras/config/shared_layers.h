@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "read/keras/architecture.h"
+#include "read/keras/config/architecture.h"
 
 namespace netlift::keras {
 
@@ -14,25 +14,26 @@ namespace netlift::keras {
 /// and marks it with a "shared_object_id".
 class SharedLayers {
  public:
-  explicit SharedLayers(const Dialect& dialect) : marks_all_(dialect.has_listed_weights) {}
+  explicit SharedLayers(const Dialect& dialect) : has_id_on_all_(dialect.has_legacy_weights) {}
 
-  /// The layer that this one repeats, or null.
+  /// The layer already seen that this one is a repeat of, or null.
   std::shared_ptr<Layer> earlier(const Layer& layer);
   void add(const std::shared_ptr<Layer>& layer);
 
  private:
-  // Class, name and mark.
+  // Class, name and "shared_object_id".
   using Key = std::tuple<std::string, std::string, std::string>;
-  struct Namesakes {
+  struct Appearances {
     std::vector<std::shared_ptr<Layer>> layers;
-    bool is_marked = false;
+    bool has_id = false;
   };
 
-  Namesakes& namesakes(const Layer& layer);
+  Appearances& appearances(const Layer& layer);
 
-  /// A `.keras` file marks only some mentions of a layer. The others have just its name.
-  bool marks_all_;
-  std::map<Key, Namesakes> known_;
+  /// A legacy HDF5 file puts the id on every appearance of a shared layer. A `.keras` file puts it
+  /// only on some, so there the appearances are matched by class and name alone.
+  bool has_id_on_all_;
+  std::map<Key, Appearances> known_;
 };
 
 }  // namespace netlift::keras

@@ -1,4 +1,4 @@
-#include "read/keras/layers/signatures.h"
+#include "read/keras/config/signatures.h"
 
 #include <algorithm>
 
@@ -37,7 +37,7 @@ std::vector<std::string_view> call_parameters(const Layer& layer) {
   return {"inputs", "training"};
 }
 
-bool names_inputs(std::string_view parameter) {
+bool is_inputs_parameter(std::string_view parameter) {
   return parameter == "inputs" || parameter == "sequences" || parameter == "query";
 }
 

@@ -2,15 +2,16 @@
 
 #include <span>
 
-#include "read/keras/architecture.h"
+#include "read/keras/config/architecture.h"
 
 namespace netlift::keras {
 
-/// Fills in a functional model's steps, inputs and outputs. `entries` are the file's entries for
-/// the model's children.
+/// Fills in a functional model's nodes, inputs and outputs from the "inbound_nodes" of its layers.
+/// `entries` has the JSON of each of the model's children.
 void connect_functional(Layer& model, std::span<const Json> entries, const Dialect& dialect);
 
-/// Keeps the shape that the step's layer was built for, as a record of what its input is.
-void record_built_shape(Layer& model, const Step& step);
+/// If the node's layer records the shape that it was built for, notes that as the shape of the
+/// tensor that feeds it. Shapes after an unsupported layer are known only this way.
+void record_built_shape(Layer& model, const LayerNode& node);
 
 }  // namespace netlift::keras

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
+#include "base/option.h"
 #include "base/text/strings.h"
-#include "read/keras/functions/promotion.h"
+#include "read/keras/translation/promotion.h"
 
 namespace netlift::keras::functions {
 namespace {
-
-// Keras 2 marks the constants within a first argument.
-Json unmarked(Json argument) {
-  return argument.at(0).is("_CONSTANT_VALUE") ? argument.at(2) : argument;
-}
 
 // The JSON form of a protocol buffer has its strings in base64.
 std::string from_base64(std::string_view encoded) {
@@ -43,23 +39,22 @@ bool Arguments::has_widths_from_before(Release release) const {
 Wire Arguments::changed_in(Release release, Wire earlier, Wire later) const {
   if (call.dialect().is_surely_before(release)) return earlier;
   if (call.dialect().is_surely_since(release)) return later;
-  return provided(later, equal(earlier, later) | (is_nan(earlier) & is_nan(later)),
-                  text("for this input its result changed in Keras ", release[0], '.', release[1],
-                       ", and the file does not record its release; give it with --keras-version"));
+  return with_check(
+      later, equal(earlier, later) | (is_nan(earlier) & is_nan(later)),
+      text("for this input its result changed in Keras ", release[0], '.', release[1],
+           ", and the file does not record its release; give it with ", option("keras_version")));
 }
 
-Json Arguments::first() {
-  return get(0, {"x", "x1", "inputs", "images", "a", "variable", "condition"});
-}
+Json Arguments::first() { return get(0, "x x1 inputs images a variable condition"); }
 
 std::vector<Json> Arguments::rest(int first) {
   std::vector<Json> arguments;
-  while (const Json argument = get(first++, {})) arguments.push_back(argument);
+  while (const Json argument = get(first++)) arguments.push_back(argument);
   return arguments;
 }
 
 std::vector<Json> Arguments::list() {
-  const Json items = get(0, {"xs", "x"});
+  const Json items = get(0, "xs x");
   if (library == Library::graph_node && items) return rest(0);
   require(items.size() > 0 && call.tensor(items) == nullptr, "expected a list of tensors");
   return items.items();
@@ -71,43 +66,46 @@ bool Arguments::is_plain(Json argument) const {
          std::ranges::all_of(unmarked(argument).items(), is_plain_item);
 }
 
-Arguments::Operand Arguments::operand_of(Json argument, Numbers numbers) const {
+Arguments::Operand Arguments::operand_of(Json argument, ScalarPromotion scalars) const {
   require(bool(argument), "an argument is missing");
-  if (const Flow* flow = call.tensor(argument)) return {flow->narrow.value_or(flow->value.dtype())};
+  if (const KerasTensor* source = call.tensor(argument))
+    return {source->half_dtype.value_or(source->value.dtype())};
   argument = unmarked(argument);
   if (const std::optional<DType> own = dtype_named(argument.array_dtype())) {
     return {*own, !is_keras()};
   }
   if (argument.is_list()) {
     if (argument.size() == 0) return {DType::int32, true};
-    const Operand items = result_type(argument.items(), Numbers::weak);
+    const Operand items = result_type(argument.items(), ScalarPromotion::weak);
     return {items.dtype, items.is_weak && !is_keras()};
   }
-  const bool is_weak = numbers == Numbers::weak || !is_keras();
+  const bool is_weak = scalars == ScalarPromotion::weak || !is_keras();
   if (argument.is_boolean()) return {DType::boolean, is_weak};
   if (!argument.is_integer()) return {DType::float32, is_weak};
   return {std::in_range<std::int32_t>(argument.integer()) ? DType::int32 : DType::int64, is_weak};
 }
 
 Arguments::Operand Arguments::result_type(const std::vector<Json>& arguments,
-                                          Numbers numbers) const {
+                                          ScalarPromotion scalars) const {
   std::optional<DType> strong;
   std::optional<DType> weak;
   for (const Json argument : arguments) {
-    const Operand operand = operand_of(argument, numbers);
+    const Operand operand = operand_of(argument, scalars);
     std::optional<DType>& bound = operand.is_weak ? weak : strong;
-    bound = least_upper_bound(bound.value_or(operand.dtype), operand.dtype);
+    bound = promote_dtypes(bound.value_or(operand.dtype), operand.dtype);
   }
   if (!strong) return {weak.value_or(DType::float32), true};
   return {weak && number_kind(*weak) > number_kind(*strong) ? *weak : *strong};
 }
 
-DType Arguments::dtype_of(Json argument) const { return operand_of(argument, Numbers::weak).dtype; }
+DType Arguments::dtype_of(Json argument) const {
+  return operand_of(argument, ScalarPromotion::weak).dtype;
+}
 
 Wire Arguments::tensor(Json argument, DType dtype) const {
   require(bool(argument), "an argument is missing");
   if (is_16_bit_float(dtype)) dtype = DType::float32;
-  if (const Flow* flow = call.tensor(argument)) return cast(flow->value, dtype);
+  if (const KerasTensor* source = call.tensor(argument)) return cast(source->value, dtype);
   if (is_plain(argument)) return call.constant(unmarked(argument), dtype);
   std::vector<Wire> items;
   for (const Json item : argument.items()) items.push_back(tensor(item, dtype));
@@ -125,11 +123,11 @@ Wire Arguments::floats(Wire x) const {
   return cast(x, is_wide ? DType::float64 : DType::float32);
 }
 
-std::vector<Wire> Arguments::promoted(const std::vector<Json>& arguments, Numbers numbers) {
-  DType dtype = result_type(arguments, numbers).dtype;
+std::vector<Wire> Arguments::promoted(const std::vector<Json>& arguments, ScalarPromotion scalars) {
+  DType dtype = result_type(arguments, scalars).dtype;
   if (is_keras() && is_integer(dtype) && size_of(dtype) == 8) {
-    // From 3.12 to 3.15 Keras cuts uint64 down to 32 bits. Later, it cuts the int64 that only a
-    // meeting of uint32 and a signed integer asks for.
+    // From 3.12 to 3.15, Keras narrows uint64 to uint32. From 3.16 it narrows to int32 when no
+    // operand has 64 bits, which happens when uint32 meets a signed integer.
     const auto is_wide = [&](Json argument) { return size_of(dtype_of(argument)) == 8; };
     if (has_widths_from_before({3, 16})) {
       if (dtype == DType::uint64 && !has_widths_from_before({3, 12})) dtype = DType::uint32;
@@ -141,21 +139,21 @@ std::vector<Wire> Arguments::promoted(const std::vector<Json>& arguments, Number
   std::vector<Wire> operands;
   operands.reserve(arguments.size());
   for (const Json argument : arguments) {
-    // A strong number has been rounded to its own dtype first.
-    const Operand own = operand_of(argument, numbers);
+    // A strongly typed scalar is rounded to its own dtype before it is promoted.
+    const Operand own = operand_of(argument, scalars);
     const Wire operand = tensor(argument, own.is_weak ? dtype : own.dtype);
     operands.push_back(cast(operand, is_16_bit_float(dtype) ? DType::float32 : dtype));
   }
   return operands;
 }
 
-std::pair<Wire, Wire> Arguments::pair(Numbers numbers) {
-  const std::vector<Wire> operands = promoted({first(), second()}, numbers);
+std::pair<Wire, Wire> Arguments::pair(ScalarPromotion scalars) {
+  const std::vector<Wire> operands = promoted({first(), second()}, scalars);
   return {operands[0], operands[1]};
 }
 
-std::pair<Wire, Wire> Arguments::float_pair(Numbers numbers) {
-  const auto [a, b] = pair(numbers);
+std::pair<Wire, Wire> Arguments::float_pair(ScalarPromotion scalars) {
+  const auto [a, b] = pair(scalars);
   return {floats(a), floats(b)};
 }
 
@@ -188,12 +186,12 @@ Axes Arguments::axes(Json argument, Wire x) const {
 }
 
 std::pair<Wire, std::int64_t> Arguments::with_axis(Wire x, Json axis, std::int64_t fallback) const {
-  if (is_keras() && !axis) return {flattened(x), 0};
+  if (is_keras() && !axis) return {flatten(x), 0};
   return {x, integer(axis, fallback)};
 }
 
 std::vector<Size> Arguments::sizes(Json argument) const {
-  if (const Flow* flow = call.tensor(argument)) return {flow->value};
+  if (const KerasTensor* source = call.tensor(argument)) return {source->value};
   argument = unmarked(argument);
   if (!argument.is_list()) return {argument.integer()};
   std::vector<Size> all;
@@ -228,7 +226,7 @@ Wire Arguments::result_in(DType dtype, Wire y) {
   return is_16_bit_float(dtype) ? cast(y, DType::float32) : cast(y, dtype);
 }
 
-bool Arguments::flag(int position, Names names) {
+bool Arguments::flag(int position, std::string_view names) {
   const Json argument = get(position, names);
   return argument && argument.boolean();
 }
@@ -244,8 +242,7 @@ std::string Arguments::word(std::string_view key, std::string_view fallback) {
 }
 
 void Arguments::require_checked_indices() {
-  choose<bool>("bad_indices_policy", word("bad_indices_policy", ""),
-               {{"", true}, {"default", true}, {"error", true}});
+  choice<bool>("bad_indices_policy", {{"", true}, {"default", true}, {"error", true}});
 }
 
 bool Arguments::is_channels_first() {
@@ -259,16 +256,16 @@ bool Arguments::is_channels_first() {
   not_supported("the data_format \"", format, "\" is not supported");
 }
 
-std::optional<DType> Arguments::narrow_result() const {
+std::optional<DType> Arguments::half_result_dtype() const {
   if (result_dtype_) return is_16_bit_float(*result_dtype_) ? result_dtype_ : std::nullopt;
-  // Otherwise floats that all came from 16-bit floats stay so.
-  std::optional<DType> narrow;
-  for (const auto& [place, flow] : call.passed) {
-    if (!is_float(flow.value.dtype())) continue;
-    if (!flow.narrow) return std::nullopt;
-    narrow = flow.narrow;
+  // Otherwise the result is a 16-bit float if all the float arguments are.
+  std::optional<DType> half_dtype;
+  for (const auto& [json, source] : call.passed_tensors) {
+    if (!is_float(source.value.dtype())) continue;
+    if (!source.half_dtype) return std::nullopt;
+    half_dtype = source.half_dtype;
   }
-  return narrow;
+  return half_dtype;
 }
 
 }  // namespace netlift::keras::functions

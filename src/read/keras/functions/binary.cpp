@@ -13,54 +13,55 @@ namespace {
 using Binary = BinaryFunction;
 using PairFormula = std::function<Wire(Wire a, Wire b)>;
 
-Function of_pair(const PairFormula& formula, Numbers numbers = Numbers::weak) {
+FunctionBuilder of_pair(const PairFormula& formula,
+                        ScalarPromotion scalars = ScalarPromotion::weak) {
   return [=](Arguments& in) {
-    const auto [a, b] = in.pair(numbers);
+    const auto [a, b] = in.pair(scalars);
     return formula(a, b);
   };
 }
 
-Function of_pair(Binary function, Numbers numbers = Numbers::weak) {
-  return of_pair([=](Wire a, Wire b) { return binary(function, a, b); }, numbers);
+FunctionBuilder of_pair(Binary function, ScalarPromotion scalars = ScalarPromotion::weak) {
+  return of_pair([=](Wire a, Wire b) { return binary(function, a, b); }, scalars);
 }
 
-Function of_float_pair(const PairFormula& formula) {
+FunctionBuilder of_float_pair(const PairFormula& formula) {
   return [=](Arguments& in) {
-    const auto [a, b] = in.float_pair(Numbers::strong);
+    const auto [a, b] = in.float_pair(ScalarPromotion::strong);
     return formula(a, b);
   };
 }
 
-Function special_of_pair(ops::Special::Function function) {
+FunctionBuilder special_of_pair(ops::Special::Function function) {
   return of_float_pair([=](Wire a, Wire b) { return special(function, {a, b}); });
 }
 
-Flows add_function(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::weak);
+KerasTensors add_function(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::weak);
   return keras_add(in.call.dialect(), a, b);
 }
 
 // TensorFlow divides integers of 32 bits or more as float64.
-Function dividing(bool zero_gives_zero) {
+FunctionBuilder division(bool zero_gives_zero) {
   return [=](Arguments& in) {
-    auto [a, b] = in.pair(Numbers::weak);
+    auto [a, b] = in.pair(ScalarPromotion::weak);
     if (is_integer(a.dtype()) || a.dtype() == DType::boolean) {
       const bool is_wide = !in.is_keras() && size_of(a.dtype()) >= 4;
       a = is_wide ? cast(a, DType::float64) : in.floats(a);
       b = cast(b, a.dtype());
     }
-    return zero_gives_zero ? only_where(truths(b), a / b) : a / b;
+    return zero_gives_zero ? only_where(to_bool(b), a / b) : a / b;
   };
 }
 
-// TensorFlow floors the rounded quotient, so 1 // 0.1 is 10. Since 3.16 Keras takes the remainder
-// off first, as NumPy does, and gets 9.
-Flows floor_divide(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::weak);
+// TensorFlow floors the rounded quotient, so 1 // 0.1 is 10. From 3.16 Keras subtracts the
+// remainder first, as NumPy does, and gets 9.
+KerasTensors floor_divide(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::weak);
   const Wire floored = binary(Binary::floor_divide, a, b);
   if (!in.is_keras() || !is_float(a.dtype())) return floored;
   const Wire rest = binary(Binary::remainder, a, b);
-  const Wire is_negative = truths(rest) & binary(Binary::bit_xor, rest < 0, b < 0);
+  const Wire is_negative = to_bool(rest) & binary(Binary::bit_xor, rest < 0, b < 0);
   const Wire exact = round((a - rest) / b - cast(is_negative, a.dtype()));
   return in.changed_in({3, 16}, floored, select(equal(b, 0), a / b, exact));
 }
@@ -82,73 +83,72 @@ PairFormula log_add(double scale) {
   };
 }
 
-Flows heaviside(Arguments& in) {
-  auto [x, at_zero] = in.pair(Numbers::strong);
+KerasTensors heaviside(Arguments& in) {
+  auto [x, at_zero] = in.pair(ScalarPromotion::strong);
   x = x.dtype() == DType::int64 ? cast(x, DType::float64) : in.floats(x);
   const Wire step = select((x < 0) | (x > 0), cast(x > 0, x.dtype()), cast(at_zero, x.dtype()));
   return in.changed_in({3, 16}, step, select(is_nan(x), x, step));
 }
 
-Flows hypot_function(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
+KerasTensors hypot_function(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
   const Wire floats = a.dtype() == DType::int64 ? cast(a, DType::float64) : in.floats(a);
   const Wire other = cast(b, floats.dtype());
   const Wire length = hypotenuse(floats, other);
-  return in.changed_in({3, 16}, replaced(length, ~(is_finite(floats) | is_finite(other)), NAN),
+  return in.changed_in({3, 16}, masked_fill(length, ~(is_finite(floats) | is_finite(other)), NAN),
                        length);
 }
 
-Flows ldexp_function(Arguments& in) {
+KerasTensors ldexp_function(Arguments& in) {
   const Wire x = in.floats();
   const Wire scaled = x * power(x.scalar(2), in.tensor(in.second(), x.dtype()));
   return select(equal(x, 0) | ~is_finite(x), x, scaled);
 }
 
-// The step is one of the dtype that the framework holds the floats in.
-Flows next_float(Arguments& in) {
-  const auto [from, to] = in.float_pair(Numbers::strong);
-  const DType dtype =
-      from.dtype() == DType::float32 ? in.narrow_result().value_or(DType::float32) : from.dtype();
-  // Earlier releases took the step in float64, and lost it in rounding.
+// The step to the next float is taken in the framework's dtype, which may have only 16 bits.
+KerasTensors next_float(Arguments& in) {
+  const auto [from, to] = in.float_pair(ScalarPromotion::strong);
+  const DType dtype = from.dtype() == DType::float32
+                          ? in.half_result_dtype().value_or(DType::float32)
+                          : from.dtype();
+  // Before 3.16 Keras took the step in float64, and lost it when it cast the result back.
   const DType stepped = in.is_keras_before({3, 16}) ? DType::float64 : dtype;
   return cast(next_after(cast(from, stepped), cast(to, stepped)), dtype);
 }
 
-// Euclid's algorithm. Its longest run, on Fibonacci numbers, has under 1.5 rounds for each bit.
-Wire greatest_divisor(Wire a, Wire b) {
+// Euclid's algorithm, unrolled. Its worst case, on Fibonacci numbers, takes under 1.5 rounds for
+// each bit.
+Wire gcd(Wire a, Wire b) {
   require(is_integer(a.dtype()), "it takes integers but has ", a.dtype());
   a = abs(a);
   b = abs(b);
   for (std::size_t rounds = 12 * size_of(a.dtype()) + 1; rounds > 0; --rounds) {
     const Wire is_done = equal(b, 0);
-    const Wire rest = a % replaced(b, is_done, 1);
+    const Wire rest = a % masked_fill(b, is_done, 1);
     a = select(is_done, a, b);
     b = rest;
   }
   return a;
 }
 
-Wire least_multiple(Wire a, Wire b) {
-  const Wire divisor = greatest_divisor(a, b);
-  return abs(a) * (abs(b) / replaced(divisor, equal(divisor, 0), 1));
+Wire lcm(Wire a, Wire b) {
+  const Wire divisor = gcd(a, b);
+  return abs(a) * (abs(b) / masked_fill(divisor, equal(divisor, 0), 1));
 }
 
-Flows add_all(Arguments& in) {
-  const std::vector<Wire> terms = in.promoted(in.list(), Numbers::weak);
-  Wire total = terms[0];
-  for (const Wire term : std::span(terms).subspan(1)) total = total + term;
-  return total;
+KerasTensors add_all(Arguments& in) {
+  return combine(Binary::add, in.promoted(in.list(), ScalarPromotion::weak));
 }
 
-Flows bias_add(Arguments& in) {
+KerasTensors bias_add(Arguments& in) {
   const Wire x = in.x();
-  const Wire bias = in.tensor(in.get(1, {"bias"}), x.dtype());
-  return x + (in.is_channels_first() ? ops::along(bias, 1, x.rank()) : bias);
+  const Wire bias = in.tensor(in.get(1, "bias"), x.dtype());
+  return x + (in.is_channels_first() ? along(bias, 1, x.rank()) : bias);
 }
 
-Flows clip(Arguments& in) {
-  const Json low = in.get(1, {"x_min", "clip_value_min"});
-  const Json high = in.get(2, {"x_max", "clip_value_max"});
+KerasTensors clip(Arguments& in) {
+  const Json low = in.get(1, "x_min clip_value_min");
+  const Json high = in.get(2, "x_max clip_value_max");
   Wire x = in.x();
   if (x.dtype() == DType::boolean) x = int32(x);
   if (is_float(x.dtype()) && low.is_number() && high.is_number() && low.number() <= high.number()) {
@@ -164,15 +164,15 @@ Flows clip(Arguments& in) {
   return low ? maximum(x, bound(low)) : x;
 }
 
-Flows scalar_multiple(Arguments& in) {
+KerasTensors scalar_multiple(Arguments& in) {
   const Wire x = in.tensor(in.settings["x"]);
-  return in.tensor(in.get(0, {}), x.dtype()) * x;
+  return in.tensor(in.get(0), x.dtype()) * x;
 }
 
 }  // namespace
 
-FunctionTable binary_functions() {
-  using enum Numbers;
+FunctionEntries binary_functions() {
+  using enum ScalarPromotion;
   return {
       {"Add tf.add op.Add op.AddV2", add_function},
       {"tf.add_n op.AddN", add_all},
@@ -181,20 +181,20 @@ FunctionTable binary_functions() {
       {"Multiply tf.multiply op.Mul", of_pair(Binary::multiply)},
       {"tf.scalar_mul", scalar_multiple},
       {"tf.multiply_no_nan op.MulNoNan",
-       of_pair([](Wire a, Wire b) { return only_where(truths(b), a * b); })},
-      {"Divide TrueDivide tf.divide tf.truediv tf.realdiv op.RealDiv", dividing(false)},
-      {"DivideNoNan tf.divide_no_nan tf.div_no_nan op.DivNoNan", dividing(true)},
-      {"tf.xdivy", of_pair([](Wire a, Wire b) { return only_where(truths(a), a / b); })},
-      {"tf.xlogy", of_pair([](Wire a, Wire b) { return only_where(truths(a), a * log(b)); })},
+       of_pair([](Wire a, Wire b) { return only_where(to_bool(b), a * b); })},
+      {"Divide TrueDivide tf.divide tf.truediv tf.realdiv op.RealDiv", division(false)},
+      {"DivideNoNan tf.divide_no_nan tf.div_no_nan op.DivNoNan", division(true)},
+      {"tf.xdivy", of_pair([](Wire a, Wire b) { return only_where(to_bool(a), a / b); })},
+      {"tf.xlogy", of_pair([](Wire a, Wire b) { return only_where(to_bool(a), a * log(b)); })},
       {"tf.xlog1py", of_pair([](Wire a, Wire b) {
-         return only_where(truths(a), a * unary(UnaryFunction::log1p, b));
+         return only_where(to_bool(a), a * unary(UnaryFunction::log1p, b));
        })},
       {"FloorDivide tf.floordiv tf.floor_div op.FloorDiv", floor_divide},
       {"tf.truncatediv", of_pair(truncated_quotient)},
       {"Mod tf.mod tf.floormod op.FloorMod", of_pair(Binary::floor_modulo, strong)},
       {"Fmod tf.truncatemod op.Mod", of_pair(Binary::remainder, strong)},
       {"Power tf.pow op.Pow", of_pair(Binary::power)},
-      {"FloatPower", of_float_pair(power)},
+      {"FloatPower", of_float_pair([](Wire a, Wire b) { return power(a, b); })},
       {"Minimum tf.minimum op.Minimum", of_pair(Binary::minimum)},
       {"Maximum tf.maximum op.Maximum", of_pair(Binary::maximum)},
       {"Fmin", of_pair(ignoring_nan(Binary::minimum))},
@@ -212,8 +212,8 @@ FunctionTable binary_functions() {
       {"Logaddexp2", of_float_pair(log_add(std::numbers::ln2))},
       {"Ldexp", ldexp_function},
       {"Nextafter tf.nextafter", next_float},
-      {"Gcd", of_pair(greatest_divisor, strong)},
-      {"Lcm", of_pair(least_multiple, strong)},
+      {"Gcd", of_pair(gcd, strong)},
+      {"Lcm", of_pair(lcm, strong)},
       {"Gammainc tf.igamma", special_of_pair(ops::Special::Function::lower_gamma)},
       {"tf.igammac", special_of_pair(ops::Special::Function::upper_gamma)},
   };

@@ -7,25 +7,21 @@
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
 #include "read/keras/functions/arguments.h"
-#include "read/keras/layers/adaptive_pooling.h"
+#include "read/keras/functions/image_batch.h"
+#include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {
 namespace {
 
-// A batch of images with the channels last, and the settings of the window that slides over it.
-class Sliding {
+// Images, with the settings of the window that slides over them.
+class WindowedImages : public ImageBatch {
  public:
-  /// An input that has only `rank` spatial axes and the channels is one image.
-  Sliding(Arguments& in, Wire x, int rank)
-      : in_(in), rank_(rank), is_first_(in.is_channels_first()), is_single_(x.rank() == rank + 1) {
-    if (is_single_) x = unsqueeze(x, {0});
-    require(rank > 0 && x.rank() == rank + 2, "its input has the shape ", x.shape());
-    images = is_first_ ? ops::channels_last(x, rank + 2) : x;
-  }
-  Sliding(Arguments& in, Wire x) : Sliding(in, x, x.rank() - 2) {}
+  WindowedImages(Arguments& in, Wire x, int rank) : ImageBatch(in, x, rank), in_(in) {}
+  WindowedImages(Arguments& in, Wire x) : WindowedImages(in, x, x.rank() - 2) {}
 
-  /// One number for each spatial axis. TensorFlow may have one for the batch and the channels too.
+  /// Reads a setting as one number for each spatial axis. TensorFlow's lists may also have entries
+  /// for the batch and the channels, which must be 1.
   Sizes along_axes(Json setting, Sizes fallback, std::int64_t least = 1) const {
     Sizes values = setting ? in_.integers(setting) : std::move(fallback);
     if (std::ssize(values) == rank_ + 2) {
@@ -43,9 +39,8 @@ class Sliding {
   }
 
   ops::Window window(const Sizes& usual_strides = {1}) const {
-    ops::Window window{
-        along_axes(in_.named({"strides", "stride"}), usual_strides),
-        along_axes(in_.named({"dilation_rate", "dilations", "dilation", "rates", "rate"}), {1})};
+    ops::Window window{along_axes(in_.named("strides stride"), usual_strides),
+                       along_axes(in_.named("dilation_rate dilations dilation rates rate"), {1})};
     const Json padding = in_.settings["padding"];
     if (padding.at(0).is_list()) {
       for (int axis = 0; axis < rank_; ++axis) {
@@ -63,157 +58,144 @@ class Sliding {
     return window;
   }
 
-  /// A result in the layout of the input.
-  Wire restored(Wire y) const {
-    if (is_first_) y = ops::channels_first(y, rank_ + 2);
-    return is_single_ ? squeeze(y, {0}) : y;
-  }
-
-  Wire images;
-
  private:
   Arguments& in_;
-  int rank_;
-  bool is_first_;
-  bool is_single_;
 };
 
 Wire kernel_of(Arguments& in) {
-  const Json kernel =
-      in.get(1, {"kernel", "depthwise_kernel", "filters", "filter", "depthwise_filter"});
+  const Json kernel = in.get(1, "kernel depthwise_kernel filters filter depthwise_filter");
   return in.tensor(kernel, in.x().dtype());
 }
 
-Flows convolution(Arguments& in) {
-  in.settings.ignore({"use_cudnn_on_gpu"});
-  const Sliding over(in, in.x());
+KerasTensors convolution(Arguments& in) {
+  in.settings.ignore("use_cudnn_on_gpu");
+  const WindowedImages input(in, in.x());
   const Wire kernel = kernel_of(in);
   const std::int64_t per_group = std::max<std::int64_t>(kernel.shape()[-2].number(), 1);
-  const ops::Conv op{over.window(), over.images.shape()[-1].number() / per_group};
-  return over.restored(emit(op, {over.images, kernel}));
+  const ops::Conv op{input.window(), input.images.shape()[-1].number() / per_group};
+  return input.restored(emit(op, {input.images, kernel}));
 }
 
-Function depthwise_convolution(bool is_separable) {
+FunctionBuilder depthwise_convolution(bool is_separable) {
   return [=](Arguments& in) {
-    const Sliding over(in, in.x());
+    const WindowedImages input(in, in.x());
     const Wire kernel = kernel_of(in);
-    const ops::Conv op{over.window(), over.images.shape()[-1].number()};
+    const ops::Conv op{input.window(), input.images.shape()[-1].number()};
     const int rank = kernel.rank();
-    Wire y = emit(op, {over.images, unsqueeze(merge_axes(kernel, rank - 2, rank), {-2})});
+    Wire y = emit(op, {input.images, unsqueeze(merge_axes(kernel, rank - 2, rank), {-2})});
     if (is_separable) {
-      const Json pointwise = in.get(2, {"pointwise_kernel", "pointwise_filter"});
+      const Json pointwise = in.get(2, "pointwise_kernel pointwise_filter");
       y = emit(ops::Conv{}, {y, in.tensor(pointwise, y.dtype())});
     }
-    return over.restored(y);
+    return input.restored(y);
   };
 }
 
 // The spatial sizes of a transposed convolution's output, as Keras works them out.
-Wire transposed_sizes(Arguments& in, const Sliding& over, Wire kernel, const ops::Window& window) {
+Wire transposed_sizes(Arguments& in, const WindowedImages& input, Wire kernel,
+                      const ops::Window& window) {
   const Json given = in.settings["output_padding"];
-  const Sizes extras = over.along_axes(given, {0}, 0);
+  const Sizes extras = input.along_axes(given, {0}, 0);
   std::vector<Size> sizes;
   for (int axis = 0; axis < std::ssize(extras); ++axis) {
     const std::int64_t span = (kernel.shape()[axis].number() - 1) * window.dilation(axis) + 1;
     const std::int64_t stride = window.stride(axis);
     const bool is_same = window.padding == ops::Padding::same;
-    const std::int64_t last = given     ? (is_same ? span % 2 : span) + extras[axis]
-                              : is_same ? stride
-                                        : std::max(span, stride);
-    sizes.emplace_back((size_of(over.images, axis + 1) - 1) * double(stride) + double(last));
+    const std::int64_t last = transposed_size_offset(
+        span, stride, is_same, given ? std::optional(extras[axis]) : std::nullopt);
+    sizes.emplace_back((size_of(input.images, axis + 1) - 1) * double(stride) + double(last));
   }
   return size_list(kernel, sizes);
 }
 
-Flows transposed_convolution(Arguments& in) {
-  const Sliding over(in, in.x());
+KerasTensors transposed_convolution(Arguments& in) {
+  const WindowedImages input(in, in.x());
   const Wire kernel = matrix_transpose(kernel_of(in));
-  ops::Window window = over.window();
+  ops::Window window = input.window();
   Wire sizes;
   if (in.is_keras()) {
-    sizes = transposed_sizes(in, over, kernel, window);
+    sizes = transposed_sizes(in, input, kernel, window);
   } else {
     if (!in.settings["padding"]) window.padding = ops::Padding::same;
     sizes = size_list(kernel, in.sizes(in.settings["output_shape"]));
     sizes = in.is_channels_first() ? slice(sizes, 0, 2) : slice(sizes, 0, 1, -1);
   }
-  return over.restored(emit(ops::ConvTranspose{window}, {over.images, kernel, sizes}));
+  return input.restored(emit(ops::ConvTranspose{window}, {input.images, kernel, sizes}));
 }
 
-Function pooling(ops::Pool::Kind kind) {
+FunctionBuilder pooling(ops::Pool::Kind kind) {
   return [=](Arguments& in) {
-    const Sliding over(in, in.x());
-    const Sizes size = over.along_axes(in.named({"pool_size", "ksize"}), {});
+    const WindowedImages input(in, in.x());
+    const Sizes size = input.along_axes(in.named("pool_size ksize"), {});
     const ops::Pool op{.kind = kind,
                        .size = size,
-                       .window = over.window(in.is_keras() ? size : Sizes{1}),
+                       .window = input.window(in.is_keras() ? size : Sizes{1}),
                        .skips_nan = kind == ops::Pool::Kind::max};
-    return over.restored(cast(emit(op, {in.floats(over.images)}), in.x().dtype()));
+    return input.restored(cast(emit(op, {in.floats(input.images)}), in.x().dtype()));
   };
 }
 
-Function adaptive_pooling(Reduction kind) {
+FunctionBuilder adaptive_pooling(Reduction kind) {
   return [=](Arguments& in) {
-    const Sliding over(in, in.floats());
-    const Sizes counts = over.along_axes(in.settings["output_size"], {});
-    return over.restored(adaptively_pooled(over.images, counts, kind));
+    const WindowedImages input(in, in.floats());
+    const Sizes counts = input.along_axes(in.settings["output_size"], {});
+    return input.restored(adaptive_pool(input.images, counts, kind));
   };
 }
 
 int patch_rank(Json size) { return size.size() == 3 ? 3 : 2; }
 
-Flows extract_patches(Arguments& in) {
-  const Json given = in.named({"size", "sizes"});
-  const Sliding over(in, in.x(), patch_rank(given));
-  const Sizes size = over.along_axes(given, {});
-  const Wire patches = ops::unfold(over.images, size, over.window(size));
-  return over.restored(merge_axes(patches, patches.rank() - 2, patches.rank()));
+KerasTensors extract_patches(Arguments& in) {
+  const Json given = in.named("size sizes");
+  const WindowedImages input(in, in.x(), patch_rank(given));
+  const Sizes size = input.along_axes(given, {});
+  const Wire patches = unfold(input.images, size, input.window(size));
+  return input.restored(merge_axes(patches, patches.rank() - 2, patches.rank()));
 }
 
-Flows reconstruct_patches(Arguments& in) {
+KerasTensors reconstruct_patches(Arguments& in) {
   const Json given = in.settings["size"];
   const int rank = patch_rank(given);
-  const Sliding over(in, in.x(), rank);
-  const Sizes size = over.along_axes(given, {});
-  const ops::Window window = over.window(size);
-  const Wire grid = sizes_of(over.images, 1, rank + 1);
+  const WindowedImages input(in, in.x(), rank);
+  const Sizes size = input.along_axes(given, {});
+  const ops::Window window = input.window(size);
+  const Wire grid = sizes_of(input.images, 1, rank + 1);
   const Json asked = in.settings["output_size"];
-  const Wire image = asked ? grid.integers(over.along_axes(asked, {}))
+  const Wire image = asked ? grid.integers(input.along_axes(asked, {}))
                            : (grid - 1) * grid.integers(window.strides) + grid.integers(size);
-  const Wire patches = reshape(over.images, {size_of(over.images, 0), grid, product(size),
-                                             size_of(over.images, -1) / double(product(size))});
-  const Wire sums = ops::fold(patches, image, size, window);
-  if (choose<bool>("reduction", in.word("reduction", "mean"), {{"sum", true}, {"mean", false}})) {
-    return over.restored(sums);
+  const Wire patches = reshape(input.images, {size_of(input.images, 0), grid, product(size),
+                                              size_of(input.images, -1) / double(product(size))});
+  const Wire sums = fold(patches, image, size, window);
+  if (in.choice<bool>("reduction", {{"mean", false}, {"sum", true}})) {
+    return input.restored(sums);
   }
   const Wire floats = in.floats(sums);
   const Wire ones = expand(floats.scalar(1), {1, grid, product(size), 1});
-  const Wire means = floats / maximum(ops::fold(ones, image, size, window), floats.scalar(1));
-  return over.restored(is_float(sums.dtype()) ? means : cast(round(means), sums.dtype()));
+  const Wire means = floats / maximum(fold(ones, image, size, window), 1);
+  return input.restored(is_float(sums.dtype()) ? means : cast(round(means), sums.dtype()));
 }
 
 // PyTorch's unfold: [batch, channels, rows, columns] -> [batch, channels * taps, windows].
-Flows unfold(Arguments& in) {
-  const Sliding over(in, ops::channels_last(in.x(), 4));
-  const Sizes size = over.along_axes(in.settings["kernel_size"], {});
-  const Wire patches = merge_axes(ops::unfold(over.images, size, over.window()), 1, 3);
+KerasTensors unfold_function(Arguments& in) {
+  const WindowedImages input(in, channels_last(in.x(), 4));
+  const Sizes size = input.along_axes(in.settings["kernel_size"], {});
+  const Wire patches = merge_axes(unfold(input.images, size, input.window()), 1, 3);
   return merge_axes(transpose(patches, {0, 3, 2, 1}), 1, 3);
 }
 
-Flows fold(Arguments& in) {
+KerasTensors fold_function(Arguments& in) {
   const Wire x = in.x();
-  const Sliding over(in, unsqueeze(x, {3}));
-  const Sizes size = over.along_axes(in.settings["kernel_size"], {});
-  const Wire image = x.integers(over.along_axes(in.settings["output_size"], {}));
+  const WindowedImages input(in, unsqueeze(x, {3}));
+  const Sizes size = input.along_axes(in.settings["kernel_size"], {});
+  const Wire image = x.integers(input.along_axes(in.settings["output_size"], {}));
   const Wire patches = reshape(
       x, {size_of(x, 0), size_of(x, 1) / double(product(size)), product(size), size_of(x, 2)});
-  return ops::channels_first(
-      ops::fold(transpose(patches, {0, 3, 2, 1}), image, size, over.window()), 4);
+  return channels_first(fold(transpose(patches, {0, 3, 2, 1}), image, size, input.window()), 4);
 }
 
 }  // namespace
 
-FunctionTable convolution_functions() {
+FunctionEntries convolution_functions() {
   return {
       {"Conv tf.convolution tf.conv1d tf.conv2d tf.conv3d op.Conv2D", convolution},
       {"DepthwiseConv tf.depthwise_conv2d op.DepthwiseConv2dNative", depthwise_convolution(false)},
@@ -228,8 +210,8 @@ FunctionTable convolution_functions() {
       {"AdaptiveAveragePool", adaptive_pooling(Reduction::mean)},
       {"ExtractPatches tf.image.extract_patches", extract_patches},
       {"ReconstructPatches", reconstruct_patches},
-      {"Unfold", unfold},
-      {"Fold", fold},
+      {"Unfold", unfold_function},
+      {"Fold", fold_function},
   };
 }
 

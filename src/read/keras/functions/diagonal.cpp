@@ -8,13 +8,11 @@
 namespace netlift::keras::functions {
 namespace {
 
-Wire diagonal_numbers_of(Wire x) { return diagonal_numbers(size_of(x, -2), size_of(x, -1)); }
-
 // Square matrices that have the last axis of `vectors` this far above the diagonal.
 Wire diagonal_matrices(Wire vectors, std::int64_t offset, Wire fill) {
   const Wire size = size_of(vectors, -1);
   const Wire matrices =
-      select(equal(diagonal_numbers(size, size), 0), unsqueeze(vectors, {-1}), fill);
+      select(equal(diagonal_offsets(size, size), 0), unsqueeze(vectors, {-1}), fill);
   if (offset == 0) return matrices;
   const std::int64_t above = std::max<std::int64_t>(offset, 0);
   const std::int64_t below = std::max<std::int64_t>(checked_multiply(offset, -1), 0);
@@ -25,20 +23,20 @@ Wire diagonal_matrices(Wire vectors, std::int64_t offset, Wire fill) {
   return pad(matrices, before, after, ops::Pad::Mode::constant, fill);
 }
 
-std::int64_t diagonal_offset(Arguments& in) { return in.integer(in.get(1, {"k", "offset"}), 0); }
+std::int64_t diagonal_offset(Arguments& in) { return in.integer(in.get(1, "k offset"), 0); }
 
-Flows diag(Arguments& in) {
+KerasTensors diag(Arguments& in) {
   const Wire x = in.x();
   return x.rank() == 2 ? diagonal_of(x, diagonal_offset(in))
                        : diagonal_matrices(x, diagonal_offset(in), x.scalar(0));
 }
 
-Flows flat_diag(Arguments& in) {
-  const Wire x = flattened(in.x());
+KerasTensors flat_diag(Arguments& in) {
+  const Wire x = flatten(in.x());
   return diagonal_matrices(x, diagonal_offset(in), x.scalar(0));
 }
 
-Flows batched_diag(Arguments& in) {
+KerasTensors batched_diag(Arguments& in) {
   const Wire x = in.x();
   return diagonal_matrices(x, diagonal_offset(in),
                            in.tensor_or(in.settings["padding_value"], 0, x));
@@ -53,44 +51,39 @@ Wire diagonal(Arguments& in) {
   return diagonal_of(transpose(x, order_with_last(axes, x.rank())), diagonal_offset(in));
 }
 
-Flows trace(Arguments& in) {
+KerasTensors trace(Arguments& in) {
   const Wire terms = diagonal(in);
   if (!in.is_keras()) return sum(terms, {-1});
-  const Wire total = sum(in_32_bits_or_more(terms), {-1});
+  const Wire total = sum(widen_to_32_bits(terms), {-1});
   // Earlier releases let the sum overflow before they widened it.
   const bool wraps = total.dtype() != terms.dtype() && in.is_keras_before({3, 12});
   return wraps ? int32(cast(total, terms.dtype())) : total;
 }
 
-Flows set_diagonal(Arguments& in) {
+KerasTensors set_diagonal(Arguments& in) {
   const Wire x = in.x();
   Wire values = in.tensor(in.settings["diagonal"], x.dtype());
   // A matrix with more rows than columns has a row for which there is no value.
   const Wire rows = positions_along(x, -2);
   values = take(values, minimum(rows, length_of(values, -1) - 1), -1);
-  return select(equal(diagonal_numbers_of(x), 0), unsqueeze(values, {-1}), x);
+  return select(equal(diagonal_offsets(x), 0), unsqueeze(values, {-1}), x);
 }
 
-Function triangle(Relation kept) {
+FunctionBuilder triangle(bool is_upper) {
   return [=](Arguments& in) {
     const Wire x = in.x();
-    const Wire numbers = diagonal_numbers_of(x);
-    return only_where(compare(kept, numbers, in.tensor_or(in.settings["k"], 0, numbers)), x);
+    return triangle_of(x, is_upper, in.tensor_or(in.settings["k"], 0, x.integers({})));
   };
 }
 
-// A negative width keeps the whole triangle.
-Flows band_part(Arguments& in) {
-  const Wire x = in.x();
-  const Wire numbers = diagonal_numbers_of(x);
-  const Wire lower = in.tensor(in.get(1, {"num_lower"}), DType::int64);
-  const Wire upper = in.tensor(in.get(2, {"num_upper"}), DType::int64);
-  return only_where(((lower < 0) | (numbers >= -lower)) & ((upper < 0) | (numbers <= upper)), x);
+KerasTensors band_part_function(Arguments& in) {
+  return band_part(in.x(), in.tensor(in.get(1, "num_lower"), DType::int64),
+                   in.tensor(in.get(2, "num_upper"), DType::int64));
 }
 
 }  // namespace
 
-FunctionTable diagonal_functions() {
+FunctionEntries diagonal_functions() {
   return {
       {"Diag", diag},
       {"Diagflat", flat_diag},
@@ -98,9 +91,9 @@ FunctionTable diagonal_functions() {
       {"Diagonal tf.diag_part", diagonal},
       {"Trace tf.trace", trace},
       {"tf.set_diag", set_diagonal},
-      {"Tril", triangle(Relation::less_equal)},
-      {"Triu", triangle(Relation::greater_equal)},
-      {"tf.band_part op.MatrixBandPart", band_part},
+      {"Tril", triangle(false)},
+      {"Triu", triangle(true)},
+      {"tf.band_part op.MatrixBandPart", band_part_function},
   };
 }
 

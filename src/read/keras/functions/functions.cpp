@@ -9,36 +9,22 @@ namespace netlift::keras {
 namespace functions {
 namespace {
 
-using Functions = std::map<std::string, Function, std::less<>>;
-
-Functions all_functions() {
-  Functions all;
-  for (const auto family : {activation_functions, binary_functions,         casting_functions,
-                            color_functions,      convolution_functions,    creation_functions,
-                            diagonal_functions,   image_functions,          indexing_functions,
-                            joining_functions,    linear_algebra_functions, logic_functions,
-                            loss_functions,       normalization_functions,  product_functions,
-                            reduction_functions,  scatter_functions,        shape_functions,
-                            signal_functions,     sorting_functions,        statistics_functions,
-                            unary_functions,      warping_functions}) {
-    for (auto [names, function] : family()) {
-      while (!names.empty()) {
-        const std::string_view name = names.substr(0, names.find(' '));
-        all.emplace(name, function);
-        names.remove_prefix(std::min(name.size() + 1, names.size()));
-      }
-    }
-  }
-  return all;
-}
-
-const Functions& table() {
-  static const Functions functions = all_functions();
+const auto& table() {
+  static const OperatorTable<OperatorEntry<FunctionBuilder>> functions{
+      activation_functions(), binary_functions(),         casting_functions(),
+      color_functions(),      convolution_functions(),    creation_functions(),
+      diagonal_functions(),   image_functions(),          indexing_functions(),
+      joining_functions(),    linear_algebra_functions(), logic_functions(),
+      loss_functions(),       normalization_functions(),  product_functions(),
+      reduction_functions(),  scatter_functions(),        shape_functions(),
+      signal_functions(),     sorting_functions(),        statistics_functions(),
+      unary_functions(),      warping_functions()};
   return functions;
 }
 
-// TensorFlow's releases disagree on which of these modules is the home of a function. Other
-// modules have functions of the same names that mean something else, so those stay in the name.
+// The table's name for a Python function of TensorFlow. Releases disagree on which of these modules
+// a function is in, so they are stripped. Other modules stay in the name, because they have
+// different functions of the same names.
 std::string python_name(std::string_view symbol) {
   for (const std::string_view module :
        {"compat.v1.", "__operators__.", "math.", "nn.", "linalg.", "dtypes."}) {
@@ -47,21 +33,22 @@ std::string python_name(std::string_view symbol) {
   return text("tf.", symbol);
 }
 
-// A graph node's inputs are the layer's, with constants put in among them.
-std::string unpack_graph_node(Call& call) {
-  Settings& settings = call.settings;
+// Turns a TensorFlowOpLayer's node into arguments and settings, and returns its op type. The node's
+// inputs are the layer's tensors, with the config's constants inserted at their positions.
+std::string unpack_graph_node(LayerCall& call) {
+  LayerSettings& settings = call.settings;
   const Json node = settings["node_def"];
   const Json constants = settings["constants"];
-  const std::vector<Json> tensors = settings.argument(0, {}).items();
+  const std::vector<Json> tensors = settings.argument(0).items();
   const auto count = static_cast<int>(tensors.size() + constants.items().size());
   std::size_t next = 0;
   for (int position = 0; position < count; ++position) {
     const Json constant = constants[text(position)];
     require(constant || next < tensors.size(), "the constants do not fit among the inputs");
-    settings.set(position, constant ? constant : tensors[next++]);
+    settings.add_argument(position, constant ? constant : tensors[next++]);
   }
   for (const auto& [name, attribute] : node["attr"].members()) {
-    // These repeat what the inputs show.
+    // Internal attributes, and those that only repeat the number or the dtypes of the inputs.
     if (name.starts_with('_') || name == "N" || name == "SrcT" || name == "Index" ||
         (name.starts_with('T') && attribute["type"] && name != "Tout")) {
       continue;
@@ -79,7 +66,7 @@ struct Callee {
   std::string key;
 };
 
-Callee callee_of(Call& call) {
+Callee callee_of(LayerCall& call) {
   const std::string& type = call.layer.type;
   if (call.layer.kind == Layer::Kind::function) return {Library::keras, type, type};
   if (type == "TensorFlowOpLayer") {
@@ -90,27 +77,29 @@ Callee callee_of(Call& call) {
   return {Library::tensorflow, symbol, python_name(symbol)};
 }
 
-Flows translate(Call& call) {
+KerasTensors translate(LayerCall& call) {
   const Callee callee = callee_of(call);
-  const auto found = table().find(callee.key);
-  if (found == table().end()) not_supported("the function ", callee.name, " is not supported");
+  const auto* found = table().find(callee.key);
+  if (found == nullptr) not_supported("the function ", callee.name, " is not supported");
 
   Arguments arguments(call, callee.library);
-  Flows outputs;
+  KerasTensors outputs;
   try {
-    outputs = found->second(arguments);
+    outputs = found->build(arguments);
+  } catch (const UnknownDialect&) {
+    throw;
   } catch (const Error& error) {
-    // Keras has accepted these arguments, so they are in a form that netlift lacks.
-    for (const auto& [place, flow] : call.passed) {
-      if (flow.follows_placeholder) throw;
-    }
-    not_supported(callee.name, ": ", error.what());
+    const auto is_blocked = [](const auto& entry) { return entry.second.follows_unsupported; };
+    if (std::ranges::any_of(call.passed_tensors, is_blocked)) throw;
+    // Keras accepted these arguments when it built the model. So the failure means a form that
+    // netlift does not support, not a damaged file.
+    not_supported(callee.name, ": ", error);
   }
-  for (Flow& output : outputs) {
+  for (KerasTensor& output : outputs) {
     const bool is_float32 = output.value.dtype() == DType::float32;
-    const Flow wide = widened(output.value);
+    const KerasTensor wide = half_as_float32(output.value);
     output.value = wide.value;
-    output.narrow = is_float32 ? arguments.narrow_result() : wide.narrow;
+    output.half_dtype = is_float32 ? arguments.half_result_dtype() : wide.half_dtype;
   }
   return outputs;
 }
@@ -124,14 +113,10 @@ bool is_function_call(const Layer& layer) {
          layer.type == "TensorFlowOpLayer";
 }
 
-std::vector<std::string> supported_functions() {
-  std::vector<std::string> names;
-  for (const auto& [name, function] : functions::table()) names.push_back(name);
-  return names;
-}
+std::vector<std::string> supported_functions() { return functions::table().names(); }
 
-bool is_known_function(std::string_view name) { return functions::table().contains(name); }
+bool is_known_function(std::string_view name) { return functions::table().find(name) != nullptr; }
 
-Flows translate_function(Call& call) { return functions::translate(call); }
+KerasTensors translate_function(LayerCall& call) { return functions::translate(call); }
 
 }  // namespace netlift::keras

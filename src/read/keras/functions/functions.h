@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/keras/call.h"
+#include "read/keras/translation/layer_call.h"
 
 namespace netlift::keras {
 
@@ -11,6 +11,7 @@ bool is_function_call(const Layer& layer);
 /// True if `translate_function` knows a function of this name.
 bool is_known_function(std::string_view name);
 
-Flows translate_function(Call& call);
+/// Translates a call for which `is_function_call` holds.
+KerasTensors translate_function(LayerCall& call);
 
 }  // namespace netlift::keras

@@ -20,8 +20,9 @@ std::optional<Size> bound_of(Arguments& in, Json bound) {
 }
 
 Subscript subscript_of(Arguments& in, Json item) {
-  if (const Flow* flow = in.call.tensor(item); flow != nullptr && flow->value.rank() == 0) {
-    return Pick{flow->value};
+  if (const KerasTensor* tensor = in.call.tensor(item);
+      tensor != nullptr && tensor->value.rank() == 0) {
+    return Pick{tensor->value};
   }
   if (!item) return NewAxis{};
   if (item.is_integer()) return Pick{item.integer()};
@@ -33,18 +34,18 @@ Subscript subscript_of(Arguments& in, Json item) {
 
 // The slices of x where the mask holds. The mask spans x's axes from `axis` on.
 Wire masked(Wire x, Wire mask, int axis) {
-  const Wire places = pick(emit(ops::NonZero{}, {flattened(mask)}), 1, 0);
+  const Wire places = pick(emit(ops::NonZero{}, {flatten(mask)}), 1, 0);
   return take(merge_axes(x, axis, axis + mask.rank()), places, axis);
 }
 
-Flows boolean_mask(Arguments& in) {
+KerasTensors boolean_mask(Arguments& in) {
   const int axis = resolve_axis(in.settings.integer("axis", 0), in.x().rank());
-  return masked(in.x(), truths(in.tensor(in.settings["mask"])), axis);
+  return masked(in.x(), to_bool(in.tensor(in.settings["mask"])), axis);
 }
 
-Flows get_item(Arguments& in) {
-  const Json key = in.get(1, {"slice_spec", "key"});
-  const Flow* mask = in.call.tensor(key);
+KerasTensors get_item(Arguments& in) {
+  const Json key = in.get(1, "slice_spec key");
+  const KerasTensor* mask = in.call.tensor(key);
   if (mask != nullptr && mask->value.dtype() == DType::boolean)
     return masked(in.x(), mask->value, 0);
   const bool is_tuple = key.is_list() && mask == nullptr && key.array_dtype().empty();
@@ -55,18 +56,17 @@ Flows get_item(Arguments& in) {
   return index(in.x(), subscripts);
 }
 
-Flows strided_slice(Arguments& in) {
+KerasTensors strided_slice(Arguments& in) {
   const Wire x = in.x();
-  const Wire begins = size_list(x, in.sizes(in.get(1, {"begin"})));
-  const Wire ends = size_list(x, in.sizes(in.get(2, {"end"})));
+  const Wire begins = size_list(x, in.sizes(in.get(1, "begin")));
+  const Wire ends = size_list(x, in.sizes(in.get(2, "end")));
   const std::int64_t count = begins.shape()[0].number();
-  const Json given_steps = in.get(3, {"strides"});
+  const Json given_steps = in.get(3, "strides");
   const Sizes steps = given_steps ? in.integers(given_steps) : Sizes(count, 1);
   require(count < 32 && std::ssize(steps) == count, "it has ", count, " bounds and the steps ",
           steps);
   require(ends.shape() == begins.shape(), "it has ", count, " begins but not as many ends");
-  in.settings.ignore(
-      {"begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"});
+  in.settings.ignore("begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask");
   std::vector<Subscript> subscripts;
   for (int at = 0; at < count; ++at) {
     const auto has = [&](const char* mask) {
@@ -88,10 +88,10 @@ Flows strided_slice(Arguments& in) {
 }
 
 // A size of -1 takes all that is left.
-Flows slice_function(Arguments& in) {
+KerasTensors slice_function(Arguments& in) {
   Wire x = in.x();
-  const Wire begins = size_list(x, in.sizes(in.get(1, {"begin", "start_indices"})));
-  const Wire sizes = size_list(x, in.sizes(in.get(2, {"size", "shape"})));
+  const Wire begins = size_list(x, in.sizes(in.get(1, "begin start_indices")));
+  const Wire sizes = size_list(x, in.sizes(in.get(2, "size shape")));
   const std::vector<Dim> known = sizes.fact().dims();
   for (int axis = 0; axis < std::ssize(known); ++axis) {
     const Wire begin = pick(begins, 0, axis);
@@ -107,55 +107,55 @@ Flows slice_function(Arguments& in) {
   return x;
 }
 
-Flows gather(Arguments& in) {
-  in.settings.ignore({"validate_indices"});
-  const Wire indices = in.tensor(in.get(1, {"indices"}));
+KerasTensors gather(Arguments& in) {
+  in.settings.ignore("validate_indices");
+  const Wire indices = in.tensor(in.get(1, "indices"));
   const std::int64_t given = in.settings.integer("batch_dims", 0);
   const int paired = resolve_axis(given, given < 0 ? indices.rank() : indices.rank() + 1);
-  const auto [x, axis] = in.with_axis(in.x(), in.get(2, {"axis"}), paired);
+  const auto [x, axis] = in.with_axis(in.x(), in.get(2, "axis"), paired);
   return emit(ops::Gather{axis, paired, in.is_keras()}, {x, indices});
 }
 
-// A list of tables would be the shards of one.
-Flows embedding_lookup(Arguments& in) {
-  in.settings.ignore({"partition_strategy", "validate_indices"});
+// TensorFlow treats a list of tables as the shards of one table.
+KerasTensors embedding_lookup(Arguments& in) {
+  in.settings.ignore("partition_strategy validate_indices");
   require(in.first().at(0).is_string(), "a table in shards is not supported");
-  return emit(ops::Gather{.wraps_negative = false}, {in.x(), in.tensor(in.settings["ids"])});
+  return take_nonnegative(in.x(), in.tensor(in.settings["ids"]));
 }
 
-Flows take_along_axis(Arguments& in) {
+KerasTensors take_along_axis(Arguments& in) {
   const auto [x, axis] = in.with_axis(in.x(), in.settings["axis"], 0);
-  return take_along(x, int64(in.tensor(in.get(1, {"indices"}))), axis);
+  return take_along(x, int64(in.tensor(in.get(1, "indices"))), axis);
 }
 
-// Each batch axis becomes one more coordinate, which is the element's own index along it.
-Flows gather_nd(Arguments& in) {
+// ops::GatherND has no batch axes, so each becomes a leading coordinate: the element's own index
+// along that axis.
+KerasTensors gather_nd(Arguments& in) {
   in.require_checked_indices();
-  Wire places = int64(in.tensor(in.get(1, {"indices"})));
+  Wire places = int64(in.tensor(in.get(1, "indices")));
   const int batch_axes = resolve_axis(in.settings.integer("batch_dims", 0), places.rank());
   for (int axis = batch_axes - 1; axis >= 0; --axis) {
-    places = concat({ops::own_indices(slice(places, -1, 0, 1), axis), places}, -1);
+    places = concat({indices_like(slice(places, -1, 0, 1), axis), places}, -1);
   }
   return emit(ops::GatherND{}, {in.x(), places});
 }
 
 // Reverses the first steps of each sequence, as many as its length.
-Flows reverse_sequence(Arguments& in) {
+KerasTensors reverse_sequence(Arguments& in) {
   const Wire x = in.x();
-  const int time = resolve_axis(in.integer(in.named({"seq_axis", "seq_dim"})), x.rank());
-  const int batch = resolve_axis(in.integer(in.named({"batch_axis", "batch_dim"}), 0), x.rank());
-  const Wire lengths =
-      ops::along(in.tensor(in.get(1, {"seq_lengths"}), DType::int64), batch, x.rank());
-  const Wire steps = ops::own_indices(x, time);
+  const int time = resolve_axis(in.integer(in.named("seq_axis seq_dim")), x.rank());
+  const int batch = resolve_axis(in.integer(in.named("batch_axis batch_dim"), 0), x.rank());
+  const Wire lengths = along(in.tensor(in.get(1, "seq_lengths"), DType::int64), batch, x.rank());
+  const Wire steps = indices_like(x, time);
   return take_along(x, select(steps < lengths, lengths - 1 - steps, steps), time);
 }
 
-Flows unravel_index(Arguments& in) {
+KerasTensors unravel_index(Arguments& in) {
   Wire rest = in.x();
   Sizes sizes = in.integers(in.settings["shape"]);
-  // Keras once took the sizes from the wrong end for indices that were not a vector.
+  // Before 3.16, Keras went through the sizes in the wrong order unless the indices were a vector.
   if (rest.rank() == 1 || !in.is_keras_before({3, 16})) std::ranges::reverse(sizes);
-  Flows coordinates;
+  KerasTensors coordinates;
   for (const std::int64_t size : sizes) {
     const Wire divisor = rest.scalar(static_cast<double>(size));
     coordinates.emplace(coordinates.begin(), rest % divisor);
@@ -166,7 +166,7 @@ Flows unravel_index(Arguments& in) {
 
 }  // namespace
 
-FunctionTable indexing_functions() {
+FunctionEntries indexing_functions() {
   return {
       {"GetItem tf.getitem", get_item},
       {"tf.strided_slice op.StridedSlice", strided_slice},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compose/split.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
@@ -11,13 +12,13 @@ namespace {
 // Keras promotes the parts only if their dtypes differ.
 std::vector<Wire> in_one_dtype(Arguments& in, const std::vector<Json>& parts) {
   const auto differs = [&](Json part) { return in.dtype_of(part) != in.dtype_of(parts[0]); };
-  if (std::ranges::any_of(parts, differs)) return in.promoted(parts, Numbers::weak);
+  if (std::ranges::any_of(parts, differs)) return in.promoted(parts, ScalarPromotion::weak);
   std::vector<Wire> tensors(parts.size());
   std::ranges::transform(parts, tensors.begin(), [&](Json part) { return in.tensor(part); });
   return tensors;
 }
 
-Flows concatenate(Arguments& in) {
+KerasTensors concatenate(Arguments& in) {
   std::vector<Json> parts = in.list();
   Json axis = in.settings["axis"];
   if (in.library == Library::graph_node) {
@@ -28,14 +29,14 @@ Flows concatenate(Arguments& in) {
   return concat(in_one_dtype(in, parts), in.integer(axis));
 }
 
-Flows append(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
+KerasTensors append(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
   const Json axis = in.settings["axis"];
-  return axis ? concat({a, b}, axis.integer()) : concat({flattened(a), flattened(b)}, 0);
+  return axis ? concat({a, b}, axis.integer()) : concat({flatten(a), flatten(b)}, 0);
 }
 
-// `new_axes` has, for a part of each low rank, the axes that it gains first.
-Function joining_along(std::int64_t axis, const std::vector<Axes>& new_axes = {}) {
+// `new_axes[r]` lists the axes of size 1 that a part of rank r gains before the parts are joined.
+FunctionBuilder join_along(std::int64_t axis, const std::vector<Axes>& new_axes = {}) {
   return [=](Arguments& in) {
     std::vector<Wire> parts = in_one_dtype(in, in.list());
     for (Wire& part : parts) {
@@ -45,28 +46,27 @@ Function joining_along(std::int64_t axis, const std::vector<Axes>& new_axes = {}
   };
 }
 
-Flows stack_function(Arguments& in) {
+KerasTensors stack_function(Arguments& in) {
   return stack(in_one_dtype(in, in.list()), in.settings.integer("axis", 0));
 }
 
-Flows meshgrid(Arguments& in) {
+KerasTensors meshgrid(Arguments& in) {
   std::vector<Wire> grids;
-  for (const Json vector : in.rest(0)) grids.push_back(flattened(in.tensor(vector)));
+  for (const Json vector : in.rest(0)) grids.push_back(flatten(in.tensor(vector)));
   const int rank = static_cast<int>(grids.size());
   Axes places = axis_range(0, rank);
-  const bool is_cartesian =
-      choose<bool>("indexing", in.word("indexing", "xy"), {{"xy", true}, {"ij", false}});
+  const bool is_cartesian = in.choice<bool>("indexing", {{"xy", true}, {"ij", false}});
   if (is_cartesian && rank > 1) std::swap(places[0], places[1]);
   std::vector<Size> sizes(rank);
   for (int index = 0; index < rank; ++index) sizes[places[index]] = size_of(grids[index], 0);
   for (int index = 0; index < rank; ++index) {
-    grids[index] = expand(ops::along(grids[index], places[index], rank), sizes);
+    grids[index] = expand(along(grids[index], places[index], rank), sizes);
   }
   return grids;
 }
 
-Flows parts_between(Wire x, std::int64_t axis, const Sizes& cuts) {
-  Flows parts;
+KerasTensors parts_between(Wire x, std::int64_t axis, const Sizes& cuts) {
+  KerasTensors parts;
   for (std::size_t index = 0; index <= cuts.size(); ++index) {
     parts.emplace_back(slice(x, axis, index == 0 ? 0 : cuts[index - 1],
                              index == cuts.size() ? ops::Slice::past_last : cuts[index]));
@@ -75,10 +75,10 @@ Flows parts_between(Wire x, std::int64_t axis, const Sizes& cuts) {
 }
 
 // Where the size does not divide, the first parts are longer by one.
-Flows nearly_equal_parts(Wire x, std::int64_t axis, std::int64_t count) {
+KerasTensors nearly_equal_parts(Wire x, std::int64_t axis, std::int64_t count) {
   require(count > 0, "it cannot split into no parts");
   const Wire size = size_of(x, axis);
-  Flows parts;
+  KerasTensors parts;
   Wire begin = x.integers({0});
   for (std::int64_t index = 0; index < count; ++index) {
     const Wire end = begin + (size + double(count - 1 - index)) / double(count);
@@ -87,84 +87,52 @@ Flows nearly_equal_parts(Wire x, std::int64_t axis, std::int64_t count) {
   return parts;
 }
 
-Flows equal_parts(Wire x, std::int64_t axis, std::int64_t count) {
-  const Dim size = x.shape()[axis];
-  require(count > 0 && (!size.is_number() || size.number() % count == 0), "cannot split a size of ",
-          size, " into ", count, " parts");
-  const Wire length = size_of(x, axis) / double(count);
-  // This reshape fails where a free size does not divide.
-  const int at = resolve_axis(axis, x.rank());
-  if (!size.is_number()) {
-    x = reshape(x, {sizes_of(x, 0, at), length * double(count), sizes_of(x, at + 1, x.rank())});
-  }
-  Flows parts;
-  for (std::int64_t index = 0; index < count; ++index) {
-    parts.emplace_back(slice(x, axis, length * double(index), length * double(index + 1)));
-  }
-  return parts;
-}
-
-// One size may be -1, for the rest; the cuts after it count from the end.
-Flows parts_of_sizes(Wire x, std::int64_t axis, const Sizes& sizes) {
-  require(std::ranges::count_if(sizes, [](std::int64_t size) { return size < 0; }) <= 1,
-          "only one of the sizes ", sizes, " may be negative");
-  std::int64_t total = 0;
-  for (const std::int64_t size : sizes) total = checked_add(total, std::max<std::int64_t>(size, 0));
-  Sizes cuts;
-  std::int64_t at = 0;
-  for (std::size_t index = 0; index + 1 < sizes.size(); ++index) {
-    at += sizes[index] < 0 ? -total : sizes[index];
-    cuts.push_back(at);
-  }
-  return parts_between(x, axis, cuts);
-}
-
-// Keras is given the places of the cuts, and TensorFlow the sizes of the parts.
-Flows split_along(Arguments& in, std::int64_t axis) {
-  const Json parts = in.get(1, {"num_or_size_splits", "indices_or_sections"});
-  if (parts.is_integer()) return equal_parts(in.x(), axis, in.count(parts));
+// A list gives the positions of the cuts in Keras, and the sizes of the parts in TensorFlow.
+KerasTensors split_along(Arguments& in, std::int64_t axis) {
+  const Json parts = in.get(1, "num_or_size_splits indices_or_sections");
+  if (parts.is_integer()) return split_evenly(in.x(), axis, in.count(parts));
   return in.is_keras() ? parts_between(in.x(), axis, in.integers(parts))
-                       : parts_of_sizes(in.x(), axis, in.integers(parts));
+                       : KerasTensors(split(in.x(), axis, in.integers(parts)));
 }
 
-Flows split(Arguments& in) {
-  in.settings.ignore({"num", "num_split"});
-  return split_along(in, in.integer(in.get(2, {"axis"}), 0));
+KerasTensors split_function(Arguments& in) {
+  in.settings.ignore("num num_split");
+  return split_along(in, in.integer(in.get(2, "axis"), 0));
 }
 
-Flows split_node(Arguments& in) {
-  return equal_parts(in.tensor(in.get(1, {})), in.integer(in.get(0, {})),
-                     in.count(in.settings["num_split"]));
+KerasTensors split_node(Arguments& in) {
+  return split_evenly(in.tensor(in.get(1)), in.integer(in.get(0)),
+                      in.count(in.settings["num_split"]));
 }
 
-Flows array_split(Arguments& in) {
+KerasTensors array_split(Arguments& in) {
   return nearly_equal_parts(in.x(), in.settings.integer("axis", 0),
                             in.count(in.settings["indices_or_sections"]));
 }
 
-Flows unstack(Arguments& in) {
+KerasTensors unstack(Arguments& in) {
   const Wire x = in.x();
   const std::int64_t axis = in.settings.integer("axis", 0);
   const Json given = in.settings["num"];
-  Flows parts = equal_parts(x, axis, given ? in.count(given) : x.shape()[axis].number());
-  for (Flow& part : parts) part.value = squeeze(part.value, {axis});
+  KerasTensors parts = split_evenly(x, axis, given ? in.count(given) : x.shape()[axis].number());
+  for (KerasTensor& part : parts) part.value = squeeze(part.value, {axis});
   return parts;
 }
 
 }  // namespace
 
-FunctionTable joining_functions() {
+FunctionEntries joining_functions() {
   return {
       {"Concatenate tf.concat op.ConcatV2", concatenate},
       {"Append", append},
       {"Stack tf.stack op.Pack", stack_function},
       // Unlike NumPy's, Keras's vstack joins vectors end to end.
-      {"Vstack", joining_along(0)},
-      {"Hstack", joining_along(1)},
-      {"Dstack", joining_along(2, {{0, 1, 2}, {0, 2}, {2}})},
-      {"ColumnStack", joining_along(1, {{0, 1}, {1}})},
+      {"Vstack", join_along(0)},
+      {"Hstack", join_along(1)},
+      {"Dstack", join_along(2, {{0, 1, 2}, {0, 2}, {2}})},
+      {"ColumnStack", join_along(1, {{0, 1}, {1}})},
       {"Meshgrid", meshgrid},
-      {"Split tf.split op.SplitV", split},
+      {"Split tf.split op.SplitV", split_function},
       {"op.Split", split_node},
       {"Vsplit", [](Arguments& in) { return split_along(in, 0); }},
       {"Hsplit", [](Arguments& in) { return split_along(in, in.x().rank() == 1 ? 0 : 1); }},

@@ -18,46 +18,47 @@ std::vector<Wire> matrix_function(Matrix kind, Wire a) {
   return emit_all(ops::MatrixFunction{kind}, {a});
 }
 
-Function of_matrices(Matrix kind) {
+FunctionBuilder of_matrices(Matrix kind) {
   return [=](Arguments& in) { return matrix_function(kind, in.floats()); };
 }
 
 Wire matrices_or_adjoints(Arguments& in) {
-  return in.settings.flag("adjoint", false) ? matrix_transpose(in.floats()) : in.floats();
+  return in.settings.flag("adjoint") ? matrix_transpose(in.floats()) : in.floats();
 }
 
-Flows cholesky(Arguments& in) {
+KerasTensors cholesky(Arguments& in) {
   Wire lower = matrix_function(Matrix::cholesky, in.floats())[0];
-  if (in.is_keras()) lower = provided(lower, is_finite(lower), "a matrix is not positive definite");
-  return in.settings.flag("upper", false) ? matrix_transpose(lower) : lower;
+  if (in.is_keras())
+    lower = with_check(lower, is_finite(lower), "a matrix is not positive definite");
+  return in.settings.flag("upper") ? matrix_transpose(lower) : lower;
 }
 
-// It is defined only for positive definite matrices.
-Flows log_determinant(Arguments& in) {
+// `logdet` is defined only for positive definite matrices, so Cholesky's factor gives it.
+KerasTensors log_determinant(Arguments& in) {
   return sum(log(diagonal_of(matrix_function(Matrix::cholesky, in.floats())[0])), {-1}) * 2;
 }
 
-Flows cholesky_inverse(Arguments& in) {
+KerasTensors cholesky_inverse(Arguments& in) {
   const Wire factor = in.floats();
-  const Wire lower = in.settings.flag("upper", false) ? matrix_transpose(factor) : factor;
+  const Wire lower = in.settings.flag("upper") ? matrix_transpose(factor) : factor;
   return cholesky_solve(lower, identity_like(lower));
 }
 
-// TensorFlow says which row of the matrix each row of the product is, and Keras the reverse.
-Flows lu_factors(Arguments& in) {
+// TensorFlow returns, for each row of L * U, its row in the matrix. Keras returns the inverse
+// permutation.
+KerasTensors lu_factors(Arguments& in) {
   const std::vector<Wire> parts = matrix_function(Matrix::lu, in.floats());
   const Wire rows = in.is_keras() ? sorted(parts[2], -1).second : parts[2];
   return std::vector{parts[0], cast(rows, in.dtype(in.settings["output_idx_type"], DType::int32))};
 }
 
-Flows qr_factors(Arguments& in) {
-  const bool is_complete =
-      choose<bool>("mode", in.word("mode", "reduced"), {{"reduced", false}, {"complete", true}});
+KerasTensors qr_factors(Arguments& in) {
+  const bool is_complete = in.choice<bool>("mode", {{"reduced", false}, {"complete", true}});
   const bool is_full = in.settings.flag("full_matrices", is_complete);
   return matrix_function(is_full ? Matrix::complete_qr : Matrix::qr, in.floats());
 }
 
-// Stands for an output that is refused only if it is used.
+// Stands in for eigenvectors or singular vectors. It blocks a run only if the model uses them.
 Wire arbitrary_vectors(Wire a, const Dim& rows, const Dim& columns) {
   const Fact fact{a.dtype(), a.shape().with(-2, rows).with(-1, columns)};
   return emit(
@@ -66,13 +67,13 @@ Wire arbitrary_vectors(Wire a, const Dim& rows, const Dim& columns) {
       {a});
 }
 
-Flows symmetric_spectrum(Arguments& in) {
+KerasTensors symmetric_spectrum(Arguments& in) {
   const Wire a = in.floats();
   return std::vector{matrix_function(Matrix::eigenvalues, a)[0],
                      arbitrary_vectors(a, a.shape()[-2], a.shape()[-1])};
 }
 
-Flows singular_value_decomposition(Arguments& in) {
+KerasTensors singular_value_decomposition(Arguments& in) {
   const Wire a = in.floats();
   const Wire values = matrix_function(Matrix::singular_values, a)[0];
   const bool is_full = in.settings.flag("full_matrices", in.is_keras());
@@ -85,20 +86,20 @@ Flows singular_value_decomposition(Arguments& in) {
                        : std::vector{values, left, right};
 }
 
-// Keras takes a right side with one axis fewer for vectors.
+// In Keras, a right-hand side with one axis fewer than the matrices is a batch of vectors.
 Wire applied_to_right_side(Arguments& in, const std::function<Wire(Wire b)>& solve) {
-  const Wire b = in.tensor(in.get(1, {"b", "rhs"}), in.floats().dtype());
+  const Wire b = in.tensor(in.get(1, "b rhs"), in.floats().dtype());
   return b.rank() == in.x().rank() - 1 && in.is_keras() ? squeeze(solve(unsqueeze(b, {-1})), {-1})
                                                         : solve(b);
 }
 
-Function solving(bool is_triangular) {
+FunctionBuilder solver(bool is_triangular) {
   return [=](Arguments& in) {
     const Wire a = matrices_or_adjoints(in);
     Part part = Part::full;
     if (is_triangular) {
       const bool is_lower = in.settings.flag("lower", !in.is_keras());
-      part = is_lower != in.settings.flag("adjoint", false) ? Part::lower : Part::upper;
+      part = is_lower != in.settings.flag("adjoint") ? Part::lower : Part::upper;
     }
     return applied_to_right_side(in, [&](Wire b) { return emit(ops::Solve{part}, {a, b}); });
   };
@@ -109,8 +110,8 @@ double epsilon_of(Wire a) {
                                      : std::numeric_limits<float>::epsilon();
 }
 
-// The share of the largest singular value below which another is taken for rounding error.
-double rounding_share(Wire a) {
+// The default `rcond`: singular values below this fraction of the largest are treated as zero.
+double default_rcond(Wire a) {
   return epsilon_of(a) *
          static_cast<double>(std::max(a.shape()[-2].number(), a.shape()[-1].number()));
 }
@@ -119,30 +120,30 @@ Wire pseudo_inverse(Wire a, double cutoff) {
   return emit(ops::MatrixFunction{Matrix::pseudo_inverse, cutoff}, {a});
 }
 
-Flows pinv(Arguments& in) {
+KerasTensors pinv(Arguments& in) {
   const Json given = in.settings["rcond"];
-  return pseudo_inverse(in.floats(), given ? given.number() : 10 * rounding_share(in.floats()));
+  return pseudo_inverse(in.floats(), given ? given.number() : 10 * default_rcond(in.floats()));
 }
 
-Flows least_squares(Arguments& in) {
+KerasTensors least_squares(Arguments& in) {
   const Wire a = in.floats();
   const Json given = in.settings["rcond"];
-  const double cutoff = !given               ? rounding_share(a)
+  const double cutoff = !given               ? default_rcond(a)
                         : given.number() < 0 ? epsilon_of(a)
                                              : given.number();
   return applied_to_right_side(in, [&](Wire b) { return matmul(pseudo_inverse(a, cutoff), b); });
 }
 
-Flows matrix_rank(Arguments& in) {
+KerasTensors matrix_rank(Arguments& in) {
   const Wire values = matrix_function(Matrix::singular_values, in.floats())[0];
   const Json given = in.settings["tol"];
   const Wire least = given ? in.tensor(given, values.dtype())
-                           : slice(values, -1, 0, 1) * rounding_share(in.floats());
+                           : slice(values, -1, 0, 1) * default_rcond(in.floats());
   return sum(int32(values > least), {-1});
 }
 
-// By squaring.
-Flows matrix_power(Arguments& in) {
+// Exponentiation by squaring.
+KerasTensors matrix_power(Arguments& in) {
   const std::int64_t exponent = in.integer(in.settings["n"]);
   Wire base = exponent < 0 ? matrix_inverse(in.floats()) : in.x();
   Wire result;
@@ -155,7 +156,7 @@ Flows matrix_power(Arguments& in) {
 
 }  // namespace
 
-FunctionTable linear_algebra_functions() {
+FunctionEntries linear_algebra_functions() {
   return {
       {"Det tf.det op.MatrixDeterminant", of_matrices(Matrix::determinant)},
       {"Slogdet", of_matrices(Matrix::log_determinant)},
@@ -173,8 +174,8 @@ FunctionTable linear_algebra_functions() {
       {"Eigh tf.eigh", symmetric_spectrum},
       {"tf.eigvalsh", of_matrices(Matrix::eigenvalues)},
       {"SVD tf.svd", singular_value_decomposition},
-      {"Solve tf.solve op.MatrixSolve", solving(false)},
-      {"SolveTriangular tf.triangular_solve", solving(true)},
+      {"Solve tf.solve op.MatrixSolve", solver(false)},
+      {"SolveTriangular tf.triangular_solve", solver(true)},
       {"tf.cholesky_solve",
        [](Arguments& in) {
          return cholesky_solve(in.x(), in.tensor(in.settings["rhs"], in.x().dtype()));

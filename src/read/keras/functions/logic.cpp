@@ -1,4 +1,4 @@
-// Comparisons, logic on truths and bits, and choices by a condition.
+// Comparisons, logical and bitwise functions, and selection by a condition.
 
 #include "compose/bits.h"
 #include "compose/complex.h"
@@ -8,20 +8,20 @@
 namespace netlift::keras::functions {
 namespace {
 
-Function comparison(Relation relation) {
+FunctionBuilder comparison(Relation relation) {
   return [=](Arguments& in) {
-    in.settings.ignore({"incompatible_shape_error"});
-    const auto [a, b] = in.pair(Numbers::strong);
+    in.settings.ignore("incompatible_shape_error");
+    const auto [a, b] = in.pair(ScalarPromotion::strong);
     return compare(relation, a, b);
   };
 }
 
-// Before 3.16 isclose had no rule for infinities, which allclose always had.
+// Before 3.16, isclose had no special case for infinities. allclose always had one.
 Wire closeness(Arguments& in, bool is_allclose) {
-  const auto [a, b] = in.pair(Numbers::strong);
-  const Json relative = in.get(2, {"rtol"});
-  const Json absolute = in.get(3, {"atol"});
-  const bool nans_are_equal = in.flag(4, {"equal_nan"});
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
+  const Json relative = in.get(2, "rtol");
+  const Json absolute = in.get(3, "atol");
+  const bool nans_are_equal = in.flag(4, "equal_nan");
   // Keras on TensorFlow gives integers no tolerance.
   if (!is_float(a.dtype())) return equal(a, b);
   Wire close =
@@ -31,94 +31,95 @@ Wire closeness(Arguments& in, bool is_allclose) {
   return nans_are_equal ? close | (is_nan(a) & is_nan(b)) : close;
 }
 
-Flows all_close(Arguments& in) {
-  return reduce(Reduction::min, flattened(closeness(in, true)), {0});
+KerasTensors all_close(Arguments& in) {
+  return reduce(Reduction::min, flatten(closeness(in, true)), {0});
 }
 
-Function is_infinity(double sign) {
+FunctionBuilder is_infinity(double sign) {
   return [=](Arguments& in) {
     const Wire x = in.x();
     return is_float(x.dtype()) ? equal(x, sign * infinity) : is_nan(x);
   };
 }
 
-Flows is_real(Arguments& in) {
+KerasTensors is_real(Arguments& in) {
   const Wire x = in.x();
   return x.dtype() == DType::complex64 ? equal(imaginary_part(x), 0)
-                                       : ops::spread_like(truths(x).scalar(1), x);
+                                       : broadcast_like(to_bool(x).scalar(1), x);
 }
 
-Flows is_in(Arguments& in) {
-  in.settings.ignore({"assume_unique"});
-  const auto [x, set] = in.pair(Numbers::strong);
-  const Wire found = reduce(Reduction::max, equal(unsqueeze(x, {-1}), flattened(set)), {-1});
-  return in.settings.flag("invert", false) ? ~found : found;
+KerasTensors is_in(Arguments& in) {
+  in.settings.ignore("assume_unique");
+  const auto [x, set] = in.pair(ScalarPromotion::strong);
+  const Wire found = reduce(Reduction::max, equal(unsqueeze(x, {-1}), flatten(set)), {-1});
+  return in.settings.flag("invert") ? ~found : found;
 }
 
-Function of_truths(BinaryFunction function) {
+FunctionBuilder logical(BinaryFunction function) {
   return [=](Arguments& in) {
-    return binary(function, truths(in.x()), truths(in.tensor(in.second())));
+    return binary(function, to_bool(in.x()), to_bool(in.tensor(in.second())));
   };
 }
 
-Function of_bits(BinaryFunction function) {
+FunctionBuilder bitwise(BinaryFunction function) {
   return [=](Arguments& in) {
-    const auto [a, b] = in.pair(Numbers::strong);
+    const auto [a, b] = in.pair(ScalarPromotion::strong);
     return binary(function, a, b);
   };
 }
 
-Function shifting(BinaryFunction function) {
+FunctionBuilder bit_shift(BinaryFunction function) {
   return [=](Arguments& in) {
     const bool was_widened =
         in.second().is_integer() && in.x().dtype() != DType::int32 && in.is_keras_before({3, 10});
-    const auto [x, distance] = in.pair(was_widened ? Numbers::strong : Numbers::weak);
-    return ops::clipped_shift(function, x, distance);
+    const auto [x, distance] =
+        in.pair(was_widened ? ScalarPromotion::strong : ScalarPromotion::weak);
+    return clipped_shift(function, x, distance);
   };
 }
 
-Flows nonzero(Arguments& in) {
+KerasTensors nonzero(Arguments& in) {
   const Wire x = in.x();
-  const Wire places = emit(ops::NonZero{}, {truths(x)});
+  const Wire places = emit(ops::NonZero{}, {to_bool(x)});
   if (!in.is_keras()) return places;
-  Flows coordinates;
+  KerasTensors coordinates;
   for (int axis = 0; axis < x.rank(); ++axis)
     coordinates.emplace_back(int32(pick(places, 1, axis)));
   return coordinates;
 }
 
-Flows where(Arguments& in) {
-  Wire condition = truths(in.tensor(in.get(0, {"condition"})));
-  const Json chosen = in.get(1, {"x1", "x"});
+KerasTensors where(Arguments& in) {
+  Wire condition = to_bool(in.tensor(in.get(0, "condition")));
+  const Json chosen = in.get(1, "x1 x");
   if (!chosen) return nonzero(in);
-  const std::vector<Wire> choices = in.promoted({chosen, in.get(2, {"x2", "y"})}, Numbers::weak);
-  // TensorFlow 1's where takes a vector to choose among rows.
+  const std::vector<Wire> choices = in.promoted({chosen, in.get(2, "x2 y")}, ScalarPromotion::weak);
+  // In TensorFlow 1's `where`, a vector condition selects whole rows.
   if (in.settings.string("function", "").starts_with("compat.v1.") ||
       in.settings["node_def"]["op"].is("Select")) {
-    condition = with_trailing_axes(condition, choices[0].rank());
+    condition = with_trailing_axes(condition, choices[0].rank() - condition.rank());
   }
   return select(condition, choices[0], choices[1]);
 }
 
 // The first condition that holds picks its choice.
-Flows select_function(Arguments& in) {
-  const std::vector<Json> conditions = in.get(0, {"condlist"}).items();
-  std::vector<Json> given = in.get(1, {"choicelist"}).items();
+KerasTensors select_function(Arguments& in) {
+  const std::vector<Json> conditions = in.get(0, "condlist").items();
+  std::vector<Json> given = in.get(1, "choicelist").items();
   require(!given.empty() && given.size() == conditions.size(), "it has ", conditions.size(),
           " conditions and ", given.size(), " choices");
-  const Json otherwise = in.get(2, {"default"});
+  const Json otherwise = in.get(2, "default");
   if (otherwise) given.push_back(otherwise);
-  const std::vector<Wire> choices = in.promoted(given, Numbers::weak);
+  const std::vector<Wire> choices = in.promoted(given, ScalarPromotion::weak);
   Wire result = otherwise ? choices.back() : choices[0].scalar(0);
   for (std::size_t index = conditions.size(); index-- > 0;) {
-    result = select(truths(in.tensor(conditions[index])), choices[index], result);
+    result = select(to_bool(in.tensor(conditions[index])), choices[index], result);
   }
   return result;
 }
 
 }  // namespace
 
-FunctionTable logic_functions() {
+FunctionEntries logic_functions() {
   using enum BinaryFunction;
   return {
       {"Equal tf.equal tf.eq op.Equal", comparison(Relation::equal)},
@@ -138,16 +139,16 @@ FunctionTable logic_functions() {
       {"Isreal", is_real},
       {"Signbit", [](Arguments& in) { return sign_bit(in.x()); }},
       {"IsIn", is_in},
-      {"LogicalNot tf.logical_not op.LogicalNot", [](Arguments& in) { return ~truths(in.x()); }},
-      {"LogicalAnd tf.logical_and op.LogicalAnd", of_truths(bit_and)},
-      {"LogicalOr tf.logical_or op.LogicalOr", of_truths(bit_or)},
-      {"LogicalXor tf.logical_xor", of_truths(bit_xor)},
+      {"LogicalNot tf.logical_not op.LogicalNot", [](Arguments& in) { return ~to_bool(in.x()); }},
+      {"LogicalAnd tf.logical_and op.LogicalAnd", logical(bit_and)},
+      {"LogicalOr tf.logical_or op.LogicalOr", logical(bit_or)},
+      {"LogicalXor tf.logical_xor", logical(bit_xor)},
       {"BitwiseInvert BitwiseNot tf.bitwise.invert", [](Arguments& in) { return ~in.x(); }},
-      {"BitwiseAnd tf.bitwise.bitwise_and", of_bits(bit_and)},
-      {"BitwiseOr tf.bitwise.bitwise_or", of_bits(bit_or)},
-      {"BitwiseXor tf.bitwise.bitwise_xor", of_bits(bit_xor)},
-      {"BitwiseLeftShift LeftShift tf.bitwise.left_shift", shifting(shift_left)},
-      {"BitwiseRightShift RightShift tf.bitwise.right_shift", shifting(shift_right)},
+      {"BitwiseAnd tf.bitwise.bitwise_and", bitwise(bit_and)},
+      {"BitwiseOr tf.bitwise.bitwise_or", bitwise(bit_or)},
+      {"BitwiseXor tf.bitwise.bitwise_xor", bitwise(bit_xor)},
+      {"BitwiseLeftShift LeftShift tf.bitwise.left_shift", bit_shift(shift_left)},
+      {"BitwiseRightShift RightShift tf.bitwise.right_shift", bit_shift(shift_right)},
       {"Nonzero op.Where", nonzero},
       {"Where tf.where op.Select op.SelectV2", where},
       {"Select", select_function},

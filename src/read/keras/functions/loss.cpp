@@ -8,10 +8,10 @@
 namespace netlift::keras::functions {
 namespace {
 
-// How near to 0 and 1 Keras lets a probability come.
+// Keras clips probabilities to this distance from 0 and 1.
 constexpr double least_probability = 1e-7;
 
-// What a loss is given to judge: probabilities, or the logits that they come from.
+// The model's prediction as a loss receives it: probabilities or logits.
 struct Prediction {
   Wire values;
   bool is_logits;
@@ -19,12 +19,12 @@ struct Prediction {
   Wire clipped() const { return clamp(values, least_probability, 1 - least_probability); }
 };
 
-// Keras goes back to the logits of anything that a sigmoid or a softmax has just computed,
+// If the prediction comes straight from a sigmoid or a softmax, Keras uses the logits before it,
 // whatever from_logits says.
 Prediction prediction_of(Arguments& in) {
   if (const Json logits = in.settings["logits"]) return {in.tensor(logits), true};
-  const Wire y = in.floats(in.tensor(in.get(1, {"output"})));
-  const bool is_logits = in.settings.flag("from_logits", false);
+  const Wire y = in.floats(in.tensor(in.get(1, "output")));
+  const bool is_logits = in.settings.flag("from_logits");
   const Node* source = y.graph().producer(y.value());
   if (source == nullptr) return {y, is_logits};
   const auto* softmax = source->op.as<ops::Softmax>();
@@ -36,13 +36,12 @@ Prediction prediction_of(Arguments& in) {
   return {y, is_logits};
 }
 
-Wire log_softmax(Wire x, std::int64_t axis) { return emit(ops::Softmax{axis, true}, {x}); }
-
-Flows binary_crossentropy(Arguments& in) {
+KerasTensors binary_crossentropy(Arguments& in) {
   const Prediction y = prediction_of(in);
   const Wire target = cast(in.x(), y.values.dtype());
   if (!y.is_logits) {
-    // Keras 2 guards the logarithms once more, and predict() adds up the constants first.
+    // Keras 2 adds epsilon again inside each logarithm. TensorFlow's optimiser folds it into the 1,
+    // which affects the rounding.
     const double guard = in.is_keras() ? 0 : least_probability;
     return -(target * log(y.clipped() + guard) + (1 - target) * log((1 + guard) - y.clipped()));
   }
@@ -50,7 +49,7 @@ Flows binary_crossentropy(Arguments& in) {
          activate({Activation::Kind::softplus}, -abs(y.values));
 }
 
-Flows categorical_crossentropy(Arguments& in) {
+KerasTensors categorical_crossentropy(Arguments& in) {
   const std::int64_t axis = in.settings.integer("axis", -1);
   Prediction y = prediction_of(in);
   if (!y.is_logits) y.values = y.values / sum(y.values, {axis}, true);
@@ -58,13 +57,13 @@ Flows categorical_crossentropy(Arguments& in) {
   return -sum(cast(in.x(), logs.dtype()) * logs, {axis});
 }
 
-Flows sparse_crossentropy(Arguments& in) {
+KerasTensors sparse_crossentropy(Arguments& in) {
   const Prediction y = prediction_of(in);
   const std::int64_t axis = in.settings.integer("axis", -1);
   const Wire logs = log_softmax(y.is_logits ? y.values : log(y.clipped()), axis);
   Wire target = int64(in.x());
   if (target.rank() < logs.rank()) target = unsqueeze(target, {axis});
-  target = provided(target, target >= 0, "a class is negative");
+  target = with_check(target, target >= 0, "a class is negative");
   return -squeeze(take_along(logs, target, axis), {axis});
 }
 
@@ -73,22 +72,22 @@ Wire blank_of(Arguments& in, Wire logits) {
   return in.tensor_or(in.settings["mask_index"], -1, classes) % classes;
 }
 
-Flows ctc_loss(Arguments& in) {
-  const Wire logits = in.floats(in.tensor(in.get(1, {"output"})));
+KerasTensors ctc_loss(Arguments& in) {
+  const Wire logits = in.floats(in.tensor(in.get(1, "output")));
   return emit(
       ops::CtcLoss{},
-      {log_softmax(logits, -1), in.tensor(in.get(3, {"output_length"}), DType::int64),
-       int64(in.x()), in.tensor(in.get(2, {"target_length"}), DType::int64), blank_of(in, logits)});
+      {log_softmax(logits, -1), in.tensor(in.get(3, "output_length"), DType::int64), int64(in.x()),
+       in.tensor(in.get(2, "target_length"), DType::int64), blank_of(in, logits)});
 }
 
-// The best class of each step, less blanks and repeats, filled up with -1; and minus the sum of
-// the best scores.
-Flows ctc_decode(Arguments& in) {
+// Greedy decoding. Returns each step's best class without blanks and repeats, padded with -1, and
+// the negated sum of the best scores.
+KerasTensors ctc_decode(Arguments& in) {
   // These steer only the beam search.
-  in.settings.ignore({"beam_width", "top_paths"});
+  in.settings.ignore("beam_width top_paths");
   if (in.word("strategy", "greedy") != "greedy") not_supported("only greedy decoding is supported");
   const Wire logits = in.floats();
-  const Wire lengths = in.tensor(in.get(1, {"sequence_lengths"}), DType::int64);
+  const Wire lengths = in.tensor(in.get(1, "sequence_lengths"), DType::int64);
   const Wire is_within = positions_along(logits, 1) < unsqueeze(lengths, {1});
   const Wire best = squeeze(index_of_extreme(logits, 2, true), {2});
   Wire is_kept = is_within & ~equal(best, blank_of(in, logits));
@@ -97,14 +96,14 @@ Flows ctc_decode(Arguments& in) {
     is_kept = is_kept & ~equal(best, before);
   }
   const Wire kept_first = sorted(int32(is_kept), 1, true).second;
-  const Wire labels = take_along(replaced(best, ~is_kept, -1), kept_first, 1);
+  const Wire labels = take_along(masked_fill(best, ~is_kept, -1), kept_first, 1);
   const Wire scores = only_where(is_within, reduce(Reduction::max, logits, {2}));
   return std::vector{unsqueeze(int32(labels), {0}), -sum(scores, {1}, true)};
 }
 
 }  // namespace
 
-FunctionTable loss_functions() {
+FunctionEntries loss_functions() {
   return {
       {"BinaryCrossentropy tf.keras.backend.binary_crossentropy "
        "tf.sigmoid_cross_entropy_with_logits",

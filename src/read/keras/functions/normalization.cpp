@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compose/normalization.h"
 #include "ops/linear_algebra.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
@@ -14,7 +15,7 @@ namespace {
 // What `keras.config.epsilon()` is unless a program changes it.
 constexpr double default_epsilon = 1e-7;
 
-// The result keeps both axes.
+// The nuclear, spectral, 1 or infinity norm over two axes. Both axes are kept, with size 1.
 Wire matrix_norm(Wire x, Json order, const Axes& axes) {
   if (order.is("nuc") || std::abs(order.number()) == 2) {
     const Wire values = emit(ops::MatrixFunction{ops::MatrixFunction::Kind::singular_values},
@@ -30,7 +31,8 @@ Wire matrix_norm(Wire x, Json order, const Axes& axes) {
                 sum(abs(x), {axes[by_rows ? 1 : 0]}, true), {axes[by_rows ? 0 : 1]}, true);
 }
 
-// Two axes hold a matrix, unless TensorFlow was given no axis: it then takes x for one vector.
+// A norm over two axes is a matrix norm. The exception is TensorFlow with axis=None, which flattens
+// x to a vector.
 Wire norm_of(Arguments& in, Wire x, Json order, bool keeps_axes) {
   const Json given = in.settings["axis"];
   const Axes axes = in.axes(given, x);
@@ -43,40 +45,41 @@ Wire norm_of(Arguments& in, Wire x, Json order, bool keeps_axes) {
   return keeps_axes ? y : squeeze(y, axes);
 }
 
-Flows norm(Arguments& in) { return norm_of(in, in.floats(), in.settings["ord"], in.keeps_axes()); }
+KerasTensors norm(Arguments& in) {
+  return norm_of(in, in.floats(), in.settings["ord"], in.keeps_axes());
+}
 
-Flows normalize(Arguments& in) {
+KerasTensors normalize(Arguments& in) {
   const Wire x = in.x().rank() == 0 ? unsqueeze(in.floats(), {0}) : in.floats();
   const double least = in.settings.number("epsilon", default_epsilon);
   const Json order = in.settings["order"];
   const Axes axes = in.axes(in.settings["axis"], x);
   // Before 3.6, order 2 over two axes was the spectral norm of a matrix.
   if (order && (order.number() != 2 || (axes.size() == 2 && in.is_keras_before({3, 6})))) {
-    return x / maximum(norm_of(in, x, order, true), x.scalar(least));
+    return x / maximum(norm_of(in, x, order, true), least);
   }
-  return l2_normalized(x, axes, least * least);
+  return l2_normalize(x, axes, least * least);
 }
 
-Flows normalize_with_norm(Arguments& in) {
+KerasTensors normalize_with_norm(Arguments& in) {
   const Wire x = in.floats();
   const Wire length = norm_of(in, x, in.settings["ord"], true);
   return std::vector{x / length, length};
 }
 
-Flows l2_normalize(Arguments& in) {
+KerasTensors l2_normalize_function(Arguments& in) {
   const Wire x = in.floats();
-  return l2_normalized(x, in.axes(in.get(1, {"axis", "dim"}), x),
-                       in.settings.number("epsilon", 1e-12));
+  return l2_normalize(x, in.axes(in.get(1, "axis dim"), x), in.settings.number("epsilon", 1e-12));
 }
 
-Flows clip_by_norm(Arguments& in) {
+KerasTensors clip_by_norm(Arguments& in) {
   const Wire x = in.floats();
   const Wire limit = in.tensor(in.settings["clip_norm"], x.dtype());
   return x * limit / maximum(vector_norm(x, 2, in.axes(in.settings["axes"], x), true), limit);
 }
 
-// A parameter that has x's sizes along `axes`, with a size of 1 along the others.
-Wire spread_over(Wire parameter, Wire x, const Axes& axes) {
+// Reshapes a parameter that has x's sizes along `axes`, so that it broadcasts against x.
+Wire align_to_axes(Wire parameter, Wire x, const Axes& axes) {
   if (parameter.rank() == x.rank()) return parameter;
   std::vector<Size> sizes(x.rank(), std::int64_t{1});
   for (const std::int64_t axis : axes) sizes[resolve_axis(axis, x.rank())] = size_of(x, axis);
@@ -85,47 +88,46 @@ Wire spread_over(Wire parameter, Wire x, const Axes& axes) {
 
 Wire in_dtype_of_input(Arguments& in, Wire y) { return in.result_in(in.dtype_of(in.first()), y); }
 
-Flows layer_norm(Arguments& in) {
+KerasTensors layer_norm(Arguments& in) {
   const Wire x = in.floats();
   const Axes axes = in.axes(in.settings["axis"], x);
   const double epsilon = in.settings.number("epsilon", default_epsilon);
-  const Json scale = in.get(1, {"gamma"});
-  const Json offset = in.get(2, {"beta"});
+  const Json scale = in.get(1, "gamma");
+  const Json offset = in.get(2, "beta");
   const auto parameter = [&](Json given) {
     const Wire values = in.tensor(given, x.dtype());
-    return values.rank() == 0 ? values : spread_over(values, x, axes);
+    return values.rank() == 0 ? values : align_to_axes(values, x, axes);
   };
   // This deprecated form divides by the deviation without taking off the mean, and has no offset.
-  const bool only_scales = in.settings.flag("rms_scaling", false);
+  const bool only_scales = in.settings.flag("rms_scaling");
   Wire y = only_scales ? x / sqrt(variance(x, axes, true) + epsilon)
                        : emit(ops::Normalize{axes, epsilon}, {x});
   if (scale) y = y * parameter(scale);
   return in_dtype_of_input(in, offset && !only_scales ? y + parameter(offset) : y);
 }
 
-Flows rms_norm(Arguments& in) {
+KerasTensors rms_norm(Arguments& in) {
   const Wire x = in.floats();
   const double epsilon = in.settings.number("epsilon", default_epsilon);
   const Wire y = emit(ops::Normalize{in.axes(in.settings["axis"], x), epsilon, false}, {x});
-  const Json scale = in.get(1, {"scale"});
+  const Json scale = in.get(1, "scale");
   return in_dtype_of_input(in, scale ? y * in.tensor(scale, x.dtype()) : y);
 }
 
-Flows batch_norm(Arguments& in) {
+KerasTensors batch_norm_function(Arguments& in) {
   const Wire x = in.floats();
   const std::int64_t axis = in.settings.integer("axis", -1);
   const auto parameter = [&](int position, std::string_view name, double fallback) {
-    const Wire values = in.tensor_or(in.get(position, {name}), fallback, x);
-    return axis == -1 || values.rank() == 0 ? values : spread_over(values, x, {axis});
+    const Wire values = in.tensor_or(in.get(position, name), fallback, x);
+    return axis == -1 || values.rank() == 0 ? values : align_to_axes(values, x, {axis});
   };
-  const Wire epsilon = in.tensor_or(in.settings["epsilon"], 1e-3, x);
-  const Wire factor =
-      unary(UnaryFunction::rsqrt, parameter(2, "variance", 1) + epsilon) * parameter(4, "scale", 1);
-  return x * factor + (parameter(3, "offset", 0) - parameter(1, "mean", 0) * factor);
+  return batch_norm(x,
+                    {parameter(4, "scale", 1), parameter(3, "offset", 0), parameter(1, "mean", 0),
+                     parameter(2, "variance", 1), in.settings.number("epsilon", 1e-3)});
 }
 
-// The deviation is at least that of one pixel that differs by 1.
-Flows standardize_images(Arguments& in) {
+// TensorFlow clamps the standard deviation at 1 / sqrt(number of values), to handle uniform images.
+KerasTensors standardize_images(Arguments& in) {
   const Wire x = in.result_in(DType::float32, in.x());
   const Axes axes{-3, -2, -1};
   const Wire count = reduce(Reduction::product, sizes_of(x, x.rank() - 3, x.rank()), {0});
@@ -134,32 +136,29 @@ Flows standardize_images(Arguments& in) {
 }
 
 // Each channel is divided by a power of the sum of squares over its neighbours.
-Flows local_response_norm(Arguments& in) {
+KerasTensors lrn(Arguments& in) {
   const Wire x = in.floats();
   const Json given = in.settings["depth_radius"];
   const std::int64_t radius = given ? in.count(given) : 5;
-  const ops::Pool window_mean{
-      ops::Pool::Kind::average, {2 * radius + 1}, {.before = {radius}, .after = {radius}}, true};
-  const Wire squares = unsqueeze(merge_axes(square(x), 0, x.rank() - 1), {2});
-  const Wire sums = reshape(emit(window_mean, {squares}), {all_sizes(x)}) * double(2 * radius + 1);
+  const Wire sums = neighbour_mean(square(x), 2 * radius + 1) * double(2 * radius + 1);
   return x * power(in.settings.number("bias", 1) + in.settings.number("alpha", 1) * sums,
                    x.scalar(-in.settings.number("beta", 0.5)));
 }
 
 }  // namespace
 
-FunctionTable normalization_functions() {
+FunctionEntries normalization_functions() {
   return {
       {"Norm tf.norm", norm},
       {"Normalize", normalize},
       {"tf.normalize", normalize_with_norm},
-      {"tf.l2_normalize", l2_normalize},
+      {"tf.l2_normalize", l2_normalize_function},
       {"tf.clip_by_norm", clip_by_norm},
       {"LayerNorm", layer_norm},
       {"RMSNorm", rms_norm},
-      {"BatchNorm", batch_norm},
+      {"BatchNorm", batch_norm_function},
       {"tf.image.per_image_standardization", standardize_images},
-      {"tf.local_response_normalization op.LRN", local_response_norm},
+      {"tf.local_response_normalization op.LRN", lrn},
   };
 }
 

@@ -11,23 +11,23 @@
 namespace netlift::keras::functions {
 namespace {
 
-Wire oriented(Arguments& in, Wire x, std::string_view transposes, Arguments::Names adjoins) {
-  bool is_adjoint = false;
-  for (const std::string_view key : adjoins) is_adjoint |= in.settings.flag(key, false);
-  if (in.settings.flag(transposes, false) || is_adjoint) x = matrix_transpose(x);
+Wire transpose_if_asked(Arguments& in, Wire x, std::string_view transposes,
+                        std::string_view adjoins) {
+  const bool is_adjoint = in.settings.flag(adjoins);
+  if (in.settings.flag(transposes) || is_adjoint) x = matrix_transpose(x);
   return is_adjoint ? conjugate(x) : x;
 }
 
-Flows matrix_product(Arguments& in) {
-  in.settings.ignore({"a_is_sparse", "b_is_sparse", "grad_a", "grad_b", "grad_x", "grad_y"});
-  const auto [a, b] = in.pair(Numbers::strong);
+KerasTensors matrix_product(Arguments& in) {
+  in.settings.ignore("a_is_sparse b_is_sparse grad_a grad_b grad_x grad_y");
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
   const bool widens = in.is_keras() && a.dtype() == DType::int8 && a.rank() > 1 && b.rank() > 1;
   const DType dtype = in.dtype(in.settings["output_type"], widens ? DType::int32 : a.dtype());
-  return matmul(oriented(in, cast(a, dtype), "transpose_a", {"adjoint_a", "adj_x"}),
-                oriented(in, cast(b, dtype), "transpose_b", {"adjoint_b", "adj_y"}));
+  return matmul(transpose_if_asked(in, cast(a, dtype), "transpose_a", "adjoint_a adj_x"),
+                transpose_if_asked(in, cast(b, dtype), "transpose_b", "adjoint_b adj_y"));
 }
 
-Wire contracted(Wire a, Wire b, const Axes& a_axes, const Axes& b_axes) {
+Wire contract(Wire a, Wire b, const Axes& a_axes, const Axes& b_axes) {
   require(a_axes.size() == b_axes.size(), "the axes ", a_axes, " and ", b_axes, " do not pair up");
   std::string left = std::string("abcdefghijkl").substr(0, a.rank());
   std::string right = std::string("mnopqrstuvwx").substr(0, b.rank());
@@ -40,35 +40,35 @@ Wire contracted(Wire a, Wire b, const Axes& a_axes, const Axes& b_axes) {
   return einsum(text(left, ',', right, "->", kept), {a, b});
 }
 
-Flows tensordot(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
-  const Json axes = in.get(2, {"axes"});
-  if (axes.is_list()) return contracted(a, b, axes.at(0).integers(), axes.at(1).integers());
+KerasTensors tensordot(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
+  const Json axes = in.get(2, "axes");
+  if (axes.is_list()) return contract(a, b, axes.at(0).integers(), axes.at(1).integers());
   const int count = resolve_axis(in.integer(axes, 2), a.rank() + 1);
-  return contracted(a, b, axis_range(a.rank() - count, a.rank()), axis_range(0, count));
+  return contract(a, b, axis_range(a.rank() - count, a.rank()), axis_range(0, count));
 }
 
 // Sums over the last axis of the first operand and this axis of the second.
-Function dot_along(std::int64_t axis) {
+FunctionBuilder dot_along(std::int64_t axis) {
   return [=](Arguments& in) {
-    const auto [a, b] = in.pair(Numbers::strong);
+    const auto [a, b] = in.pair(ScalarPromotion::strong);
     if (a.rank() == 0 || b.rank() == 0) return a * b;
-    return contracted(a, b, {-1}, {b.rank() == 1 ? -1 : axis});
+    return contract(a, b, {-1}, {b.rank() == 1 ? -1 : axis});
   };
 }
 
-Flows flat_dot(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
-  return matmul(flattened(a), flattened(b));
+KerasTensors flat_dot(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
+  return matmul(flatten(a), flatten(b));
 }
 
-Flows outer(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
-  return unsqueeze(flattened(a), {1}) * flattened(b);
+KerasTensors outer(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
+  return unsqueeze(flatten(a), {1}) * flatten(b);
 }
 
-Flows kronecker(Arguments& in) {
-  auto [a, b] = in.pair(Numbers::weak);
+KerasTensors kronecker(Arguments& in) {
+  auto [a, b] = in.pair(ScalarPromotion::weak);
   const int rank = std::max(a.rank(), b.rank());
   a = unsqueeze(a, axis_range(0, rank - a.rank()));
   b = unsqueeze(b, axis_range(0, rank - b.rank()));
@@ -78,12 +78,12 @@ Flows kronecker(Arguments& in) {
     even.push_back(2 * axis);
     odd.push_back(2 * axis + 1);
   }
-  return reshape(unsqueeze(a, odd) * unsqueeze(b, even), {all_sizes(a) * all_sizes(b)});
+  return reshape(unsqueeze(a, odd) * unsqueeze(b, even), {shape_of(a) * shape_of(b)});
 }
 
-// A vector of two lies in the plane, and the product of two such is only its third component.
-Flows cross(Arguments& in) {
-  const auto [a, b] = in.pair(Numbers::strong);
+// A vector of two components has z = 0. The product of two such vectors is returned as its z alone.
+KerasTensors cross(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::strong);
   const auto axis = [&](std::string_view key) {
     return in.settings.integer("axis", in.settings.integer(key, -1));
   };
@@ -99,31 +99,31 @@ Flows cross(Arguments& in) {
   return stack({u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], third}, result_axis);
 }
 
-Flows einsum_function(Arguments& in) {
-  in.settings.ignore({"optimize"});
-  std::vector<Wire> operands = in.promoted(in.rest(0), Numbers::strong);
+KerasTensors einsum_function(Arguments& in) {
+  in.settings.ignore("optimize");
+  std::vector<Wire> operands = in.promoted(in.rest(0), ScalarPromotion::strong);
   for (Wire& operand : operands) {
     if (in.is_keras() && operand.dtype() == DType::int8) operand = int32(operand);
   }
   return einsum(in.string(in.is_keras() ? "subscripts" : "equation", ""), operands);
 }
 
-Flows distances(Arguments& in) {
-  const auto [a, b] = in.float_pair(Numbers::strong);
+KerasTensors distances(Arguments& in) {
+  const auto [a, b] = in.float_pair(ScalarPromotion::strong);
   return vector_norm(unsqueeze(a, {-2}) - unsqueeze(b, {-3}), 2, {-1}, false);
 }
 
-Flows vandermonde(Arguments& in) {
+KerasTensors vandermonde(Arguments& in) {
   const Wire x = in.x();
   const Json columns = in.settings["N"];
-  const Wire rising = count_up_to(columns ? in.tensor(columns) : size_of(x, 0));
-  const Wire exponents = in.settings.flag("increasing", false) ? rising : reverse(rising, 0);
+  const Wire rising = arange(columns ? in.tensor(columns) : size_of(x, 0));
+  const Wire exponents = in.settings.flag("increasing") ? rising : reverse(rising, 0);
   return power(unsqueeze(x, {-1}), cast(exponents, x.dtype()));
 }
 
 }  // namespace
 
-FunctionTable product_functions() {
+FunctionEntries product_functions() {
   return {
       {"Matmul tf.matmul op.MatMul op.BatchMatMul op.BatchMatMulV2", matrix_product},
       {"Tensordot tf.tensordot", tensordot},

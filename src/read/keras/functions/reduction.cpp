@@ -1,4 +1,4 @@
-// Sums, extremes and spreads over axes, with and without NaN, and their running forms.
+// Reductions and cumulative sums and products, with their variants that skip NaN.
 
 #include <cmath>
 
@@ -7,33 +7,34 @@
 namespace netlift::keras::functions {
 namespace {
 
-using Running = ops::Accumulate::Kind;
+using Cumulative = ops::Accumulate::Kind;
 using AxesFormula = std::function<Wire(Wire x, const Axes& axes, bool keeps_axes)>;
 
 Wire over_axes(Arguments& in, Wire x, const AxesFormula& formula) {
-  return formula(x, in.axes(in.get(1, {"axis", "reduction_indices"}), x), in.keeps_axes());
+  return formula(x, in.axes(in.get(1, "axis reduction_indices"), x), in.keeps_axes());
 }
 
-AxesFormula reducing(Reduction kind) {
+AxesFormula reduction_by(Reduction kind) {
   return [=](Wire x, const Axes& axes, bool keeps) { return reduce(kind, x, axes, keeps); };
 }
 
 Wire without_nan(Wire x, double value) {
-  return is_float(x.dtype()) ? replaced(x, is_nan(x), value) : x;
+  return is_float(x.dtype()) ? masked_fill(x, is_nan(x), value) : x;
 }
 
-Function total(Reduction kind, bool skips_nan = false) {
+FunctionBuilder total(Reduction kind, bool skips_nan = false) {
   return [=](Arguments& in) {
     Wire x = skips_nan ? without_nan(in.x(), kind == Reduction::sum ? 0 : 1) : in.x();
-    // On TensorFlow, a prod that is given a dtype keeps that of its input.
-    if (in.is_keras() && !in.settings["dtype"]) x = in_32_bits_or_more(x);
-    return over_axes(in, x, reducing(kind));
+    // Keras widens small integers. On the TensorFlow backend, a prod with a `dtype` keeps its
+    // input's dtype instead.
+    if (in.is_keras() && !in.settings["dtype"]) x = widen_to_32_bits(x);
+    return over_axes(in, x, reduction_by(kind));
   };
 }
 
-Function extreme(Reduction kind) {
+FunctionBuilder extreme(Reduction kind) {
   return [=](Arguments& in) {
-    const Wire y = over_axes(in, in.x(), reducing(kind));
+    const Wire y = over_axes(in, in.x(), reduction_by(kind));
     const Json initial = in.settings["initial"];
     if (!initial) return y;
     const Wire bound = in.tensor(initial, y.dtype());
@@ -41,27 +42,27 @@ Function extreme(Reduction kind) {
   };
 }
 
-Function extreme_of_numbers(Reduction kind) {
+FunctionBuilder nan_extreme(Reduction kind) {
   return [=](Arguments& in) {
     const Wire x = in.x();
     const Wire y = over_axes(in, without_nan(x, kind == Reduction::max ? -infinity : infinity),
-                             reducing(kind));
+                             reduction_by(kind));
     if (!is_float(x.dtype())) return y;
-    return replaced(y, over_axes(in, is_nan(x), reducing(Reduction::min)), NAN);
+    return masked_fill(y, over_axes(in, is_nan(x), reduction_by(Reduction::min)), NAN);
   };
 }
 
-Function over_truths(Reduction kind) {
-  return [=](Arguments& in) { return over_axes(in, truths(in.x()), reducing(kind)); };
+FunctionBuilder logical_reduction(Reduction kind) {
+  return [=](Arguments& in) { return over_axes(in, to_bool(in.x()), reduction_by(kind)); };
 }
 
-Function statistic(const AxesFormula& formula) {
+FunctionBuilder statistic(const AxesFormula& formula) {
   return [=](Arguments& in) { return over_axes(in, in.floats(), formula); };
 }
 
 Wire deviation(Wire x, const Axes& axes, bool keeps) { return sqrt(variance(x, axes, keeps)); }
 
-// The mean of the terms at the places where x is a number.
+// The mean of `terms` over the positions where x is not NaN.
 Wire mean_at_numbers(Wire terms, Wire x, const Axes& axes, bool keeps) {
   const Wire is_number = equal(x, x);
   return sum(only_where(is_number, terms), axes, keeps) /
@@ -82,24 +83,24 @@ Wire peak_to_peak(Wire x, const Axes& axes, bool keeps) {
   return reduce(Reduction::max, x, axes, keeps) - reduce(Reduction::min, x, axes, keeps);
 }
 
-Flows count_nonzero(Arguments& in) {
+KerasTensors count_nonzero(Arguments& in) {
   const DType dtype = in.dtype(in.settings["dtype"], in.is_keras() ? DType::int32 : DType::int64);
-  return cast(over_axes(in, int64(truths(in.x())), reducing(Reduction::sum)), dtype);
+  return cast(over_axes(in, int64(to_bool(in.x())), reduction_by(Reduction::sum)), dtype);
 }
 
-Flows moments(Arguments& in) {
-  in.settings.ignore({"synchronized", "shift"});
+KerasTensors moments(Arguments& in) {
+  in.settings.ignore("synchronized shift");
   const Wire x = in.floats();
-  const Axes axes = in.integers(in.get(1, {"axes"}));
+  const Axes axes = in.integers(in.get(1, "axes"));
   const bool keeps = in.keeps_axes();
   return std::vector{mean(x, axes, keeps), variance(x, axes, keeps)};
 }
 
-Flows average(Arguments& in) {
-  const Json given = in.get(1, {"weights"});
+KerasTensors average(Arguments& in) {
+  const Json given = in.get(1, "weights");
   const Axes axes = in.axes(in.settings["axis"], in.x());
   if (!given) return mean(in.floats(), axes);
-  const std::vector<Wire> both = in.promoted({in.first(), given}, Numbers::strong);
+  const std::vector<Wire> both = in.promoted({in.first(), given}, ScalarPromotion::strong);
   const Wire x = in.floats(both[0]);
   const Wire weights = in.floats(both[1]);
   if (weights.rank() == x.rank()) return sum(x * weights, axes) / sum(weights, axes);
@@ -107,17 +108,17 @@ Flows average(Arguments& in) {
   return matmul(move_axis(x, axes[0], -1), weights) / sum(weights, {0});
 }
 
-Function running(Running kind, bool skips_nan = false) {
+FunctionBuilder cumulative(Cumulative kind, bool skips_nan = false) {
   return [=](Arguments& in) {
-    auto [x, axis] = in.with_axis(in.x(), in.get(1, {"axis"}), 0);
+    auto [x, axis] = in.with_axis(in.x(), in.get(1, "axis"), 0);
     if (skips_nan && is_float(x.dtype())) {
-      x = without_nan(x, kind == Running::sum ? 0 : 1);
-      // Earlier releases made the infinities finite too.
-      x = in.changed_in({3, 16}, saturated(x, x.dtype()), x);
+      x = without_nan(x, kind == Cumulative::sum ? 0 : 1);
+      // Before 3.16, Keras also replaced infinities with finite numbers.
+      x = in.changed_in({3, 16}, saturating_cast(x, x.dtype()), x);
     }
-    x = widened(cast(x, in.dtype(in.settings["dtype"], x.dtype()))).value;
-    const ops::Accumulate op{kind, axis, in.settings.flag("exclusive", false),
-                             in.settings.flag("reverse", false)};
+    x = half_as_float32(cast(x, in.dtype(in.settings["dtype"], x.dtype()))).value;
+    const ops::Accumulate op{kind, axis, in.settings.flag("exclusive"),
+                             in.settings.flag("reverse")};
     return emit(op, {x.dtype() == DType::boolean ? int32(x) : x});
   };
 }
@@ -128,14 +129,14 @@ Wire differences(Wire x, std::int64_t axis) {
   return x.dtype() == DType::boolean ? ~equal(later, earlier) : later - earlier;
 }
 
-Flows diff(Arguments& in) {
+KerasTensors diff(Arguments& in) {
   const std::int64_t axis = in.settings.integer("axis", -1);
   Wire x = in.x();
   for (std::int64_t left = in.count(in.settings["n"]); left > 0; --left) x = differences(x, axis);
   return x;
 }
 
-Flows trapezoid(Arguments& in) {
+KerasTensors trapezoid(Arguments& in) {
   const std::int64_t axis = in.settings.integer("axis", -1);
   const Wire y = move_axis(in.floats(), axis, -1);
   Wire widths = in.tensor_or(in.settings["dx"], 1, y);
@@ -148,23 +149,23 @@ Flows trapezoid(Arguments& in) {
 
 }  // namespace
 
-FunctionTable reduction_functions() {
+FunctionEntries reduction_functions() {
   return {
       {"Sum tf.reduce_sum op.Sum", total(Reduction::sum)},
       {"Nansum", total(Reduction::sum, true)},
       {"Prod tf.reduce_prod op.Prod", total(Reduction::product)},
       {"Nanprod", total(Reduction::product, true)},
       {"Min Amin tf.reduce_min op.Min", extreme(Reduction::min)},
-      {"Nanmin", extreme_of_numbers(Reduction::min)},
+      {"Nanmin", nan_extreme(Reduction::min)},
       {"Max Amax tf.reduce_max op.Max", extreme(Reduction::max)},
-      {"Nanmax", extreme_of_numbers(Reduction::max)},
+      {"Nanmax", nan_extreme(Reduction::max)},
       {"Ptp", [](Arguments& in) { return over_axes(in, in.x(), peak_to_peak); }},
-      {"All tf.reduce_all op.All", over_truths(Reduction::min)},
-      {"Any tf.reduce_any op.Any", over_truths(Reduction::max)},
+      {"All tf.reduce_all op.All", logical_reduction(Reduction::min)},
+      {"Any tf.reduce_any op.Any", logical_reduction(Reduction::max)},
       {"CountNonzero tf.count_nonzero", count_nonzero},
-      {"Mean", statistic(reducing(Reduction::mean))},
+      {"Mean", statistic(reduction_by(Reduction::mean))},
       {"tf.reduce_mean op.Mean",
-       [](Arguments& in) { return over_axes(in, in.x(), reducing(Reduction::mean)); }},
+       [](Arguments& in) { return over_axes(in, in.x(), reduction_by(Reduction::mean)); }},
       {"Nanmean", statistic(nan_mean)},
       {"Average", average},
       {"Var tf.reduce_variance", statistic(variance)},
@@ -176,10 +177,10 @@ FunctionTable reduction_functions() {
       {"tf.reduce_euclidean_norm", statistic([](Wire x, const Axes& axes, bool keeps) {
          return vector_norm(x, 2, axes, keeps);
        })},
-      {"Cumsum tf.cumsum op.Cumsum", running(Running::sum)},
-      {"Nancumsum", running(Running::sum, true)},
-      {"Cumprod tf.cumprod op.Cumprod", running(Running::product)},
-      {"Nancumprod", running(Running::product, true)},
+      {"Cumsum tf.cumsum op.Cumsum", cumulative(Cumulative::sum)},
+      {"Nancumsum", cumulative(Cumulative::sum, true)},
+      {"Cumprod tf.cumprod op.Cumprod", cumulative(Cumulative::product)},
+      {"Nancumprod", cumulative(Cumulative::product, true)},
       {"Diff", diff},
       {"Trapezoid", trapezoid},
   };

@@ -7,52 +7,52 @@ namespace netlift::keras::functions {
 namespace {
 
 // Values for the same position add up.
-Flows scatter(Arguments& in) {
+KerasTensors scatter(Arguments& in) {
   in.require_checked_indices();
-  const Wire values = in.tensor(in.get(1, {"values", "updates"}));
-  const Wire zeros = expand(values.scalar(0), in.sizes(in.get(2, {"shape"})));
+  const Wire values = in.tensor(in.get(1, "values updates"));
+  const Wire zeros = expand(values.scalar(0), in.sizes(in.get(2, "shape")));
   return emit(ops::ScatterND{Update::add}, {zeros, in.x(), values});
 }
 
 Wire scattered(Arguments& in, Update update, bool negates = false) {
   in.require_checked_indices();
   const Wire x = in.x();
-  const Wire values = in.tensor(in.get(2, {"updates"}), x.dtype());
+  const Wire values = in.tensor(in.get(2, "updates"), x.dtype());
   return emit(ops::ScatterND{update},
-              {x, in.tensor(in.get(1, {"indices"})), negates ? -values : values});
+              {x, in.tensor(in.get(1, "indices")), negates ? -values : values});
 }
 
-Function updating(Update update, bool negates = false) {
+FunctionBuilder tensor_scatter(Update update, bool negates = false) {
   return [=](Arguments& in) { return scattered(in, update, negates); };
 }
 
-Flows scatter_update(Arguments& in) {
-  return scattered(in, choose<Update>("reduction", in.word("reduction", ""),
-                                      {{"", Update::replace},
-                                       {"add", Update::add},
-                                       {"mul", Update::multiply},
-                                       {"min", Update::min},
-                                       {"max", Update::max}}));
+KerasTensors scatter_update(Arguments& in) {
+  return scattered(in, in.choice<Update>("reduction", {{"", Update::replace},
+                                                       {"add", Update::add},
+                                                       {"mul", Update::multiply},
+                                                       {"min", Update::min},
+                                                       {"max", Update::max}}));
 }
 
-// A block that would stick out is moved back until it fits.
-Flows slice_update(Arguments& in) {
+// Start indices are clamped so that the block fits, as in XLA's DynamicUpdateSlice.
+KerasTensors slice_update(Arguments& in) {
   const Wire x = in.x();
-  const Wire block = in.tensor(in.get(2, {"updates"}), x.dtype());
-  const Wire room = all_sizes(x) - all_sizes(block);
+  const Wire block = in.tensor(in.get(2, "updates"), x.dtype());
+  const Wire room = shape_of(x) - shape_of(block);
   const Wire before =
-      clamp(size_list(x, in.sizes(in.get(1, {"start_indices"}))), room.scalar(0), room);
+      clamp(size_list(x, in.sizes(in.get(1, "start_indices"))), room.scalar(0), room);
   const auto placed = [&](Wire part) {
-    return reshape(emit(ops::Pad{}, {part, stack({before, room - before}, 1)}), {all_sizes(x)});
+    return reshape(emit(ops::Pad{}, {part, stack({before, room - before}, 1)}), {shape_of(x)});
   };
-  return select(placed(ops::spread_like(truths(room.scalar(1)), block)), placed(block), x);
+  return select(placed(broadcast_like(to_bool(room.scalar(1)), block)), placed(block), x);
 }
 
-Wire segment_ids(Arguments& in) { return int64(in.tensor(in.get(1, {"segment_ids"}))); }
+Wire segment_ids(Arguments& in) { return int64(in.tensor(in.get(1, "segment_ids"))); }
 
-// TensorFlow has two families. That for sorted ids takes no count.
+// TensorFlow's segment_* functions need sorted ids and take no num_segments. Its unsorted_segment_*
+// functions take one.
 bool has_sorted_ids(Arguments& in) {
-  return in.is_keras() ? in.settings.flag("sorted", false) : !in.settings["num_segments"];
+  return in.is_keras() ? in.settings.flag("sorted") : !in.settings["num_segments"];
 }
 
 Wire segment_count(Arguments& in, Update update) {
@@ -60,7 +60,8 @@ Wire segment_count(Arguments& in, Update update) {
   const Wire ids = segment_ids(in);
   if (!has_sorted_ids(in)) {
     if (given) return in.tensor(given, DType::int64);
-    // Keras counts the distinct ids for a sum, and did so for a maximum too.
+    // Without num_segments, Keras counts the distinct ids for a sum, and before 3.15 for a maximum
+    // too.
     if (update == Update::add || (update == Update::max && in.is_keras_before({3, 15}))) {
       return size_of(emit(ops::Unique{}, {ids}), 0);
     }
@@ -71,9 +72,9 @@ Wire segment_count(Arguments& in, Update update) {
 // How many rows each segment has, ready to broadcast against the segments.
 Wire segment_sizes(Arguments& in, Wire segments) {
   const Wire ids = segment_ids(in);
-  const Wire ones = ops::spread_like(ids.scalar(1), ids);
-  return ops::along(by_segment(Update::add, 0, ones, ids, size_of(segments, 0)), 0,
-                    segments.rank());
+  const Wire ones = broadcast_like(ids.scalar(1), ids);
+  return along(reduce_segments(Update::add, 0, ones, ids, size_of(segments, 0)), 0,
+               segments.rank());
 }
 
 Wire segment_totals(Arguments& in, Update update) {
@@ -84,36 +85,36 @@ Wire segment_totals(Arguments& in, Update update) {
                          : update == Update::max ? lowest
                          : update == Update::multiply ? 1
                                                       : 0;
-  const Wire y = by_segment(update, initial, data, segment_ids(in), segment_count(in, update));
+  const Wire y = reduce_segments(update, initial, data, segment_ids(in), segment_count(in, update));
   // With sorted ids, an empty segment's extreme is 0.
   return is_extreme && has_sorted_ids(in) ? only_where(segment_sizes(in, y) > 0, y) : y;
 }
 
-Function collecting(Update update) {
+FunctionBuilder segment_reduction(Update update) {
   return [=](Arguments& in) { return segment_totals(in, update); };
 }
 
-Flows segment_mean(Arguments& in) {
+KerasTensors segment_mean(Arguments& in) {
   const Wire totals = segment_totals(in, Update::add);
-  return totals / maximum(cast(segment_sizes(in, totals), totals.dtype()), totals.scalar(1));
+  return totals / maximum(cast(segment_sizes(in, totals), totals.dtype()), 1);
 }
 
 }  // namespace
 
-FunctionTable scatter_functions() {
+FunctionEntries scatter_functions() {
   return {
       {"Scatter tf.scatter_nd op.ScatterNd", scatter},
       {"ScatterUpdate", scatter_update},
-      {"tf.tensor_scatter_nd_update op.TensorScatterUpdate", updating(Update::replace)},
-      {"tf.tensor_scatter_nd_add op.TensorScatterAdd", updating(Update::add)},
-      {"tf.tensor_scatter_nd_sub", updating(Update::add, true)},
-      {"tf.tensor_scatter_nd_min", updating(Update::min)},
-      {"tf.tensor_scatter_nd_max", updating(Update::max)},
+      {"tf.tensor_scatter_nd_update op.TensorScatterUpdate", tensor_scatter(Update::replace)},
+      {"tf.tensor_scatter_nd_add op.TensorScatterAdd", tensor_scatter(Update::add)},
+      {"tf.tensor_scatter_nd_sub", tensor_scatter(Update::add, true)},
+      {"tf.tensor_scatter_nd_min", tensor_scatter(Update::min)},
+      {"tf.tensor_scatter_nd_max", tensor_scatter(Update::max)},
       {"SliceUpdate", slice_update},
-      {"SegmentSum tf.segment_sum tf.unsorted_segment_sum", collecting(Update::add)},
-      {"SegmentProd tf.segment_prod tf.unsorted_segment_prod", collecting(Update::multiply)},
-      {"SegmentMin tf.segment_min tf.unsorted_segment_min", collecting(Update::min)},
-      {"SegmentMax tf.segment_max tf.unsorted_segment_max", collecting(Update::max)},
+      {"SegmentSum tf.segment_sum tf.unsorted_segment_sum", segment_reduction(Update::add)},
+      {"SegmentProd tf.segment_prod tf.unsorted_segment_prod", segment_reduction(Update::multiply)},
+      {"SegmentMin tf.segment_min tf.unsorted_segment_min", segment_reduction(Update::min)},
+      {"SegmentMax tf.segment_max tf.unsorted_segment_max", segment_reduction(Update::max)},
       {"tf.segment_mean tf.unsorted_segment_mean", segment_mean},
   };
 }

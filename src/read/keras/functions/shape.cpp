@@ -3,26 +3,29 @@
 #include <algorithm>
 #include <map>
 
+#include "base/option.h"
 #include "compose/complex.h"
+#include "compose/shuffle.h"
 #include "ops/repeat.h"
 #include "read/keras/functions/arguments.h"
+#include "read/keras/functions/image_batch.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {
 namespace {
 
-Function measuring(Wire (*measure)(Wire x)) {
+FunctionBuilder shape_query(Wire (*measure)(Wire x)) {
   return [=](Arguments& in) {
     return cast(measure(in.x()), in.dtype(in.settings["out_type"], DType::int32));
   };
 }
 
-Wire element_count(Wire x) { return reduce(Reduction::product, all_sizes(x), {0}); }
+Wire element_count(Wire x) { return reduce(Reduction::product, shape_of(x), {0}); }
 
-Wire rank_of(Wire x) { return ops::as_scalar(x.integers({x.rank()})); }
+Wire rank_of(Wire x) { return as_scalar(x.integers({x.rank()})); }
 
 // Reshaping to the declared sizes checks them, and makes them known.
-Flows ensure_shape(Arguments& in) {
+KerasTensors ensure_shape(Arguments& in) {
   const Wire x = in.x();
   const std::vector<Json> declared = in.settings["shape"].items();
   require(std::ssize(declared) == x.rank(), "its input has the shape ", x.shape());
@@ -32,17 +35,17 @@ Flows ensure_shape(Arguments& in) {
   }
   const Wire y = reshape(x, sizes);
   return x.shape() == y.shape() ? y
-                                : provided(y, equal(all_sizes(x), all_sizes(y)),
-                                           "its input does not have the shape that it ensures");
+                                : with_check(y, equal(shape_of(x), shape_of(y)),
+                                             "its input does not have the shape that it ensures");
 }
 
 Wire conjugate_if_asked(Arguments& in, Wire x) {
-  return in.settings.flag("conjugate", false) ? conjugate(x) : x;
+  return in.settings.flag("conjugate") ? conjugate(x) : x;
 }
 
-Flows transpose_function(Arguments& in) {
+KerasTensors transpose_function(Arguments& in) {
   const Wire x = conjugate_if_asked(in, in.x());
-  const Json given = in.get(1, {"perm", "axes"});
+  const Json given = in.get(1, "perm axes");
   Axes order = in.axes(given, x);
   if (!given) std::ranges::reverse(order);
   return transpose(x, order);
@@ -54,7 +57,7 @@ Wire swap_axes(Wire x, std::int64_t one, std::int64_t other) {
   return transpose(x, order);
 }
 
-Flows move_axes(Arguments& in) {
+KerasTensors move_axes(Arguments& in) {
   const Wire x = in.x();
   const Axes from = in.integers(in.settings["source"]);
   const Axes to = in.integers(in.settings["destination"]);
@@ -70,84 +73,81 @@ Flows move_axes(Arguments& in) {
   return transpose(x, order);
 }
 
-// Without axes, a free size is dropped only when it happens to be 1, which a graph cannot follow.
-Flows squeeze_function(Arguments& in) {
+// Without axes, the result's rank would depend on whether a free size is 1, but a graph's ranks are
+// fixed. So free sizes are kept, and a run fails if one is 1.
+KerasTensors squeeze_function(Arguments& in) {
   Wire x = in.x();
-  const Json given = in.get(1, {"axis", "squeeze_dims"});
+  const Json given = in.get(1, "axis squeeze_dims");
   if (given && !in.integers(given).empty()) return squeeze(x, in.integers(given));
   Axes axes;
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (x.shape()[axis] == 1) axes.push_back(axis);
     if (x.shape()[axis].is_number()) continue;
-    x = provided(x, ~equal(size_of(x, axis), 1),
-                 "without an axis it also drops a free size that is 1; fix the sizes with --shape");
+    x = with_check(x, ~equal(size_of(x, axis), 1),
+                   text("without an axis it also drops a free size that is 1; fix the sizes with ",
+                        option("shapes")));
   }
   return squeeze(x, axes);
 }
 
-Flows tile(Arguments& in) {
+KerasTensors tile(Arguments& in) {
   Wire x = in.x();
-  Wire counts = size_list(x, in.sizes(in.get(1, {"multiples", "repeats"})));
+  Wire counts = size_list(x, in.sizes(in.get(1, "multiples repeats")));
   const int given = static_cast<int>(counts.shape()[0].number());
   if (given < x.rank()) counts = size_list(x, {x.integers(Sizes(x.rank() - given, 1)), counts});
   return emit(ops::Tile{}, {unsqueeze(x, axis_range(0, given - x.rank())), counts});
 }
 
-Flows repeat(Arguments& in) {
-  const Json given = in.get(2, {"axis"});
-  const Wire x = given ? in.x() : flattened(in.x());
+KerasTensors repeat(Arguments& in) {
+  const Json given = in.get(2, "axis");
+  const Wire x = given ? in.x() : flatten(in.x());
   const std::int64_t axis = in.integer(given, 0);
-  const Wire counts = size_list(x, in.sizes(in.get(1, {"repeats"})));
+  const Wire counts = size_list(x, in.sizes(in.get(1, "repeats")));
   if (const std::optional<Sizes> known = counts.fact().integers(); known && known->size() == 1) {
     return repeat_each(x, axis, known->front());
   }
   const Wire each = expand(counts, {size_of(x, axis)});
-  const Wire ends = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {each});
+  const Wire ends = cumulative_sum(each, 0);
   const Wire total = counts.shape()[0] == 1 ? counts * size_of(x, axis) : sum(each, {0});
-  return take(x, insertion_points(ends, count_up_to(total), true), axis);
+  return take(x, search_sorted(ends, arange(total), true), axis);
 }
 
-Flows padded(Arguments& in) {
+KerasTensors padded(Arguments& in) {
   using enum ops::Pad::Mode;
-  const auto mode = choose<ops::Pad::Mode>(
-      "mode", in.word("mode", "constant"),
-      {{"constant", constant}, {"reflect", reflect}, {"symmetric", symmetric}});
+  const auto mode = in.choice<ops::Pad::Mode>(
+      "mode", {{"constant", constant}, {"reflect", reflect}, {"symmetric", symmetric}});
   const Wire x = in.x();
-  const Json given = in.is_keras() ? in.settings["pad_width"] : in.get(1, {"paddings"});
+  const Json given = in.is_keras() ? in.settings["pad_width"] : in.get(1, "paddings");
   // Keras takes a lone number for both ends, and a lone pair for every axis.
   Wire amounts = size_list(x, in.sizes(given));
   if (amounts.shape()[0] != 1) amounts = reshape(amounts, {-1, given.at(0).size() == 1 ? 1 : 2});
-  const Json fill = in.get(in.is_keras() ? 1 : 2, {"constant_values"});
+  const Json fill = in.get(in.is_keras() ? 1 : 2, "constant_values");
   return emit(ops::Pad{mode},
               {x, expand(amounts, {x.rank(), 2}), fill ? in.tensor(fill, x.dtype()) : Wire()});
 }
 
-Flows flip(Arguments& in) {
+KerasTensors flip(Arguments& in) {
   Wire x = in.x();
-  for (const std::int64_t axis : in.axes(in.get(1, {"axis"}), x)) x = reverse(x, axis);
+  for (const std::int64_t axis : in.axes(in.get(1, "axis"), x)) x = reverse(x, axis);
   return x;
 }
 
-Flows roll(Arguments& in) {
-  const Json given_axes = in.get(2, {"axis"});
-  Wire x = given_axes ? in.x() : flattened(in.x());
-  const Sizes shifts = in.integers(in.get(1, {"shift"}));
+KerasTensors roll_function(Arguments& in) {
+  const Json given_axes = in.get(2, "axis");
+  Wire x = given_axes ? in.x() : flatten(in.x());
+  const Sizes shifts = in.integers(in.get(1, "shift"));
   const Axes axes = given_axes ? in.integers(given_axes) : Axes{0};
   require(shifts.size() == axes.size() || std::min(shifts.size(), axes.size()) == 1, "the shifts ",
           shifts, " do not suit the axes ", axes);
   for (std::size_t index = 0; index < std::max(shifts.size(), axes.size()); ++index) {
     const std::int64_t axis = axes[index % axes.size()];
-    const Wire size = size_of(x, axis);
-    const Wire shift = x.integers({shifts[index % shifts.size()]});
-    const Wire cut = size - shift % size;
-    const Wire rolled = concat({slice(x, axis, cut), slice(x, axis, 0, cut)}, axis);
-    x = reshape(rolled, {all_sizes(x)});
+    x = reshape(roll(x, axis, x.integers({shifts[index % shifts.size()]})), {shape_of(x)});
   }
-  return reshape(x, {all_sizes(in.x())});
+  return reshape(x, {shape_of(in.x())});
 }
 
-// TensorFlow turns the two axes before the channels.
-Flows quarter_turns(Arguments& in) {
+// `tf.image.rot90` always rotates the two axes before the channels.
+KerasTensors rot90(Arguments& in) {
   Wire x = in.x();
   const Axes axes = in.is_keras() ? in.integers(in.settings["axes"]) : Axes{-3, -2};
   require(axes.size() == 2, "it turns in a plane, but has the axes ", axes);
@@ -176,10 +176,11 @@ std::vector<std::vector<std::string>> axis_groups(std::string_view side) {
   return groups;
 }
 
-// Splits the groups on the left, puts the axes in order, and merges the groups on the right.
-Flows rearrange(Arguments& in) {
+// einops-style rearrangement: splits the groups on the pattern's left, transposes, and merges the
+// groups on its right.
+KerasTensors rearrange(Arguments& in) {
   const Wire x = in.x();
-  const std::string& pattern = in.get(1, {"pattern"}).string();
+  const std::string& pattern = in.get(1, "pattern").string();
   const std::size_t arrow = pattern.find("->");
   require(arrow != std::string::npos, "the pattern has no arrow");
   const auto from = axis_groups(std::string_view(pattern).substr(0, arrow));
@@ -211,22 +212,11 @@ Flows rearrange(Arguments& in) {
   return reshape(transpose(reshape(x, parts), order), merged);
 }
 
-Function moving_blocks(bool to_space) {
+FunctionBuilder block_rearrangement(Wire (*rearrange)(Wire, std::int64_t, BlockOrder)) {
   return [=](Arguments& in) {
-    const bool is_first = in.is_channels_first();
-    const Wire x = is_first ? ops::channels_last(in.x(), 4) : in.x();
-    const std::int64_t block = in.settings.count("block_size");
-    const std::int64_t channels = x.shape()[3].number();
-    const Wire rows = to_space ? size_of(x, 1) : size_of(x, 1) / double(block);
-    const Wire columns = to_space ? size_of(x, 2) : size_of(x, 2) / double(block);
-    const Wire batch = size_of(x, 0);
-    const Wire blocks =
-        to_space ? reshape(x, {batch, rows, columns, block, block, channels / block / block})
-                 : reshape(x, {batch, rows, block, columns, block, channels});
-    const Wire swapped = transpose(blocks, {0, 1, 3, 2, 4, 5});
-    const Wire y =
-        to_space ? merge_axes(merge_axes(swapped, 3, 5), 1, 3) : merge_axes(swapped, 3, 6);
-    return is_first ? ops::channels_first(y, 4) : y;
+    const ImageBatch batch(in, in.x());
+    return batch.restored(
+        rearrange(batch.images, in.settings.count("block_size"), BlockOrder::channel_last));
   };
 }
 
@@ -238,9 +228,9 @@ Wire with_margins_after_batch(Wire x, Wire margins) {
 
 // A dilated convolution is a plain one between this and its inverse. Each place within a block
 // becomes an image of its own.
-Flows space_to_batch(Arguments& in) {
-  const Sizes block = in.integers(in.get(1, {"block_shape"}));
-  Wire x = with_margins_after_batch(in.x(), in.tensor(in.get(2, {"paddings"}), DType::int64));
+KerasTensors space_to_batch(Arguments& in) {
+  const Sizes block = in.integers(in.get(1, "block_shape"));
+  Wire x = with_margins_after_batch(in.x(), in.tensor(in.get(2, "paddings"), DType::int64));
   for (int axis = static_cast<int>(block.size()); axis > 0; --axis) {
     const std::int64_t places = block[axis - 1];
     x = reshape(x, {sizes_of(x, 0, axis), size_of(x, axis) / double(places), places,
@@ -250,40 +240,36 @@ Flows space_to_batch(Arguments& in) {
   return x;
 }
 
-Flows batch_to_space(Arguments& in) {
+KerasTensors batch_to_space(Arguments& in) {
   Wire x = in.x();
   int axis = 1;
-  for (const std::int64_t places : in.integers(in.get(1, {"block_shape"}))) {
+  for (const std::int64_t places : in.integers(in.get(1, "block_shape"))) {
     x = reshape(x, {places, size_of(x, 0) / double(places), sizes_of(x, 1, x.rank())});
     x = merge_axes(move_axis(x, 0, axis + 1), axis, axis + 2);
     ++axis;
   }
-  return with_margins_after_batch(x, -in.tensor(in.get(2, {"crops"}), DType::int64));
+  return with_margins_after_batch(x, -in.tensor(in.get(2, "crops"), DType::int64));
 }
 
-Function reversing(std::int64_t axis) {
+FunctionBuilder flip_along(std::int64_t axis) {
   return [=](Arguments& in) { return reverse(in.x(), axis); };
 }
 
 }  // namespace
 
-FunctionTable shape_functions() {
+FunctionEntries shape_functions() {
   return {
-      {"tf.shape op.Shape", measuring(all_sizes)},
-      {"Size tf.size op.Size", measuring(element_count)},
-      {"Ndim tf.rank op.Rank", measuring(rank_of)},
+      {"tf.shape op.Shape", shape_query(shape_of)},
+      {"Size tf.size op.Size", shape_query(element_count)},
+      {"Ndim tf.rank op.Rank", shape_query(rank_of)},
       {"tf.ensure_shape", ensure_shape},
       {"Reshape tf.reshape op.Reshape",
-       [](Arguments& in) {
-         return reshape(in.x(), in.sizes(in.get(1, {"shape", "newshape"})));
-       }},
-      {"Ravel", [](Arguments& in) { return flattened(in.x()); }},
+       [](Arguments& in) { return reshape(in.x(), in.sizes(in.get(1, "shape newshape"))); }},
+      {"Ravel", [](Arguments& in) { return flatten(in.x()); }},
       {"tf.keras.backend.batch_flatten",
        [](Arguments& in) { return merge_axes(in.x(), 1, in.x().rank()); }},
       {"ExpandDims tf.expand_dims op.ExpandDims",
-       [](Arguments& in) {
-         return unsqueeze(in.x(), in.integers(in.get(1, {"axis", "dim"})));
-       }},
+       [](Arguments& in) { return unsqueeze(in.x(), in.integers(in.get(1, "axis dim"))); }},
       {"Squeeze tf.squeeze op.Squeeze", squeeze_function},
       {"Transpose tf.transpose op.Transpose", transpose_function},
       {"tf.matrix_transpose",
@@ -297,22 +283,22 @@ FunctionTable shape_functions() {
        }},
       {"Moveaxis", move_axes},
       {"Rearrange", rearrange},
-      {"DepthToSpace tf.depth_to_space op.DepthToSpace", moving_blocks(true)},
-      {"SpaceToDepth tf.space_to_depth op.SpaceToDepth", moving_blocks(false)},
+      {"DepthToSpace tf.depth_to_space op.DepthToSpace", block_rearrangement(depth_to_space)},
+      {"SpaceToDepth tf.space_to_depth op.SpaceToDepth", block_rearrangement(space_to_depth)},
       {"tf.space_to_batch_nd op.SpaceToBatchND", space_to_batch},
       {"tf.batch_to_space_nd op.BatchToSpaceND", batch_to_space},
       {"BroadcastTo tf.broadcast_to op.BroadcastTo",
-       [](Arguments& in) { return expand(in.x(), in.sizes(in.get(1, {"shape"}))); }},
+       [](Arguments& in) { return expand(in.x(), in.sizes(in.get(1, "shape"))); }},
       {"Tile tf.tile op.Tile", tile},
       {"Repeat tf.repeat", repeat},
       {"Pad tf.pad op.Pad op.PadV2 op.MirrorPad", padded},
       {"Flip tf.reverse op.ReverseV2", flip},
-      {"Flipud", reversing(0)},
-      {"Fliplr", reversing(1)},
-      {"tf.image.flip_up_down", reversing(-3)},
-      {"tf.image.flip_left_right", reversing(-2)},
-      {"Roll tf.roll op.Roll", roll},
-      {"Rot90 tf.image.rot90", quarter_turns},
+      {"Flipud", flip_along(0)},
+      {"Fliplr", flip_along(1)},
+      {"tf.image.flip_up_down", flip_along(-3)},
+      {"tf.image.flip_left_right", flip_along(-2)},
+      {"Roll tf.roll op.Roll", roll_function},
+      {"Rot90 tf.image.rot90", rot90},
   };
 }
 

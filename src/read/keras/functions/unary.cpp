@@ -1,4 +1,4 @@
-// Functions of single elements.
+// Element-wise functions of one tensor.
 
 #include <cmath>
 #include <numbers>
@@ -15,26 +15,26 @@ using Special = ops::Special::Function;
 using Unary = UnaryFunction;
 using ElementFormula = std::function<Wire(Wire x)>;
 
-ElementFormula applying(Unary function) {
+ElementFormula formula_of(Unary function) {
   return [=](Wire x) { return unary(function, x); };
 }
 
-ElementFormula applying(Special function) {
+ElementFormula formula_of(Special function) {
   return [=](Wire x) { return special(function, {x}); };
 }
 
-Function of_numbers(Unary function) {
+FunctionBuilder of_numbers(Unary function) {
   return [=](Arguments& in) { return unary(function, in.x()); };
 }
 
-Function of_floats(const ElementFormula& formula) {
+FunctionBuilder of_floats(const ElementFormula& formula) {
   return [=](Arguments& in) { return formula(in.floats()); };
 }
 
-Function of_floats(Unary function) { return of_floats(applying(function)); }
+FunctionBuilder of_floats(Unary function) { return of_floats(formula_of(function)); }
 
-// For the functions that have computed int64 as float64 in every release.
-Function of_wide_floats(const ElementFormula& formula) {
+// For the functions that compute int64 as float64 in every release, and not only from 3.16.
+FunctionBuilder of_wide_floats(const ElementFormula& formula) {
   return [=](Arguments& in) {
     const Wire x = in.x();
     return formula(x.dtype() == DType::int64 ? cast(x, DType::float64) : in.floats(x));
@@ -46,28 +46,28 @@ bool is_complex(Wire x) { return x.dtype() == DType::complex64; }
 Wire real_of(Wire x) { return is_complex(x) ? real_part(x) : x; }
 
 Wire imaginary_of(Wire x) {
-  return is_complex(x) ? imaginary_part(x) : ops::spread_like(x.scalar(0), x);
+  return is_complex(x) ? imaginary_part(x) : broadcast_like(x.scalar(0), x);
 }
 
-Flows absolute(Arguments& in) {
+KerasTensors absolute(Arguments& in) {
   const Wire x = in.x();
   if (is_complex(x)) return hypotenuse(real_part(x), imaginary_part(x));
   return x.dtype() == DType::boolean ? x : abs(x);
 }
 
-Flows angle(Arguments& in) {
+KerasTensors angle(Arguments& in) {
   const Wire z = in.x();
-  if (is_complex(z)) return binary(BinaryFunction::atan2, imaginary_part(z), real_part(z));
+  if (is_complex(z)) return complex_phase(z);
   const Wire x = is_float(z.dtype()) ? z : cast(z, DType::float32);
   return only_where(x < 0, x.scalar(pi));
 }
 
-Flows squared(Arguments& in) {
+KerasTensors squared(Arguments& in) {
   const Wire x = in.x();
   return is_complex(x) ? x * x : square(x.dtype() == DType::boolean ? int32(x) : x);
 }
 
-Flows rounded(Arguments& in) {
+KerasTensors rounded(Arguments& in) {
   const Wire x = in.x();
   const std::int64_t decimals = in.settings.integer("decimals", 0);
   if (decimals == 0 || (decimals > 0 && is_integer(x.dtype()))) return round(x);
@@ -76,31 +76,31 @@ Flows rounded(Arguments& in) {
   return cast(round(floats * factor) / factor, x.dtype());
 }
 
-Flows nan_to_num(Arguments& in) {
+KerasTensors nan_to_num(Arguments& in) {
   const Wire x = in.x();
   const auto [lowest, highest] = finite_range(in.dtype_of(in.first()));
   const double for_nan = in.settings.number("nan", 0);
   const double for_highest = in.settings.number("posinf", highest);
   const double for_lowest = in.settings.number("neginf", lowest);
   if (!is_float(x.dtype())) return x;
-  Wire y = replaced(x, is_nan(x), for_nan);
-  y = replaced(y, equal(y, infinity), for_highest);
-  return replaced(y, equal(y, -infinity), for_lowest);
+  Wire y = masked_fill(x, is_nan(x), for_nan);
+  y = masked_fill(y, equal(y, infinity), for_highest);
+  return masked_fill(y, equal(y, -infinity), for_lowest);
 }
 
-Flows polar(Arguments& in) {
+KerasTensors polar(Arguments& in) {
   const Wire length = in.x();
-  const Wire turn = in.tensor(in.get(1, {"angle"}));
+  const Wire turn = in.tensor(in.get(1, "angle"));
   return make_complex(length * cos(turn), length * sin(turn));
 }
 
 Wire cube_root(Wire x) { return unary(Unary::sign, x) * power(abs(x), x.scalar(1.0 / 3)); }
 
-Wire sinc(Wire x) { return replaced(sin(x * pi) / (x * pi), equal(x, 0), 1); }
+Wire sinc(Wire x) { return masked_fill(sin(x * pi) / (x * pi), equal(x, 0), 1); }
 
 }  // namespace
 
-FunctionTable unary_functions() {
+FunctionEntries unary_functions() {
   return {
       {"Abs Absolute tf.abs op.Abs", absolute},
       {"Fabs", of_floats(Unary::abs)},
@@ -118,7 +118,7 @@ FunctionTable unary_functions() {
       {"Round tf.round tf.rint op.Round op.Rint", rounded},
       {"NanToNum", nan_to_num},
       {"Reciprocal tf.reciprocal op.Reciprocal", of_floats(Unary::reciprocal)},
-      {"tf.reciprocal_no_nan", of_floats([](Wire x) { return only_where(truths(x), 1 / x); })},
+      {"tf.reciprocal_no_nan", of_floats([](Wire x) { return only_where(to_bool(x), 1 / x); })},
       {"Sqrt tf.sqrt op.Sqrt", of_floats(Unary::sqrt)},
       {"Rsqrt tf.rsqrt op.Rsqrt", of_floats(Unary::rsqrt)},
       {"Cbrt", of_wide_floats(cube_root)},
@@ -146,14 +146,14 @@ FunctionTable unary_functions() {
       {"Rad2deg", of_wide_floats([](Wire x) { return x * (180 / pi); })},
       {"Erf tf.erf op.Erf", of_floats(Unary::erf)},
       {"Erfc tf.erfc op.Erfc", of_floats(Unary::erfc)},
-      {"Erfinv tf.erfinv", of_floats(applying(Special::inverse_erf))},
-      {"tf.ndtri", of_floats(applying(Special::normal_quantile))},
-      {"Lgamma tf.lgamma op.Lgamma", of_floats(applying(Special::log_gamma))},
-      {"tf.digamma op.Digamma", of_floats(applying(Special::digamma))},
-      {"I0 tf.bessel_i0", of_wide_floats(applying(Special::bessel_i0))},
-      {"tf.bessel_i0e", of_floats(applying(Special::bessel_i0e))},
-      {"tf.bessel_i1", of_floats(applying(Special::bessel_i1))},
-      {"tf.bessel_i1e", of_floats(applying(Special::bessel_i1e))},
+      {"Erfinv tf.erfinv", of_floats(formula_of(Special::inverse_erf))},
+      {"tf.ndtri", of_floats(formula_of(Special::normal_quantile))},
+      {"Lgamma tf.lgamma op.Lgamma", of_floats(formula_of(Special::log_gamma))},
+      {"tf.digamma op.Digamma", of_floats(formula_of(Special::digamma))},
+      {"I0 tf.bessel_i0", of_wide_floats(formula_of(Special::bessel_i0))},
+      {"tf.bessel_i0e", of_floats(formula_of(Special::bessel_i0e))},
+      {"tf.bessel_i1", of_floats(formula_of(Special::bessel_i1))},
+      {"tf.bessel_i1e", of_floats(formula_of(Special::bessel_i1e))},
       {"Real tf.real", [](Arguments& in) { return real_of(in.x()); }},
       {"Imag tf.imag", [](Arguments& in) { return imaginary_of(in.x()); }},
       {"Conj Conjugate tf.conj", [](Arguments& in) { return conjugate(in.x()); }},

@@ -1,4 +1,4 @@
-// Functions that read an image between its pixels.
+// Functions that sample an image at fractional coordinates.
 
 #include <limits>
 #include <numbers>
@@ -7,12 +7,14 @@
 #include "ops/crop_and_resize.h"
 #include "ops/linear_algebra.h"
 #include "read/keras/functions/arguments.h"
+#include "read/keras/functions/image_batch.h"
+#include "read/keras/layers/masks.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras::functions {
 namespace {
 
-// An index along one axis, and how much the element there counts; no weight is a weight of 1.
+// One of the elements that an interpolation reads along one axis. An absent weight is 1.
 struct Tap {
   Wire index;
   Wire weight;
@@ -38,7 +40,7 @@ Wire interpolated(Wire x, const std::vector<std::vector<Tap>>& taps, Wire fill) 
       const Tap& tap = taps[axis][rest % taps[axis].size()];
       rest /= taps[axis].size();
       place.push_back(clamp(tap.index, tap.index.scalar(0), length_of(x, axis) - 1));
-      is_inside = both(is_inside, equal(place.back(), tap.index));
+      is_inside = and_masks(is_inside, equal(place.back(), tap.index));
       if (tap.weight) weight = weight * cast(tap.weight, x.dtype());
     }
     const Wire read = emit(ops::GatherND{}, {x, stack(place, -1)});
@@ -48,7 +50,8 @@ Wire interpolated(Wire x, const std::vector<std::vector<Tap>>& taps, Wire fill) 
   return total;
 }
 
-// Where the images go on mirrored beyond their edges, with each edge pixel twice.
+// Maps a coordinate into the image by mirroring at its edges, with each edge pixel repeated (d c b
+// a | a b c d).
 Wire reflected(Wire coordinate, Wire size) {
   const Wire turn = coordinate % (size * 2);
   return select(turn < size, turn, size * 2 - 1 - turn);
@@ -61,21 +64,21 @@ Wire index_within(Arguments& in, Wire index, Wire size) {
   if (mode == "wrap") return index % size;
   if (mode != "reflect" && mode != "mirror")
     not_supported("the fill_mode \"", mode, "\" is not supported");
-  // These releases were off by one beyond some edges.
+  // Keras 3.9 to 3.15 are off by one beyond some edges.
   if (!in.is_keras_before({3, 9}) && in.is_keras_before({3, 16})) {
     if (mode == "reflect") return reflected(abs(index), size);
     const Wire turn = abs(index) % (size * 2);
-    return provided(minimum(turn, size * 2 - turn), ~equal(turn, size),
-                    "Keras reads past the edge");
+    return with_check(minimum(turn, size * 2 - turn), ~equal(turn, size),
+                      "Keras reads past the edge");
   }
   if (mode == "reflect") return reflected(index, size);
-  const Wire period = maximum(size * 2 - 2, size.scalar(1));
+  const Wire period = maximum(size * 2 - 2, 1);
   return minimum(index % period, period - index % period);
 }
 
-Flows map_coordinates(Arguments& in) {
+KerasTensors map_coordinates(Arguments& in) {
   const Wire given = in.x();
-  const Wire coordinates = in.tensor(in.get(1, {"coordinates"}));
+  const Wire coordinates = in.tensor(in.get(1, "coordinates"));
   const std::int64_t order = in.settings.integer("order", 1);
   require(order == 0 || order == 1, "the order ", order, " is not supported");
   if (order == 1 && in.word("fill_mode", "constant") == "constant" && !in.is_keras_before({3, 9}) &&
@@ -95,26 +98,24 @@ Flows map_coordinates(Arguments& in) {
 }
 
 Wire warped(Arguments& in, Wire transforms) {
-  using enum ops::FillMode;
-  const Wire given = in.x();
-  Wire x = given.rank() == 3 ? unsqueeze(given, {0}) : given;
-  if (in.is_channels_first()) x = ops::channels_last(x, 4);
-  const auto mode = choose<ops::FillMode>(
-      "fill_mode", in.word("fill_mode", "constant"),
+  using enum FillMode;
+  const ImageBatch batch(in, in.x());
+  const Wire x = batch.images;
+  const auto mode = in.choice<FillMode>(
+      "fill_mode",
       {{"constant", constant}, {"reflect", reflect}, {"wrap", wrap}, {"nearest", nearest}});
-  const bool takes_nearest = choose<bool>("interpolation", in.word("interpolation", "bilinear"),
-                                          {{"nearest", true}, {"bilinear", false}});
+  const bool takes_nearest =
+      in.choice<bool>("interpolation", {{"bilinear", false}, {"nearest", true}});
   const Wire matrices = reshape(cast(transforms, DType::float32), {-1, 8});
   const Wire fill = cast(in.tensor_or(in.settings["fill_value"], 0, matrices), x.dtype());
-  Wire y = ops::projective_transform(x, matrices, sizes_of(x, 1, 3), fill, mode, takes_nearest);
-  if (in.is_channels_first()) y = ops::channels_first(y, 4);
-  return given.rank() == 3 ? squeeze(y, {0}) : y;
+  return batch.restored(
+      projective_transform(x, matrices, sizes_of(x, 1, 3), fill, mode, takes_nearest));
 }
 
 // Each of four pairs of points gives two linear equations for the matrix's entries.
-Flows perspective_transform(Arguments& in) {
+KerasTensors perspective_transform(Arguments& in) {
   const auto points = [&](int position, std::string_view name) {
-    const Wire given = in.tensor(in.get(position, {name}), DType::float32);
+    const Wire given = in.tensor(in.get(position, name), DType::float32);
     return reshape(cast(given, DType::float64), {-1, 4, 2});
   };
   const Wire starts = points(1, "start_points");
@@ -141,26 +142,25 @@ Wire kernel_weights(Wire distance, const std::string& method) {
   const auto radius = choose<double>("method", method, {{"lanczos3", 3}, {"lanczos5", 5}});
   const Wire wave =
       radius * sin(distance * pi) * sin(distance * (pi / radius)) / square(distance * pi);
-  return replaced(replaced(wave, ~(distance > 1e-3), 1), distance > radius, 0);
+  return masked_fill(masked_fill(wave, ~(distance > 1e-3), 1), distance > radius, 0);
 }
 
 // Resamples one axis after another, each by a product with a matrix of weights.
-Flows scale_and_translate(Arguments& in) {
+KerasTensors scale_and_translate(Arguments& in) {
   const Wire given = in.x();
-  const Sizes shape = in.integers(in.get(1, {"output_shape"}));
-  const Wire scales = in.tensor(in.get(2, {"scale"}), DType::float32);
-  const Wire shifts = in.tensor(in.get(3, {"translation"}), DType::float32);
+  const Sizes shape = in.integers(in.get(1, "output_shape"));
+  const Wire scales = in.tensor(in.get(2, "scale"), DType::float32);
+  const Wire shifts = in.tensor(in.get(3, "translation"), DType::float32);
   require(std::ssize(shape) == given.rank(), "the shape ", shape, " does not suit ", given.shape());
   Wire x = in.floats(given);
   std::int64_t index = 0;
   for (const std::int64_t axis : in.integers(in.settings["spatial_dims"])) {
     const Wire step = 1 / pick(scales, 0, index);
     const Wire outputs =
-        cast(count_up_to(x.integers({shape[resolve_axis(axis, x.rank())]})), step.dtype());
+        cast(arange(x.integers({shape[resolve_axis(axis, x.rank())]})), step.dtype());
     const Wire centres = (outputs + 0.5) * step - pick(shifts, 0, index++) * step - 0.5;
     const Wire inputs = cast(unsqueeze(positions_along(x, axis), {1}), step.dtype());
-    const Wire width =
-        in.settings.flag("antialias", true) ? maximum(step, step.scalar(1)) : step.scalar(1);
+    const Wire width = in.settings.flag("antialias", true) ? maximum(step, 1) : step.scalar(1);
     const Wire weights = kernel_weights(abs(centres - inputs) / width, in.word("method", ""));
     const Wire total = sum(weights, {0});
     const Wire is_used = (abs(total) > 1000 * std::numeric_limits<float>::epsilon()) &
@@ -170,27 +170,26 @@ Flows scale_and_translate(Arguments& in) {
     x = move_axis(matmul(move_axis(x, axis, -1), matrix), -1, axis);
   }
   if (is_float(given.dtype())) return x;
-  const auto bound = [&](Reduction kind) { return reduce(kind, flattened(in.floats(given)), {0}); };
+  const auto bound = [&](Reduction kind) { return reduce(kind, flatten(in.floats(given)), {0}); };
   return cast(clamp(round(x), bound(Reduction::min), bound(Reduction::max)), given.dtype());
 }
 
-Flows crop_and_resize(Arguments& in) {
-  const ops::CropAndResize op{choose<bool>("method", in.word("method", "bilinear"),
-                                           {{"bilinear", false}, {"nearest", true}}),
+KerasTensors crop_and_resize(Arguments& in) {
+  const ops::CropAndResize op{in.choice<bool>("method", {{"bilinear", false}, {"nearest", true}}),
                               in.settings.number("extrapolation_value", 0)};
   const Wire images = in.result_in(DType::float32, in.x());
-  return emit(op, {images, in.tensor(in.get(1, {"boxes"}), DType::float32),
-                   in.tensor(in.get(2, {"box_indices", "box_ind"})),
-                   size_list(images, in.sizes(in.get(3, {"crop_size"})))});
+  return emit(op, {images, in.tensor(in.get(1, "boxes"), DType::float32),
+                   in.tensor(in.get(2, "box_indices box_ind")),
+                   size_list(images, in.sizes(in.get(3, "crop_size")))});
 }
 
 }  // namespace
 
-FunctionTable warping_functions() {
+FunctionEntries warping_functions() {
   return {
       {"MapCoordinates", map_coordinates},
       {"AffineTransform",
-       [](Arguments& in) { return warped(in, in.tensor(in.get(1, {"transform"}))); }},
+       [](Arguments& in) { return warped(in, in.tensor(in.get(1, "transform"))); }},
       {"PerspectiveTransform", perspective_transform},
       {"ScaleAndTranslate", scale_and_translate},
       {"tf.image.crop_and_resize op.CropAndResize", crop_and_resize},

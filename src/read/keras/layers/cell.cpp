@@ -17,11 +17,11 @@ struct CellWeights {
   Wire bias;
 };
 
-// Declares a kernel from so many channels to so many.
+// Declares a dense or convolutional kernel from `in` channels to `out` channels.
 using KernelMaker = std::function<Wire(const std::string& name, std::int64_t in, std::int64_t out)>;
 
 // Keras 1 keeps three arrays for each gate, and has an LSTM's candidate before its forget gate.
-CellWeights gate_by_gate(Call& call, const KernelMaker& kernel, const std::string& prefix,
+CellWeights gate_by_gate(LayerCall& call, const KernelMaker& kernel, const std::string& prefix,
                          int gates, std::int64_t channels, std::int64_t units) {
   std::vector<Wire> kernels(gates);
   std::vector<Wire> recurrent_kernels(gates);
@@ -30,12 +30,13 @@ CellWeights gate_by_gate(Call& call, const KernelMaker& kernel, const std::strin
     const int gate = gates == 4 && (stored == 1 || stored == 2) ? 3 - stored : stored;
     kernels[gate] = kernel(text(prefix, "kernel_", gate), channels, units);
     recurrent_kernels[gate] = kernel(text(prefix, "recurrent_kernel_", gate), units, units);
-    biases[gate] = call.weight(text(prefix, "bias_", gate), {units}, Role::offset);
+    biases[gate] = call.weight(text(prefix, "bias_", gate), {units}, WeightRole::offset);
   }
   return {concat(kernels, -1), concat(recurrent_kernels, -1), concat(biases, -1)};
 }
 
-// cuDNN holds each gate's matrices as [units, inputs], in memory that Keras shapes the other way.
+// Converts cuDNN's weights to Keras's usual layout. cuDNN stores each gate's matrix as [units,
+// inputs], and Keras saves that memory unchanged under the shape [inputs, units].
 CellWeights from_cudnn(const CellWeights& stored, int gates, std::int64_t units) {
   const std::int64_t channels = stored.kernel.shape()[0].number();
   const Wire by_gate = transpose(reshape(stored.kernel, {channels, gates, units}), {1, 0, 2});
@@ -45,10 +46,10 @@ CellWeights from_cudnn(const CellWeights& stored, int gates, std::int64_t units)
   return {kernel, reshape(recurrent, {units, gates * units}), reshape(stored.bias, {2, -1})};
 }
 
-CellWeights cell_weights(Call& call, const Cell& cell, const KernelMaker& kernel,
+CellWeights cell_weights(LayerCall& call, const Cell& cell, const KernelMaker& kernel,
                          const std::string& prefix, std::int64_t channels, std::int64_t units) {
   const int gates = cell.op.gate_count();
-  if (call.generation() == 1 && call.settings.string("consume_less", "cpu") != "gpu") {
+  if (call.major_version() == 1 && call.settings.string("consume_less", "cpu") != "gpu") {
     return gate_by_gate(call, kernel, prefix, gates, channels, units);
   }
   const std::int64_t width = gates * units;
@@ -56,20 +57,21 @@ CellWeights cell_weights(Call& call, const Cell& cell, const KernelMaker& kernel
                       kernel(prefix + "recurrent_kernel", units, width)};
   if (!call.settings.flag("use_bias", true)) return weights;
 
-  // Keras 2 loads cuDNN's weights into a plain layer too, and tells them by the bias.
+  // Keras 2 also loads cuDNN's weights into a plain layer, and recognises them by the bias's shape.
   const Sizes cudnn_shape{2 * width};
-  const bool suits_cudnn = call.generation() == 2 && !cell.layout &&
+  const bool suits_cudnn = call.major_version() == 2 && !cell.format &&
                            (cell.op.cell == CellKind::lstm || cell.op.resets_after);
   const Sizes shape = call.layer.type.starts_with("CuDNN") ? cudnn_shape
                       : cell.op.resets_after               ? Sizes{2, width}
                                                            : Sizes{width};
   weights.bias =
-      call.weight(prefix + "bias", shape, Role::offset, suits_cudnn ? cudnn_shape : shape);
+      call.weight(prefix + "bias", shape, WeightRole::offset, suits_cudnn ? cudnn_shape : shape);
   return weights.bias.shape().sizes() == cudnn_shape ? from_cudnn(weights, gates, units) : weights;
 }
 
-ops::Recurrent operator_of(Call& call) {
-  if (call.layer.kind != Layer::Kind::built_in) layer_function(call.layer, call.dialect());
+ops::Recurrent operator_of(LayerCall& call) {
+  // For a custom class, this lookup throws the usual message.
+  if (call.layer.kind != Layer::Kind::built_in) layer_builder(call.layer, call.dialect());
   const std::string& type = call.layer.type;
   const bool is_cudnn = type.starts_with("CuDNN");
   ops::Recurrent op{type.starts_with("ConvLSTM")
@@ -85,23 +87,23 @@ ops::Recurrent operator_of(Call& call) {
                                             {"CuDNNLSTM", CellKind::lstm}})};
   op.activation = cell_activation(call, "activation", "tanh");
   op.gate = cell_activation(call, "recurrent_activation", "sigmoid");
-  // A file that does not say is from before there was a choice.
+  // A config without "reset_after" is from before the setting existed.
   if (op.cell == CellKind::gru) op.resets_after = call.settings.flag("reset_after", is_cudnn);
   return op;
 }
 
-Cell convolutional_cell(Call& call, Wire sequence, const std::string& prefix) {
-  const Layout layout(call, spatial_rank(call));
-  Cell cell{.op = operator_of(call), .layout = layout};
-  const Wire x = layout.to_channels_last(sequence, 2);
-  const Sizes size = kernel_size(call, layout.rank());
+Cell convolutional_cell(LayerCall& call, Wire sequence, const std::string& prefix) {
+  const DataFormat format(call, spatial_rank(call));
+  Cell cell{.op = operator_of(call), .format = format};
+  const Wire x = format.to_channels_last(sequence, 2);
+  const Sizes size = kernel_size(call, format.rank());
   for (const std::int64_t side : size) {
     if (side % 2 == 0 && call.dialect().is_theano()) {
       not_supported("an even kernel is not supported for Theano");
     }
   }
   const auto kernel = [&](const std::string& name, std::int64_t in, std::int64_t out) {
-    return convolution_kernel(call, name, layout, size, in, out);
+    return convolution_kernel(call, name, format, size, in, out);
   };
   const CellWeights weights = cell_weights(call, cell, kernel, prefix, x.shape()[-1].number(),
                                            call.settings.count("filters"));
@@ -114,7 +116,7 @@ Cell convolutional_cell(Call& call, Wire sequence, const std::string& prefix) {
 
 }  // namespace
 
-Cell read_cell(Call& call, Wire sequence, const std::string& prefix) {
+Cell read_cell(LayerCall& call, Wire sequence, const std::string& prefix) {
   const std::string& type = call.layer.type;
   if (type == "ConvLSTM1D" || type == "ConvLSTM2D" || type == "ConvLSTM3D") {
     return convolutional_cell(call, sequence, prefix);
@@ -123,13 +125,14 @@ Cell read_cell(Call& call, Wire sequence, const std::string& prefix) {
   Cell cell{.op = operator_of(call)};
   require(sequence.rank() == 3, "it takes an input of 3 axes but has ", sequence.shape());
   const auto kernel = [&](const std::string& name, std::int64_t in, std::int64_t out) {
-    return call.weight(name, {in, out}, Role::kernel);
+    return call.weight(name, {in, out}, WeightRole::kernel);
   };
   const std::int64_t units = call.settings.count("units");
   auto [input_kernel, recurrent_kernel, bias] =
       cell_weights(call, cell, kernel, prefix, sequence.shape()[-1].number(), units);
 
-  // A second bias belongs to the recurrent product. Only the part under a reset gate must stay.
+  // The bias's second row is added to the recurrent product. It can be folded into the first,
+  // except for the part that a GRU's reset gate multiplies.
   if (bias && bias.rank() == 2) {
     Wire recurrent_bias = pick(bias, 0, 1);
     if (cell.op.resets_after) {

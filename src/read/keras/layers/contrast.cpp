@@ -1,8 +1,9 @@
-// The layers that raise a picture's contrast, at inference too.
+// The layers that raise an image's contrast. Unlike random augmentations, they act at inference
+// too.
 
+#include "base/option.h"
 #include "compose/scatter_elements.h"
 #include "ops/gather.h"
-#include "read/keras/functions/formulas.h"
 #include "read/keras/layers/layers.h"
 #include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
@@ -10,15 +11,13 @@
 namespace netlift::keras {
 namespace {
 
-using functions::clamp;
-
 constexpr std::int64_t grey_levels = 256;
 constexpr double white = 255;
 
-// The layer's "value_range", and the way from it to 0..255 and back.
+// Converts between the layer's "value_range" and the levels 0 to 255.
 class ValueRange {
  public:
-  explicit ValueRange(Call& call) {
+  explicit ValueRange(LayerCall& call) {
     if (const Json range = call.settings["value_range"]) {
       low_ = range.at(0).number();
       span_ = range.at(1).number() - low_;
@@ -35,9 +34,9 @@ class ValueRange {
   double span_ = white;
 };
 
-// Keras takes axes 1 and 2 for the picture's, whatever its data format.
-Flows auto_contrast(Call& call) {
-  call.settings.ignore({"bounding_box_format", "data_format"});
+// Keras reduces over axes 1 and 2, whatever the data format is.
+KerasTensors auto_contrast(LayerCall& call) {
+  call.settings.ignore("bounding_box_format data_format");
   const Wire given = call.input();
   if (given.rank() != 4) not_supported("it takes a batch of pictures but has ", given.shape());
   const ValueRange range(call);
@@ -45,7 +44,7 @@ Flows auto_contrast(Call& call) {
   const Wire low = reduce(Reduction::min, x, {1, 2}, true);
   const Wire scale = white / (reduce(Reduction::max, x, {1, 2}, true) - low);
   const Wire stretched = x * scale - low * scale;
-  return select(functions::is_nan(stretched), given, range.from_levels(clamp(stretched, 0, white)));
+  return select(is_nan(stretched), given, range.from_levels(clamp(stretched, 0, white)));
 }
 
 // [..., pixels of a tile] -> [..., 256]: the new value of each level within that tile.
@@ -53,27 +52,25 @@ Wire equalizing_tables(Wire levels, double clip_limit) {
   const auto count = static_cast<double>(levels.shape()[-1].number());
   const Wire one = cast(levels.scalar(1), DType::float32);
   const Wire empty = expand(one.scalar(0), {sizes_of(levels, 0, levels.rank() - 1), grey_levels});
-  Wire histogram = ops::scatter_elements(empty, levels, ops::spread_like(one, levels),
-                                         levels.rank() - 1, ops::ScatterND::Update::add);
+  Wire histogram = scatter_elements(empty, levels, broadcast_like(one, levels), levels.rank() - 1,
+                                    ops::ScatterND::Update::add);
   if (clip_limit > 0) {
     const Wire clipped = clamp(histogram, 0, clip_limit * count / grey_levels);
-    histogram =
-        clipped + reduce(Reduction::sum, histogram - clipped, {-1}, true) / double{grey_levels};
+    histogram = clipped + sum(histogram - clipped, {-1}, true) / double{grey_levels};
   }
-  const Wire sums = emit(ops::Accumulate{ops::Accumulate::Kind::sum, -1}, {histogram});
+  const Wire sums = cumulative_sum(histogram, -1);
   const Wire darkest = slice(sums, -1, 0, 1);
-  return clamp((sums - darkest) * white /
-                   functions::replaced(count - darkest, functions::equal(darkest, count), 1),
-               0, white);
+  return clamp((sums - darkest) * white / masked_fill(count - darkest, equal(darkest, count), 1), 0,
+               white);
 }
 
-// For each pixel along one axis, the two tiles whose centres it lies between, and the second's
-// share.
+// For bilinear blending between tiles: the two tiles whose centres each pixel lies between along
+// one axis, and the weight of the second.
 struct Neighbours {
   Neighbours(Wire x, int axis, std::int64_t tile_size, std::int64_t tile_count) {
-    const Wire pixels = cast(count_up_to(size_of(x, axis)), DType::float32);
-    const Wire place = ops::along(pixels / double(tile_size) - 0.5, axis, x.rank());
-    const Wire before = functions::floor(place);
+    const Wire pixels = cast(positions_along(x, axis), DType::float32);
+    const Wire place = along(pixels / double(tile_size) - 0.5, axis, x.rank());
+    const Wire before = floor(place);
     first = cast(clamp(before, 0, double(tile_count - 1)), DType::int64);
     second = cast(clamp(before + 1, 0, double(tile_count - 1)), DType::int64);
     share = place - before;
@@ -89,13 +86,14 @@ struct Neighbours {
   Wire share;
 };
 
-Flows adaptive_equalization(Call& call) {
-  call.settings.ignore({"bounding_box_format"});
-  const Layout layout(call, 2);
+// CLAHE: equalises the histogram of each tile, and blends the results of neighbouring tiles.
+KerasTensors adaptive_equalization(LayerCall& call) {
+  call.settings.ignore("bounding_box_format");
+  const DataFormat format(call, 2);
   const ValueRange range(call);
-  const Wire x = range.to_levels(cast(layout.to_channels_last(call.input()), DType::float32));
+  const Wire x = range.to_levels(cast(format.to_channels_last(call.input()), DType::float32));
   if (!x.shape().part(1, 4).is_fixed())
-    not_supported("its tiles need a fixed shape; give one with --shape");
+    not_supported("its tiles need a fixed shape; give one with ", option("shapes"));
   const Sizes sizes = x.shape().part(1, 4).sizes();
   const Sizes grid = call.settings.counts("tile_grid_size", 2, 8);
   const Sizes tile{ceil_div(sizes[0], grid[0]), ceil_div(sizes[1], grid[1])};
@@ -111,7 +109,7 @@ Flows adaptive_equalization(Call& call) {
   const Wire tables = merge_axes(
       equalizing_tables(merge_axes(tiles, 4, 6), call.settings.number("clip_limit", 4)), 1, 5);
 
-  const Wire in_tile = count_up_to(x.integers({channels})) * double{grey_levels} + levels;
+  const Wire in_tile = arange(x.integers({channels})) * double{grey_levels} + levels;
   const Neighbours rows(x, 1, tile[0], grid[0]);
   const Neighbours columns(x, 2, tile[1], grid[1]);
   const Wire y = rows.blend([&](Wire row) {
@@ -120,12 +118,12 @@ Flows adaptive_equalization(Call& call) {
       return emit(ops::Gather{.axis = 1, .batch_axes = 1}, {tables, start + in_tile});
     });
   });
-  return layout.from_channels_last(cast(range.from_levels(y), call.dtype()));
+  return format.from_channels_last(cast(range.from_levels(y), call.dtype()));
 }
 
 }  // namespace
 
-LayerTable contrast_layers() {
+LayerEntries contrast_layers() {
   return {
       {"AutoContrast", auto_contrast},
       {"ContrastLimitedAdaptiveHistogramEqualization", adaptive_equalization},

@@ -1,7 +1,5 @@
 #include "read/keras/layers/image.h"
 
-#include "read/keras/functions/formulas.h"
-#include "read/keras/layers/arithmetic.h"
 #include "read/keras/layers/layers.h"
 #include "read/keras/layers/spatial.h"
 
@@ -10,15 +8,15 @@ namespace {
 
 using Method = ops::Resize::Method;
 
-// A batch of images or a single one, channels last, and the size that it is to have.
-struct Frame {
+// A batch of images or a single image, with channels last, and the size that it is to be given.
+struct SizedImages {
   Wire images;
   std::int64_t height;
   std::int64_t width;
 
   Wire own_height() const { return size_of(images, -3); }
   Wire own_width() const { return size_of(images, -2); }
-  // Its height and width if the other were kept and the aspect ratio were the wanted one.
+  // The height that gives the target's aspect ratio at the current width, and the reverse.
   Wire height_for_ratio() const { return own_width() * double(height) / double(width); }
   Wire width_for_ratio() const { return own_height() * double(width) / double(height); }
 
@@ -36,115 +34,117 @@ struct Frame {
   }
 };
 
-Wire at_most(Wire size, Wire limit) { return maximum(minimum(size, limit), size.scalar(1)); }
+Wire clamp_size(Wire size, Wire limit) { return maximum(minimum(size, limit), 1); }
 
-Wire cropped_to_ratio(const Frame& frame) {
-  return frame.centre(at_most(frame.height_for_ratio(), frame.own_height()),
-                      at_most(frame.width_for_ratio(), frame.own_width()));
+Wire cropped_to_ratio(const SizedImages& sized) {
+  return sized.centre(clamp_size(sized.height_for_ratio(), sized.own_height()),
+                      clamp_size(sized.width_for_ratio(), sized.own_width()));
 }
 
-Wire padded_to_ratio(const Frame& frame, double fill) {
+Wire padded_to_ratio(const SizedImages& sized, double fill) {
   const Wire rows =
-      (maximum(frame.height_for_ratio(), frame.own_height()) - frame.own_height()) / 2;
+      (maximum(sized.height_for_ratio(), sized.own_height()) - sized.own_height()) / 2;
   const Wire columns =
-      (maximum(frame.width_for_ratio(), frame.own_width()) - frame.own_width()) / 2;
-  const Wire x = frame.images;
+      (maximum(sized.width_for_ratio(), sized.own_width()) - sized.own_width()) / 2;
+  const Wire x = sized.images;
   const Wire margins = size_list(x, {x.integers(Sizes(x.rank() - 3, 0)), rows, columns, 0});
   return emit(ops::Pad{}, {x, stack({margins, margins}, 1), x.scalar(fill)});
 }
 
-Frame frame_of(const Layout& layout, Wire x, std::int64_t height, std::int64_t width) {
-  return {layout.to_channels_last(x, x.rank() == 3 ? 0 : 1), height, width};
+SizedImages with_target_size(const DataFormat& format, Wire x, std::int64_t height,
+                             std::int64_t width) {
+  return {format.to_channels_last(x, x.rank() == 3 ? 0 : 1), height, width};
 }
 
-Frame frame_of(Call& call, const Layout& layout) {
-  return frame_of(layout, call.input(), call.settings.count("height"),
-                  call.settings.count("width"));
+SizedImages with_target_size(LayerCall& call, const DataFormat& format) {
+  return with_target_size(format, call.input(), call.settings.count("height"),
+                          call.settings.count("width"));
 }
 
-Flows resizing(Call& call) {
+KerasTensors resizing(LayerCall& call) {
   const Wire x = call.input();
   const Wire y =
       resize_images(call, x, call.settings.count("height"), call.settings.count("width"));
   // Under `predict` on TensorFlow, the default backend, Keras converts pictures to floats first.
   const DType given = call.inputs[0].value.dtype();
   const std::string& backend = call.dialect().backend;
-  if (is_integer(given) && call.generation() == 3 && !backend.empty() && backend != "tensorflow") {
+  if (is_integer(given) && call.major_version() == 3 && !backend.empty() &&
+      backend != "tensorflow") {
     not_supported("resizing integers is supported only as the TensorFlow backend does it");
   }
   return y;
 }
 
-// An image that is too small in either direction is cut to the ratio and enlarged.
-Flows center_crop(Call& call) {
-  call.settings.ignore({"bounding_box_format"});
-  const Layout layout(call, 2);
-  const Frame frame = frame_of(call, layout);
-  const Wire height = frame.images.integers({frame.height});
-  const Wire width = frame.images.integers({frame.width});
-  const Wire fits = both(compare(Relation::less_equal, height, frame.own_height()),
-                         compare(Relation::less_equal, width, frame.own_width()));
+// An image that is smaller than the crop along either axis is cropped to the aspect ratio and
+// enlarged.
+KerasTensors center_crop(LayerCall& call) {
+  call.settings.ignore("bounding_box_format");
+  const DataFormat format(call, 2);
+  const SizedImages sized = with_target_size(call, format);
+  const Wire height = sized.images.integers({sized.height});
+  const Wire width = sized.images.integers({sized.width});
+  const Wire fits = (height <= sized.own_height()) & (width <= sized.own_width());
   const Wire part =
-      frame.centre(select(fits, height, at_most(frame.height_for_ratio(), frame.own_height())),
-                   select(fits, width, at_most(frame.width_for_ratio(), frame.own_width())));
-  return layout.from_channels_last(frame.resized(part, "bilinear"));
+      sized.centre(select(fits, height, clamp_size(sized.height_for_ratio(), sized.own_height())),
+                   select(fits, width, clamp_size(sized.width_for_ratio(), sized.own_width())));
+  return format.from_channels_last(sized.resized(part, "bilinear"));
 }
 
-// A layer that alters pictures in training is random there, and is so unless it is told otherwise.
-void require_inference(const Call& call) {
+// Augmentation layers are random in training, and take training=None to mean True.
+void require_inference(const LayerCall& call) {
   if (call.is_training(true))
     not_supported("it is called with training=True, so its result is random");
 }
 
 // An augmentation does nothing at inference, whatever its settings.
-Flows augmentation(Call& call) {
+KerasTensors augmentation(LayerCall& call) {
   require_inference(call);
-  for (const auto& [key, value] : call.layer.config.members()) call.settings.ignore({key});
+  for (const auto& [key, value] : call.layer.config.members()) call.settings.take(key);
   return call.input();
 }
 
-// These two did not look at `training` at first.
-Flows later_augmentation(Call& call) {
+// Equalization and Solarization ignored `training` before 3.8.
+KerasTensors augmentation_since_3_8(LayerCall& call) {
   if (!call.dialect().is_since({3, 8}))
     not_supported("before Keras 3.8 it alters pictures at inference too");
   return augmentation(call);
 }
 
-Flows random_crop(Call& call) {
-  // From 3.8 the picture comes back whole, whatever shape the layer declares.
+KerasTensors random_crop(LayerCall& call) {
+  // From 3.8 the image is returned uncropped, whatever output shape the layer declares.
   if (call.dialect().is_since({3, 8})) return augmentation(call);
   require_inference(call);
-  call.settings.ignore({"bounding_box_format"});
-  const Layout layout(call, 2);
-  const Frame frame = frame_of(call, layout);
-  const Shape shape = frame.images.shape();
-  const bool keeps_size = shape[-3] == frame.height && shape[-2] == frame.width;
-  if (!keeps_size && (call.generation() == 3 || !call.dialect().is_since({2, 7}))) {
+  call.settings.ignore("bounding_box_format");
+  const DataFormat format(call, 2);
+  const SizedImages sized = with_target_size(call, format);
+  const Shape shape = sized.images.shape();
+  const bool keeps_size = shape[-3] == sized.height && shape[-2] == sized.width;
+  if (!keeps_size && (call.major_version() == 3 || !call.dialect().is_since({2, 7}))) {
     not_supported("the crop that this release of Keras takes at inference is not supported");
   }
-  return layout.from_channels_last(frame.resized(cropped_to_ratio(frame), "bilinear"));
+  return format.from_channels_last(sized.resized(cropped_to_ratio(sized), "bilinear"));
 }
 
-Flows up_sampling(Call& call) {
-  const Layout layout(call, spatial_rank(call));
-  const Sizes factors = call.settings.counts("size", layout.rank(), 2);
+KerasTensors up_sampling(LayerCall& call) {
+  const DataFormat format(call, spatial_rank(call));
+  const Sizes factors = call.settings.counts("size", format.rank(), 2);
   const std::string method = call.settings.string("interpolation", "nearest");
-  const Wire x = layout.to_channels_last(method == "nearest" ? call.moved_input() : call.input());
-  const Wire sizes = sizes_of(x, 1, layout.rank() + 1) * x.integers(factors);
-  ops::Resize op = resize_operator(method, false, axis_range(1, layout.rank() + 1));
+  const Wire x =
+      format.to_channels_last(method == "nearest" ? call.autocast_input() : call.input());
+  const Wire sizes = sizes_of(x, 1, format.rank() + 1) * x.integers(factors);
+  ops::Resize op = resize_operator(method, false, axis_range(1, format.rank() + 1));
   if (method != "nearest" && call.dialect().is_standalone()) {
     if (!call.dialect().runs_on("tensorflow"))
       not_supported("it is supported only as the TensorFlow backend interpolates");
-    // Standalone Keras puts the first output on the first input, and not their corners on each
-    // other.
+    // Standalone Keras aligns the first output pixel with the first input pixel, where later
+    // releases use half-pixel centres.
     op.grid = ops::Resize::Grid::asymmetric;
   }
-  const Wire y = layout.from_channels_last(emit(op, {x, sizes}));
-  // Keras 3 gives back the integers' dtype, and from 3.6 it rounds.
-  const DType given = call.moved_input().dtype();
-  if (call.generation() < 3 || !is_integer(given) || y.dtype() == given) return y;
-  return call.dialect().is_since({3, 6}) ? functions::saturated(functions::round(y), given)
-                                         : cast(y, given);
+  const Wire y = format.from_channels_last(emit(op, {x, sizes}));
+  // Keras 3 casts the result back to the input's integer dtype, and from 3.6 it rounds first.
+  const DType given = call.autocast_input().dtype();
+  if (call.major_version() < 3 || !is_integer(given) || y.dtype() == given) return y;
+  return call.dialect().is_since({3, 6}) ? saturating_cast(round(y), given) : cast(y, given);
 }
 
 }  // namespace
@@ -163,46 +163,42 @@ ops::Resize resize_operator(std::string_view method, bool antialias, Axes axes) 
   if (op.method == Method::nearest || op.method == Method::area) return op;
   op.antialias = antialias;
   op.drops_outside = antialias || op.method != Method::linear;
-  // ResizeBicubic reads its weights from a table; ScaleAndTranslate, which antialiases, does not.
+  // TensorFlow's ResizeBicubic looks its weights up in a table of 1,024 steps. ScaleAndTranslate,
+  // which it uses for antialiasing, computes them exactly.
   if (op.method == Method::cubic && !antialias) op.table_steps = 1024;
   return op;
 }
 
-Wire resize_images(Call& call, Wire images, std::int64_t height, std::int64_t width) {
-  Settings& settings = call.settings;
-  settings.ignore({"bounding_box_format"});
-  const Layout layout(call, 2);
-  const Frame frame = frame_of(layout, images, height, width);
-  const bool crops = settings.flag("crop_to_aspect_ratio", false);
-  const bool pads = settings.flag("pad_to_aspect_ratio", false);
+Wire resize_images(LayerCall& call, Wire images, std::int64_t height, std::int64_t width) {
+  LayerSettings& settings = call.settings;
+  settings.ignore("bounding_box_format");
+  const DataFormat format(call, 2);
+  const SizedImages sized = with_target_size(format, images, height, width);
+  const bool crops = settings.flag("crop_to_aspect_ratio");
+  const bool pads = settings.flag("pad_to_aspect_ratio");
   const double fill = settings.number("fill_value", 0);
-  choose<bool>("fill_mode", settings.string("fill_mode", "constant"), {{"constant", true}});
-  const Wire part = crops  ? cropped_to_ratio(frame)
-                    : pads ? padded_to_ratio(frame, fill)
-                           : frame.images;
-  return layout.from_channels_last(frame.resized(part, settings.string("interpolation", "bilinear"),
-                                                 settings.flag("antialias", false)));
+  settings.choice("fill_mode", {"constant"});
+  const Wire part = crops  ? cropped_to_ratio(sized)
+                    : pads ? padded_to_ratio(sized, fill)
+                           : sized.images;
+  return format.from_channels_last(sized.resized(part, settings.string("interpolation", "bilinear"),
+                                                 settings.flag("antialias")));
 }
 
-LayerTable image_layers() {
-  LayerTable table{{"CenterCrop", center_crop},
-                   {"RandomCrop", random_crop},
-                   {"Resizing", resizing},
-                   {"Equalization", later_augmentation},
-                   {"Solarization", later_augmentation},
-                   {"UpSampling#D", up_sampling}};
-  // clang-format off
-  for (const char* name : {
-           "AugMix", "CutMix", "MaxNumBoundingBoxes", "MixUp", "Mosaic", "RandAugment", "RandomBrightness",
-           "RandomColorDegeneration", "RandomColorJitter", "RandomContrast",
-           "RandomElasticTransform", "RandomErasing", "RandomFlip", "RandomGaussianBlur",
-           "RandomGrayscale", "RandomHeight", "RandomHue", "RandomInvert", "RandomPerspective",
-           "RandomPosterization", "RandomRotation", "RandomSaturation", "RandomSharpness",
-           "RandomShear", "RandomTranslation", "RandomWidth", "RandomZoom"}) {
-    table.emplace_back(name, augmentation);
-  }
-  // clang-format on
-  return table;
+LayerEntries image_layers() {
+  return {
+      {"CenterCrop", center_crop},
+      {"RandomCrop", random_crop},
+      {"Resizing", resizing},
+      {"UpSampling#D", up_sampling},
+      {"Equalization Solarization", augmentation_since_3_8},
+      {"AugMix CutMix MaxNumBoundingBoxes MixUp Mosaic RandAugment RandomBrightness "
+       "RandomColorDegeneration RandomColorJitter RandomContrast RandomElasticTransform "
+       "RandomErasing RandomFlip RandomGaussianBlur RandomGrayscale RandomHeight RandomHue "
+       "RandomInvert RandomPerspective RandomPosterization RandomRotation RandomSaturation "
+       "RandomSharpness RandomShear RandomTranslation RandomWidth RandomZoom",
+       augmentation},
+  };
 }
 
 }  // namespace netlift::keras

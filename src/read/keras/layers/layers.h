@@ -3,36 +3,39 @@
 #include <string_view>
 #include <vector>
 
-#include "read/keras/call.h"
+#include "read/common/operator_table.h"
+#include "read/keras/layers/masks.h"
+#include "read/keras/translation/layer_call.h"
 
 namespace netlift::keras {
 
-using LayerFunction = Flows (*)(Call&);
+/// Translates one call of a layer.
+using LayerBuilder = KerasTensors (*)(LayerCall&);
 
 /// Layer classes by name. "Conv#D" stands for Conv1D, Conv2D and Conv3D.
-using LayerTable = std::vector<std::pair<std::string_view, LayerFunction>>;
+using LayerEntries = std::vector<OperatorEntry<LayerBuilder>>;
 
-// Each family is the file of its name.
-LayerTable activation_layers();
-LayerTable attention_layers();
-LayerTable contrast_layers();
-LayerTable convolution_layers();
-LayerTable core_layers();
-LayerTable image_layers();
-LayerTable locally_connected_layers();
-LayerTable merging_layers();
-LayerTable normalization_layers();
-LayerTable pooling_layers();
-LayerTable preprocessing_layers();
-LayerTable recurrent_layers();
-LayerTable reshaping_layers();
-LayerTable spectrogram_layers();
-LayerTable wrapper_layers();
+// Each family is defined in the file of its name.
+LayerEntries activation_layers();
+LayerEntries attention_layers();
+LayerEntries contrast_layers();
+LayerEntries convolution_layers();
+LayerEntries core_layers();
+LayerEntries image_layers();
+LayerEntries locally_connected_layers();
+LayerEntries merging_layers();
+LayerEntries normalization_layers();
+LayerEntries pooling_layers();
+LayerEntries preprocessing_layers();
+LayerEntries recurrent_layers();
+LayerEntries reshaping_layers();
+LayerEntries spectrogram_layers();
+LayerEntries wrapper_layers();
 
-/// Throws NotSupported for a layer that is not Keras's own, or that no table has.
-LayerFunction layer_function(const Layer& layer, const Dialect& dialect);
+/// Fails as unsupported for a custom layer, or for one of Keras's that no family has.
+LayerBuilder layer_builder(const Layer& layer, const Dialect& dialect);
 
 /// The digit in a class name such as Conv2D.
-int spatial_rank(const Call& call);
+int spatial_rank(const LayerCall& call);
 
 }  // namespace netlift::keras

@@ -2,7 +2,6 @@
 
 #include "ops/gather.h"
 #include "read/keras/layers/activation.h"
-#include "read/keras/layers/arithmetic.h"
 #include "read/keras/layers/layers.h"
 #include "read/keras/layers/spatial.h"
 #include "tensor/extents.h"
@@ -29,46 +28,47 @@ Wire patches_of(Wire x, const Sizes& size, const ops::Window& window) {
 }
 
 // Implementation 1 has a matrix for each position.
-Wire patch_products(Call& call, const Layout& layout, const Sizes& size, const ops::Window& window,
-                    std::int64_t filters) {
-  const int rank = layout.rank();
-  Wire patches = patches_of(layout.to_channels_last(call.input()), size, window);
-  if (layout.is_channels_first()) patches = move_axis(patches, -1, rank + 1);
+Wire patch_products(LayerCall& call, const DataFormat& format, const Sizes& size,
+                    const ops::Window& window, std::int64_t filters) {
+  const int rank = format.rank();
+  Wire patches = patches_of(format.to_channels_last(call.input()), size, window);
+  if (format.is_channels_first()) patches = move_axis(patches, -1, rank + 1);
   const Shape positions = patches.shape().part(1, rank + 1);
   patches = merge_axes(merge_axes(patches, rank + 1, patches.rank()), 1, rank + 1);
-  const Wire kernel =
-      call.weight("kernel", join(patches.shape().part(1, 3), {filters}).sizes(), Role::kernel);
+  const Wire kernel = call.weight("kernel", join(patches.shape().part(1, 3), {filters}).sizes(),
+                                  WeightRole::kernel);
   const Wire products = move_axis(matmul(move_axis(patches, 0, 1), kernel), 1, 0);
-  return layout.from_channels_last(reshape(
+  return format.from_channels_last(reshape(
       products, {size_of(patches, 0), kernel.integers(join(positions, {filters}).sizes())}));
 }
 
-// Implementation 2 has a weight from every input to every output, of which only those within a
-// window count. Implementation 3 has just those, ordered by output and then by input.
-Wire dense_products(Call& call, const Layout& layout, const Sizes& size, const ops::Window& window,
-                    std::int64_t filters, bool is_sparse) {
+// Implementation 2 stores a full matrix from every input to every output, and masks out the weights
+// outside each window. Implementation 3 stores only those inside, ordered by output and then by
+// input.
+Wire dense_products(LayerCall& call, const DataFormat& format, const Sizes& size,
+                    const ops::Window& window, std::int64_t filters, bool is_sparse) {
   const Wire x = call.input();
-  const Shape last = layout.to_channels_last(x).shape();
-  const Sizes sides = last.part(1, layout.rank() + 1).sizes();
+  const Shape last = format.to_channels_last(x).shape();
+  const Sizes sides = last.part(1, format.rank() + 1).sizes();
   const Sizes positions = window.output_shape(Shape(sides), size).sizes();
   const Sizes inputs = x.shape().part(1, x.rank()).sizes();
   const Sizes outputs =
-      (layout.is_channels_first() ? join({filters}, positions) : join(positions, {filters}))
+      (format.is_channels_first() ? join({filters}, positions) : join(positions, {filters}))
           .sizes();
 
   // [outputs..., inputs...]
   Wire is_connected;
   std::int64_t connections = checked_multiply(filters, last[-1].number());
-  const int axes = layout.rank() + 1;
-  for (int axis = 0; axis < layout.rank(); ++axis) {
-    const int at = layout.first_axis() - 1 + axis;
+  const int axes = format.rank() + 1;
+  for (int axis = 0; axis < format.rank(); ++axis) {
+    const int at = format.first_axis() - 1 + axis;
     const std::int64_t before = window.padding == ops::Padding::same ? size[axis] / 2 : 0;
     check_limits(DType::int64, Sizes{positions[axis], sides[axis]});
     const Wire starts =
-        count_up_to(x.integers({positions[axis]})) * double(window.stride(axis)) - double(before);
-    const Wire taps = with_trailing_axes(count_up_to(x.integers({sides[axis]})), axes - at) -
-                      with_trailing_axes(starts, 2 * axes - at);
-    is_connected = both(is_connected, both(taps > -1, taps < double(size[axis])));
+        arange(x.integers({positions[axis]})) * double(window.stride(axis)) - double(before);
+    const Wire taps = with_trailing_axes(arange(x.integers({sides[axis]})), axes - at - 1) -
+                      with_trailing_axes(starts, 2 * axes - at - 1);
+    is_connected = and_masks(is_connected, (taps >= 0) & (taps < double(size[axis])));
     std::int64_t along = 0;
     for (std::int64_t position = 0; position < positions[axis]; ++position) {
       const std::int64_t start = position * window.stride(axis) - before;
@@ -81,43 +81,42 @@ Wire dense_products(Call& call, const Layout& layout, const Sizes& size, const o
 
   Wire kernel;
   if (is_sparse) {
-    const Wire earlier = emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0, true},
-                              {cast(is_connected, DType::int64)});
-    kernel = emit(ops::Gather{}, {call.weight("kernel", {connections}, Role::offset),
+    const Wire earlier =
+        emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0, true}, {int64(is_connected)});
+    kernel = emit(ops::Gather{}, {call.weight("kernel", {connections}, WeightRole::offset),
                                   only_where(is_connected, earlier)});
   } else {
-    const Wire stored = call.weight("kernel", join(inputs, outputs).sizes(), Role::offset);
+    const Wire stored = call.weight("kernel", join(inputs, outputs).sizes(), WeightRole::offset);
     kernel = reshape(transpose(reshape(stored, {matrix[1], matrix[0]}), {1, 0}), {-1});
   }
   kernel = transpose(reshape(only_where(is_connected, kernel), matrix), {1, 0});
   return reshape(matmul(merge_axes(x, 1, x.rank()), kernel), {size_of(x, 0), x.integers(outputs)});
 }
 
-Flows locally_connected(Call& call) {
-  const Layout layout(call, spatial_rank(call));
-  const Sizes size = kernel_size(call, layout.rank());
+KerasTensors locally_connected(LayerCall& call) {
+  const DataFormat format(call, spatial_rank(call));
+  const Sizes size = kernel_size(call, format.rank());
   const std::int64_t filters = call.settings.count("filters");
   const std::int64_t implementation = call.settings.integer("implementation", 1);
-  ops::Window window{.strides = call.settings.counts("strides", layout.rank(), 1)};
-  const bool is_same = choose<bool>("padding", call.settings.string("padding", "valid"),
-                                    {{"valid", false}, {"same", true}});
-  if (is_same) window.padding = ops::Padding::same;
+  ops::Window window{.strides = call.settings.counts("strides", format.rank(), 1),
+                     .padding = read_padding(call)};
+  const bool is_same = window.padding == ops::Padding::same;
   if (implementation < 1 || implementation > 3 || (is_same && implementation == 1)) {
     not_supported("implementation=", implementation, " is not supported with this padding");
   }
   Wire y = implementation == 1
-               ? patch_products(call, layout, size, window, filters)
-               : dense_products(call, layout, size, window, filters, implementation == 3);
-  // With channels first Keras reshapes the bias, and does not transpose it.
+               ? patch_products(call, format, size, window, filters)
+               : dense_products(call, format, size, window, filters, implementation == 3);
+  // With channels first, Keras reshapes the channels-last bias where one would expect a transpose.
   if (call.settings.flag("use_bias", true)) {
-    const Sizes example = layout.to_channels_last(y).shape().part(1, y.rank()).sizes();
-    y = y + reshape(call.weight("bias", example, Role::offset), {sizes_of(y, 1, y.rank())});
+    const Sizes example = format.to_channels_last(y).shape().part(1, y.rank()).sizes();
+    y = y + reshape(call.weight("bias", example, WeightRole::offset), {sizes_of(y, 1, y.rank())});
   }
-  return activated(call, y);
+  return apply_activation(call, y);
 }
 
 }  // namespace
 
-LayerTable locally_connected_layers() { return {{"LocallyConnected#D", locally_connected}}; }
+LayerEntries locally_connected_layers() { return {{"LocallyConnected#D", locally_connected}}; }
 
 }  // namespace netlift::keras

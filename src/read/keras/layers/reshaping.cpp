@@ -7,18 +7,20 @@
 namespace netlift::keras {
 namespace {
 
-Flows flatten(Call& call) {
-  Wire x = call.moved_input();
+KerasTensors flatten_layer(LayerCall& call) {
+  Wire x = call.autocast_input();
   if (x.rank() == 1) return unsqueeze(x, {1});
-  // Keras keeps the order of channels-last, so that a dense layer's weights suit both layouts.
-  if (Layout(call, 1).is_channels_first()) x = move_axis(x, 1, -1);
+  // Keras flattens in channels-last order, so that the next Dense layer's weights suit both
+  // formats.
+  if (DataFormat(call, 1).is_channels_first()) x = move_axis(x, 1, -1);
   return merge_axes(x, 1, x.rank());
 }
 
-Flows reshape_layer(Call& call) {
-  const Wire x = call.moved_input();
+KerasTensors reshape_layer(LayerCall& call) {
+  const Wire x = call.autocast_input();
   Sizes target = call.settings["target_shape"].integers();
-  // Resolved here where it can be, since an empty batch leaves -1 ambiguous.
+  // A -1 in the target is resolved from one example's shape where possible, because it would be
+  // ambiguous for an empty batch.
   if (x.shape().is_ranked() && x.shape().part(1, x.rank()).is_fixed()) {
     const Wire example =
         x.constant(Constant::shape_only(x.dtype(), x.shape().part(1, x.rank()).sizes()));
@@ -27,14 +29,14 @@ Flows reshape_layer(Call& call) {
   return reshape(x, {size_of(x, 0), x.integers(target)});
 }
 
-Flows permute(Call& call) {
+KerasTensors permute(LayerCall& call) {
   Axes order = call.settings["dims"].integers();
   order.insert(order.begin(), 0);
-  return transpose(call.moved_input(), order);
+  return transpose(call.autocast_input(), order);
 }
 
-Flows repeat_vector(Call& call) {
-  return expand(unsqueeze(call.moved_input(), {1}), {1, call.settings.count("n"), 1});
+KerasTensors repeat_vector(LayerCall& call) {
+  return expand(unsqueeze(call.autocast_input(), {1}), {1, call.settings.count("n"), 1});
 }
 
 // Amounts before and after every axis of a batch of images.
@@ -61,29 +63,29 @@ Sizes margin_pairs(Json setting, int rank) {
   return pairs;
 }
 
-Margins margins_of(Call& call, std::string_view key) {
-  const Layout layout(call, spatial_rank(call));
-  layout.check(call.moved_input());
+Margins margins_of(LayerCall& call, std::string_view key) {
+  const DataFormat format(call, spatial_rank(call));
+  format.check(call.autocast_input());
   const Json setting = call.settings[key];
-  const Sizes pairs = margin_pairs(setting, layout.rank());
-  require(std::ssize(pairs) == 2 * layout.rank() && std::ranges::min(pairs) >= 0, "the ", key, " ",
-          setting, " is not a pair of amounts for each of ", layout.rank(), " axes");
-  Margins margins{Axes(layout.rank() + 2), Axes(layout.rank() + 2)};
-  for (int axis = 0; axis < layout.rank(); ++axis) {
-    margins.before[layout.first_axis() + axis] = pairs[2 * axis];
-    margins.after[layout.first_axis() + axis] = pairs[2 * axis + 1];
+  const Sizes pairs = margin_pairs(setting, format.rank());
+  require(std::ssize(pairs) == 2 * format.rank() && std::ranges::min(pairs) >= 0, "the ", key, " ",
+          setting, " is not a pair of amounts for each of ", format.rank(), " axes");
+  Margins margins{Axes(format.rank() + 2), Axes(format.rank() + 2)};
+  for (int axis = 0; axis < format.rank(); ++axis) {
+    margins.before[format.first_axis() + axis] = pairs[2 * axis];
+    margins.after[format.first_axis() + axis] = pairs[2 * axis + 1];
   }
   return margins;
 }
 
-Flows zero_padding(Call& call) {
+KerasTensors zero_padding(LayerCall& call) {
   const auto [before, after] = margins_of(call, "padding");
-  return pad(call.moved_input(), before, after);
+  return pad(call.autocast_input(), before, after);
 }
 
-Flows cropping(Call& call) {
+KerasTensors cropping(LayerCall& call) {
   const auto [before, after] = margins_of(call, "cropping");
-  Wire x = call.moved_input();
+  Wire x = call.autocast_input();
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (before[axis] == 0 && after[axis] == 0) continue;
     x = slice(x, axis, before[axis], after[axis] == 0 ? ops::Slice::past_last : -after[axis]);
@@ -93,9 +95,9 @@ Flows cropping(Call& call) {
 
 }  // namespace
 
-LayerTable reshaping_layers() {
+LayerEntries reshaping_layers() {
   return {
-      {"Cropping#D", cropping},        {"Flatten", flatten},       {"Permute", permute},
+      {"Cropping#D", cropping},        {"Flatten", flatten_layer}, {"Permute", permute},
       {"RepeatVector", repeat_vector}, {"Reshape", reshape_layer}, {"ZeroPadding#D", zero_padding},
   };
 }

@@ -1,37 +1,37 @@
-// How a step's arguments reach the layer or the nested model that it calls.
+// The part of Translator that passes a node's arguments to the layer or nested model that it calls.
 
 #include <algorithm>
 #include <iterator>
 
 #include "read/keras/functions/functions.h"
-#include "read/keras/inputs.h"
-#include "read/keras/translate.h"
+#include "read/keras/translation/inputs.h"
+#include "read/keras/translation/translator.h"
 
 namespace netlift::keras {
 
-// Every argument becomes an input or a setting of the call, and a setting that nothing reads is a
-// refusal. So no argument can be dropped.
-Call Translator::bind(const Step& step, const Flows& operands) {
-  Layer& layer = *step.layer;
-  Flows inputs;
+// Every argument becomes an input or a setting of the call. A setting that is never read makes the
+// layer unsupported, so no argument can be silently dropped.
+LayerCall Translator::bind(const LayerNode& node, const KerasTensors& operands) {
+  Layer& layer = *node.layer;
+  KerasTensors inputs;
   for (std::size_t index = 0; index < operands.size(); ++index) {
-    if (step.references[index].use == Reference::Use::first_argument)
+    if (node.tensor_arguments[index].use == TensorArgument::Use::first_argument)
       inputs.push_back(operands[index]);
   }
-  Call call(*this, layer, inputs);
+  LayerCall call(*this, layer, inputs);
   for (std::size_t index = 0; index < operands.size(); ++index) {
-    if (const Json place = step.references[index].place)
-      call.passed.emplace(place, operands[index]);
+    if (const Json place = node.tensor_arguments[index].json)
+      call.passed_tensors.emplace(place, operands[index]);
   }
-  for (int index = 0; index < std::ssize(step.arguments); ++index) {
-    call.settings.set(index, step.arguments[index]);
+  for (int index = 0; index < std::ssize(node.arguments); ++index) {
+    call.settings.add_argument(index, node.arguments[index]);
   }
-  for (const auto& [key, argument] : step.keywords) call.settings.pass(key, argument);
-  call.has_mask_by_position = step.has_mask_by_position;
-  if (step.arguments.empty() || is_function_call(layer)) return call;
+  for (const auto& [key, argument] : node.keywords) call.settings.add_argument(key, argument);
+  call.has_mask_by_position = node.has_mask_by_position;
+  if (node.arguments.empty() || is_function_call(layer)) return call;
 
-  call.settings.ignore({"training"});
-  const Json first = call.settings.argument(0, {});
+  call.settings.ignore("training");
+  const Json first = call.settings.argument(0);
   const bool is_by_name =
       layer.kind == Layer::Kind::model && first.is_object() && call.tensor(first) == nullptr;
   call.inputs.clear();
@@ -41,29 +41,29 @@ Call Translator::bind(const Step& step, const Flows& operands) {
   return call;
 }
 
-void Translator::check_model_settings(Call& call) {
-  call.settings.ignore({"layers", "input_layers", "output_layers", "build_input_shape"});
+void Translator::check_model_settings(LayerCall& call) {
+  call.settings.ignore("layers input_layers output_layers build_input_shape");
   call.settings.require_all_read();
 }
 
-Flows Translator::run_model(Call& call) {
+KerasTensors Translator::run_model(LayerCall& call) {
   const Layer& model = call.layer;
   const Json masks = call.settings["mask"];
   const bool is_one_mask = call.tensor(masks) != nullptr || is_constant(masks);
   const std::vector<Json> each = is_one_mask ? std::vector{masks} : masks.items();
   for (std::size_t index = 0; index < std::min(call.inputs.size(), model.inputs.size()); ++index) {
-    Flow& input = call.inputs[index];
+    KerasTensor& input = call.inputs[index];
     if (index < each.size() && each[index]) {
-      input.mask = std::make_shared<Wire>(call.travelling_mask(call.operand(each[index])));
-    } else if (call.generation() < 3 && call.has_mask_argument()) {
+      input.mask = std::make_shared<Wire>(call.propagated_mask(call.operand(each[index])));
+    } else if (call.major_version() < 3 && call.has_mask_argument()) {
       input.mask = std::make_shared<Wire>();
     }
     if (dialect_.is_surely_since({2, 4}))
-      input = conformed(input, *model.steps[model.inputs[index]].layer);
+      input = conform_to_input(input, *model.nodes[model.inputs[index]].layer);
   }
   check_model_settings(call);
   const std::shared_ptr<const Origin> origin = graph().origin();
-  Flows outputs = run_steps(call.layer, call.inputs, call.training);
+  KerasTensors outputs = run_nodes(call.layer, call.inputs, call.training);
   graph().set_origin(origin);
   return outputs;
 }

@@ -1,4 +1,4 @@
-#include "read/keras/inputs.h"
+#include "read/keras/translation/inputs.h"
 
 #include <algorithm>
 
@@ -32,7 +32,8 @@ std::string dtype_name(Json config) {
 Fact declared_input(const Layer& input) {
   const Json config = describing_config(input);
   Shape shape = shape_from(shape_in(config));
-  // A model that was built by its first call records the size of that batch too.
+  // Failing that, use the shape that the model was built with. Its first size is only that of the
+  // batch used for building, so it is made free.
   for (const Json built : {input.parent->config["build_input_shape"],
                            input.parent->entry["build_config"]["input_shape"],
                            input.entry["build_config"]["input_shape"]}) {
@@ -47,24 +48,24 @@ std::vector<Json> by_input_names(const Layer& model, Json entries) {
   for (const auto& [key, input] : model.config["input_layers"].members())
     matched.push_back(entries[key]);
   if (matched.empty()) {
-    for (const int step : model.inputs) matched.push_back(entries[model.steps[step].layer->name]);
+    for (const int node : model.inputs) matched.push_back(entries[model.nodes[node].layer->name]);
   }
   return std::ranges::all_of(matched, &Json::exists) ? matched : std::vector{entries};
 }
 
-Flow conformed(Flow flow, const Layer& input) {
-  if (!input.config.exists() || !flow.value.shape().is_ranked()) return flow;
+KerasTensor conform_to_input(KerasTensor tensor, const Layer& input) {
+  if (!input.config.exists() || !tensor.value.shape().is_ranked()) return tensor;
   const Fact declared = declared_input(input);
-  if (flow.narrow.value_or(flow.value.dtype()) != declared.dtype) {
-    const Flow converted = widened(cast(flow.value, declared.dtype));
-    flow.value = converted.value;
-    flow.narrow = converted.narrow;
+  if (tensor.half_dtype.value_or(tensor.value.dtype()) != declared.dtype) {
+    const KerasTensor converted = half_as_float32(cast(tensor.value, declared.dtype));
+    tensor.value = converted.value;
+    tensor.half_dtype = converted.half_dtype;
   }
-  if (!declared.shape.is_ranked()) return flow;
-  const int excess = flow.value.rank() - declared.shape.rank();
-  if (excess == 1 && flow.value.shape()[-1] == 1) flow.value = squeeze(flow.value, {-1});
-  if (excess == -1 && declared.shape[-1] == 1) flow.value = unsqueeze(flow.value, {-1});
-  return flow;
+  if (!declared.shape.is_ranked()) return tensor;
+  const int excess = tensor.value.rank() - declared.shape.rank();
+  if (excess == 1 && tensor.value.shape()[-1] == 1) tensor.value = squeeze(tensor.value, {-1});
+  if (excess == -1 && declared.shape[-1] == 1) tensor.value = unsqueeze(tensor.value, {-1});
+  return tensor;
 }
 
 std::string input_problem(const Layer& input) {

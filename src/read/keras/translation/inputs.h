@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/keras/call.h"
+#include "read/keras/translation/layer_call.h"
 
 namespace netlift::keras {
 
@@ -11,12 +11,12 @@ Fact declared_input(const Layer& input);
 /// Why netlift cannot feed this input; empty if it can.
 std::string input_problem(const Layer& input);
 
-/// The entries of a dict in the order of the model's inputs, as Keras matches them by name. The
-/// dict itself if a name is missing.
+/// Orders the values of a dict as the model's inputs are, matching them by name as Keras does. If a
+/// name is missing, returns the dict as the only item.
 std::vector<Json> by_input_names(const Layer& model, Json entries);
 
-/// What a nested model makes of a tensor that it is given for this input: it converts the dtype,
-/// and adds or drops a last axis of size 1.
-Flow conformed(Flow flow, const Layer& input);
+/// Adapts a tensor to an input of a nested model as Keras does: casts it to the input's dtype, and
+/// adds or drops a last axis of size 1.
+KerasTensor conform_to_input(KerasTensor tensor, const Layer& input);
 
 }  // namespace netlift::keras

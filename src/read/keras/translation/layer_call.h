@@ -8,110 +8,118 @@
 #include <vector>
 
 #include "compose/wire.h"
-#include "read/keras/architecture.h"
-#include "read/keras/settings.h"
+#include "read/keras/config/architecture.h"
+#include "read/keras/translation/settings.h"
 
 namespace netlift::keras {
 
 using Sizes = std::vector<std::int64_t>;
 
-/// A tensor on its way between layers.
-struct Flow {
-  Flow(Wire value = {}, Wire mask = {}) : value(value), mask(std::make_shared<Wire>(mask)) {}
+/// A tensor that passes between layers, with what Keras attaches to it.
+struct KerasTensor {
+  KerasTensor(Wire value = {}, Wire mask = {}) : value(value), mask(std::make_shared<Wire>(mask)) {}
 
   Wire value;
-  /// Keras hangs the mask on the tensor itself, so a change to it shows in every copy.
+  /// The mask, which may be an absent Wire. Keras stores it on the tensor object, so all copies
+  /// share it, and a layer that changes it affects every later reader.
   std::shared_ptr<Wire> mask;
-  /// The dtype that Keras holds it in, where that is a 16-bit float and `value` is float32.
-  std::optional<DType> narrow;
+  /// Set if Keras holds the tensor as float16 or bfloat16. netlift computes `value` in float32.
+  std::optional<DType> half_dtype;
   std::string name;
-  /// It depends on a placeholder, so its shape may be known too poorly for a layer to be built.
-  bool follows_placeholder = false;
+  /// True if it depends on an unsupported layer. Its shape may then be partly unknown, so a later
+  /// layer that fails on it is not at fault.
+  bool follows_unsupported = false;
 };
 
-/// What a layer returns.
-struct Flows : std::vector<Flow> {
-  Flows() = default;
-  Flows(const Flow& flow) { push_back(flow); }
-  Flows(Wire value, Wire mask = {}) { emplace_back(value, mask); }
-  Flows(const std::vector<Wire>& values) : vector(values.begin(), values.end()) {}
+/// The inputs or the outputs of a layer. The implicit constructors let a layer return a plain Wire.
+struct KerasTensors : std::vector<KerasTensor> {
+  KerasTensors() = default;
+  KerasTensors(const KerasTensor& tensor) { push_back(tensor); }
+  KerasTensors(Wire value, Wire mask = {}) { emplace_back(value, mask); }
+  KerasTensors(const std::vector<Wire>& values) : vector(values.begin(), values.end()) {}
 
   std::vector<Wire> values() const;
-  bool any_follows_placeholder() const;
+  bool any_follows_unsupported() const;
   bool any_has_mask() const;
 };
 
-/// What a weight is for. It decides whether Keras trains it, and the range of a random stand-in.
-enum class Role : std::uint8_t { kernel, offset, scale, statistic, variance, counter, alias };
+/// What a weight is for. That decides whether Keras trains it, which affects its position in a
+/// file, and the range of the random values that stand in for a missing weight.
+enum class WeightRole : std::uint8_t { kernel, offset, scale, statistic, variance, counter, alias };
 
 class Translator;
 
-/// One call of one layer: all that the function that translates it may use.
-class Call {
+/// One call of one layer. The function that translates the layer gets its inputs, settings and
+/// weights from here.
+class LayerCall {
  public:
-  Call(Translator& translator, Layer& layer, Flows inputs);
-  /// A call of a layer that this one holds.
-  Call inner(Layer& held, Flows inputs) const;
-  /// Translates the call with its layer's function, and checks that every setting was read.
-  Flows run();
-  /// True if the model's author asked for this call to behave as in training, and `predict` obeys.
-  /// `by_default` is what the layer does when it is told None.
+  LayerCall(Translator& translator, Layer& layer, KerasTensors inputs);
+  /// A call of a layer that this one wraps.
+  LayerCall sublayer_call(Layer& wrapped, KerasTensors inputs) const;
+  /// Adds the layer's nodes to the graph, and checks that every setting was read.
+  KerasTensors run();
+  /// True if the call has training=True and this release obeys that under `predict`. `by_default`
+  /// is what the layer takes training=None to mean.
   bool is_training(bool by_default = false) const;
-  /// Throws NotSupported if the layer has a rate of dropout or noise, and `is_training`.
+  /// Fails as unsupported if the layer has dropout or noise and `is_training`, since its result is
+  /// then random.
   void check_training() const;
 
   const Dialect& dialect() const;
-  int generation() const { return dialect().generation; }
+  int major_version() const { return dialect().major_version; }
   Graph& graph() const;
-  /// The held layer with this key. Fails if there is none.
-  Layer& held(std::string_view key) const;
+  /// The wrapped layer with this key. Fails if there is none.
+  Layer& sublayer(std::string_view key) const;
 
   /// The float dtype that the layer computes in.
   DType dtype() const;
-  /// The only input, or one of several, in that dtype.
+  /// The only input, or one of several, cast to `dtype()`.
   Wire input() const;
   Wire input(std::size_t index) const;
-  /// The same for a layer that only moves elements: integers and booleans keep their dtype.
-  Wire moved_input() const;
-  Wire moved_input(std::size_t index) const;
-  /// True if a `mask` argument takes the place of the inputs' masks. In Keras 2 even None does.
+  /// The input as Keras's autocast leaves it: floats are cast to `dtype()`, and integers and
+  /// booleans are not. For layers that only move elements around.
+  Wire autocast_input() const;
+  Wire autocast_input(std::size_t index) const;
+  /// True if a `mask` argument overrides the inputs' own masks. In Keras 2 even mask=None does.
   bool has_mask_argument();
-  /// The mask that was passed as an argument, or else that of the input. It may be absent.
+  /// The `mask` argument, or else the first input's mask, as booleans. Absent if there is none.
   Wire mask();
-  /// The same in its own dtype, for the layers that multiply by it.
-  Wire mask_weights();
-  /// The mask that a layer which supports masking hands on.
+  /// Like `mask`, but not cast to booleans. Some layers multiply by a mask of numbers.
+  Wire raw_mask();
+  /// The mask that a layer with `supports_masking` attaches to its output.
   Wire output_mask();
-  /// A mask argument in the form in which masks travel between layers, which is boolean.
-  Wire travelling_mask(Wire given) const;
-  /// `mask`, or none, as a question to the dialect decides. If the file cannot tell, only the
-  /// outputs that come to depend on the mask are refused.
+  /// Converts a mask argument to the boolean form that a KerasTensor carries.
+  Wire propagated_mask(Wire given) const;
+  /// Returns `mask` if `is_kept()`, and else no mask. If `is_kept` throws UnknownDialect, only the
+  /// outputs that really use the mask become unsupported, not the whole layer.
   Wire mask_if(Wire mask, const std::function<bool()>& is_kept) const;
   /// The tensor that an argument stands for; null if it is a plain value.
-  const Flow* tensor(Json argument) const;
+  const KerasTensor* tensor(Json argument) const;
   /// An argument that is one tensor or one constant array, in its own dtype; absent for None.
   Wire operand(Json argument) const;
-  /// The tensors and constant arrays in an argument that is one of them or a structure of them.
-  /// Keras 2 writes an array as plain lists, so those are split until they have at most `rank`
-  /// axes.
-  Flows tensors(Json argument, int rank = Tensor::max_rank) const;
+  /// All the tensors and constant arrays in an argument, which may be a nested list or dict. Keras
+  /// 2 saves an array as plain lists, just like a list of arrays. So lists with more than `rank`
+  /// axes are taken for lists of arrays.
+  KerasTensors tensors(Json argument, int rank = Tensor::max_rank) const;
   /// A constant of this dtype from a number or nested lists of numbers.
   Wire constant(Json values, DType dtype) const;
 
-  /// Declares the layer's next weight, and returns it in the layer's dtype.
-  Wire weight(const std::string& name, const Sizes& shape, Role role,
+  /// Declares the layer's next weight, and returns it in `dtype()`. Weights must be declared in the
+  /// order in which Keras creates them.
+  Wire weight(const std::string& name, const Sizes& shape, WeightRole role,
               std::optional<Sizes> other_shape = {});
-  /// x plus a weight of this shape if the layer has "use_bias", and else x.
-  Wire biased(Wire x, const Sizes& shape, const std::string& name = "bias");
+  /// Declares a bias of this shape and adds it to x, if the layer has "use_bias".
+  Wire add_bias(Wire x, const Sizes& shape, const std::string& name = "bias");
 
   Translator& translator;
   Layer& layer;
-  Settings settings;
+  LayerSettings settings;
   /// The tensors and constants in the first argument.
-  Flows inputs;
-  /// The tensors in all arguments, by their places.
-  std::map<Json, Flow> passed;
-  /// The `training` argument that holds for this call. No value for the False of `predict`.
+  KerasTensors inputs;
+  /// The tensors in all the arguments, by the JSON that stands for each.
+  std::map<Json, KerasTensor> passed_tensors;
+  /// The `training` argument in effect. Absent if none was given, in which case `predict` passes
+  /// False.
   Json training;
   bool has_mask_by_position = false;
 
@@ -121,8 +129,8 @@ class Call {
 
   DType dtype_ = DType::float32;
   DType weight_dtype_ = DType::float32;
-  std::optional<DType> narrow_;
-  /// Its dtype policy is one of integers or booleans.
+  std::optional<DType> half_dtype_;
+  /// True if the layer's dtype policy names an integer or boolean dtype.
   bool has_integer_policy_ = false;
   std::size_t weights_declared_ = 0;
 };
@@ -130,20 +138,11 @@ class Call {
 /// The name of a dtype or a dtype policy, however the config writes it; empty if it has none.
 std::string policy_name(Json policy);
 
-/// True for an array or a number that the file spells out, as against a structure of tensors.
+/// True for a number or an array that is written out in the file, and false for tensors or lists of
+/// them.
 bool is_constant(Json argument);
 
-/// x in float32 if it is a 16-bit float, which the flow then remembers.
-Flow widened(Wire x);
-
-/// The value that a table has for a setting. Throws NotSupported if it has none.
-template <class Value>
-Value choose(std::string_view setting, std::string_view name,
-             std::initializer_list<std::pair<std::string_view, Value>> table) {
-  for (const auto& [known, value] : table) {
-    if (known == name) return value;
-  }
-  not_supported("the ", setting, " \"", name, "\" is not supported");
-}
+/// Casts a float16 or bfloat16 value to float32, and records its dtype in `half_dtype`.
+KerasTensor half_as_float32(Wire x);
 
 }  // namespace netlift::keras

@@ -1,4 +1,4 @@
-#include "read/keras/functions/promotion.h"
+#include "read/keras/translation/promotion.h"
 
 #include <utility>
 
@@ -8,7 +8,7 @@ int number_kind(DType dtype) {
   return dtype == DType::boolean ? 0 : is_integer(dtype) ? 1 : is_float(dtype) ? 2 : 3;
 }
 
-DType least_upper_bound(DType a, DType b) {
+DType promote_dtypes(DType a, DType b) {
   if (a == b) return a;
   if (number_kind(a) != number_kind(b)) return number_kind(a) > number_kind(b) ? a : b;
   if (is_16_bit_float(a) && is_16_bit_float(b)) return DType::float32;

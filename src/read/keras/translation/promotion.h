@@ -6,10 +6,11 @@ namespace netlift::keras {
 
 inline bool is_16_bit_float(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
 
-/// Rises from bool over the integers and the floats to complex numbers.
+/// 0 for bool, 1 for integers, 2 for floats and 3 for complex numbers. In promotion the higher kind
+/// wins.
 int number_kind(DType dtype);
 
-/// The least dtype above both in the promotion lattice that Keras 3 shares with JAX.
-DType least_upper_bound(DType a, DType b);
+/// The dtype that a and b promote to, by the lattice that Keras 3 shares with JAX.
+DType promote_dtypes(DType a, DType b);
 
 }  // namespace netlift::keras

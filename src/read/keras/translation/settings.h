@@ -2,69 +2,62 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/fail.h"
-#include "read/keras/json.h"
+#include "read/common/settings.h"
+#include "read/keras/config/json.h"
 
 namespace netlift::keras {
 
-/// Thrown for something that Keras can do and netlift cannot. The layer becomes a placeholder, so
-/// that the rest of the model can still be inspected and run.
-class NotSupported : public Error {
- public:
-  using Error::Error;
-};
-
+/// Fails for something that Keras can do and netlift cannot. Translator catches this kind of error
+/// and marks only the one layer as unsupported.
 template <class... Parts>
 [[noreturn]] void not_supported(const Parts&... parts) {
-  throw NotSupported(text(parts...));
+  fail(ErrorKind::unsupported, parts...);
 }
 
-/// A layer's config and the arguments of one call to it, with a record of which were read.
+/// The value that is paired with `word`. It is for a word that is not simply a setting's value;
+/// otherwise use `Settings::choice`. `subject` says what the word is, for the error.
+template <class Value>
+Value choose(std::string_view subject, std::string_view word,
+             std::initializer_list<std::pair<std::string_view, Value>> meanings) {
+  for (const auto& [known, value] : meanings) {
+    if (known == word) return value;
+  }
+  not_supported("the ", subject, " \"", word, "\" is not supported");
+}
+
+/// A layer's config together with the arguments of one call to it.
 ///
-/// A setting goes by its name in Keras 2, and Keras 1's name for it is found too. One that is null
-/// counts as absent.
-class Settings {
+/// Look a setting up by its name in Keras 2, and Keras 1's name for it is found too. A setting that
+/// is None counts as absent.
+class LayerSettings : public Settings<Json> {
  public:
-  /// Adds a setting from the config, or replaces one.
-  void set(const std::string& key, Json value) { entries_[key] = {value}; }
-  /// Adds an argument of the call. Unlike a setting, it is never taken for a hint for training.
-  void pass(const std::string& key, Json value) { entries_[key] = {value, true}; }
-  /// Adds an argument that was passed by position.
-  void set(int position, Json value);
+  LayerSettings();
 
-  Json operator[](std::string_view key);
-  /// An argument that was passed at `position`, or under any of `keys`.
-  Json argument(int position, std::initializer_list<std::string_view> keys);
-  /// Says that these have no effect on the result.
-  void ignore(std::initializer_list<std::string_view> keys);
+  /// Adds an argument of the call, by name or by position.
+  void add_argument(const std::string& name, Json value);
+  void add_argument(int position, Json value);
+  /// Reads the argument at `position`, or else under the first of `names` that is not None. The
+  /// other names stay unread, because they may be other arguments of this function.
+  Json argument(int position, std::string_view names = {});
 
-  bool flag(std::string_view key, bool fallback);
-  double number(std::string_view key, double fallback);
-  std::int64_t integer(std::string_view key, std::int64_t fallback);
-  std::string string(std::string_view key, std::string_view fallback);
-  /// A positive integer, which must be there unless it has a fallback.
-  std::int64_t count(std::string_view key, std::int64_t fallback = 0);
-  /// One such for each of `rank` axes. A lone integer stands for all.
-  std::vector<std::int64_t> counts(std::string_view key, int rank, std::int64_t fallback = 0);
+  /// A positive integer. It is required unless it has a fallback.
+  std::int64_t count(std::string_view name, std::int64_t fallback = 0);
+  /// A positive integer for each of `rank` axes. A single integer applies to all of them.
+  std::vector<std::int64_t> counts(std::string_view name, int rank, std::int64_t fallback = 0);
+  /// Fails as unsupported if any of these flags is true.
+  void require_false(std::string_view names);
 
-  /// Throws NotSupported if anything but a hint for training was left unread.
+  /// Fails as unsupported if an argument was not read, or a setting that matters for inference.
   void require_all_read() const;
 
  private:
-  struct Entry {
-    Json value;
-    bool is_argument = false;
-    bool is_read = false;
-  };
-
-  Json take(std::string_view key);
-
-  std::map<std::string, Entry, std::less<>> entries_;
+  std::set<std::string, std::less<>> argument_names_;
 };
 
 }  // namespace netlift::keras

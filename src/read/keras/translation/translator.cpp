@@ -1,43 +1,47 @@
-#include "read/keras/translate.h"
+#include "read/keras/translation/translator.h"
 
 #include <algorithm>
 
 #include "base/budget.h"
+#include "base/option.h"
 #include "compose/custom.h"
 #include "ops/unsupported.h"
-#include "read/keras/inputs.h"
+#include "read/keras/translation/inputs.h"
 
 namespace netlift::keras {
 namespace {
 
-// An error that already names its layer.
+// An error whose message already names its layer, so that enclosing models do not add their names.
 class LayerError : public Error {
  public:
   LayerError(const Layer& layer, const Error& cause)
-      : Error(text(layer.origin(), ": ", cause.what())) {}
+      : Error(text(layer.origin(), ": ", cause), cause.kind()) {}
 };
 
-std::string way_out(const Layer& layer, const Flows& inputs, const Graph& graph) {
+// The end of an unsupported layer's message: how the user can get round it.
+std::string workarounds(const Layer& layer, const KerasTensors& inputs, const Graph& graph) {
   std::string outputs;
-  for (const Flow& input : inputs) {
+  for (const KerasTensor& input : inputs) {
     const bool is_inner = !input.name.empty() && graph.producer(input.value.value()) != nullptr;
-    if (is_inner) outputs += text(" --output ", input.name);
+    if (is_inner) outputs += text(outputs.empty() ? " " : " and ", option("outputs", input.name));
   }
   return text("; ", outputs.empty() ? "" : text("stop before it with", outputs, ", or "),
               "say what it computes from ",
-              inputs.size() > 1 ? text("x0 to x", inputs.size() - 1) : "x", " with --replace '",
-              layer.path, "=...'");
+              inputs.size() > 1 ? text("x0 to x", inputs.size() - 1) : "x", " with ",
+              option("replacements", layer.path, "EXPRESSION"));
 }
 
-// The weights of a layer and of what it wraps. The members of a model are listed by themselves.
+// Appends the weights of a layer and of the layers that it wraps. A nested model's layers are left
+// out, because each is listed as a layer of its own.
 void gather_weights(const Layer& layer, const std::string& place, std::vector<SourceWeight>& all) {
   for (const Weight& weight : layer.weights) {
     if (weight.is_alias) continue;
     all.push_back(weight.source);
-    if (all.back().name.empty()) all.back().name = joined(place, weight.name);
+    if (all.back().name.empty()) all.back().name = hdf5::join_path(place, weight.name);
   }
   if (layer.kind == Layer::Kind::model) return;
-  for (const auto& [key, child] : layer.children) gather_weights(*child, joined(place, key), all);
+  for (const auto& [key, child] : layer.children)
+    gather_weights(*child, hdf5::join_path(place, key), all);
 }
 
 std::string settings_of(const Layer& layer) {
@@ -57,8 +61,8 @@ bool is_member(const Layer& layer) {
 
 }  // namespace
 
-Translator::Record& Translator::record_of(const Layer& layer) {
-  Record& record = records_[&layer];
+Translator::LayerRecord& Translator::record_of(const Layer& layer) {
+  LayerRecord& record = records_[&layer];
   if (!record.listed.origin) record.listed.origin = std::make_shared<const Origin>(layer.origin());
   return record;
 }
@@ -72,9 +76,9 @@ Constant Translator::missing_weight(DType dtype, const Sizes& shape, double low,
                              : builder_.missing_weight(dtype, shape, low, high);
 }
 
-Flow Translator::add_input(Layer& input) {
+KerasTensor Translator::add_input(Layer& input) {
   require(input.kind == Layer::Kind::input, input.origin(), " is listed as an input");
-  Record& record = record_of(input);
+  LayerRecord& record = record_of(input);
   graph().set_origin(record.listed.origin);
   const Fact declared = declared_input(input);
   const Wire x(graph(), builder_.add_input(input.name, declared.dtype, declared.shape));
@@ -83,28 +87,29 @@ Flow Translator::add_input(Layer& input) {
 
   std::string problem = input_problem(input);
   if (problem.empty() && !x.shape().is_ranked()) {
-    problem =
-        text("the file does not record its shape; give one with --shape ", input.name, "=...");
+    problem = text("the file does not record its shape; give one with ",
+                   option("shapes", input.name, "SIZES"));
   }
-  Flow flow = widened(problem.empty() ? x : emit(ops::Unsupported{problem, {x.fact()}}, {x}));
-  flow.name = input.name;
-  flow.follows_placeholder = !problem.empty();
-  return flow;
+  KerasTensor tensor =
+      half_as_float32(problem.empty() ? x : emit(ops::Unsupported{problem, {x.fact()}}, {x}));
+  tensor.name = input.name;
+  tensor.follows_unsupported = !problem.empty();
+  return tensor;
 }
 
 std::vector<Port> Translator::run(Layer& model) {
-  Call whole(*this, model, {});
+  LayerCall whole(*this, model, {});
   check_model_settings(whole);
-  Flows inputs;
-  for (const int step : model.inputs) inputs.push_back(add_input(*model.steps[step].layer));
-  const Flows outputs = run_steps(model, inputs, {});
+  KerasTensors inputs;
+  for (const int node : model.inputs) inputs.push_back(add_input(*model.nodes[node].layer));
+  const KerasTensors outputs = run_nodes(model, inputs, {});
 
   std::map<std::string, Value> named;
   for (const auto& [layer, record] : records_) {
     for (const auto& [name, value] : record.listed.outputs) named[name] = value;
   }
   std::vector<Port> ports;
-  for (const Flow& output : outputs) {
+  for (const KerasTensor& output : outputs) {
     // A tensor that the model returns twice is one output.
     if (const auto found = named.extract(output.name))
       ports.push_back({found.key(), found.mapped()});
@@ -112,49 +117,51 @@ std::vector<Port> Translator::run(Layer& model) {
   return ports;
 }
 
-Flows Translator::run_steps(Layer& model, const Flows& inputs, Json training) {
+KerasTensors Translator::run_nodes(Layer& model, const KerasTensors& inputs, Json training) {
   require(inputs.size() == model.inputs.size(), "it takes ", model.inputs.size(),
           " inputs but has ", inputs.size());
-  std::vector<Flows> results(model.steps.size());
+  std::vector<KerasTensors> results(model.nodes.size());
   for (std::size_t index = 0; index < inputs.size(); ++index) {
     results[model.inputs[index]] = inputs[index];
   }
-  const auto result = [&](StepOutput output) {
-    const Flows& flows = results[output.step];
-    require(output.index < std::ssize(flows), "the model uses output ", output.index, " of ",
-            model.steps[output.step].layer->origin(), ", which has ", flows.size());
-    return flows[output.index];
+  const auto result = [&](NodeOutput output) {
+    const KerasTensors& tensors = results[output.node];
+    require(output.index < std::ssize(tensors), "the model uses output ", output.index, " of ",
+            model.nodes[output.node].layer->origin(), ", which has ", tensors.size());
+    return tensors[output.index];
   };
-  for (std::size_t index = 0; index < model.steps.size(); ++index) {
-    const Step& step = model.steps[index];
-    if (step.layer->kind == Layer::Kind::input) continue;
-    Flows operands;
-    for (const Reference& reference : step.references) operands.push_back(result(reference.source));
-    results[index] = run_step(step, operands, step.training.exists() ? step.training : training);
+  for (std::size_t index = 0; index < model.nodes.size(); ++index) {
+    const LayerNode& node = model.nodes[index];
+    if (node.layer->kind == Layer::Kind::input) continue;
+    KerasTensors operands;
+    for (const TensorArgument& reference : node.tensor_arguments)
+      operands.push_back(result(reference.source));
+    results[index] = run_node(node, operands, node.training.exists() ? node.training : training);
   }
-  Flows outputs;
-  for (const StepOutput output : model.outputs) outputs.push_back(result(output));
+  KerasTensors outputs;
+  for (const NodeOutput output : model.outputs) outputs.push_back(result(output));
   return outputs;
 }
 
-Flows Translator::run_step(const Step& step, const Flows& operands, Json training) {
-  Layer& layer = *step.layer;
-  Record& record = record_of(layer);
+KerasTensors Translator::run_node(const LayerNode& node, const KerasTensors& operands,
+                                  Json training) {
+  Layer& layer = *node.layer;
+  LayerRecord& record = record_of(layer);
   graph().set_origin(record.listed.origin);
-  for (const Flow& operand : operands) record.listed.inputs.push_back(operand.name);
+  for (const KerasTensor& operand : operands) record.listed.inputs.push_back(operand.name);
   const auto replacement = options_.replacements.find(layer.path);
-  Flows outputs;
+  KerasTensors outputs;
   try {
     // Models that call one another twice over can unfold without bound.
     Budget::spend_node();
     if (replacement != options_.replacements.end()) {
-      outputs = replace(step, operands, replacement->second);
+      outputs = replace(node, operands, replacement->second);
     } else if (const std::optional<CustomLayer> code = custom_code_for(layer, options_)) {
-      outputs = call_custom(step, operands, *code);
+      outputs = call_custom(node, operands, *code);
     } else {
-      outputs = call_layer(step, operands, training);
+      outputs = call_layer(node, operands, training);
     }
-    replace_mask(step, operands, outputs);
+    replace_mask(node, operands, outputs);
     name_outputs(layer, outputs);
   } catch (const LayerError&) {
     throw;
@@ -164,40 +171,44 @@ Flows Translator::run_step(const Step& step, const Flows& operands, Json trainin
   return outputs;
 }
 
-Flows Translator::call_layer(const Step& step, const Flows& operands, Json training) {
-  Layer& layer = *step.layer;
+KerasTensors Translator::call_layer(const LayerNode& node, const KerasTensors& operands,
+                                    Json training) {
+  Layer& layer = *node.layer;
   try {
-    Call call = bind(step, operands);
+    LayerCall call = bind(node, operands);
     call.training = training;
-    if (layer.stored && layer.kind == Layer::Kind::model) {
+    if (layer.raw_weights && layer.kind == Layer::Kind::model) {
       not_supported("its arrays cannot be told apart from those of the custom layers in it");
     }
-    Flows outputs = call.run();
+    KerasTensors outputs = call.run();
     record_of(layer).is_translated = true;
-    // A model's own steps have marked its outputs.
-    for (Flow& output : outputs) {
-      output.follows_placeholder |=
-          layer.kind != Layer::Kind::model && operands.any_follows_placeholder();
+    // The nodes inside a nested model have set this flag already, for just the outputs that need
+    // it.
+    for (KerasTensor& output : outputs) {
+      output.follows_unsupported |=
+          layer.kind != Layer::Kind::model && operands.any_follows_unsupported();
     }
     return outputs;
-  } catch (const NotSupported& error) {
-    return placeholder(step, operands, error.what());
   } catch (const LayerError&) {
     throw;
-  } catch (const Error&) {
-    if (!operands.any_follows_placeholder()) throw;
-    return placeholder(step, operands, "");
+  } catch (const UnknownDialect& error) {
+    return add_unsupported(node, operands, text(error));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::unsupported) {
+      return add_unsupported(
+          node, operands, text(error, workarounds(layer, without_masks(node, operands), graph())));
+    }
+    if (!operands.any_follows_unsupported()) throw;
+    return add_unsupported(node, operands, "");
   }
 }
 
-// With no cause, the layer is held up only by a placeholder before it.
-Flows Translator::placeholder(const Step& step, const Flows& operands, const std::string& cause) {
-  const Layer& layer = *step.layer;
-  ops::Unsupported op{.outputs = step.recorded};
-  op.reason = cause;
-  // A cause that names its own option needs no other way out.
-  if (!cause.empty() && cause.find(" --keras-") == std::string::npos)
-    op.reason += way_out(layer, without_masks(step, operands), graph());
+// Adds an Unsupported node in the layer's place. `reason` is empty if the layer itself is fine, and
+// failed only because an unsupported layer before it left its input's shape unknown.
+KerasTensors Translator::add_unsupported(const LayerNode& node, const KerasTensors& operands,
+                                         const std::string& reason) {
+  const Layer& layer = *node.layer;
+  ops::Unsupported op{reason, node.recorded};
   if (weights_ == nullptr && layer.type != "Lambda") {
     note("the parameters of layers that cannot be translated are not counted without the weights");
   }
@@ -207,73 +218,77 @@ Flows Translator::placeholder(const Step& step, const Flows& operands, const std
     op.outputs[0].shape = join({Dim::symbol("batch")}, shape_from(declared));
   }
   std::vector<Value> inputs;
-  for (const Flow& operand : operands) inputs.push_back(operand.value.value());
+  for (const KerasTensor& operand : operands) inputs.push_back(operand.value.value());
   graph().set_origin(record_of(layer).listed.origin);
-  Flows outputs;
+  KerasTensors outputs;
   for (const Value value : graph().add_node(std::move(op), std::move(inputs))) {
-    outputs.emplace_back(widened({graph(), value})).follows_placeholder = true;
+    outputs.emplace_back(half_as_float32({graph(), value})).follows_unsupported = true;
   }
   return outputs;
 }
 
-void Translator::name_outputs(const Layer& layer, Flows& outputs) {
+void Translator::name_outputs(const Layer& layer, KerasTensors& outputs) {
   std::vector<Port>& ports = record_of(layer).listed.outputs;
-  for (Flow& output : outputs) {
+  for (KerasTensor& output : outputs) {
     output.name = ports.empty() ? layer.path : text(layer.path, ':', ports.size());
-    const Wire shown = output.narrow ? cast(output.value, *output.narrow) : output.value;
+    const Wire shown = output.half_dtype ? cast(output.value, *output.half_dtype) : output.value;
     const Value read = builder_.name_tensor(output.name, shown.value());
     if (read != shown.value()) {
-      output.value = widened({graph(), read}).value;
-      output.follows_placeholder = false;
+      output.value = half_as_float32({graph(), read}).value;
+      output.follows_unsupported = false;
     }
     ports.push_back({output.name, read});
   }
 }
 
-void Translator::store(Layer& layer) {
-  if (layer.stored) return;
-  layer.stored = weights_ != nullptr ? weights_->take_stored(layer) : std::vector<SourceWeight>();
+void Translator::take_raw_weights(Layer& layer) {
+  if (layer.raw_weights) return;
+  layer.raw_weights =
+      weights_ != nullptr ? weights_->take_raw_weights(layer) : std::vector<SourceWeight>();
 }
 
-void Translator::store_untranslated(Layer& layer) {
+void Translator::take_untranslated_weights(Layer& layer) {
   const bool is_input = layer.kind == Layer::Kind::input;
-  if (is_member(layer) && !is_input && !record_of(layer).is_translated) return store(layer);
-  for (const auto& [key, child] : layer.children) store_untranslated(*child);
+  if (is_member(layer) && !is_input && !record_of(layer).is_translated)
+    return take_raw_weights(layer);
+  for (const auto& [key, child] : layer.children) take_untranslated_weights(*child);
 }
 
-void Translator::list(const Layer& layer, std::set<const Layer*>& listed) {
+void Translator::list_layers(const Layer& layer, std::set<const Layer*>& listed) {
   if (!listed.insert(&layer).second) return;
-  // Neither a nested model's inputs nor one that a Sequential implies is a layer of the file's.
+  // Two kinds of input are not listed: those of nested models, and the one that a Sequential
+  // implies.
   const bool is_hidden = layer.kind == Layer::Kind::input &&
                          (layer.parent->parent != nullptr || !layer.config.exists());
   if (is_member(layer) && !is_hidden) {
     SourceLayer& entry = builder_.network().layers.emplace_back(record_of(layer).listed);
     entry.settings = settings_of(layer);
-    if (layer.stored) {
-      entry.weights = *layer.stored;
+    if (layer.raw_weights) {
+      entry.weights = *layer.raw_weights;
       return;
     }
     gather_weights(layer, "", entry.weights);
   }
-  for (const auto& [key, child] : layer.children) list(*child, listed);
+  for (const auto& [key, child] : layer.children) list_layers(*child, listed);
 }
 
 Network Translator::finish(const Layer& model, const std::vector<Port>& outputs) && {
   std::set<const Layer*> listed;
-  list(model, listed);
+  list_layers(model, listed);
   check_replaced_names();
   graph().set_origin(nullptr);
   return std::move(builder_).finish(outputs);
 }
 
-// A weight's shape follows from its layer's input, and its place in a file from all the other
-// weights. So one pass without values declares them, and a second builds the graph.
+// Translation takes two passes. A weight's shape depends on its layer's input, and its position in
+// the file depends on all the other weights. So a first pass without values declares the weights,
+// the file's arrays are bound to them, and a second pass builds the graph.
 Network translate(Layer& model, const Dialect& dialect, WeightSource* weights,
                   const LoadOptions& options) {
   if (weights != nullptr) {
-    Translator survey(dialect, weights, options);
-    survey.run(model);
-    survey.store_untranslated(model);
+    Translator first_pass(dialect, weights, options);
+    first_pass.run(model);
+    first_pass.take_untranslated_weights(model);
     weights->fill(model);
   }
   Translator translator(dialect, weights, options);

@@ -1,17 +1,18 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "read/keras/weights.h"
+#include "read/keras/weights/source.h"
 
 namespace netlift::keras {
 namespace {
 
-// A list too long for one attribute is split over name0, name1, ...
-std::vector<std::string> list_in(const Hdf5Content& content, const std::string& group,
+// Reads a list of strings. Keras splits one that is too long for an HDF5 attribute over name0,
+// name1, ...
+std::vector<std::string> list_in(const hdf5::Content& content, const std::string& group,
                                  const std::string& name) {
   const auto found = content.groups.find(group);
   require(found != content.groups.end(), "the weights have no group \"", group, "\"");
-  const Hdf5Content::Attributes& attributes = found->second;
+  const hdf5::Attributes& attributes = found->second;
   if (attributes.contains(name)) return attributes.at(name);
   std::vector<std::string> list;
   for (int part = 0; attributes.contains(text(name, part)); ++part) {
@@ -26,21 +27,22 @@ bool is_named_after(const std::string& weight, const std::string& layer) {
   return text('/', weight).find(text('/', layer, '/')) != std::string::npos;
 }
 
-bool holds_stored(const Layer& layer) {
-  return layer.stored || std::ranges::any_of(layer.children, [](const Layer::Child& child) {
-           return holds_stored(*child.layer);
+bool holds_raw_weights(const Layer& layer) {
+  return layer.raw_weights || std::ranges::any_of(layer.children, [](const Layer::Child& child) {
+           return holds_raw_weights(*child.layer);
          });
 }
 
-class ListedWeights : public WeightSource {
+class LegacyH5Source : public WeightSource {
  public:
-  ListedWeights(const Hdf5Content& content, const std::string& root, int generation)
-      : generation_(generation) {
+  LegacyH5Source(const hdf5::Content& content, const std::string& root, int major_version)
+      : major_version_(major_version) {
     for (const std::string& layer : list_in(content, root, "layer_names")) {
       by_name_[layer] = groups_.size();
       Group& group = groups_.emplace_back(Group{layer});
-      for (const std::string& name : list_in(content, joined(root, layer), "weight_names")) {
-        const auto array = content.arrays.find(joined(joined(root, layer), name));
+      for (const std::string& name :
+           list_in(content, hdf5::join_path(root, layer), "weight_names")) {
+        const auto array = content.arrays.find(hdf5::join_path(hdf5::join_path(root, layer), name));
         require(array != content.arrays.end(), "the weights list an array \"", name,
                 "\" for the layer \"", layer, "\" but do not hold it");
         // Neither text nor the state of a random generator is a weight.
@@ -51,7 +53,7 @@ class ListedWeights : public WeightSource {
     }
   }
 
-  std::vector<SourceWeight> take_stored(const Layer& layer) override {
+  std::vector<SourceWeight> take_raw_weights(const Layer& layer) override {
     const Layer* top = &layer;
     while (top->parent->parent != nullptr) top = top->parent;
     Group* group = group_of(*top);
@@ -67,10 +69,10 @@ class ListedWeights : public WeightSource {
 
   // As in Keras, layers and groups without weights are dropped and the rest are paired in order.
   void fill(Layer& model) override {
-    std::vector<std::pair<Layer*, std::vector<Slot>>> layers;
+    std::vector<std::pair<Layer*, std::vector<WeightSlot>>> layers;
     for (const auto& [key, layer] : model.children) {
-      std::vector<Slot> slots = trainable_first(*layer, generation_);
-      if (!layer->stored && holds_stored(*layer)) give_up_if_unclear(*layer, slots);
+      std::vector<WeightSlot> slots = trainable_first(*layer, major_version_);
+      if (!layer->raw_weights && holds_raw_weights(*layer)) keep_raw_if_ambiguous(*layer, slots);
       if (!slots.empty()) layers.emplace_back(layer.get(), std::move(slots));
     }
     std::erase_if(groups_, [](const Group& group) { return group.arrays.empty(); });
@@ -94,14 +96,16 @@ class ListedWeights : public WeightSource {
     std::vector<SourceWeight> all_arrays;
   };
 
-  // Weights that were saved from another instance of the model have other names. The two lists
-  // then differ only by the input layer at their start.
+  // The group that holds a top-level layer's arrays. It is found by name if all the names match.
+  // Weights saved from another instance of the model have other names, so then the group is found
+  // by position. Positions count from the end, because only one of the two lists may start with an
+  // input layer.
   Group* group_of(const Layer& layer) {
     const std::vector<Layer::Child>& layers = layer.parent->children;
-    if (places_.empty()) {
+    if (positions_from_end_.empty()) {
       for (std::size_t index = 0; index < layers.size(); ++index) {
         const Layer& member = *layers[index].layer;
-        places_[&member] = layers.size() - index;
+        positions_from_end_[&member] = layers.size() - index;
         const bool is_listed = member.kind != Layer::Kind::input && !layers[index].key.empty();
         has_all_names_ = has_all_names_ && (!is_listed || by_name_.contains(member.name));
       }
@@ -109,32 +113,33 @@ class ListedWeights : public WeightSource {
     if (has_all_names_) {
       return by_name_.contains(layer.name) ? &groups_[by_name_[layer.name]] : nullptr;
     }
-    const std::size_t from_end = places_.at(&layer);
+    const std::size_t from_end = positions_from_end_.at(&layer);
     return from_end <= groups_.size() ? &groups_[groups_.size() - from_end] : nullptr;
   }
 
-  // One group holds all the arrays of a nested model. If their names do not show which belong to
-  // its custom layers, no position in it can be trusted.
-  void give_up_if_unclear(Layer& layer, std::vector<Slot>& slots) {
+  // A nested model's arrays are all in one group, and those of its custom layers are picked out by
+  // name. If the number left over is wrong, no position can be trusted, and the whole nested model
+  // is marked as untranslatable.
+  void keep_raw_if_ambiguous(Layer& layer, std::vector<WeightSlot>& slots) {
     Group* group = group_of(layer);
     if (group == nullptr || group->arrays.size() == slots.size()) return;
-    layer.stored = group->all_arrays;
+    layer.raw_weights = group->all_arrays;
     group->arrays.clear();
     slots.clear();
   }
 
-  int generation_;
+  int major_version_;
   std::vector<Group> groups_;
   std::map<std::string, std::size_t> by_name_;
-  std::map<const Layer*, std::size_t> places_;
+  std::map<const Layer*, std::size_t> positions_from_end_;
   bool has_all_names_ = true;
 };
 
 }  // namespace
 
-std::unique_ptr<WeightSource> listed_weights(const Hdf5Content& content, const std::string& root,
-                                             const Dialect& dialect) {
-  return std::make_unique<ListedWeights>(content, root, dialect.generation);
+std::unique_ptr<WeightSource> legacy_h5_source(const hdf5::Content& content,
+                                               const std::string& root, const Dialect& dialect) {
+  return std::make_unique<LegacyH5Source>(content, root, dialect.major_version);
 }
 
 }  // namespace netlift::keras

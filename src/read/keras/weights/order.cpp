@@ -1,19 +1,19 @@
 #include <algorithm>
 #include <set>
 
-#include "read/keras/weights.h"
+#include "read/keras/weights/source.h"
 
 namespace netlift::keras {
 namespace {
 
-// Collects weights, each once, as Keras's lists of them do.
+// Lists weights in the order of one of Keras's properties. A shared weight is listed once.
 class SlotList {
  public:
-  std::vector<Slot> slots() && { return std::move(slots_); }
+  std::vector<WeightSlot> slots() && { return std::move(slots_); }
 
   // Keras 3's `weights`.
   void add_in_order(Layer& layer) {
-    if (layer.stored) return;
+    if (layer.raw_weights) return;
     add_own(layer, true);
     add_own(layer, false);
     for (const auto& [key, child] : layer.children) add_in_order(*child);
@@ -25,9 +25,10 @@ class SlotList {
     add_frozen(layer);
   }
 
-  // tf.keras's `weights`, which is the above for a layer but not for a model.
+  // tf.keras's `weights`: a model lists its layers in turn, and each layer lists its trainable
+  // weights first.
   void add_by_layer(Layer& layer) {
-    if (layer.stored) return;
+    if (layer.raw_weights) return;
     if (layer.kind != Layer::Kind::model) return add_trainable_first(layer);
     for (const auto& [key, child] : layer.children) add_by_layer(*child);
   }
@@ -42,7 +43,7 @@ class SlotList {
   }
 
   void add_trainable(Layer& layer) {
-    if (layer.stored) return;
+    if (layer.raw_weights) return;
     add_own(layer, true);
     for (const auto& [key, child] : layer.children) {
       if (child->is_trainable()) add_trainable(*child);
@@ -50,34 +51,34 @@ class SlotList {
   }
 
   void add_frozen(Layer& layer) {
-    if (layer.stored) return;
+    if (layer.raw_weights) return;
     if (!layer.is_trainable()) add_trainable(layer);
     add_own(layer, false);
     for (const auto& [key, child] : layer.children) add_frozen(*child);
   }
 
-  std::vector<Slot> slots_;
+  std::vector<WeightSlot> slots_;
   std::set<const Weight*> seen_;
 };
 
 }  // namespace
 
-std::vector<Slot> in_layer_order(Layer& layer, int generation) {
+std::vector<WeightSlot> in_layer_order(Layer& layer, int major_version) {
   SlotList list;
-  generation == 3 ? list.add_in_order(layer) : list.add_by_layer(layer);
+  major_version == 3 ? list.add_in_order(layer) : list.add_by_layer(layer);
   return std::move(list).slots();
 }
 
-std::vector<Slot> trainable_first(Layer& layer, int generation) {
-  if (generation < 3) {
+std::vector<WeightSlot> trainable_first(Layer& layer, int major_version) {
+  if (major_version < 3) {
     SlotList list;
     list.add_trainable_first(layer);
     return std::move(list).slots();
   }
-  // Keras 3 filters one list by each weight's own flag.
-  std::vector<Slot> slots = in_layer_order(layer, generation);
+  // Keras 3 keeps one list, and filters it by each weight's own `trainable` flag.
+  std::vector<WeightSlot> slots = in_layer_order(layer, major_version);
   if (!layer.is_trainable()) return slots;
-  std::stable_partition(slots.begin(), slots.end(), [](const Slot& slot) {
+  std::stable_partition(slots.begin(), slots.end(), [](const WeightSlot& slot) {
     return slot.weight->is_trainable && slot.layer->is_trainable();
   });
   return slots;

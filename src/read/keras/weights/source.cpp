@@ -1,4 +1,4 @@
-#include "read/keras/weights.h"
+#include "read/keras/weights/source.h"
 
 #include <algorithm>
 
@@ -19,11 +19,11 @@ std::string shapes_of(const Items& items, ShapeOf shape_of) {
 
 }  // namespace
 
-void bind_arrays(const Layer& owner, const std::vector<Slot>& slots,
+void bind_arrays(const Layer& owner, const std::vector<WeightSlot>& slots,
                  const std::vector<SourceWeight>& arrays) {
   if (slots.size() != arrays.size()) {
     fail(owner.origin(), " needs ", slots.size(), slots.size() == 1 ? " array" : " arrays",
-         shapes_of(slots, [](const Slot& slot) { return slot.weight->shape; }),
+         shapes_of(slots, [](const WeightSlot& slot) { return slot.weight->shape; }),
          " but the weights have ", arrays.size(),
          shapes_of(arrays, [](const SourceWeight& array) { return array.values.shape(); }));
   }
@@ -34,7 +34,7 @@ void bind_arrays(const Layer& owner, const std::vector<Slot>& slots,
     require(shape == weight->shape || shape == weight->other_shape, layer->origin(), " needs its ",
             weight->name, " to be ", weight->shape, " but the array \"", array.name, "\" is ",
             shape);
-    // A layer that two models share is stored with each.
+    // A layer that two models share is stored with each of them, so it is bound twice.
     const Constant& earlier = weight->source.values;
     require(!earlier.has_values() ||
                 std::ranges::equal(earlier.tensor().bytes(), array.values.tensor().bytes()),

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/error_context.h"
-#include "read/keras/rescaled.h"
+#include "read/keras/add_rescaling.h"
 
 namespace netlift::store {
 

@@ -1,17 +1,18 @@
-#include "read/keras/functions/formulas.h"
+#include "read/keras/translation/formulas.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
+#include "compose/resize.h"
 #include "ops/gather.h"
 #include "ops/reinterpret.h"
 #include "ops/top_k.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 
-namespace netlift::keras::functions {
+namespace netlift::keras {
 namespace {
 
 double highest_float(DType dtype) {
@@ -23,6 +24,42 @@ double highest_float(DType dtype) {
 
 }  // namespace
 
+Wire keras_add(const Dialect& dialect, Wire a, Wire b) {
+  if (dialect.major_version < 3 || !a.shape().is_ranked() || !b.shape().is_fixed() || a.rank() < 2)
+    return a + b;
+  const std::vector<std::int64_t> sizes = b.shape().sizes();
+  const std::int64_t length = product(sizes);
+  const auto varying = std::ranges::find(sizes, length);
+  if (length <= 1 || varying == sizes.end() || !(a.shape()[-1] == length || a.shape()[1] == length))
+    return a + b;
+  const int taken = a.shape()[-1] == length ? a.rank() - 1 : 1;
+  const bool is_misplaced = a.rank() - taken != sizes.end() - varying && dialect.is_since({3, 7}) &&
+                            !dialect.is_since({3, 16}) && dialect.runs_on("tensorflow");
+  return a + (is_misplaced ? with_trailing_axes(reshape(b, {length}), a.rank() - taken - 1) : b);
+}
+
+Wire l2_normalize(Wire x, const Axes& axes, double min_square_sum) {
+  return x * rsqrt(maximum(sum(square(x), axes, true), min_square_sum));
+}
+
+Wire joint_softmax(Wire x, const Axes& axes) {
+  return axes.size() == 1 ? softmax(x, axes[0]) : exp(x - log_sum_exp(x, axes, true));
+}
+
+Wire adaptive_pool(Wire x, const Axes& sizes, Reduction kind) {
+  for (int axis = 0; axis < std::ssize(sizes); ++axis)
+    x = adaptive_pool_axis(x, axis + 1, sizes[axis], kind);
+  return x;
+}
+
+Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count) {
+  if (count == 1) return x;
+  const int at = resolve_axis(axis, x.rank());
+  std::vector<Size> sizes(x.rank() + 1, std::int64_t{1});
+  sizes[at + 1] = count;
+  return merge_axes(expand(unsqueeze(x, {at + 1}), sizes), at, at + 2);
+}
+
 std::pair<double, double> finite_range(DType dtype) {
   if (is_float(dtype)) return {-highest_float(dtype), highest_float(dtype)};
   if (dtype == DType::boolean) return {0, 1};
@@ -31,7 +68,7 @@ std::pair<double, double> finite_range(DType dtype) {
   return {end - count, std::min(end - 1, std::nextafter(end, 0))};
 }
 
-Wire saturated(Wire x, DType dtype) {
+Wire saturating_cast(Wire x, DType dtype) {
   auto [low, high] = finite_range(dtype);
   const auto [own_low, own_high] = finite_range(x.dtype());
   if (is_float(x.dtype())) {
@@ -47,7 +84,7 @@ Wire saturated(Wire x, DType dtype) {
   return cast(x, dtype);
 }
 
-Wire in_32_bits_or_more(Wire x) {
+Wire widen_to_32_bits(Wire x) {
   if (size_of(x.dtype()) >= 4) return x;
   return cast(x, is_unsigned(x.dtype()) ? DType::uint32 : DType::int32);
 }
@@ -61,12 +98,10 @@ Wire sign_bit(Wire x) {
 
 Wire hypotenuse(Wire a, Wire b) {
   const Wire longer = maximum(abs(a), abs(b));
-  const Wire scale = replaced(longer, equal(longer, 0), 1);
-  return replaced(scale * sqrt(square(a / scale) + square(b / scale)),
-                  equal(abs(a), infinity) | equal(abs(b), infinity), infinity);
+  const Wire scale = masked_fill(longer, equal(longer, 0), 1);
+  return masked_fill(scale * sqrt(square(a / scale) + square(b / scale)),
+                     equal(abs(a), infinity) | equal(abs(b), infinity), infinity);
 }
-
-Wire take(Wire x, Wire indices, std::int64_t axis) { return emit(ops::Gather{axis}, {x, indices}); }
 
 Wire take_along(Wire x, Wire indices, std::int64_t axis) {
   const int at = resolve_axis(axis, x.rank());
@@ -76,20 +111,16 @@ Wire take_along(Wire x, Wire indices, std::int64_t axis) {
   return emit(ops::GatherElements{at}, {against(x, indices), against(indices, x)});
 }
 
-std::pair<Wire, Wire> sorted(Wire x, std::int64_t axis, bool falls) {
-  const std::vector<Wire> outputs = emit_all(ops::TopK{axis, falls}, {x, size_of(x, axis)});
+std::pair<Wire, Wire> sorted(Wire x, std::int64_t axis, bool is_descending) {
+  const std::vector<Wire> outputs = emit_all(ops::TopK{axis, is_descending}, {x, size_of(x, axis)});
   return {outputs[0], outputs[1]};
 }
 
-Wire index_of_extreme(Wire x, std::int64_t axis, bool largest) {
-  return emit_all(ops::TopK{axis, largest}, {x, x.integers({1})})[1];
-}
-
 // A binary search, which settles one bit of the index in each round.
-Wire insertion_points(Wire sequence, Wire values, bool after_equals) {
+Wire search_sorted(Wire sequence, Wire values, bool after_equals) {
   const Dim& known = sequence.shape()[-1];
   const Wire length = length_of(sequence, -1);
-  Wire point = ops::spread_like(length.scalar(0), values);
+  Wire point = broadcast_like(length.scalar(0), values);
   const std::uint64_t longest = known.is_number() ? known.number() : INT32_MAX;
   for (std::uint64_t step = std::bit_floor(longest); step > 0; step /= 2) {
     const Wire further = minimum(point + static_cast<double>(step), length);
@@ -99,7 +130,7 @@ Wire insertion_points(Wire sequence, Wire values, bool after_equals) {
   return point;
 }
 
-Wire by_segment(Update update, double initial, Wire data, Wire ids, Wire count) {
+Wire reduce_segments(Update update, double initial, Wire data, Wire ids, Wire count) {
   // A spare first row takes what is left out.
   const Wire rows = maximum(int64(ids), int64(ids).scalar(-1)) + 1;
   const Wire start = expand(data.constant(filled(data.dtype(), {}, initial)),
@@ -107,43 +138,16 @@ Wire by_segment(Update update, double initial, Wire data, Wire ids, Wire count) 
   return slice(emit(ops::ScatterND{update}, {start, unsqueeze(rows, {-1}), data}), 0, 1);
 }
 
-Wire evenly_spaced(Wire start, Wire stop, Wire count) {
+Wire linspace(Wire start, Wire stop, Wire count) {
   const Wire last = maximum(count - 1, count.scalar(1));
   const Wire step = (stop - start) / cast(last, start.dtype());
-  const Wire steps = ops::along(count_up_to(count), 0, step.rank() + 1);
+  const Wire steps = along(arange(count), 0, step.rank() + 1);
   return select(equal(steps, last), stop, start + step * cast(steps, step.dtype()));
 }
 
-Wire diagonal_of(Wire x, std::int64_t offset) {
-  const Wire part = offset < 0 ? slice(x, -2, checked_multiply(offset, -1)) : slice(x, -1, offset);
-  const Wire columns = length_of(part, -1);
-  const Wire places = count_up_to(minimum(length_of(part, -2), columns)) * (columns + 1);
-  return take(merge_axes(part, x.rank() - 2, x.rank()), places, -1);
-}
-
 Wire identity_like(Wire x) {
-  const Wire ones = equal(diagonal_numbers(size_of(x, -2), size_of(x, -1)), 0);
-  return ops::spread_like(cast(ones, x.dtype()), x);
+  const Wire ones = equal(diagonal_offsets(x), 0);
+  return broadcast_like(cast(ones, x.dtype()), x);
 }
 
-Axes order_with_last(const Axes& axes, int rank) {
-  Axes order = axis_range(0, rank);
-  for (const std::int64_t axis : axes) {
-    const int last = resolve_axis(axis, rank);
-    std::erase(order, last);
-    order.push_back(last);
-  }
-  return order;
-}
-
-Wire vector_norm(Wire x, double order, const Axes& axes, bool keeps_axes) {
-  if (order == 2) return sqrt(sum(square(x), axes, keeps_axes));
-  if (order == 1) return sum(abs(x), axes, keeps_axes);
-  if (order == 0) return sum(cast(truths(x), x.dtype()), axes, keeps_axes);
-  if (std::isinf(order)) {
-    return reduce(order > 0 ? Reduction::max : Reduction::min, abs(x), axes, keeps_axes);
-  }
-  return power(sum(power(abs(x), x.scalar(order)), axes, keeps_axes), x.scalar(1 / order));
-}
-
-}  // namespace netlift::keras::functions
+}  // namespace netlift::keras
