@@ -1,1 +1,1 @@
-netlift_tests(base USES base read/common)
+netlift_tests(base USES base)

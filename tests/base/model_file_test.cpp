@@ -1,5 +1,4 @@
 #include "base/files/model_file.h"
-#include "read/common/foreign.h"
 
 #include "support/scratch.h"
 #include "support/tensors.h"
@@ -8,8 +7,6 @@ namespace netlift::files {
 namespace {
 
 namespace fs = std::filesystem;
-using namespace std::string_literals;
-using ::testing::HasSubstr;
 
 TEST(ModelFile, NamesAFailedDownload) {
   const test::Scratch scratch;
@@ -21,26 +18,6 @@ TEST(ModelFile, NamesAFailedDownload) {
   EXPECT_REFUSED(check("\n\n<!DOCTYPE html>\n<html>"), "is an HTML page");
   EXPECT_REFUSED(check("<?xml version=\"1.0\"?><HTML>"), "is an HTML page");
   EXPECT_NO_THROW(check("name: \"<html>\""));
-}
-
-TEST(ModelFile, SaysWhatAForeignFileIs) {
-  const test::Scratch scratch;
-  const auto kind = [&](std::string_view content) {
-    return describe_foreign(scratch.write("model", content));
-  };
-  const std::string filler(1 << 17, 'x');
-  EXPECT_THAT(kind("\x1c\0\0\0TFL3"s), HasSubstr("TFLite"));
-  EXPECT_THAT(kind("PK\3\4" + filler + "archive/data.pkl"), HasSubstr("PyTorch pickle"));
-  EXPECT_THAT(kind("\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19."),
-              HasSubstr("PyTorch pickle"));
-  EXPECT_THAT(kind("\x80\x04" + filler + "StructuredToParameterName@@"), HasSubstr("(.pdparams)"));
-  EXPECT_THAT(kind("\x80\x04}."), HasSubstr("a Python pickle"));
-  EXPECT_THAT(kind(test::content_of(NETLIFT_FIXTURES "/paddle3/json-lstm/model.pdiparams")),
-              HasSubstr("only weights"));
-  EXPECT_THAT(kind("\x40\0\0\0\0\0\0\0{\"w\":{\"data_offsets\":[0,4]}}"s),
-              HasSubstr("safetensors"));
-  EXPECT_THAT(kind(std::string(257, 'x') + "ustar"), HasSubstr("unpack it"));
-  EXPECT_EQ(kind("TFL"), "");
 }
 
 TEST(Companion, StaysInTheModelsFolder) {

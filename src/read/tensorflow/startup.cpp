@@ -25,10 +25,13 @@ std::vector<Edge> startup_ops(const ModelDef& definitions, Variables& variables)
   return initializers;
 }
 
-std::string why_unknown_after_startup(const EdgeValue& value) {
-  if (!value.blocker) return "the model's start-up op gives it a value that is not constant";
-  return text("the model's start-up op sets it through ", to_string(*value.blocker->origin), ": ",
-              value.blocker->reason);
+Error why_unknown_after_startup(const EdgeValue& value) {
+  if (!value.blocker) {
+    return Error("the model's start-up op gives it a value that is not constant",
+                 ErrorKind::unsupported);
+  }
+  const auto& [origin, reason, kind] = *value.blocker;
+  return Error(text("the model's start-up op sets it through ", *origin, ": ", reason), kind);
 }
 
 }  // namespace
@@ -54,11 +57,11 @@ void run_startup(ModelDef& definitions, Variables& variables, const LoadOptions&
     for (const auto& [variable, value] : scope.states) {
       const Constant& constant = value.wire.fact().constant;
       if (!constant || value.blocker) {
-        variable->problem = why_unknown_after_startup(value);
+        variable->error = why_unknown_after_startup(value);
       } else if (constant != variable->initial->values) {
         variable->initial =
             std::make_shared<SourceWeight>(SourceWeight{variable->initial->name, constant});
-        variable->problem.clear();
+        variable->error.reset();
       }
     }
   });

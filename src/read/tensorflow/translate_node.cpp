@@ -68,7 +68,8 @@ EdgeValues add_unsupported_node(NodeContext& node, const std::shared_ptr<const B
 std::string unknown_op_reason(const NodeContext& node) {
   const std::string& op = node.def.op;
   const auto mentions = [&](std::string_view word) { return op.find(word) != op.npos; };
-  const std::string feeding = option("inputs", node.location.name, "FILE");
+  const std::string feeding =
+      option("inputs", node.last_wanted() == 0 ? node.location.name : "NAME", "FILE");
   if (mentions("Dequeue") || mentions("ParseExample") || mentions("Decode")) {
     return "it reads or decodes data; give its result with " + feeding;
   }

@@ -32,9 +32,8 @@ void translate_until_stable(ModelDef& definitions, const LoadOptions& options, V
     attempt(translation);
     if (translation.is_stable()) return;
   }
-  fail(ErrorKind::unsupported,
-       "the graph's variables steer the writing of others through more than ", max_attempts,
-       " steps");
+  fail(ErrorKind::unsupported, "the graph has a chain of more than ", max_attempts,
+       " variables that each decide whether the next is written");
 }
 
 Wire Translation::add_input(const std::string& name, DType dtype, const Shape& shape) {

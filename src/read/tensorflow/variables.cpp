@@ -65,11 +65,12 @@ Variable& Variables::at(int node, DType dtype, const Shape& declared, NetworkBui
     value = missing_weight(dtype, declared, builder);
   } else if (const std::optional<Constant> saved = saved_value(nodes)) {
     value = *saved;
-    require(value.dtype() == dtype && may_equal(value.shape(), declared), "the variable is ", dtype,
-            " ", declared, " but the checkpoint holds ", value.dtype(), " ", value.shape());
+    require(value.dtype() == dtype && may_equal(value.shape(), declared), ErrorKind::bad_model,
+            "the variable is ", dtype, " ", declared, " but the checkpoint holds ", value.dtype(),
+            " ", value.shape());
   } else {
-    variable.problem = "the checkpoint has no value for this variable";
-    require(declared.is_fixed(), variable.problem);
+    variable.error = Error("the checkpoint has no value for this variable", ErrorKind::bad_model);
+    require(declared.is_fixed(), *variable.error);
     value = Constant::shape_only(dtype, declared.sizes());
   }
   variable.initial = std::make_shared<SourceWeight>(SourceWeight{own.name, value});

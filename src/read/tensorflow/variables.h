@@ -25,8 +25,9 @@ struct Variable {
   bool is_handle;
   /// True if inference writes the variable. Otherwise it is a constant.
   bool is_state = false;
-  /// Why `initial` is not the value that TensorFlow starts with; empty if it is.
-  std::string problem;
+  /// Set if `initial` is not the value that TensorFlow starts with. It blocks the nodes that read
+  /// the variable.
+  std::optional<Error> error;
 };
 
 /// The graph's variables, each read from the checkpoint when it is first needed.

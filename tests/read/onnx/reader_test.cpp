@@ -10,6 +10,7 @@
 #include "ops/unsupported.h"
 #include "passes/simplify.h"
 #include "read/onnx/text_models.h"
+#include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
@@ -64,6 +65,7 @@ TEST_F(Onnx, KeepsTheKindOfTheErrorThatBlocksANode) {
 TEST_F(Onnx, RefusesOpsetsOutsideItsRange) {
   EXPECT_REFUSED(read(pair + node("Relu", {"x"}, "y"), 6), "has opset 6, and netlift reads 7 to");
   EXPECT_REFUSED(read(pair + node("Relu", {"x"}, "y"), 99), "has opset 99");
+  EXPECT_KIND(read(pair + node("Relu", {"x"}, "y"), 99), ErrorKind::unsupported);
 }
 
 TEST_F(Onnx, NeverComputesWithAGuessedDtype) {
@@ -138,6 +140,7 @@ TEST_F(Onnx, ReadsExternalDataOnlyInTheModelsFolder) {
   EXPECT_REFUSED(run(external("parts/data", "2")), "too few for 2 at offset 2");
   EXPECT_REFUSED(run(external("parts/data", "-1")), "must be a number of bytes");
   EXPECT_REFUSED(run(external("lost")), "\"lost\" is missing");
+  EXPECT_KIND(run(external("lost")), ErrorKind::io);
   for (const std::string& location : {outside, std::string("../outside"), std::string("link")}) {
     EXPECT_REFUSED(run(external(location)), "outside the model's folder");
   }

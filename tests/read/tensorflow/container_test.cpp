@@ -1,4 +1,5 @@
 #include "read/tensorflow/graphs.h"
+#include "support/error_kinds.h"
 
 namespace netlift::test {
 namespace {
@@ -48,6 +49,7 @@ TEST_F(Checkpoint, IsTheLatestOfAFolder) {
 TEST_F(Checkpoint, IsRefusedIfAWeightIsDamaged) {
   flip_byte(shard_, 40);
   EXPECT_REFUSED(read(), "checksum does not match");
+  EXPECT_KIND(read(), ErrorKind::bad_model);
 }
 
 TEST_F(Checkpoint, IsRefusedIfAShardIsShortOrMissing) {
@@ -55,6 +57,7 @@ TEST_F(Checkpoint, IsRefusedIfAShardIsShortOrMissing) {
   EXPECT_REFUSED(read(), "is cut short");
   fs::remove(scratch_ / shard_);
   EXPECT_REFUSED(read(), "is missing");
+  EXPECT_KIND(read(), ErrorKind::io);
 }
 
 TEST_F(Checkpoint, GivesTheSameAnswerOrNoneIfItsIndexIsDamaged) {
@@ -90,6 +93,7 @@ TEST(SavedModel, RunsTheSignatureThatIsNamed) {
   EXPECT_THAT(network.graph.states(), ::testing::IsEmpty());
   EXPECT_TRUE(agrees(first_output(network, {counting({1, 3})}), floats({1, 3}, {0, 0.5, 1})));
   EXPECT_REFUSED(tensorflow::read(stateful, {.signature = "peak"}), R"("peek")");
+  EXPECT_KIND(tensorflow::read(stateful, {.signature = "peak"}), ErrorKind::bad_input);
 }
 
 TEST(SavedModel, CanBeCutInsideAFunction) {

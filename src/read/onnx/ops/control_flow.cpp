@@ -84,7 +84,7 @@ Wire as_declared(Wire scalar, const ValueInfo& input) {
 
 Operands read_loop(NodeContext& node) {
   const std::vector<ValueInfo>& declared = node.subgraph("body").inputs;
-  require(declared.size() >= 2, "a loop's body takes the round's number and the condition");
+  require(declared.size() >= 2, "a loop's body takes the iteration number and the condition");
   Loop loop{node.optional(0), node.optional(1), inputs_between(node, 2, node.input_count()),
             with_captured(node, {})};
   loop.body = [&](const Loop::Iteration& iteration) {

@@ -30,11 +30,11 @@ std::vector<int> schedule(const Body& body, std::span<const Edge> ends,
     if (given.contains(edge)) return;
     const NodeDef& node = body.nodes[edge.node];
     const auto [state, is_new] = is_finished.emplace(edge.node, false);
-    require(is_new || state->second, "the graph has a cycle: node \"", node.name,
-            "\" depends on itself");
+    require(is_new || state->second, ErrorKind::bad_model, "the graph has a cycle: node \"",
+            node.name, "\" depends on itself");
     if (node.dangling_input) {
-      fail("node \"", node.name, "\" (", node.op, ") reads \"", *node.dangling_input,
-           "\", which does not exist");
+      fail(ErrorKind::bad_model, "node \"", node.name, "\" (", node.op, ") reads \"",
+           *node.dangling_input, "\", which does not exist");
     }
     if (is_new) path.push_back({edge.node});
   };

@@ -28,10 +28,10 @@ Wire round_half_away(Wire x) {
               x.dtype());
 }
 
+Wire ranked(Wire x) { return with_rank(x, rank_of(x)); }
+
 Wire transposed_if(bool is_transposed, Wire x) {
-  if (!is_transposed) return x;
-  rank_of(x);
-  return matrix_transpose(x);
+  return is_transposed ? matrix_transpose(ranked(x)) : x;
 }
 
 Wire mirror_padded(NodeContext& node, Wire x, Wire amounts) {

@@ -19,6 +19,8 @@ Wire nan_as_worst(Wire x, bool seeks_largest);
 
 /// x's rank. If it is not known, fails with advice on making it known.
 int rank_of(Wire x);
+/// x itself after the same check, for a recipe that needs the rank but would give no such advice.
+Wire ranked(Wire x);
 /// The nearest whole number. Halves go away from zero.
 Wire round_half_away(Wire x);
 /// x, or each of its matrices transposed.

@@ -11,10 +11,11 @@ namespace {
 
 const Region& function_named(const NodeContext& node, const std::string& name) {
   std::map<std::string, Function>& functions = node.scope.translation.definitions.functions;
-  require(functions.contains(name), "the function \"", name, "\" does not exist");
+  require(functions.contains(name), ErrorKind::bad_model, "the function \"", name,
+          "\" does not exist");
   Function& function = functions.at(name);
   if (function.dangling_result) {
-    fail("the function \"", name, "\" returns \"", *function.dangling_result,
+    fail(ErrorKind::bad_model, "the function \"", name, "\" returns \"", *function.dangling_result,
          "\", which does not exist");
   }
   if (!function.is_functionalized) functionalize(function.region);

@@ -48,9 +48,9 @@ EdgeValue after_writing(const EdgeValue& list, Wire wire, const Shape& shape) {
   return result;
 }
 
-Wire list_in(const EdgeValue& item) {
-  require(item.wire && item.wire.dtype() == DType::list, "its input is not a list of tensors");
-  return item.wire;
+Wire list_in(const EdgeValue& value) {
+  require(value.wire && value.wire.dtype() == DType::list, "its input is not a list of tensors");
+  return value.wire;
 }
 
 Shape row_shape(Wire x) { return x.shape().is_ranked() ? x.shape().part(1, x.rank()) : x.shape(); }

@@ -27,7 +27,7 @@ Wire identity_element(Update update, Wire data, double largest) {
 
 template <Update update>
 Wire read_unsorted_segment(NodeContext& node) {
-  return reduce_segments(update, node[0], node[1], node[2],
+  return reduce_segments(update, ranked(node[0]), ranked(node[1]), node[2],
                          identity_element(update, node[0], largest_finite(node[0].dtype())));
 }
 
@@ -47,18 +47,19 @@ Wire segment_sizes(Wire data, Wire segments, Wire count) {
 // An empty segment gives 0, or 1 for a product.
 template <Update update>
 Wire read_sorted_segment(NodeContext& node) {
-  const Wire data = node[0];
-  const Wire count = implied_row_count(node[1]);
+  const Wire data = ranked(node[0]);
+  const Wire count = implied_row_count(ranked(node[1]));
   const Wire result =
       reduce_segments(update, data, node[1], count, identity_element(update, data, infinity));
   if (update == Update::add || update == Update::multiply) return result;
-  return select(equal(segment_sizes(data, node[1], count), 0), data.scalar(0), result);
+  return masked_fill(result, equal(segment_sizes(data, node[1], count), 0), 0);
 }
 
 enum class Divisor : std::uint8_t { one, size, root_of_size };
 
 Wire segment_sums(Divisor divisor, Wire data, Wire segments, Wire count) {
-  const Wire sums = reduce_segments(Update::add, data, segments, count, data.scalar(0));
+  const Wire sums =
+      reduce_segments(Update::add, ranked(data), ranked(segments), count, data.scalar(0));
   if (divisor == Divisor::one) return sums;
   const Wire sizes = maximum(segment_sizes(data, segments, count), data.scalar(1));
   return sums / (divisor == Divisor::size ? sizes : sqrt(sizes));

@@ -84,7 +84,9 @@ Wire read_lin_space(NodeContext& node) {
 }
 
 Wire read_one_hot(NodeContext& node) {
-  return select(one_hot_mask(node[0], node[1], node.integer("axis", -1)), node[2], node[3]);
+  const std::int64_t axis = node.integer("axis", -1);
+  const Wire indices = axis == -1 ? node[0] : ranked(node[0]);
+  return select(one_hot_mask(indices, node[1], axis), node[2], node[3]);
 }
 
 }  // namespace

@@ -43,12 +43,10 @@ Axes transform_lengths(NodeContext& node, int axes) {
   return lengths;
 }
 
-Wire ranked(NodeContext& node) { return with_rank(node[0], rank_of(node[0])); }
-
 template <int axes>
 Wire read_rfft(NodeContext& node) {
   const Axes lengths = transform_lengths(node, axes);
-  Wire z = real_fourier(ranked(node), lengths.back());
+  Wire z = real_fourier(ranked(node[0]), lengths.back());
   for (int axis = -axes; axis < -1; ++axis)
     z = emit(ops::Fourier{axis}, {fitted(z, axis, lengths[axes + axis])});
   return z;
@@ -57,7 +55,7 @@ Wire read_rfft(NodeContext& node) {
 template <int axes>
 Wire read_irfft(NodeContext& node) {
   const Axes lengths = transform_lengths(node, axes);
-  Wire z = ranked(node);
+  Wire z = ranked(node[0]);
   for (int axis = -axes; axis < -1; ++axis) {
     z = emit(ops::Fourier{axis, true}, {fitted(z, axis, lengths[axes + axis])});
   }

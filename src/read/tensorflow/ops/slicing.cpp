@@ -185,7 +185,8 @@ Wire read_reverse(NodeContext& node) {
 }
 
 Wire read_reverse_sequence(NodeContext& node) {
-  return reverse_sequences(node[0], node[1], node.integer("seq_dim"), node.integer("batch_dim", 0));
+  return reverse_sequences(ranked(node[0]), node[1], node.integer("seq_dim"),
+                           node.integer("batch_dim", 0));
 }
 
 Wire read_roll(NodeContext& node) {

@@ -84,14 +84,14 @@ EdgeValues read_iterator_get_next(NodeContext& node) {
 
 EdgeValues read_const(NodeContext& node) {
   node.ignore("dtype");
-  const Constant value = node.get("value", &AttributeView::tensor);
-  EdgeValue item = node.constant(value);
+  const Constant tensor = node.get("value", &AttributeView::tensor);
+  EdgeValue value = node.constant(tensor);
   // Only float and 8-bit tensors are listed as weights. Wider integers are sizes and indices.
-  const DType dtype = value.dtype();
-  if (!value.shape().empty() && (is_float(dtype) || (is_integer(dtype) && size_of(dtype) == 1))) {
-    item.weight = std::make_shared<SourceWeight>(SourceWeight{node.location.name, value});
+  const DType dtype = tensor.dtype();
+  if (!tensor.shape().empty() && (is_float(dtype) || (is_integer(dtype) && size_of(dtype) == 1))) {
+    value.weight = std::make_shared<SourceWeight>(SourceWeight{node.location.name, tensor});
   }
-  return {item};
+  return {value};
 }
 
 EdgeValues read_variable_declaration(NodeContext& node) {
@@ -101,19 +101,19 @@ EdgeValues read_variable_declaration(NodeContext& node) {
   // The class Variables has already used the first two of these.
   node.ignore("container shared_name debug_name allowed_devices");
   const Shape shape = node.shape("shape");
-  EdgeValue item;
-  item.variable =
+  EdgeValue value;
+  value.variable =
       &translation.variables.at(node.index, node.dtype("dtype"), shape, translation.builder);
-  require(item.variable->problem.empty() || translation.is_startup, item.variable->problem);
-  return {item};
+  if (value.variable->error && !translation.is_startup) fail(*value.variable->error);
+  return {value};
 }
 
 // An Identity of a reference takes its current value. A resource handle is passed on as a handle,
 // and so is a reference through a Ref op.
-EdgeValue forwarded(const NodeContext& node, const EdgeValue& item) {
+EdgeValue forwarded(const NodeContext& node, const EdgeValue& value) {
   const bool stays =
-      item.variable == nullptr || item.variable->is_handle || node.def.op.starts_with("Ref");
-  return stays ? item : node.scope.read(item);
+      value.variable == nullptr || value.variable->is_handle || node.def.op.starts_with("Ref");
+  return stays ? value : node.scope.read(value);
 }
 
 EdgeValues read_identity(NodeContext& node) {
@@ -174,8 +174,7 @@ Wire read_ensure_shape(NodeContext& node) {
 Wire read_is_initialized(NodeContext& node) {
   node.ignore("dtype");
   const Variable& variable = node.variable();
-  const bool is_unset =
-      !variable.problem.empty() && node[0].fact().constant == variable.initial->values;
+  const bool is_unset = variable.error && node[0].fact().constant == variable.initial->values;
   return node.scalar(DType::boolean, is_unset ? 0 : 1);
 }
 
@@ -185,11 +184,11 @@ EdgeValues read_variable(NodeContext& node) {
   return {node.scope.read(node.operand(0))};
 }
 
-EdgeValues write_variable(NodeContext& node, Wire value) {
+EdgeValues write_variable(NodeContext& node, Wire assigned) {
   node.ignore("dtype validate_shape");
-  EdgeValue item = value;
-  item.blocker = node.operand(1).blocker;
-  node.scope.write(node.variable(), item);
+  EdgeValue value = assigned;
+  value.blocker = node.operand(1).blocker;
+  node.scope.write(node.variable(), value);
   return {node.operand(0)};
 }
 

@@ -1,0 +1,1 @@
+netlift_tests(detect USES read/detect)
