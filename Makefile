@@ -85,7 +85,7 @@ test-frameworks: build-tests build/python/frameworks build/python/paddle2 build/
 	NETLIFT=build/netlift build/python/frameworks/bin/python -m pytest tests/frameworks
 
 test-onnx-nodes: all build/python/onnx
-	NETLIFT=build/netlift build/python/onnx/bin/python -m pytest tests/frameworks/test_onnx_nodes.py
+	NETLIFT=build/netlift build/python/onnx/bin/python -m pytest --disable-warnings tests/frameworks/test_onnx_nodes.py
 
 test-python: all python
 	$(PYTEST) tests/python $(addprefix tests/packaging/test_,installed.py released_programs.py rooms.py)

@@ -45,6 +45,16 @@ struct ListSet {
   void run(Inputs in, Outputs out) const;
 };
 
+/// (list, index, x?) -> the list with x inserted at that index, or else without that item.
+struct ListSplice {
+  static constexpr std::string_view name = "ListSplice";
+  static constexpr Traits traits = list_traits;
+
+  std::vector<DType> dtypes(Facts in) const;
+  std::vector<Shape> shapes(Facts in) const;
+  void run(Inputs in, Outputs out) const;
+};
+
 /// (list) -> its number of items, as an int64 scalar.
 struct ListLength {
   static constexpr std::string_view name = "ListLength";

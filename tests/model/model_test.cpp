@@ -1,7 +1,7 @@
 #include "netlift/netlift.h"
 #include "ops/gather.h"
 #include "ops/unsupported.h"
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
@@ -17,12 +17,12 @@ using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 Model projection(const Shape& input, const LoadOptions& options = {}) {
-  Draft draft(options);
-  return draft.finish({{"y", draft.dense("y", draft.input("x", input), counting({3, 4}))}});
+  ModelBuilder builder(options);
+  return builder.finish({{"y", builder.dense("y", builder.input("x", input), counting({3, 4}))}});
 }
 
-Wire unsupported_layer(Draft& draft, const std::string& name, Wire x) {
-  return draft.layer(name, {}, [&] {
+Wire unsupported_layer(ModelBuilder& builder, const std::string& name, Wire x) {
+  return builder.layer(name, {}, [&] {
     return emit(ops::Unsupported{"it is code", {x.fact()}}, {x});
   });
 }
@@ -39,9 +39,9 @@ TEST(Model, SaysWhyAFileCannotBeOpened) {
 }
 
 TEST(Model, DescribesFreeSizesAndUnknownRanks) {
-  Draft draft;
-  const Wire x = draft.input("x", {batch, 3}, DType::int32);
-  const Model model = draft.finish({{"y", draft.input("any", Shape::unranked())}, {"z", x}});
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {batch, 3}, DType::int32);
+  const Model model = builder.finish({{"y", builder.input("any", Shape::unranked())}, {"z", x}});
   EXPECT_EQ(model.inputs()[0].dtype, DType::int32);
   EXPECT_EQ(model.inputs()[0].shape, (Sizes{free_size, 3}));
   EXPECT_EQ(model.outputs()[0].name, "y");
@@ -58,10 +58,10 @@ TEST(Model, CountsAFreeBatchAsOneAndNoOtherFreeSize) {
 }
 
 TEST(Model, CountsASharedWeightOnceAndOnlyTheWorkThatIsNeeded) {
-  Draft draft({.outputs = {"a"}});
+  ModelBuilder builder({.outputs = {"a"}});
   const Constant kernel = counting({3, 3});
-  const Wire a = draft.dense("a", draft.input("x", {batch, 3}), kernel);
-  const Model model = draft.finish({{"b", draft.dense("b", a, kernel)}});
+  const Wire a = builder.dense("a", builder.input("x", {batch, 3}), kernel);
+  const Model model = builder.finish({{"b", builder.dense("b", a, kernel)}});
   EXPECT_EQ(model.parameters(), 9);
   EXPECT_EQ(model.layers()[1].parameters, 9);
   EXPECT_EQ(model.macs(), 9);
@@ -75,11 +75,11 @@ TEST(Model, CannotBeChangedThroughItsWeights) {
 }
 
 TEST(Model, InspectsWhatItCannotRunAndListsEveryCause) {
-  Draft draft;
-  const Wire x = unsupported_layer(draft, "second",
-                                   unsupported_layer(draft, "first", draft.input("x", {batch, 3})));
+  ModelBuilder builder;
+  const Wire x = unsupported_layer(
+      builder, "second", unsupported_layer(builder, "first", builder.input("x", {batch, 3})));
   const Model model =
-      draft.finish({{"y", draft.dense("y", x, Constant::shape_only(DType::float32, {3, 4}))}});
+      builder.finish({{"y", builder.dense("y", x, Constant::shape_only(DType::float32, {3, 4}))}});
   EXPECT_EQ(model.unsupported().size(), 2);
   EXPECT_FALSE(model.has_weights());
   EXPECT_EQ(model.macs(), 12);
@@ -92,13 +92,13 @@ TEST(Model, InspectsWhatItCannotRunAndListsEveryCause) {
 }
 
 TEST(Model, MakesRandomIdsThatAreValidInEveryEmbeddingTable) {
-  Draft draft;
-  const Wire ids = cast(draft.input("ids", {batch, 500}), DType::int32);
-  const Wire shifted = draft.input("shifted", {batch, 500}, DType::int64) + 8;
+  ModelBuilder builder;
+  const Wire ids = cast(builder.input("ids", {batch, 500}), DType::int32);
+  const Wire shifted = builder.input("shifted", {batch, 500}, DType::int64) + 8;
   const auto look_up = [](Wire indices, std::int64_t rows) {
     return emit(ops::Gather{}, {indices.constant(counting({rows, 2})), indices});
   };
-  const Model model = draft.finish(
+  const Model model = builder.finish(
       {{"a", look_up(ids, 1000)}, {"b", look_up(ids, 7)}, {"c", look_up(shifted, 10)}});
 
   const Tensor values = model.random_input("ids", 1, 2);

@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "netlift/netlift.h"
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "support/tensors.h"
 
 namespace netlift {
@@ -11,16 +11,16 @@ using namespace test;
 
 // Gives a - b and a + b.
 Model two_by_two(const LoadOptions& options = {}) {
-  Draft draft(options);
-  const Wire a = draft.input("a", {batch, 2});
-  const Wire b = draft.input("b", {batch, 2});
-  draft.layer("twice", {}, [&] { return a * 2; });
-  return draft.finish({{"less", a - b}, {"more", a + b}});
+  ModelBuilder builder(options);
+  const Wire a = builder.input("a", {batch, 2});
+  const Wire b = builder.input("b", {batch, 2});
+  builder.layer("twice", {}, [&] { return a * 2; });
+  return builder.finish({{"less", a - b}, {"more", a + b}});
 }
 
 Model identity(const Shape& shape, DType dtype = DType::float32) {
-  Draft draft;
-  return draft.finish({{"y", draft.input("x", shape, dtype)}});
+  ModelBuilder builder;
+  return builder.finish({{"y", builder.input("x", shape, dtype)}});
 }
 
 const Tensor a = floats({1, 2}, {5, 7});
@@ -163,11 +163,11 @@ TEST_P(AnySession, IgnoresAnInputThatTheChosenOutputsDoNotNeed) {
 }
 
 TEST_P(AnySession, CarriesItsOwnStateUntilReset) {
-  Draft draft;
-  const Wire before(draft.graph(), draft.graph().add_state("sum", floats({1, 2}, {0, 100})));
-  const Wire sum = before + draft.input("x", {1, 2});
-  draft.graph().update_state(before.value(), sum.value());
-  const Model model = draft.finish({{"y", sum}});
+  ModelBuilder builder;
+  const Wire before(builder.graph(), builder.graph().add_state("sum", floats({1, 2}, {0, 100})));
+  const Wire sum = before + builder.input("x", {1, 2});
+  builder.graph().update_state(before.value(), sum.value());
+  const Model model = builder.finish({{"y", sum}});
   EXPECT_TRUE(model.is_stateful());
 
   Session session = session_of(model);
@@ -181,10 +181,10 @@ TEST_P(AnySession, CarriesItsOwnStateUntilReset) {
 }
 
 TEST(Session, TimesTheFilesOwnLayers) {
-  Draft draft;
-  const Wire hidden = draft.dense("first", draft.input("x", {batch, 2}), counting({2, 3}));
-  const Model model =
-      draft.finish({{"hidden", hidden}, {"y", draft.dense("second", hidden, counting({3, 2}))}});
+  ModelBuilder builder;
+  const Wire hidden = builder.dense("first", builder.input("x", {batch, 2}), counting({2, 3}));
+  const Model model = builder.finish(
+      {{"hidden", hidden}, {"y", builder.dense("second", hidden, counting({3, 2}))}});
   const std::vector<NamedTensor> inputs{{"x", a}};
   std::vector<std::string> names;
   for (const LayerTime& layer : Session(model).profile(inputs)) {

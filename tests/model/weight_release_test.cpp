@@ -1,5 +1,5 @@
 #include "netlift/netlift.h"
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"
@@ -11,8 +11,8 @@ namespace {
 class LargeModel : public ::testing::Test {
  protected:
   LargeModel() {
-    Draft draft;
-    convert(draft.finish({{"y", draft.dense("y", draft.input("x", {batch, 2048}), kernel_)}}),
+    ModelBuilder builder;
+    convert(builder.finish({{"y", builder.dense("y", builder.input("x", {batch, 2048}), kernel_)}}),
             path_);
   }
 

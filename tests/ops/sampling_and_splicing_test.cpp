@@ -1,4 +1,4 @@
-#include "ops/list_splice.h"
+#include "ops/lists.h"
 #include "ops/reinterpret.h"
 #include "ops/resize.h"
 #include "ops/roi_align.h"

@@ -4,7 +4,6 @@
 
 #include "base/fail.h"
 #include "ops/control_flow.h"
-#include "ops/list_splice.h"
 #include "ops/lists.h"
 #include "write/onnx/dialect.h"
 

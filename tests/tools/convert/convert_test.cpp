@@ -4,8 +4,8 @@
 #include "ops/gather_nd.h"
 #include "ops/pool.h"
 #include "support/cases.h"
-#include "support/draft_model.h"
 #include "support/error_kinds.h"
+#include "support/model_builder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/random.h"
@@ -31,19 +31,19 @@ Wire seeded_like(Wire x, Sizes shape, std::uint64_t seed = 1) {
 
 // Convolution, batch normalisation, a residual connection, pooling and a dense layer.
 Model small_classifier(const Dim& side = 8) {
-  Draft draft;
-  const Wire x = draft.input("image", {batch, side, side, 4});
-  const Wire features = draft.layer("block", {}, [&] {
+  ModelBuilder builder;
+  const Wire x = builder.input("image", {batch, side, side, 4});
+  const Wire features = builder.layer("block", {}, [&] {
     const Wire y =
         emit(ops::Conv{{.padding = ops::Padding::same}}, {x, seeded_like(x, {3, 3, 4, 4})});
     const Wire sum =
         activate(Activation::relu(), y * seeded_like(x, {4}, 2) + seeded_like(x, {4}, 3)) + x;
     return emit(ops::Pool{ops::Pool::Kind::max, {2, 2}, {{2, 2}}}, {sum});
   });
-  if (!side.is_number()) return draft.finish({{"features", features}});
+  if (!side.is_number()) return builder.finish({{"features", features}});
   const Wire scores =
       matmul(reshape(features, {-1, 64}), seeded_like(x, {64, 500})) + seeded_like(x, {500});
-  return draft.finish({{"scores", scores}});
+  return builder.finish({{"scores", scores}});
 }
 
 // The fixtures that have something which docs/convert.md lists as refused.
@@ -135,15 +135,15 @@ TEST_F(Convert, ChannelsFirstLeavesNoTransposeAndKeepsFreeSizes) {
 }
 
 TEST_F(Convert, ChannelsFirstLeavesAttentionsScoresAlone) {
-  Draft draft;
-  const Wire x = draft.input("image", {batch, 4, 4, 3});
-  const Wire scores = draft.layer("attend", {}, [&] {
+  ModelBuilder builder;
+  const Wire x = builder.input("image", {batch, 4, 4, 3});
+  const Wire scores = builder.layer("attend", {}, [&] {
     const Wire y = emit(ops::Conv{}, {x, seeded_like(x, {1, 1, 3, 8})});
     const Wire heads = transpose(reshape(y, {-1, 16, 2, 4}), {0, 2, 1, 3});
     return matmul(heads, transpose(heads, {0, 1, 3, 2}));
   });
   const Conversion done =
-      convert(draft.finish({{"scores", scores}}), file_, {.channels_first = true});
+      convert(builder.finish({{"scores", scores}}), file_, {.channels_first = true});
   EXPECT_EQ(done.inputs[0].shape, (Sizes{free_size, 3, 4, 4}));
   EXPECT_EQ(done.outputs[0].shape, (Sizes{free_size, 2, 16, 16}));
 }
@@ -202,17 +202,17 @@ TEST_F(Convert, HalfPrecisionHalvesTheWeights) {
 }
 
 TEST_F(Convert, WeightsTooLargeForFloat16StayFloat32) {
-  Draft draft;
-  const Model model = draft.finish(
-      {{"y", draft.dense("dense", draft.input("x", {batch, 1}), floats({1, 2}, {1e6, 1}))}});
+  ModelBuilder builder;
+  const Model model = builder.finish(
+      {{"y", builder.dense("dense", builder.input("x", {batch, 1}), floats({1, 2}, {1e6, 1}))}});
   const Conversion done = convert(model, file_, {.precision = Precision::fp16});
   EXPECT_EQ(done.checks[0].largest_error, 0);
   EXPECT_THAT(done.notes, ::testing::ElementsAre(::testing::HasSubstr("stay float32")));
 }
 
 TEST_F(Convert, ACastToBytesSaturatesInTheTargetToo) {
-  Draft draft;
-  convert(draft.finish({{"y", cast(draft.input("x", {batch, 3}), DType::uint8)}}), file_);
+  ModelBuilder builder;
+  convert(builder.finish({{"y", cast(builder.input("x", {batch, 3}), DType::uint8)}}), file_);
   EXPECT_EQ(types_in(file_), (LayerTypes{"Clip", "Cast"}));
   const std::string again = scratch_ / "again.onnx";
   convert(Model::load(file_), again);
@@ -220,12 +220,12 @@ TEST_F(Convert, ACastToBytesSaturatesInTheTargetToo) {
 }
 
 TEST_F(Convert, StoresASharedKernelOnce) {
-  Draft draft;
-  const Wire a = draft.input("a", {1, 3, 3, 32});
+  ModelBuilder builder;
+  const Wire a = builder.input("a", {1, 3, 3, 32});
   const Wire kernel = seeded_like(a, {3, 3, 32, 32});
-  const Wire b = draft.input("b", {1, 3, 3, 32});
+  const Wire b = builder.input("b", {1, 3, 3, 32});
   const Model model =
-      draft.finish({{"y", emit(ops::Conv{}, {a, kernel}) - emit(ops::Conv{}, {b, kernel})}});
+      builder.finish({{"y", emit(ops::Conv{}, {a, kernel}) - emit(ops::Conv{}, {b, kernel})}});
   EXPECT_LT(convert(model, file_).bytes, 3 * 3 * 32 * 32 * 4 + 2000);
 }
 
@@ -254,12 +254,12 @@ TEST_F(Convert, MetadataIsStoredAndCarriedOver) {
 }
 
 TEST_F(Convert, OutputsMayRepeatOrBeInputsOrConstants) {
-  Draft draft;
-  const Wire x = draft.input("x", {batch, 2});
-  const Wire z = draft.input("z", {batch, 2});
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {batch, 2});
+  const Wire z = builder.input("z", {batch, 2});
   const Wire y = x + z;
-  const Model model =
-      draft.finish({{"y", y}, {"twin", y}, {"x", x}, {"copy", x}, {"one", x.scalar(1)}, {"z", -z}});
+  const Model model = builder.finish(
+      {{"y", y}, {"twin", y}, {"x", x}, {"copy", x}, {"one", x.scalar(1)}, {"z", -z}});
   for (const auto& [to, path] :
        {std::pair(TargetFormat::onnx, file_), {TargetFormat::paddle, folder_}}) {
     std::vector<std::string> names;
@@ -270,14 +270,14 @@ TEST_F(Convert, OutputsMayRepeatOrBeInputsOrConstants) {
 }
 
 TEST_F(Convert, ARefusalNamesEveryInexpressibleLayerAndLeavesNothing) {
-  Draft draft;
-  const Wire x = draft.input("x", {4}, DType::int32);
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {4}, DType::int32);
   const Wire bits =
-      draft.layer("bits", {}, [&] { return binary(BinaryFunction::bit_xor, x, x + 1); });
-  const Wire most = draft.layer("most", {}, [&] {
+      builder.layer("bits", {}, [&] { return binary(BinaryFunction::bit_xor, x, x + 1); });
+  const Wire most = builder.layer("most", {}, [&] {
     return emit(ops::ScatterND{ops::ScatterND::Update::max}, {bits, unsqueeze(x, {1}), x});
   });
-  const Model model = draft.finish({{"y", most}});
+  const Model model = builder.finish({{"y", most}});
   EXPECT_THAT(refusal_of([&] { convert(model, file_, {.opset = 17}); }),
               ::testing::AllOf(::testing::HasSubstr("\"bits\""), ::testing::HasSubstr("\"most\""),
                                ::testing::HasSubstr("options.opset = 18")));
@@ -296,9 +296,9 @@ TEST_F(Convert, AFailedCheckKeepsTheFileThatWasThere) {
 }
 
 TEST_F(Convert, EachRefusalHasTheKindOfItsCause) {
-  Draft draft;
-  const Wire x = draft.input("x", {4}, DType::int32);
-  const Model bitwise = draft.finish({{"y", binary(BinaryFunction::bit_xor, x, x + 1)}});
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {4}, DType::int32);
+  const Model bitwise = builder.finish({{"y", binary(BinaryFunction::bit_xor, x, x + 1)}});
   const Model model = small_classifier();
   EXPECT_KIND(convert(bitwise, file_, {.opset = 17}), ErrorKind::unsupported);
   EXPECT_KIND(convert(model, file_, {.precision = Precision::fp16, .tolerance = 1e-7}),

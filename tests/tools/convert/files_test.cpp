@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "netlift/netlift.h"
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"
@@ -18,10 +18,10 @@ class ConvertedFiles : public ::testing::Test {
   // A model with two outputs that both equal `number`: one from a weight in the data file, and one
   // from a constant in the graph's file.
   static Model model_of(double number) {
-    Draft draft;
-    const Wire x = draft.input("x", {1, 1});
-    const Wire weight = draft.dense("dense", x, filled(DType::float32, {1, 300}, number));
-    return draft.finish({{"weight", weight}, {"graph", x * number}});
+    ModelBuilder builder;
+    const Wire x = builder.input("x", {1, 1});
+    const Wire weight = builder.dense("dense", x, filled(DType::float32, {1, 300}, number));
+    return builder.finish({{"weight", weight}, {"graph", x * number}});
   }
 
   static float number_in(const fs::path& path) {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "tables.h"
 #include "tools/latency/paddleslim/operation.h"
 
@@ -94,10 +94,10 @@ TEST(PaddleSlim, MarksAMissingKeyAndNamesABadLine) {
 }
 
 TEST(PaddleSlim, CountsOpsWithoutAKeyAndNeverTakesThemAllForZero) {
-  Draft draft;
-  const Wire x = draft.input("x", {batch, 4});
-  const Wire y = draft.layer("sine", {}, [&] { return unary(UnaryFunction::sin, x); });
-  const Latency latency = table_from("relu,1,2,3,4\t1\n").predict(draft.finish({{"y", y}}));
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {batch, 4});
+  const Wire y = builder.layer("sine", {}, [&] { return unary(UnaryFunction::sin, x); });
+  const Latency latency = table_from("relu,1,2,3,4\t1\n").predict(builder.finish({{"y", y}}));
   EXPECT_EQ(latency.ops_without_key, 1);
   EXPECT_EQ(latency.high, HUGE_VAL);
 }

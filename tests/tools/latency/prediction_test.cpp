@@ -4,7 +4,7 @@
 #include "base/fail.h"
 #include "ops/non_zero.h"
 #include "ops/unsupported.h"
-#include "support/draft_model.h"
+#include "support/model_builder.h"
 #include "tables.h"
 #include "tools/latency/calibrate.h"
 #include "tools/latency/networks.h"
@@ -57,11 +57,11 @@ std::string replaced(std::string content, const std::string& old, const std::str
 }
 
 Model weightless_chain(const Shape& input) {
-  Draft draft;
-  const Wire x = draft.input("x", input);
-  const Wire hidden = draft.dense("first", x, Constant::shape_only(DType::float32, {30, 200}));
-  return draft.finish(
-      {{"y", draft.dense("second", hidden, Constant::shape_only(DType::float32, {200, 7}))}});
+  ModelBuilder builder;
+  const Wire x = builder.input("x", input);
+  const Wire hidden = builder.dense("first", x, Constant::shape_only(DType::float32, {30, 200}));
+  return builder.finish(
+      {{"y", builder.dense("second", hidden, Constant::shape_only(DType::float32, {200, 7}))}});
 }
 
 TEST(Fit, FindsCostsThatAreNotNegativeDespiteOutliers) {
@@ -124,12 +124,12 @@ TEST(Prediction, LooksUpAnExactEntryAndEstimatesTheRest) {
 }
 
 TEST(Prediction, NeverTakesAnUnknownKernelForZero) {
-  Draft draft;
-  const Wire x = draft.input("x", {batch, 30});
-  const Wire y = draft.layer("lambda", {}, [&] {
+  ModelBuilder builder;
+  const Wire x = builder.input("x", {batch, 30});
+  const Wire y = builder.layer("lambda", {}, [&] {
     return emit(ops::Unsupported{"it is code", {x.fact()}}, {x});
   });
-  const Latency latency = table_from(stored_table()).predict(draft.finish({{"y", y}}));
+  const Latency latency = table_from(stored_table()).predict(builder.finish({{"y", y}}));
   EXPECT_THAT(latency.kernels, ElementsAre(Field(&KernelLatency::milliseconds, std::nullopt)));
   EXPECT_EQ(latency.high, HUGE_VAL);
   EXPECT_THAT(latency.notes, ::testing::Contains(HasSubstr("lower bound")));
@@ -137,13 +137,13 @@ TEST(Prediction, NeverTakesAnUnknownKernelForZero) {
 
 TEST(Prediction, GivesWorkThatDependsOnDataAKeyOfItsOwn) {
   const auto last_key = [](double threshold) {
-    Draft draft;
-    const Wire x = draft.input("x", {1000});
-    const Wire found = draft.layer("where", {}, [&] {
+    ModelBuilder builder;
+    const Wire x = builder.input("x", {1000});
+    const Wire found = builder.layer("where", {}, [&] {
       return emit(ops::NonZero{},
                   {compare(ops::Compare::Relation::greater, x, x.scalar(threshold))});
     });
-    return latency_keys(draft.finish({{"found", found}})).back().key;
+    return latency_keys(builder.finish({{"found", found}})).back().key;
   };
   EXPECT_EQ(last_key(0.5), last_key(0.5));
   EXPECT_NE(last_key(0.5), last_key(0.9));

@@ -2,6 +2,7 @@
 #include "base/fail.h"
 #include "base/host.h"
 #include "io/load.h"
+#include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tools/store/catalog/records.h"
@@ -91,14 +92,6 @@ TEST_F(Stored, AFailedAddLeavesNothing) {
 }
 
 TEST_F(Stored, EachFailureHasItsKind) {
-  const auto kind_of = [](const auto& action) {
-    try {
-      action();
-    } catch (const Error& error) {
-      return name_of(error.kind());
-    }
-    return std::string_view("none");
-  };
   const Entry entry = store_.add("m", "", madlib_package("tf114-classifier"));
   EXPECT_EQ(kind_of([&] { store_.find("absent"); }), "bad_input");
   EXPECT_EQ(kind_of([&] { connect(scratch_ / "absent.db"); }), "io");

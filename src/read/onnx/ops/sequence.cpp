@@ -1,4 +1,3 @@
-#include "ops/list_splice.h"
 #include "ops/lists.h"
 #include "read/common/common_shape.h"
 #include "read/onnx/ops/common.h"

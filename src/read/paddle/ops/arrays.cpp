@@ -1,6 +1,5 @@
 #include "read/paddle/ops/arrays.h"
 
-#include "ops/list_splice.h"
 #include "ops/lists.h"
 #include "read/paddle/ops/table.h"
 

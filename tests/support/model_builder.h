@@ -11,9 +11,9 @@ inline const Dim batch = Dim::symbol("batch");
 
 /// Builds a Model without a file, as a reader would, so that a test can have any dtype, shape
 /// and layer.
-class Draft {
+class ModelBuilder {
  public:
-  explicit Draft(LoadOptions options = {}) : options_(std::move(options)) {}
+  explicit ModelBuilder(LoadOptions options = {}) : options_(std::move(options)) {}
 
   Graph& graph() { return builder_.graph(); }
 
