@@ -119,7 +119,7 @@ Dialect::Dialect(const Container& file, Json architecture, bool has_weights,
                                architecture["keras_version"].string_or("")})),
       has_weights_(has_weights) {
   check_options(options);
-  // Weights may have been saved again by another generation, which says nothing of the layers.
+  // Weights may have been saved again by another major version, which says nothing of the layers.
   if (version_.empty() &&
       release_of(file.weights_version, 0)[0] == infer_major_version(architecture)) {
     version_ = file.weights_version;

@@ -2,7 +2,6 @@
 
 #include "read/keras/layers/activation.h"
 
-#include "ops/softmax.h"
 #include "read/keras/functions/arguments.h"
 #include "read/keras/layers/masks.h"
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compose/sequences.h"
 #include "ops/gather.h"
 #include "ops/non_zero.h"
 #include "read/keras/functions/arguments.h"
@@ -140,14 +141,10 @@ KerasTensors gather_nd(Arguments& in) {
   return emit(ops::GatherND{}, {in.x(), places});
 }
 
-// Reverses the first steps of each sequence, as many as its length.
 KerasTensors reverse_sequence(Arguments& in) {
-  const Wire x = in.x();
-  const int time = resolve_axis(in.integer(in.named("seq_axis seq_dim")), x.rank());
-  const int batch = resolve_axis(in.integer(in.named("batch_axis batch_dim"), 0), x.rank());
-  const Wire lengths = along(in.tensor(in.get(1, "seq_lengths"), DType::int64), batch, x.rank());
-  const Wire steps = indices_like(x, time);
-  return take_along(x, select(steps < lengths, lengths - 1 - steps, steps), time);
+  return reverse_sequences(in.x(), in.tensor(in.get(1, "seq_lengths"), DType::int64),
+                           in.integer(in.named("seq_axis seq_dim")),
+                           in.integer(in.named("batch_axis batch_dim"), 0));
 }
 
 KerasTensors unravel_index(Arguments& in) {

@@ -5,7 +5,6 @@
 #include "compose/normalization.h"
 #include "ops/linear_algebra.h"
 #include "ops/normalize.h"
-#include "ops/pool.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 

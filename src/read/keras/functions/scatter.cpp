@@ -1,7 +1,9 @@
 // Functions that write elements to given positions, or collect them by segment.
 
+#include "compose/segments.h"
 #include "ops/unique.h"
 #include "read/keras/functions/arguments.h"
+#include "tensor/elements.h"
 
 namespace netlift::keras::functions {
 namespace {
@@ -73,7 +75,7 @@ Wire segment_count(Arguments& in, Update update) {
 Wire segment_sizes(Arguments& in, Wire segments) {
   const Wire ids = segment_ids(in);
   const Wire ones = broadcast_like(ids.scalar(1), ids);
-  return along(reduce_segments(Update::add, 0, ones, ids, size_of(segments, 0)), 0,
+  return along(reduce_segments(Update::add, ones, ids, size_of(segments, 0), ids.scalar(0)), 0,
                segments.rank());
 }
 
@@ -85,7 +87,8 @@ Wire segment_totals(Arguments& in, Update update) {
                          : update == Update::max ? lowest
                          : update == Update::multiply ? 1
                                                       : 0;
-  const Wire y = reduce_segments(update, initial, data, segment_ids(in), segment_count(in, update));
+  const Wire y = reduce_segments(update, data, segment_ids(in), segment_count(in, update),
+                                 data.constant(filled(data.dtype(), {}, initial)));
   // With sorted ids, an empty segment's extreme is 0.
   return is_extreme && has_sorted_ids(in) ? only_where(segment_sizes(in, y) > 0, y) : y;
 }

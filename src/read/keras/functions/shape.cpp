@@ -6,6 +6,7 @@
 #include "base/option.h"
 #include "compose/complex.h"
 #include "compose/shuffle.h"
+#include "compose/space_to_batch.h"
 #include "ops/repeat.h"
 #include "read/keras/functions/arguments.h"
 #include "read/keras/functions/image_batch.h"
@@ -220,35 +221,15 @@ FunctionBuilder block_rearrangement(Wire (*rearrange)(Wire, std::int64_t, BlockO
   };
 }
 
-// x with these [before, after] amounts added to its axes from the second on.
-Wire with_margins_after_batch(Wire x, Wire margins) {
-  const std::int64_t others = x.rank() - 1 - margins.shape()[0].number();
-  return emit(ops::Pad{}, {x, pad(margins, {1, 0}, {others, 0})});
-}
-
-// A dilated convolution is a plain one between this and its inverse. Each place within a block
-// becomes an image of its own.
-KerasTensors space_to_batch(Arguments& in) {
-  const Sizes block = in.integers(in.get(1, "block_shape"));
-  Wire x = with_margins_after_batch(in.x(), in.tensor(in.get(2, "paddings"), DType::int64));
-  for (int axis = static_cast<int>(block.size()); axis > 0; --axis) {
-    const std::int64_t places = block[axis - 1];
-    x = reshape(x, {sizes_of(x, 0, axis), size_of(x, axis) / double(places), places,
-                    sizes_of(x, axis + 1, x.rank())});
-    x = merge_axes(move_axis(x, axis + 1, 0), 0, 2);
-  }
-  return x;
-}
-
-KerasTensors batch_to_space(Arguments& in) {
-  Wire x = in.x();
-  int axis = 1;
-  for (const std::int64_t places : in.integers(in.get(1, "block_shape"))) {
-    x = reshape(x, {places, size_of(x, 0) / double(places), sizes_of(x, 1, x.rank())});
-    x = merge_axes(move_axis(x, 0, axis + 1), axis, axis + 2);
-    ++axis;
-  }
-  return with_margins_after_batch(x, -in.tensor(in.get(2, "crops"), DType::int64));
+FunctionBuilder batch_rearrangement(Wire (*rearrange)(Wire, const Axes&, Wire)) {
+  return [=](Arguments& in) {
+    const Wire x = in.x();
+    const Axes blocks = in.integers(in.get(1, "block_shape"));
+    require(std::ssize(blocks) < x.rank() &&
+                std::ranges::all_of(blocks, [](std::int64_t block) { return block > 0; }),
+            "the blocks ", blocks, " do not suit the shape ", x.shape());
+    return rearrange(x, blocks, in.tensor(in.get(2, "paddings crops"), DType::int64));
+  };
 }
 
 FunctionBuilder flip_along(std::int64_t axis) {
@@ -285,8 +266,8 @@ FunctionEntries shape_functions() {
       {"Rearrange", rearrange},
       {"DepthToSpace tf.depth_to_space op.DepthToSpace", block_rearrangement(depth_to_space)},
       {"SpaceToDepth tf.space_to_depth op.SpaceToDepth", block_rearrangement(space_to_depth)},
-      {"tf.space_to_batch_nd op.SpaceToBatchND", space_to_batch},
-      {"tf.batch_to_space_nd op.BatchToSpaceND", batch_to_space},
+      {"tf.space_to_batch_nd op.SpaceToBatchND", batch_rearrangement(space_to_batch)},
+      {"tf.batch_to_space_nd op.BatchToSpaceND", batch_rearrangement(batch_to_space)},
       {"BroadcastTo tf.broadcast_to op.BroadcastTo",
        [](Arguments& in) { return expand(in.x(), in.sizes(in.get(1, "shape"))); }},
       {"Tile tf.tile op.Tile", tile},

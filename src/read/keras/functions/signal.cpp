@@ -3,11 +3,11 @@
 #include "read/keras/functions/signal.h"
 
 #include <bit>
-#include <numbers>
 
 #include "compose/complex.h"
 #include "compose/fourier.h"
 #include "compose/patches.h"
+#include "compose/sequences.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
@@ -150,9 +150,8 @@ KerasTensors inverse_stft(Arguments& in) {
 Wire named_window(std::string_view name, std::int64_t length, Wire like) {
   const auto middle = choose<double>("window", name, {{"hann", 0.5}, {"hamming", 0.54}});
   if (length == 1) return unsqueeze(like.scalar(1), {0});
-  const Wire steps = cast(arange(like.integers({length})), DType::float64);
-  const double turn = 2 * std::numbers::pi / double(length - length % 2);
-  return cast(middle - (1 - middle) * cos(steps * turn), like.dtype());
+  const Wire period = like.integers({length - length % 2});
+  return cast(cosine_window(like.integers({length}), period, middle, 1 - middle), like.dtype());
 }
 
 Wire short_time_spectrum(Wire x, Wire window, std::int64_t stride, std::int64_t size,

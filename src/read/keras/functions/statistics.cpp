@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/option.h"
+#include "compose/segments.h"
 #include "ops/conv.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
@@ -73,7 +74,8 @@ KerasTensors histogram(Arguments& in) {
   const Wire edges = linspace(low, high, as_scalar(x.integers({bins + 1})));
   const Wire bin = search_sorted(slice(edges, 0, 1, -1), x, true);
   const Wire counted = cast((x >= low) & (x <= high), x.dtype());
-  return std::vector{reduce_segments(Update::add, 0, counted, bin, x.integers({bins})), edges};
+  return std::vector{reduce_segments(Update::add, counted, bin, x.integers({bins}), x.scalar(0)),
+                     edges};
 }
 
 // Keras counts within each row, and TensorFlow does so only if it is given the last axis.
@@ -95,8 +97,9 @@ KerasTensors bincount(Arguments& in) {
   const Wire bin = by_row ? x + unsqueeze(arange(rows), {1}) * length : x;
   const Wire checked = with_check(masked_fill(bin, x >= length, -1), x >= 0, "a value is negative");
   const bool is_binary = in.settings.flag("binary_output");
-  const Wire counts = reduce_segments(is_binary ? Update::max : Update::add, 0,
-                                      broadcast_like(weights, x), checked, rows * length);
+  const Wire counts =
+      reduce_segments(is_binary ? Update::max : Update::add, broadcast_like(weights, x), checked,
+                      rows * length, weights.scalar(0));
   const Wire y = by_row ? reshape(counts, {rows, length}) : counts;
   const DType dtype = in.dtype(in.settings["dtype"], y.dtype());
   return in.settings["weights"] ? y : cast(y, dtype);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/softmax.h"
-#include "ops/top_k.h"
 #include "read/keras/layers/layers.h"
 #include "tensor/extents.h"
 

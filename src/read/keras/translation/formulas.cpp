@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "compose/float_limits.h"
 #include "compose/resize.h"
 #include "ops/gather.h"
 #include "ops/reinterpret.h"
@@ -13,16 +14,6 @@
 #include "tensor/extents.h"
 
 namespace netlift::keras {
-namespace {
-
-double highest_float(DType dtype) {
-  if (dtype == DType::float16) return 65504;
-  if (dtype == DType::bfloat16) return 0x1.FEp127;
-  return dtype == DType::float64 ? std::numeric_limits<double>::max()
-                                 : std::numeric_limits<float>::max();
-}
-
-}  // namespace
 
 Wire keras_add(const Dialect& dialect, Wire a, Wire b) {
   if (dialect.major_version < 3 || !a.shape().is_ranked() || !b.shape().is_fixed() || a.rank() < 2)
@@ -61,7 +52,7 @@ Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count) {
 }
 
 std::pair<double, double> finite_range(DType dtype) {
-  if (is_float(dtype)) return {-highest_float(dtype), highest_float(dtype)};
+  if (is_float(dtype)) return {-largest_finite(dtype), largest_finite(dtype)};
   if (dtype == DType::boolean) return {0, 1};
   const double count = std::ldexp(1, static_cast<int>(8 * size_of(dtype)));
   const double end = is_unsigned(dtype) ? count : count / 2;
@@ -128,14 +119,6 @@ Wire search_sorted(Wire sequence, Wire values, bool after_equals) {
     point = select(after_equals ? ~(values < element) : element < values, further, point);
   }
   return point;
-}
-
-Wire reduce_segments(Update update, double initial, Wire data, Wire ids, Wire count) {
-  // A spare first row takes what is left out.
-  const Wire rows = maximum(int64(ids), int64(ids).scalar(-1)) + 1;
-  const Wire start = expand(data.constant(filled(data.dtype(), {}, initial)),
-                            {count + 1, sizes_of(data, ids.rank(), data.rank())});
-  return slice(emit(ops::ScatterND{update}, {start, unsqueeze(rows, {-1}), data}), 0, 1);
 }
 
 Wire linspace(Wire start, Wire stop, Wire count) {

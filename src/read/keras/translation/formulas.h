@@ -72,10 +72,6 @@ std::pair<Wire, Wire> sorted(Wire x, std::int64_t axis, bool is_descending = fal
 /// `sequence` [..., length]: before the elements that equal it, or after them.
 Wire search_sorted(Wire sequence, Wire values, bool after_equals);
 
-/// `count` rows that start as `initial`, each updated by the rows of `data` whose id is its number.
-/// Rows with a negative id are left out.
-Wire reduce_segments(Update update, double initial, Wire data, Wire ids, Wire count);
-
 /// `count` evenly spaced numbers from `start` to `stop` along a new first axis, rounded as
 /// TensorFlow's linspace rounds them.
 Wire linspace(Wire start, Wire stop, Wire count);
