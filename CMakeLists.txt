@@ -34,7 +34,7 @@ set(rooms
     read/common read/protobuf read/hdf5
     read/keras read/tensorflow read/paddle read/caffe2 read/onnx read/detect
     write/common write/onnx write/paddle
-    backends/cpu/kernels runtime model
+    runtime backends/cpu/kernels backends/cpu/steps backends/cpu model
     tools/convert tools/latency tools/train tools/view api io/json)
 # The core library needs none of the rest, nor their dependencies.
 if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS)

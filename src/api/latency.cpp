@@ -77,7 +77,7 @@ auto ready_to_time(const Model& model, const Action& action) {
 Latency predict_with(const latency::Table& table, const Model& model) {
   Latency result{table.call_milliseconds};
   double margin = 0;
-  for (const auto& [layer, key] : steps_of(model, table.target, table.precision)) {
+  for (const auto& [layer, key, part] : steps_of(model, table.target, table.precision)) {
     KernelLatency& kernel = result.kernels.emplace_back(KernelLatency{layer, to_string(key)});
     const auto entry = table.entries.find(kernel.key);
     const bool is_measured = entry != table.entries.end();
@@ -280,7 +280,8 @@ std::vector<KernelLatency> latency_keys(const Model& model, LatencyStyle style, 
     return keys;
   }
   const kernels::Target target = kernels::host_target(kernels::ThreadPool(threads).threads());
-  for (const auto& [layer, key] : steps_of(model, target, ModelAccess::loaded(model).precision())) {
+  for (const auto& [layer, key, part] :
+       steps_of(model, target, ModelAccess::loaded(model).precision())) {
     keys.push_back({layer, to_string(key)});
   }
   return keys;

@@ -7,7 +7,7 @@
 #include "model/cost.h"
 #include "ops/unsupported.h"
 #include "passes/simplify.h"
-#include "runtime/engine.h"
+#include "runtime/program.h"
 #include "tensor/extents.h"
 #include "tensor/free_sizes.h"
 

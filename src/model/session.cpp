@@ -4,8 +4,10 @@
 #include <map>
 #include <set>
 
+#include "backends/cpu/backend.h"
 #include "base/option.h"
 #include "eval/evaluate.h"
+#include "graph/rewrite.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
 #include "runtime/engine.h"
@@ -52,10 +54,18 @@ void check_buffers(const Model& model, std::span<const Tensor> inputs,
   }
 }
 
+// The fast path runs a rewritten graph, in which axes may have moved. If the inputs' shapes are at
+// fault, this fails with the shapes and axes that the model's own file has.
+void check_shapes_as_in_file(const Graph& graph, std::span<const Tensor> inputs) {
+  std::vector<Shape> shapes;
+  for (const Tensor& input : inputs) shapes.emplace_back(input.shape());
+  rewrite(graph, nullptr, shapes);
+}
+
 std::vector<LayerTime> by_layer(const std::vector<runtime::StepTime>& steps) {
   std::vector<LayerTime> layers;
   std::map<const Origin*, std::size_t> places;
-  for (const auto& [origin, kernel, milliseconds] : steps) {
+  for (const auto& [origin, kernel, milliseconds, part] : steps) {
     const auto [place, is_new] = places.emplace(origin.get(), layers.size());
     if (is_new) layers.push_back(origin ? LayerTime{origin->name, origin->type} : LayerTime{});
     LayerTime& layer = layers[place->second];
@@ -81,7 +91,8 @@ struct Session::Parts {
     if (options.reference) {
       reference_states = initial_states(loaded.network.graph);
     } else {
-      engine.emplace(loaded.program(), options.threads);
+      const auto program = loaded.program();
+      engine.emplace(program, std::make_unique<cpu::Backend>(*program, options.threads));
     }
   }
 
@@ -90,7 +101,16 @@ struct Session::Parts {
   auto with_inputs(std::span<const Given> given, const Action& action) {
     const auto clear = [](Feed* filled) { filled->clear(); };
     const std::unique_ptr<Feed, decltype(clear)> guard(&feed, clear);
-    return loaded.within_limits([&] { return action(feed.fill(given)); });
+    return loaded.within_limits([&] {
+      const std::span<const Tensor> inputs = feed.fill(given);
+      try {
+        return action(inputs);
+      } catch (const Error& error) {
+        if (engine && error.kind() == ErrorKind::bad_input)
+          check_shapes_as_in_file(loaded.network.graph, inputs);
+        throw;
+      }
+    });
   }
 
   // The last run's list, emptied so that the engine can use its tensors again, or else a new one.
@@ -127,9 +147,7 @@ struct Session::Parts {
     std::vector<Tensor> states = reference_states;
     const std::vector<Tensor> outputs = evaluate(loaded.network.graph, inputs, states);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
-      Tensor buffer = buffers[index];
-      runtime::check_destination(loaded.outputs[index].name, outputs[index].shape(), buffer);
-      std::ranges::copy(outputs[index].bytes(), buffer.bytes().begin());
+      runtime::copy_to_destination(loaded.outputs[index].name, outputs[index], buffers[index]);
     }
     reference_states = std::move(states);
   }
@@ -217,10 +235,10 @@ std::vector<LayerTime> Session::profile(std::span<const NamedTensor> inputs) {
 
 const Model& Session::model() const { return parts_->model; }
 
-int Session::threads() const { return parts_->engine ? parts_->engine->threads() : 1; }
+int Session::threads() const { return parts_->engine ? parts_->engine->backend().threads() : 1; }
 
 std::int64_t Session::working_bytes() const {
-  return parts_->engine ? parts_->engine->arena_bytes() : 0;
+  return parts_->engine ? parts_->engine->backend().working_bytes() : 0;
 }
 
 }  // namespace netlift

@@ -14,6 +14,9 @@ namespace {
 
 // Past this many values in the graph, planning a loop would cost more than interpreting it.
 constexpr std::size_t most_values_unrolled = 300'000;
+// A loop's rounds cost about a microsecond each to start. Unrolling saves that, for memory and time
+// at loading that grow with the copies.
+constexpr std::size_t most_values_in_short_loop = 8'000;
 
 // How a subgraph's operands are rearranged. Each list holds their old places.
 struct Layout {
@@ -86,9 +89,10 @@ std::vector<Value> simplify_while(const RewriteSite& site, const ops::While& op)
   return outputs;
 }
 
-std::vector<Value> unrolled(const RewriteSite& site, const ops::While& op, const Rule& rule) {
+std::vector<Value> unrolled(const RewriteSite& site, const ops::While& op, const Rule& rule,
+                            std::size_t most_values) {
   std::vector<Value> operands = site.inputs;
-  for (std::size_t round = 0; round + site.graph.value_count() < most_values_unrolled; ++round) {
+  for (std::size_t round = 0; round + site.graph.value_count() < most_values; ++round) {
     const std::optional<double> goes_on =
         site.graph.fact(splice(site.graph, *op.condition, operands, rule)[0]).scalar();
     if (!goes_on) break;
@@ -125,7 +129,34 @@ std::vector<Value> take_branch(const RewriteSite& site, const Rule& rule) {
 
 std::vector<Value> unroll_loop(const RewriteSite& site, const Rule& rule) {
   const auto* op = site.op.as<ops::While>();
-  return op != nullptr ? unrolled(site, *op, rule) : std::vector<Value>{};
+  return op != nullptr ? unrolled(site, *op, rule, most_values_unrolled) : std::vector<Value>{};
+}
+
+std::vector<Value> unroll_short_loop(const RewriteSite& site, const Rule& rule) {
+  const auto* op = site.op.as<ops::While>();
+  if (op == nullptr) return {};
+  const std::size_t most_values = site.graph.value_count() + most_values_in_short_loop;
+  try {
+    return unrolled(site, *op, rule, std::min(most_values, most_values_unrolled));
+  } catch (const Error&) {
+    // The loop may lie in a branch that no run takes. A run that does reach it reports the fault.
+    return {};
+  }
+}
+
+std::vector<Value> prepare_subgraphs(const RewriteSite& site, const Rule& /*rule*/) {
+  const auto prepared = [](const Subgraph& graph) {
+    return std::make_shared<const Graph>(prepare_to_run(*graph));
+  };
+  if (const auto* op = site.op.as<ops::If>()) {
+    return site.graph.add_node(ops::If{prepared(op->then_branch), prepared(op->else_branch)},
+                               site.inputs);
+  }
+  if (const auto* op = site.op.as<ops::While>()) {
+    return site.graph.add_node(ops::While{prepared(op->condition), prepared(op->body)},
+                               site.inputs);
+  }
+  return {};
 }
 
 std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule) {
@@ -145,6 +176,12 @@ std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule) {
     return {};
   }
   return splice(site.graph, nodes, present, rule);
+}
+
+std::vector<Value> resolve_fixed_deferred(const RewriteSite& site, const Rule& rule) {
+  const auto is_fixed = [&](Value input) { return !input || site.graph.shape(input).is_fixed(); };
+  return std::ranges::all_of(site.inputs, is_fixed) ? resolve_deferred(site, rule)
+                                                    : std::vector<Value>{};
 }
 
 }  // namespace netlift::passes

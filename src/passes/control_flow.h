@@ -22,7 +22,16 @@ std::vector<Value> recognize_recurrence(const RewriteSite& site, const Rule& rul
 /// run on the fast kernels in planned memory.
 std::vector<Value> unroll_loop(const RewriteSite& site, const Rule& rule);
 
+/// The same only where the copies are few. A longer loop runs its one body again and again.
+std::vector<Value> unroll_short_loop(const RewriteSite& site, const Rule& rule);
+
+/// Applies `prepare_to_run` to the graphs in an If or a While.
+std::vector<Value> prepare_subgraphs(const RewriteSite& site, const Rule& rule);
+
 /// Replaces a Deferred by its nodes, copied through `rule`, if enough is known by now.
 std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule);
+
+/// The same, but only where no operand has a free size.
+std::vector<Value> resolve_fixed_deferred(const RewriteSite& site, const Rule& rule);
 
 }  // namespace netlift::passes

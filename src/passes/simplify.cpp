@@ -70,4 +70,10 @@ Graph specialize(const Graph& graph, std::span<const Shape> input_shapes) {
   return prune(rewrite(graph, stage, input_shapes));
 }
 
+Graph prepare_to_run(const Graph& graph) {
+  const Stage stage{{skip_identity, reshape_idle_transpose, resolve_list, widen_half_floats},
+                    {take_branch, unroll_short_loop, prepare_subgraphs, resolve_fixed_deferred}};
+  return prune(rewrite(graph, stage));
+}
+
 }  // namespace netlift

@@ -19,4 +19,8 @@ Graph simplify(const Graph& graph, bool keeps_pieces = false);
 /// Constants that were there keep their identity. Fails if the shapes do not suit a node.
 Graph specialize(const Graph& graph, std::span<const Shape> input_shapes);
 
+/// A simplified graph in the form that the runtime takes, in its branches and loops too. Free sizes
+/// stay free, and only short loops are unrolled.
+Graph prepare_to_run(const Graph& graph);
+
 }  // namespace netlift

@@ -127,8 +127,14 @@ Wire reshape_idle_transpose(const RewriteSite& site) {
   const auto node = match<ops::Transpose>(site);
   if (!node) return {};
   const Wire x = node.inputs[0];
-  if (!x.shape().is_fixed() || !moves_no_element(x.shape(), node->order)) return {};
-  return reshape(x, {x.integers(site.graph.shape(site.outputs[0]).sizes())});
+  if (!moves_no_element(x.shape(), node->order)) return {};
+  const auto axes_of_size_one = [](const Shape& shape) {
+    Axes axes = axis_range(0, shape.rank());
+    std::erase_if(axes, [&](std::int64_t axis) { return shape[axis] != 1; });
+    return axes;
+  };
+  return unsqueeze(squeeze(x, axes_of_size_one(x.shape())),
+                   axes_of_size_one(result_of(site).shape()));
 }
 
 }  // namespace netlift::passes

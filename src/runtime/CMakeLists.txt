@@ -1,1 +1,1 @@
-netlift_room(USES base tensor graph ops eval passes backends/cpu/kernels)
+netlift_room(USES base tensor graph ops eval compose passes)

@@ -1,13 +1,10 @@
-#include "runtime/memory.h"
+#include "runtime/arena_layout.h"
 
 #include <algorithm>
 #include <map>
-#include <new>
-#include <numeric>
 #include <set>
 
 #include "base/allocate.h"
-#include "base/fail.h"
 #include "tensor/extents.h"
 
 namespace netlift::runtime {
@@ -64,15 +61,17 @@ class Gaps {
 };
 
 std::int64_t room_for(const Lifetime& buffer) {
-  return std::max<std::int64_t>(ceil_div(buffer.bytes, cache_line), 1) * cache_line;
+  return ceil_div(buffer.bytes, cache_line) * cache_line;
 }
 
 }  // namespace
 
 // Placing in the order of the run takes n log n time, and reuses memory that is still in cache.
 ArenaLayout lay_out(std::span<const Lifetime> buffers) {
-  std::vector<std::size_t> by_birth(buffers.size());
-  std::iota(by_birth.begin(), by_birth.end(), 0);
+  std::vector<std::size_t> by_birth;
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    if (buffers[index].bytes > 0) by_birth.push_back(index);
+  }
   std::vector<std::size_t> by_death = by_birth;
   std::ranges::stable_sort(by_birth, {}, [&](std::size_t at) { return buffers[at].first_step; });
   std::ranges::stable_sort(by_death, {}, [&](std::size_t at) { return buffers[at].last_step; });
@@ -88,6 +87,14 @@ ArenaLayout lay_out(std::span<const Lifetime> buffers) {
   }
   layout.bytes = gaps.arena_size();
   return layout;
+}
+
+bool fit_in_place_of(std::span<const Lifetime> buffers, std::span<const Lifetime> placed) {
+  return std::ranges::equal(buffers, placed, [](const Lifetime& buffer, const Lifetime& other) {
+    return buffer.bytes == 0 ||
+           (buffer.bytes <= room_for(other) && buffer.first_step >= other.first_step &&
+            buffer.last_step <= other.last_step);
+  });
 }
 
 }  // namespace netlift::runtime

@@ -24,4 +24,8 @@ struct ArenaLayout {
 /// Places buffers in one arena, so that two overlap only if they are never needed at the same step.
 ArenaLayout lay_out(std::span<const Lifetime> buffers);
 
+/// True if the layout of `placed` serves for `buffers` too, which is far quicker to check than a
+/// new layout is to find.
+bool fit_in_place_of(std::span<const Lifetime> buffers, std::span<const Lifetime> placed);
+
 }  // namespace netlift::runtime

@@ -1,4 +1,4 @@
-#include "runtime/steps/function_names.h"
+#include "runtime/function_names.h"
 
 namespace netlift::runtime {
 

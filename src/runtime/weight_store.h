@@ -1,51 +1,47 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string_view>
 
-#include "backends/cpu/kernels/packing.h"
 #include "base/slab_allocator.h"
 #include "graph/graph.h"
-#include "netlift/options.h"
 
 namespace netlift::runtime {
 
-/// Matrices as the product kernel reads them. Copies share them.
-struct PackedMatrices {
-  std::shared_ptr<const void> data;
-  bool is_float16 = false;
+/// One way in which a back end stores a constant, such as "panels" of some sizes.
+struct WeightFormat {
+  std::string_view name;
+  std::array<std::int64_t, 8> parameters{};
+
+  auto operator<=>(const WeightFormat&) const = default;
 };
 
-/// Whether the constant is packed as float16, unless a value proves too large.
-bool packs_as_float16(const Constant& constant, const kernels::MatrixLayout& layout,
-                      Precision precision);
-
-/// A graph's constants in the forms that steps read, each made once. Any thread may ask.
-/// Values that served only to be packed are released.
+/// A graph's constants in the formats that steps read, each made once and shared by all engines,
+/// branches and shapes. Any thread may ask. Values that served only to be packed are released.
 ///
 /// A constant that the graph does not have, such as a mask that was folded for one input shape, is
 /// made anew on each request, so that it goes when its plan does.
 class WeightStore {
  public:
-  WeightStore(const Graph& graph, Precision precision);
+  /// Makes the stored form, as a tensor of any dtype and shape. If there are `slabs`, it lives as
+  /// long as the store, and may take its memory from them.
+  using Maker = std::function<Tensor(SlabAllocator* slabs)>;
 
-  /// The values as they are.
-  Tensor plain(const Constant& constant);
-  /// A float32 constant, packed. It stays float32 whatever the precision if float16 would overflow.
-  PackedMatrices packed(const Constant& constant, const kernels::MatrixLayout& layout);
+  explicit WeightStore(const Graph& graph);
+
+  Tensor get(const Constant& constant, const WeightFormat& format, const Maker& make);
 
  private:
-  struct Forms {
-    Tensor plain;
-    std::map<kernels::MatrixLayout, PackedMatrices> packed;
-  };
+  void add_constants_of(const Graph& graph);
 
-  Precision precision_;
   std::mutex mutex_;
   SlabAllocator slabs_{32 << 20};
-  std::map<Constant, Forms> forms_;
+  std::map<Constant, std::map<WeightFormat, Tensor>> forms_;
   // How often the graph reads each held constant, as it is or through a recipe.
   std::map<Constant, int> uses_;
 };

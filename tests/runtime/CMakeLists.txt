@@ -1,1 +1,1 @@
-netlift_tests(runtime USES runtime test_allocations)
+netlift_tests(runtime USES backends/cpu test_allocations)

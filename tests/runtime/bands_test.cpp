@@ -5,7 +5,6 @@
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/softmax.h"
-#include "runtime/placement.h"
 #include "trial.h"
 
 namespace netlift::test {
@@ -62,8 +61,9 @@ TEST(Bands, TakeADenseChainWithASkipAsOneStep) {
 TEST(Bands, KeepADenseChainsMemoryFromGrowingWithTheBatch) {
   const auto arena_bytes = [](std::int64_t rows) {
     Trial trial;
-    const Graph& graph = dense_chain_with_skip(trial, rows).graph;
-    return runtime::place(graph, runtime::lower(graph, cramped(1, 1 << 19))).arena_bytes;
+    runtime::Engine engine = dense_chain_with_skip(trial, rows).engine(cramped(1, 1 << 19));
+    engine.run(trial.inputs);
+    return engine.backend().working_bytes();
   };
   EXPECT_LE(arena_bytes(10'000), 1 << 19);
   EXPECT_LE(arena_bytes(100'000), 1 << 19);

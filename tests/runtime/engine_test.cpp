@@ -10,9 +10,7 @@
 #include "ops/normalize.h"
 #include "ops/range.h"
 #include "ops/softmax.h"
-#include "runtime/lower.h"
-#include "runtime/memory.h"
-#include "runtime/placement.h"
+#include "runtime/arena_layout.h"
 #include "tensor/elements.h"
 #include "trial.h"
 
@@ -44,7 +42,7 @@ TEST(Lowering, FusesABlockAndNeedsNoWeights) {
   trial.output(emit(ops::Softmax{}, {matmul(reshape(y, {1, 4}), weight({4, 10}))}));
   EXPECT_THAT(trial.steps(), ElementsAre("conv 1x1 + bias + relu", "depthwise 3x3 + bias + swish",
                                          "conv 1x1 + bias + residual", "mean", "dense", "softmax"));
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   EXPECT_REFUSED(engine.run(trial.inputs), "the model has no weights");
 }
 
@@ -85,8 +83,9 @@ TEST(Arena, ALongChainNeedsTwoTensors) {
   Wire x = trial.input({64, 64});
   for (int layer = 0; layer < 50; ++layer) x = emit(ops::Softmax{}, {x});
   trial.output(x);
-  const runtime::Schedule schedule = runtime::lower(trial.graph, kernels::host_target(1));
-  EXPECT_LT(runtime::place(trial.graph, schedule).arena_bytes, 3 * 64 * 64 * 4);
+  Engine engine = trial.engine();
+  engine.run(trial.inputs);
+  EXPECT_LT(engine.backend().working_bytes(), 3 * 64 * 64 * 4);
 }
 
 TEST(Engine, MixesKernelsWithReferenceCodeAndAllocatesNothing) {
@@ -116,7 +115,7 @@ TEST(Engine, AnOutputMayBeAnInputAConstantOrAnotherOutput) {
 TEST(Engine, NeverOverwritesAnOutputThatIsHeld) {
   Trial trial;
   trial.output(trial.input({1}) + 1);
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   std::vector<Tensor> held;
   for (const float x : {0.0F, 1.0F, 2.0F, 3.0F})
     held.push_back(run(engine, floats({1}, {x})).reshaped({}));
@@ -127,7 +126,7 @@ TEST(Engine, TakesItsOwnOutputsBackWithoutAllocating) {
   Trial trial;
   trial.output(
       matmul(trial.input(floats({1, 2}, {1, 1})), trial.constant(floats({2, 2}, {1, 1, 1, 0}))));
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   std::span<const Tensor> pair = engine.run(trial.inputs);
   EXPECT_EQ(allocations_in([&] { pair = engine.run(engine.run(pair)); }), 0);
   EXPECT_TRUE(agrees(pair[0], floats({1, 2}, {5, 3})));
@@ -151,7 +150,7 @@ TEST(Engine, KeepsPlansForSeveralShapesAndPacksOnce) {
   }
   packings = 0;
   const auto run_all_twice = [&] {
-    Engine engine(program, 2);
+    Engine engine = engine_for(program, 2);
     for (int turn = 0; turn < 80; ++turn) {
       EXPECT_TRUE(agrees(run(engine, inputs[turn % 40]), expected[turn % 40], 2e-6));
     }
@@ -161,7 +160,7 @@ TEST(Engine, KeepsPlansForSeveralShapesAndPacksOnce) {
   other.join();
   EXPECT_EQ(packings, 1);
 
-  Engine engine(program, 1);
+  Engine engine = engine_for(program, 1);
   run(engine, inputs[0]);
   run(engine, inputs[39]);
   EXPECT_EQ(allocations_in([&] { run(engine, inputs[0]), run(engine, inputs[39]); }), 0);
@@ -173,9 +172,8 @@ TEST(Engine, Float16PrecisionRoundsWeightsUnlessTheyWouldOverflow) {
     Trial trial;
     trial.output(
         matmul(trial.input(floats({1, 1}, {1})), trial.constant(floats({1, 1}, {weight}))));
-    EXPECT_EQ(Engine(trial.program(Precision::fp16), 1).run(trial.inputs)[0].values<float>()[0],
-              stored);
-    EXPECT_EQ(Engine(trial.program(), 1).run(trial.inputs)[0].values<float>()[0], weight);
+    EXPECT_EQ(trial.engine(1, Precision::fp16).run(trial.inputs)[0].values<float>()[0], stored);
+    EXPECT_EQ(trial.engine(1).run(trial.inputs)[0].values<float>()[0], weight);
   }
 }
 
@@ -195,7 +193,7 @@ Trial stateful() {
 
 TEST(Engine, CarriesStatesUntilReset) {
   const Trial trial = stateful();
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   EXPECT_TRUE(agrees(engine.run(trial.inputs)[0], floats({2}, {1, 2})));
   EXPECT_EQ(allocations_in([&] { engine.run(trial.inputs); }), 0);
   EXPECT_TRUE(agrees(engine.run(trial.inputs)[0], floats({2}, {11, 12})));
@@ -205,7 +203,7 @@ TEST(Engine, CarriesStatesUntilReset) {
 
 TEST(Engine, AFailedRunNamesItsLayerAndLeavesTheStates) {
   const Trial trial = stateful();
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   engine.run(trial.inputs);
   EXPECT_REFUSED(run(engine, integers({1}, {5})), "layer \"table\" (Embedding): ");
   EXPECT_TRUE(agrees(engine.run(trial.inputs)[0], floats({2}, {12, 1})));
@@ -220,7 +218,7 @@ TEST(Engine, RunsShapesThatDependOnData) {
   trial.output(emit(ops::Softmax{}, {emit(ops::Softmax{}, {total * trial.weight({12}, 0.1)})}));
   trial.output(folded);
   trial.output(range);
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   for (const float size : {3.0F, 6.0F, 1.0F}) {
     trial.inputs[0] = floats({}, {size});
     const std::vector<Tensor> expected = evaluate(trial.graph, trial.inputs);
@@ -232,7 +230,7 @@ TEST(Engine, RunsShapesThatDependOnData) {
 TEST(Engine, RefusesInputsThatDoNotSuit) {
   Trial trial;
   trial.output(free_rows(trial, 3) + 1);
-  Engine engine(trial.program(), 1);
+  Engine engine = trial.engine(1);
   EXPECT_REFUSED(engine.run({}), "1 inputs but 0 were given");
   EXPECT_REFUSED(run(engine, integers({1, 3}, {1, 2, 3})), "\"x\" must be float32, not int64");
   EXPECT_REFUSED(run(engine, counting({2, 4})), "must have shape [rows, 3], not [2, 4]");
@@ -244,7 +242,7 @@ TEST(Engine, FlushesDenormalsInProductsOnly) {
   const Wire x = trial.input(filled(DType::float32, {100'000, 1}, least_normal));
   trial.output(matmul(x, trial.constant(floats({1, 1}, {0.5}))));
   trial.output(x * 0.5);
-  Engine engine(trial.program(), 3);
+  Engine engine = trial.engine(3);
   const auto halves = engine.run(trial.inputs);
   EXPECT_EQ(std::ranges::count(halves[0].values<float>(), 0.0F), halves[0].size());
   EXPECT_EQ(std::ranges::count(halves[1].values<float>(), least_normal / 2), halves[1].size());
@@ -259,7 +257,7 @@ TEST(Engine, ADenormalEpsilonGuardsItsLogOrDivision) {
     Trial trial;
     const Wire y = of_zeros(trial, trial.input(Tensor(DType::float32, {20'000, 4})));
     trial.output(y);
-    EXPECT_TRUE(agrees(Engine(trial.program(), 3).run(trial.inputs)[0],
+    EXPECT_TRUE(agrees(trial.engine(3).run(trial.inputs)[0],
                        filled(DType::float32, y.shape().sizes(), expected)));
   };
   const auto log_of = [](Wire x) { return unary(UnaryFunction::log, x); };
@@ -300,8 +298,7 @@ TEST(Engine, ABiasDoesNotSwallowTheEpsilonAfterIt) {
   const Wire x = trial.input(floats({1, 1}, {2}));
   trial.output(
       unary(UnaryFunction::log, (matmul(x, trial.constant(floats({1, 1}, {-0.5}))) + 1) + 1e-10));
-  EXPECT_TRUE(
-      agrees(Engine(trial.program(), 1).run(trial.inputs)[0], floats({1, 1}, {std::log(1e-10F)})));
+  EXPECT_TRUE(agrees(trial.engine(1).run(trial.inputs)[0], floats({1, 1}, {std::log(1e-10F)})));
 }
 
 TEST(Engine, ProfileNamesEachStepAndItsLayer) {
@@ -309,7 +306,7 @@ TEST(Engine, ProfileNamesEachStepAndItsLayer) {
   const Wire x = trial.input({2, 3});
   trial.graph.set_origin(std::make_shared<Origin>(Origin{"layer", "hidden", "Dense"}));
   trial.output(matmul(x, trial.weight({3, 4})) + trial.weight({4}));
-  const std::vector<runtime::StepTime> times = Engine(trial.program(), 1).profile(trial.inputs);
+  const std::vector<runtime::StepTime> times = trial.engine(1).profile(trial.inputs);
   ASSERT_EQ(times.size(), 1);
   EXPECT_EQ(times[0].origin->name, "hidden");
   EXPECT_EQ(times[0].kernel, "dense + bias");

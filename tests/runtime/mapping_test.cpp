@@ -105,8 +105,7 @@ TEST(Softmax, KeepsATinyLogProbability) {
     const Wire x = trial.input(floats({2, 2}, {0, -40, -40, 0}));
     const Wire logs = emit(ops::Softmax{axis, true}, {x});
     EXPECT_TRUE(trial.runs_on_kernels(unary(UnaryFunction::log, -logs)));
-    EXPECT_NEAR(runtime::Engine(trial.program(), 1).run(trial.inputs)[0].values<float>()[0], -40,
-                1e-4);
+    EXPECT_NEAR(trial.engine(1).run(trial.inputs)[0].values<float>()[0], -40, 1e-4);
   }
 }
 
@@ -180,7 +179,7 @@ TEST(Resize, ANanReachesOnlyTheWindowsThatHoldIt) {
     const Wire x = trial.input(values);
     trial.output(
         emit(ops::Resize{.axes = {0}, .method = method, .antialias = true}, {x, x.integers({4})}));
-    const Tensor y = runtime::Engine(trial.program(), 1).run(trial.inputs)[0];
+    const Tensor y = trial.engine(1).run(trial.inputs)[0];
     EXPECT_EQ(std::ranges::count_if(y.values<float>(), [](float v) { return std::isnan(v); }), 1)
         << place;
   }

@@ -6,7 +6,6 @@
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
-#include "runtime/lower.h"
 #include "tensor/elements.h"
 #include "trial.h"
 
@@ -236,7 +235,7 @@ TEST(Winograd, GivesExactZerosWhereAWindowHoldsNothingElse) {
   std::fill_n(x.values<float>().begin(), 7 * 16 * 64, 0.0F);
   trial.output(emit(ops::Conv{}, {trial.input(x), trial.weight({3, 3, 64, 64})}));
   ASSERT_THAT(trial.steps()[0], ::testing::StartsWith("winograd"));
-  const Tensor y = runtime::Engine(trial.program(), 1).run(trial.inputs)[0];
+  const Tensor y = trial.engine(1).run(trial.inputs)[0];
   EXPECT_EQ(std::ranges::count(y.values<float>(), 0.0F), 5 * 14 * 64);
 }
 
@@ -313,7 +312,7 @@ TEST(Pooling, CanSkipNanAsTensorFlowDoes) {
   const Wire x = trial.input(floats({1, 5, 1}, {1, NAN, NAN, -INFINITY, 2}));
   const ops::Pool op{.kind = ops::Pool::Kind::max, .size = {2}, .skips_nan = true};
   ASSERT_TRUE(trial.runs_on_kernels(emit(op, {x})));
-  EXPECT_TRUE(agrees(runtime::Engine(trial.program(), 1).run(trial.inputs)[0],
+  EXPECT_TRUE(agrees(trial.engine(1).run(trial.inputs)[0],
                      floats({1, 4, 1}, {1, -FLT_MAX, -FLT_MAX, 2}), 0));
 }
 

@@ -3,10 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/allocate.h"
+#include "backends/cpu/backend.h"
+#include "backends/cpu/tasks.h"
 #include "eval/evaluate.h"
-#include "runtime/plan.h"
-#include "runtime/weight_store.h"
 #include "support/instruction_sets.h"
 #include "tensor/extents.h"
 #include "tensor/random.h"
@@ -52,6 +51,15 @@ Tensor fenced(const Tensor& tensor, bool at_end) {
 
 }  // namespace
 
+runtime::Engine engine_for(const std::shared_ptr<const runtime::Program>& program, int threads) {
+  return {program, std::make_unique<cpu::Backend>(*program, threads)};
+}
+
+runtime::Engine Trial::engine(const kernels::Target& target) const {
+  const auto shared = program();
+  return {shared, std::make_unique<cpu::Backend>(*shared, target)};
+}
+
 Tensor Trial::random(const Sizes& shape, double limit) {
   return random_tensor(DType::float32, shape, ++seed_, -limit, limit);
 }
@@ -70,10 +78,14 @@ std::shared_ptr<const runtime::Program> Trial::program(Precision precision) cons
 }
 
 std::vector<std::string> Trial::steps(const kernels::Target& target) const {
+  const runtime::Program prepared(graph, Precision::as_saved);
+  const runtime::ShapeSolver solver(*prepared.graph());
+  const cpu::Schedule schedule =
+      cpu::make_schedule(*prepared.graph(), solver, prepared.traits(), target);
+  const runtime::Shapes shapes = solver.solve(inputs, solver.fixed_shapes()).value();
+  const cpu::Tasks tasks = cpu::make_tasks(schedule, shapes, target).value();
   std::vector<std::string> names;
-  for (const runtime::Step& step : runtime::lower(graph, target).steps) {
-    names.push_back(step.kernel);
-  }
+  for (const cpu::Task& task : tasks.in_order) names.push_back(title_of(schedule, tasks, task));
   return names;
 }
 
@@ -84,7 +96,7 @@ std::vector<std::string> Trial::steps(const kernels::Target& target) const {
   on_each_instruction_set([&] {
     for (const int threads : {1, 3}) {
       if (!result) return;
-      runtime::Engine engine(shared, threads);
+      runtime::Engine engine = engine_for(shared, threads);
       result = check_engine(engine, inputs, expected, tolerance);
       if (!result) result << text(" on ", kernels::host_target(1).name, ", threads: ", threads);
     }
@@ -94,14 +106,14 @@ std::vector<std::string> Trial::steps(const kernels::Target& target) const {
 
 ::testing::AssertionResult Trial::agrees_when_planned_for(const kernels::Target& target,
                                                           double tolerance) const {
-  runtime::WeightStore store(graph, Precision::as_saved);
-  runtime::Plan plan(graph, inputs, store, target);
-  const std::shared_ptr<std::byte> arena = allocate(plan.arena_bytes());
-  std::fill_n(arena.get(), plan.arena_bytes(), std::byte{0xFF});
-  plan.attach(arena.get());
-  kernels::ThreadPool pool(target.threads);
-  std::vector<Tensor> outputs(graph.outputs().size());
-  plan.run(inputs, {}, outputs, pool, nullptr);
+  const auto shared = program();
+  auto backend = std::make_unique<cpu::Backend>(*shared, target);
+  cpu::Backend& device = *backend;
+  runtime::Engine engine(shared, std::move(backend));
+  engine.run(inputs);
+  // No step may lean on what an earlier run left in the arena.
+  std::fill_n(device.arena(0), device.working_bytes(), std::byte{0xFF});
+  const std::span<const Tensor> outputs = engine.run(inputs);
   const std::vector<Tensor> expected = evaluate(graph, inputs);
   for (std::size_t index = 0; index < expected.size(); ++index) {
     auto result = agrees(outputs[index], expected[index], tolerance);

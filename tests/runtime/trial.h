@@ -13,6 +13,8 @@
 
 namespace netlift::test {
 
+runtime::Engine engine_for(const std::shared_ptr<const runtime::Program>& program, int threads);
+
 /// A graph with seeded random inputs and weights, to be run on the fast path and on the reference.
 class Trial {
  public:
@@ -27,6 +29,12 @@ class Trial {
   void output(Wire value) { graph.add_output("output", value.value()); }
 
   std::shared_ptr<const runtime::Program> program(Precision precision = Precision::as_saved) const;
+  /// An engine for the graph on the CPU.
+  runtime::Engine engine(int threads = 1, Precision precision = Precision::as_saved) const {
+    return engine_for(program(precision), threads);
+  }
+  /// One that plans for another machine's caches and threads.
+  runtime::Engine engine(const kernels::Target& target) const;
   /// The names of the steps that the graph is lowered to.
   std::vector<std::string> steps(const kernels::Target& target = kernels::host_target(1)) const;
 

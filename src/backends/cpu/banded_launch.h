@@ -1,18 +1,18 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
-#include "backends/cpu/kernels/target.h"
-#include "runtime/step.h"
+#include "backends/cpu/tasks.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
 inline constexpr int most_members = 32;
 
-/// One step that runs several band by band. All have a slicing, and the output of each but the last
-/// is read only in slices, by later ones. Returns nothing if they are too small for that to pay.
-std::optional<Step> banded_step(std::span<const Step> members, std::span<const Value> storage,
-                                const Graph& graph, const kernels::Target& target);
+/// One launch that runs several steps band by band. All have a slicing, and the output of each but
+/// the last is read only in slices, by later ones. Returns nothing if they are too small for that
+/// to pay.
+std::optional<Launch> banded_launch(const Schedule& schedule, const Tasks& tasks,
+                                    kernels::Range steps, const Shapes& shapes,
+                                    const kernels::Target& target);
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,14 +1,16 @@
 #pragma once
 
-#include "runtime/lower.h"
+#include "backends/cpu/tasks.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
-/// Joins neighbouring steps that pass large tensors to one another into steps that take them band
-/// by band. Only a band of each such tensor then exists, in the cache of the core that computes it.
+/// Lists the launches as tasks, and joins neighbours that pass large tensors to one another into
+/// tasks that run band by band. A band is a few rows or lines of a tensor. Only one band of each
+/// such tensor then exists at a time, and it stays in the cache of the core that computes it.
 ///
-/// That one mechanism fuses a chain of dense layers over rows, an expanding, a depthwise and a
-/// projecting convolution over lines, and attention over queries.
-void join_into_bands(Schedule& schedule, const Graph& graph, const kernels::Target& target);
+/// That one mechanism fuses a chain of dense layers over rows, and an expanding, a depthwise and a
+/// projecting convolution over lines.
+void join_into_bands(Tasks& tasks, const Schedule& schedule, const Shapes& shapes,
+                     const kernels::Target& target);
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,74 +1,35 @@
-#include "runtime/placement.h"
+#include "backends/cpu/placement.h"
 
-#include "runtime/memory.h"
+#include <numeric>
 
-namespace netlift::runtime {
-namespace {
+namespace netlift::cpu {
 
-// What is known about each value that is its own storage.
-struct Use {
-  // Inputs and states exist before step 0.
-  std::int64_t first_step = -1;
-  std::int64_t last_step = -1;
-  bool has_handle = false;
-  bool is_in_output = false;
-
-  bool needs_arena() const { return has_handle || (first_step >= 0 && !is_in_output); }
-};
-
-std::vector<Use> find_uses(const Graph& graph, const Schedule& schedule) {
-  std::vector<Use> uses(graph.value_count());
-  const auto touch = [&](Value value, std::int64_t step, bool as_handle) -> Use& {
-    Use& use = uses[schedule.storage[value.index].index];
-    use.last_step = step;
-    use.has_handle = use.has_handle || as_handle;
-    return use;
-  };
-  std::int64_t index = 0;
-  for (const Step& step : schedule.steps) {
-    for (const Value input : step.inputs) touch(input, index, !step.bind);
-    for (const Value output : step.outputs()) touch(output, index, !step.bind).first_step = index;
-    ++index;
+std::shared_ptr<const Placement> Placement::of(const Schedule& schedule, const Tasks& tasks,
+                                               const Shapes& shapes,
+                                               std::shared_ptr<const Placement> earlier) {
+  const std::size_t step_count = schedule.steps.size();
+  std::vector<runtime::Lifetime> buffers(step_count);
+  buffers.reserve(step_count + schedule.temporaries.size());
+  // Steps that run band by band are all at work at once, so they count as the last of them.
+  std::vector<std::int64_t> time_of(step_count);
+  std::iota(time_of.begin(), time_of.end(), 0);
+  for (const auto& [steps, launch] : tasks.in_order) {
+    const std::int64_t time = steps.end - 1;
+    std::fill(time_of.begin() + steps.begin, time_of.begin() + steps.end, time);
+    buffers[steps.begin] = {launch->scratch_floats * std::int64_t{sizeof(float)}, time, time};
   }
-  for (const Port& output : graph.outputs()) touch(output.value, index, false);
-  for (const State& state : graph.states()) touch(state.next, index, false);
-  return uses;
-}
-
-}  // namespace
-
-Placement place(const Graph& graph, const Schedule& schedule) {
-  std::vector<Use> uses = find_uses(graph, schedule);
-  Placement placement{.offsets = std::vector(graph.value_count(), Placement::outside)};
-  for (const Port& output : graph.outputs()) {
-    Use& use = uses[schedule.storage[output.value.index].index];
-    const bool in_place = use.first_step >= 0 && !use.has_handle && !use.is_in_output;
-    placement.is_written_in_place.push_back(in_place);
-    use.is_in_output = use.is_in_output || in_place;
+  for (const auto& [value, first_step, last_step] : schedule.temporaries) {
+    // What passes between such steps exists only in bands, in their working memory.
+    const bool is_banded = time_of[first_step] != first_step;
+    buffers.push_back({is_banded ? 0 : shapes.bytes(value), first_step, time_of[last_step]});
   }
+  if (earlier && fit_in_place_of(buffers, earlier->buffers_)) return earlier;
 
-  std::vector<Value> values;
-  std::vector<Lifetime> buffers;
-  for (Value value{0}; value.index < std::ssize(uses); ++value.index) {
-    const Use& use = uses[value.index];
-    const Fact& fact = graph.fact(value);
-    if (!use.needs_arena() || !fact.shape.is_fixed()) continue;
-    if (fact.constant && use.first_step < 0) continue;
-    const auto element_bytes = static_cast<std::int64_t>(size_of(fact.dtype));
-    values.push_back(value);
-    buffers.push_back({fact.shape.size().number() * element_bytes, use.first_step, use.last_step});
-  }
-  for (std::int64_t step = 0; step < std::ssize(schedule.steps); ++step) {
-    buffers.push_back(
-        {schedule.steps[step].scratch_floats * std::int64_t{sizeof(float)}, step, step});
-  }
-
-  const ArenaLayout layout = lay_out(buffers);
-  auto offset = layout.offsets.begin();
-  for (const Value value : values) placement.offsets[value.index] = *offset++;
-  placement.scratch_offsets.assign(offset, layout.offsets.end());
-  placement.arena_bytes = layout.bytes;
+  auto placement = std::make_shared<Placement>();
+  placement->step_count_ = step_count;
+  placement->layout_ = lay_out(buffers);
+  placement->buffers_ = std::move(buffers);
   return placement;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,31 +1,35 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
-#include "runtime/lower.h"
+#include "backends/cpu/tasks.h"
+#include "runtime/arena_layout.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
-/// Where each tensor of a schedule lies.
-///
-/// Kernels read inputs and states, and write outputs, in the caller's own tensors. Reference code
-/// takes Tensor handles, whose address cannot change without allocating, so all that it touches has
-/// a place in the arena. Constants and tensors whose shape depends on data lie outside it too.
-struct Placement {
-  static constexpr std::int64_t outside = -1;
+/// Where a segment's temporaries and its steps' working memory lie in the arena. Inputs, outputs
+/// and constants lie outside it.
+class Placement {
+ public:
+  /// Returns `earlier` if everything fits where that put it.
+  static std::shared_ptr<const Placement> of(const Schedule& schedule, const Tasks& tasks,
+                                             const Shapes& shapes,
+                                             std::shared_ptr<const Placement> earlier = nullptr);
 
-  bool is_in_arena(Value storage) const { return offsets[storage.index] != outside; }
+  std::int64_t arena_bytes() const { return layout_.bytes; }
+  std::int64_t scratch_offset(const Task& task) const { return layout_.offsets[task.steps.begin]; }
+  /// By its place in `Schedule::temporaries`.
+  std::int64_t temporary_offset(std::size_t index) const {
+    return layout_.offsets[step_count_ + index];
+  }
 
-  /// For each value that is its own storage.
-  std::vector<std::int64_t> offsets;
-  /// For each step.
-  std::vector<std::int64_t> scratch_offsets;
-  /// For each of the graph's outputs, whether a step writes it into the caller's tensor.
-  std::vector<bool> is_written_in_place;
-  std::int64_t arena_bytes = 0;
+ private:
+  std::size_t step_count_ = 0;
+  // The working memory of each step, and then each temporary.
+  std::vector<runtime::Lifetime> buffers_;
+  runtime::ArenaLayout layout_;
 };
 
-Placement place(const Graph& graph, const Schedule& schedule);
-
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

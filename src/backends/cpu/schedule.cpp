@@ -1,87 +1,112 @@
-#include "runtime/lower.h"
+#include "backends/cpu/schedule.h"
 
 #include <algorithm>
 #include <utility>
 
+#include "backends/cpu/steps/lowering.h"
 #include "base/fail.h"
-#include "runtime/bands.h"
 
-namespace netlift::runtime {
-
-// Each is in the file of its name under steps/.
-LoweringRule lower_concat, lower_winograd, lower_depthwise, lower_convolution, lower_matmul,
-    lower_recurrent, lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize,
-    lower_transpose, lower_elementwise, lower_half_cast;
-
+namespace netlift::cpu {
 namespace {
 
 // Each rule sees the whole graph before the next does, so one that fuses more must come earlier.
-constexpr LoweringRule* rules[] = {
-    lower_depthwise, lower_winograd,  lower_convolution, lower_matmul, lower_concat,
-    lower_recurrent, lower_normalize, lower_softmax,     lower_reduce, lower_pool,
-    lower_resize,    lower_transpose, lower_elementwise,
+constexpr LoweringRule* float_rules[] = {
+    lower_depthwise, lower_winograd,  lower_convolution, lower_matmul,
+    lower_recurrent, lower_normalize, lower_softmax,     lower_reduce,
+    lower_pool,      lower_resize,    lower_elementwise,
 };
+constexpr LoweringRule* other_rules[] = {lower_concat, lower_transpose, lower_half_cast};
 
-std::optional<Step> try_rule(LoweringRule* rule, const Lowering& lowering, const Node& node) {
-  try {
-    return rule(lowering, node);
-  } catch (const Error& error) {
-    fail(node, ": ", error);
-  }
+// False only if the step's shapes are all fixed, and it cannot take them. A later rule, or the
+// reference code, then gets the node.
+bool may_launch(const Step& step, const Shapes& fixed, const kernels::Target& target) {
+  const auto is_fixed = [&](Value value) { return !value || fixed.has(value); };
+  const bool has_free_sizes = !std::ranges::all_of(step.nodes, [&](const Node* node) {
+    return std::ranges::all_of(node->inputs, is_fixed) &&
+           std::ranges::all_of(node->outputs, is_fixed);
+  });
+  return has_free_sizes || gives_nothing(step, fixed) || launch_of(step, fixed, target);
 }
 
-Step reference_step(const Node& node) {
-  Step step{.kernel = text("reference ", node.op.name()), .nodes = {&node}};
-  for (const Value input : node.inputs) step.read(input);
-  return step;
+std::vector<Step> choose_steps(Lowering& lowering, const Shapes& fixed) {
+  std::vector<Step> steps;
+  const auto try_rule = [&](LoweringRule* rule, const Node& node) {
+    if (!lowering.is_pending(node)) return;
+    try {
+      std::optional<Step> step = rule(lowering, node);
+      if (!step || !may_launch(*step, fixed, lowering.target())) return;
+      for (const Node* member : step->nodes) lowering.claim(*member);
+      steps.push_back(std::move(*step));
+    } catch (const Error& error) {
+      fail(node, ": ", error);
+    }
+  };
+  std::vector<const Node*> float_nodes;
+  for (const Node& node : lowering.graph().nodes()) {
+    if (lowering.suits_float_kernels(node)) float_nodes.push_back(&node);
+  }
+  for (LoweringRule* rule : float_rules) {
+    for (const Node* node : float_nodes) try_rule(rule, *node);
+  }
+  for (const Node& node : lowering.graph().nodes()) {
+    for (LoweringRule* rule : other_rules) try_rule(rule, node);
+    if (lowering.is_pending(node) && !node.op.traits().reshapes)
+      steps.push_back(reference_step(node));
+  }
+  // Only a step's last node is read from outside, and all that the step reads comes before it.
+  std::ranges::sort(steps, runtime::comes_before,
+                    [](const Step& step) { return step.nodes.back(); });
+  return steps;
+}
+
+std::vector<Value> storage_in(const Lowering& lowering) {
+  std::vector<Value> storage;
+  for (std::int32_t index = 0; std::cmp_less(index, lowering.graph().value_count()); ++index) {
+    storage.push_back({index});
+  }
+  for (const Node& node : lowering.graph().nodes()) {
+    if (lowering.is_pending(node) && node.op.traits().reshapes) {
+      storage[node.outputs[0].index] = storage[node.inputs[0].index];
+    }
+  }
+  return storage;
+}
+
+void find_temporaries(Schedule& schedule, const Graph& graph) {
+  constexpr std::int64_t never = -1;
+  // By storage.
+  std::vector<Schedule::Temporary> spans(graph.value_count(), {{}, never, never});
+  schedule.reads.resize(graph.value_count());
+  const auto read = [&](Value value, std::int64_t step) -> Schedule::Temporary& {
+    const Value storage = schedule.storage_of(value);
+    ++schedule.reads[storage.index];
+    spans[storage.index].last_step = step;
+    return spans[storage.index];
+  };
+  std::int64_t index = 0;
+  for (const Step& step : schedule.steps) {
+    for (const Value input : step.inputs) read(input, index);
+    for (const Value output : step.outputs()) spans[output.index] = {output, index, index};
+    ++index;
+  }
+  for (const Port& output : graph.outputs()) {
+    // Once it lies in the caller's tensor, it needs no place in the arena.
+    const bool is_computed = std::exchange(read(output.value, index).first_step, never) != never;
+    schedule.is_written_in_place.push_back(is_computed);
+  }
+  std::erase_if(spans, [](const Schedule::Temporary& span) { return span.first_step == never; });
+  schedule.temporaries = std::move(spans);
 }
 
 }  // namespace
 
-Schedule lower(const Graph& graph, const kernels::Target& target, Sizing sizing) {
-  Lowering lowering(graph, target, sizing);
-  Schedule schedule;
-  std::vector<const Node*> candidates;
-  for (const Node& node : graph.nodes()) {
-    if (lowering.suits_kernels(node)) candidates.push_back(&node);
-  }
-  for (LoweringRule* rule : rules) {
-    for (const Node* node : candidates) {
-      if (!lowering.is_pending(*node)) continue;
-      if (std::optional<Step> step = try_rule(rule, lowering, *node)) {
-        lowering.claim(*step);
-        schedule.steps.push_back(std::move(*step));
-      }
-    }
-  }
-
-  for (std::int32_t index = 0; std::cmp_less(index, graph.value_count()); ++index) {
-    schedule.storage.push_back({index});
-  }
-  for (const Node& node : graph.nodes()) {
-    if (!lowering.is_pending(node)) continue;
-    if (node.op.traits().reshapes && has_fixed_shapes(graph, node)) {
-      schedule.storage[node.outputs[0].index] = schedule.storage[node.inputs[0].index];
-    } else if (std::optional<Step> cast = lower_half_cast(lowering, node)) {
-      schedule.steps.push_back(std::move(*cast));
-    } else {
-      schedule.steps.push_back(reference_step(node));
-    }
-  }
-
-  // Only a step's last node is read from outside, and all that the step reads comes before it.
-  std::ranges::sort(schedule.steps, comes_before,
-                    [](const Step& step) { return step.nodes.back(); });
-  join_into_bands(schedule, graph, target);
+Schedule make_schedule(const Graph& segment, const runtime::ShapeSolver& solver,
+                       const runtime::ModelTraits& traits, const kernels::Target& target) {
+  Lowering lowering(segment, solver, traits, target);
+  Schedule schedule{.steps = choose_steps(lowering, solver.fixed_shapes()),
+                    .storage = storage_in(lowering)};
+  find_temporaries(schedule, segment);
   return schedule;
 }
 
-Sizing sizing_of(const Graph& simplified) {
-  const auto is_fixed = [&](const Port& input) {
-    const Shape& shape = simplified.shape(input.value);
-    return shape.is_ranked() && (shape.rank() == 0 || shape.with(0, 1).is_fixed());
-  };
-  return std::ranges::all_of(simplified.inputs(), is_fixed) ? Sizing::fixed : Sizing::free;
-}
-
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -39,7 +39,7 @@ void measure_graph(const Table& table, const Graph& graph, double seconds, Measu
   const std::vector<Tensor> inputs = sample_inputs(graph);
   measured.steps = steps_for(table, graph, inputs);
   measured.timings.push_back(
-      measure(graph, inputs, table.target.threads, table.precision, seconds));
+      measure(graph, inputs, table.target.threads, table.precision, seconds, measured.steps));
 }
 
 // A reshape is no step.
@@ -128,8 +128,8 @@ std::int64_t add_steps(Table& table, const Graph& simplified, std::span<const Te
     return table.entries.contains(to_string(step.key));
   };
   if (std::ranges::all_of(measured.steps, is_known)) return 0;
-  measured.timings.push_back(
-      measure(simplified, inputs, table.target.threads, table.precision, seconds_for_a_model));
+  measured.timings.push_back(measure(simplified, inputs, table.target.threads, table.precision,
+                                     seconds_for_a_model, measured.steps));
   return add_entries(table, measured);
 }
 

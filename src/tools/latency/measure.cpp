@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backends/cpu/backend.h"
 #include "runtime/engine.h"
 #include "tensor/random.h"
 #include "tools/latency/stand_in_weights.h"
@@ -26,6 +27,19 @@ double clock_milliseconds() {
   std::vector<double> times(101);
   for (double& time : times) time = milliseconds_since(Clock::now());
   return quantile(times, 0.5);
+}
+
+// Adds one time to each step's list. An opaque step gets that of all that ran in its part.
+void add_step_times(const runtime::Profile& profile, std::span<const PlannedStep> planned,
+                    std::vector<std::vector<double>>& times) {
+  auto ran = profile.begin();
+  for (std::size_t step = 0; step < planned.size(); ++step) {
+    double& time = times[step].emplace_back();
+    while (ran != profile.end() && ran->part == planned[step].part) {
+      time += (ran++)->milliseconds;
+      if (!planned[step].key.is_opaque()) break;
+    }
+  }
 }
 
 }  // namespace
@@ -50,9 +64,11 @@ std::vector<Tensor> sample_inputs(const Graph& graph) {
 }
 
 Timing measure(const Graph& simplified, std::span<const Tensor> inputs, int threads,
-               Precision precision, double seconds) {
-  runtime::Engine engine(
-      std::make_shared<runtime::Program>(with_stand_in_weights(simplified), precision), threads);
+               Precision precision, double seconds, std::span<const PlannedStep> planned) {
+  std::vector<Shape> shapes;
+  for (const Tensor& input : inputs) shapes.emplace_back(input.shape());
+  const auto program = program_at(with_stand_in_weights(simplified), shapes, precision);
+  runtime::Engine engine(program, std::make_unique<cpu::Backend>(*program, threads));
   const auto time_runs = [&](int count) {
     const Clock::time_point start = Clock::now();
     for (int run = 0; run < count; ++run) engine.run(inputs);
@@ -62,15 +78,11 @@ Timing measure(const Graph& simplified, std::span<const Tensor> inputs, int thre
   const int together = 1 + static_cast<int>(shortest_round_milliseconds / (time_runs(1) + 1e-4));
 
   std::vector<double> runs;
-  std::vector<std::vector<double>> steps;
+  std::vector<std::vector<double>> steps(planned.size());
   const Clock::time_point start = Clock::now();
   while (runs.size() < fewest_rounds || milliseconds_since(start) < 1000 * seconds) {
     runs.push_back(time_runs(together));
-    const std::vector<runtime::StepTime> times = engine.profile(inputs);
-    steps.resize(times.size());
-    for (std::size_t step = 0; step < times.size(); ++step) {
-      steps[step].push_back(times[step].milliseconds);
-    }
+    if (!planned.empty()) add_step_times(engine.profile(inputs), planned, steps);
   }
 
   Timing timing{quantile(runs, 0.5)};

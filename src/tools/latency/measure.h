@@ -3,21 +3,20 @@
 #include <span>
 #include <vector>
 
-#include "graph/graph.h"
-#include "netlift/options.h"
+#include "tools/latency/planned_steps.h"
 
 namespace netlift::latency {
 
 struct Timing {
   /// The median run.
   double milliseconds = 0;
-  /// Each step's share of a run.
+  /// The share of a run that each of the `planned` steps took.
   std::vector<double> shares;
 };
 
 /// Runs for about `seconds`, and at least a few times. The graph need have no weights.
 Timing measure(const Graph& simplified, std::span<const Tensor> inputs, int threads,
-               Precision precision, double seconds);
+               Precision precision, double seconds, std::span<const PlannedStep> planned = {});
 
 /// For a graph of fixed shapes. Floats are below 1, and integers below 64.
 std::vector<Tensor> sample_inputs(const Graph& graph);

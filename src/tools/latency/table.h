@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "netlift/options.h"
 #include "tools/latency/fit.h"
 
 namespace netlift::latency {

@@ -6,10 +6,20 @@
 #include "backends/cpu/kernels/product.h"
 #include "backends/cpu/kernels/recurrence.h"
 #include "base/fail.h"
-#include "tools/latency/words.h"
 
 namespace netlift::latency {
 namespace {
+
+using runtime::Description;
+using runtime::Extent;
+using runtime::Kernel;
+
+// Sizes by name, as real numbers.
+struct Amounts {
+  double operator[](Extent extent) const { return static_cast<double>(size_among(sizes, extent)); }
+
+  std::span<const runtime::Size> sizes;
+};
 
 double pieces(double amount, double size) { return std::ceil(amount / size); }
 
@@ -35,13 +45,11 @@ struct Interval {
 class Counter {
  public:
   Counter(const Key& key, const kernels::Target& target)
-      : key_(key), target_(target), lanes_(target.lanes) {}
+      : key_(key), memory_{key.memory}, target_(target), lanes_(target.lanes) {}
 
   Work count() && {
-    for (const Kernel& kernel : key_.kernels) {
-      if (kernel["opaque"] != 0) return {};
-      count_kernel(kernel);
-    }
+    if (key_.is_opaque()) return {};
+    for (const Description& kernel : key_.kernels) count_kernel(kernel);
     count_traffic();
     share_among_threads();
     return std::move(work_);
@@ -81,7 +89,7 @@ class Counter {
     add("tile rounds", tiles * depth);
     add("tile passes", tiles * pieces(depth, kernels::Product::pass_depth));
     add("tile runs", tiles * runs);
-    add("strips", count * strips * std::max(1.0, key_.memory["bands"]));
+    add("strips", count * strips * std::max(1.0, memory_[Extent::bands]));
     add("product rows", count * rows);
     add("product outputs", count * rows * across);
     return multiplies / 2;
@@ -115,51 +123,53 @@ class Counter {
   }
 
   Interval whole_run() const {
-    return {1024 * key_.memory["model_kb"], 1e6 * key_.memory["model_mmacs"]};
+    return {1024 * memory_[Extent::model_kb], 1e6 * memory_[Extent::model_mmacs]};
   }
 
-  void count_weighted_product(const Kernel& kernel, const ProductSize& size) {
+  void count_weighted_product(const Amounts& kernel, const ProductSize& size) {
     const double cycles = count_product(size);
     const double packed = size.count * size.depth * pieces(size.columns, kernels::panel_width);
-    if (kernel["weights"] == 0) return add("packed rows", packed);
-    count_fetching(kernel["weights"], size.rows, cycles, whole_run());
-    if (kernel["weights"] < packed * kernels::panel_width * 3)
+    if (kernel[Extent::weights] == 0) return add("packed rows", packed);
+    count_fetching(kernel[Extent::weights], size.rows, cycles, whole_run());
+    if (kernel[Extent::weights] < packed * kernels::panel_width * 3)
       add("widenings", cycles / std::min(6.0, size.rows));
   }
 
-  void count_winograd(const Kernel& kernel) {
-    const double points = std::pow(kernel["side"] + 2, 2);
-    const double blocks = kernel["blocks"];
-    const ProductSize size{points * blocks, pieces(kernel["patches"], blocks), kernel["channels"],
-                           kernel["filters"]};
+  void count_winograd(const Amounts& kernel) {
+    const double points = std::pow(kernel[Extent::side] + 2, 2);
+    const double blocks = kernel[Extent::blocks];
+    const ProductSize size{points * blocks, pieces(kernel[Extent::patches], blocks),
+                           kernel[Extent::channels], kernel[Extent::filters]};
     const double cycles = count_product(size) / blocks;
-    count_fetching(kernel["weights"], size.rows, cycles, whole_run());
-    count_fetching(kernel["weights"] * (blocks - 1), size.rows, cycles * (blocks - 1),
-                   {kernel["weights"]});
-    const double transformed = kernel["patches"] * points;
+    count_fetching(kernel[Extent::weights], size.rows, cycles, whole_run());
+    count_fetching(kernel[Extent::weights] * (blocks - 1), size.rows, cycles * (blocks - 1),
+                   {kernel[Extent::weights]});
+    const double transformed = kernel[Extent::patches] * points;
     const double both = vectors(size.depth) + vectors(size.columns);
     const double block_bytes = points * size.rows * both * lanes_ * sizeof(float);
     add("winograd points", transformed);
-    add(text("winograd inputs of side ", kernel["side"]), transformed * vectors(size.depth));
-    add(text("winograd outputs of side ", kernel["side"]), transformed * vectors(size.columns));
+    add(text("winograd inputs of side ", kernel[Extent::side]), transformed * vectors(size.depth));
+    add(text("winograd outputs of side ", kernel[Extent::side]),
+        transformed * vectors(size.columns));
     add("winograd vectors past L2", transformed * both * past_l2(block_bytes));
   }
 
-  void count_depthwise(const Kernel& kernel) {
-    const double width = kernel["width"];
-    const double blocks = kernel["lines"] * pieces(width, 8);
-    const double pixels = kernel["lines"] * std::min(pieces(width, 7) * 7, pieces(width, 8) * 8);
-    const double channels = vectors(kernel["channels"]);
-    const double across = kernel["across"];
-    const double stride = kernel["stride"];
+  void count_depthwise(const Amounts& kernel) {
+    const double width = kernel[Extent::width];
+    const double blocks = kernel[Extent::lines] * pieces(width, 8);
+    const double pixels =
+        kernel[Extent::lines] * std::min(pieces(width, 7) * 7, pieces(width, 8) * 8);
+    const double channels = vectors(kernel[Extent::channels]);
+    const double across = kernel[Extent::across];
+    const double stride = kernel[Extent::stride];
     const bool is_unrolled =
-        kernel["dilation"] == 1 && stride <= 2 && (across == 3 || across == 5 || across == 7);
-    const double height = kernel["taps"] / across;
+        kernel[Extent::dilation] == 1 && stride <= 2 && (across == 3 || across == 5 || across == 7);
+    const double height = kernel[Extent::taps] / across;
     const double span = is_unrolled ? 7 * stride + across : 8 * across;
     // Rows of the window that lie on padding are skipped. The image is taken to be square.
     const double real_rows = std::max(1.0, height - (height * height - 1) / (4 * width * stride));
     const double loads = blocks * real_rows * span;
-    const double pixel_bytes = kernel["channels"] * sizeof(float);
+    const double pixel_bytes = kernel[Extent::channels] * sizeof(float);
     const auto l1 = static_cast<double>(target_.l1_bytes);
     add("depthwise multiply-adds", pixels * channels * real_rows * across);
     // Each sum of a wide row waits for its last result.
@@ -170,126 +180,146 @@ class Counter {
     add("depthwise loads past L2",
         loads * channels * past_l2(height * width * stride * pixel_bytes));
     add("depthwise addresses", loads);
-    add("depthwise ragged loads", std::fmod(kernel["channels"], lanes_) == 0 ? 0 : loads);
+    add("depthwise ragged loads", std::fmod(kernel[Extent::channels], lanes_) == 0 ? 0 : loads);
     add("depthwise outputs", pixels * channels);
-    add("depthwise lines", kernel["lines"]);
-    if (kernel["multiplier"] > 1)
-      add("repeated inputs", key_.memory["reads"] * kernel["multiplier"]);
+    add("depthwise lines", kernel[Extent::lines]);
+    if (kernel[Extent::multiplier] > 1)
+      add("repeated inputs", memory_[Extent::reads] * kernel[Extent::multiplier]);
   }
 
-  void count_recurrence(const Kernel& kernel, const std::string& cell) {
-    const double gates = cell == "lstm" ? 4 : cell == "simple rnn" ? 1 : 3;
-    const double time = kernel["time"];
-    const double rows = kernel["lines"] * kernel["width"];
-    const double units = kernel["channels"];
-    const double cycles = count_product({gates * time, rows, kernel["taps"] * units, units}) / time;
-    count_fetching(kernel["weights"], rows, cycles, whole_run());
-    count_fetching(kernel["weights"] * (time - 1), rows, cycles * (time - 1), {kernel["weights"]});
+  void count_recurrence(const Amounts& kernel, const std::string& cell, double gates) {
+    const double time = kernel[Extent::time];
+    const double rows = kernel[Extent::lines] * kernel[Extent::width];
+    const double units = kernel[Extent::channels];
+    const double cycles =
+        count_product({gates * time, rows, kernel[Extent::taps] * units, units}) / time;
+    count_fetching(kernel[Extent::weights], rows, cycles, whole_run());
+    count_fetching(kernel[Extent::weights] * (time - 1), rows, cycles * (time - 1),
+                   {kernel[Extent::weights]});
     add(cell + " steps", time);
     add(cell + " rows", time * rows);
     add(cell + " vectors", time * rows * vectors(units));
     serial_parts_ = time;
   }
 
-  void count_along_axis(const Kernel& kernel, const std::string& name) {
-    const double inner = kernel["inner"];
+  void count_along_axis(const Amounts& kernel, const std::string& name) {
+    const double inner = kernel[Extent::inner];
     if (inner == 1) {
-      add(name + " rows", kernel["outer"]);
-      add(name + " row vectors", kernel["outer"] * vectors(kernel["length"]));
+      add(name + " rows", kernel[Extent::outer]);
+      add(name + " row vectors", kernel[Extent::outer] * vectors(kernel[Extent::length]));
     } else {
-      add(name + " columns", kernel["outer"] * vectors(inner));
-      add(name + " column vectors", kernel["outer"] * kernel["length"] * vectors(inner));
+      add(name + " columns", kernel[Extent::outer] * vectors(inner));
+      add(name + " column vectors",
+          kernel[Extent::outer] * kernel[Extent::length] * vectors(inner));
     }
   }
 
   // Returns the floats that the functions fused into the kernel are applied to.
-  double count_main(const Kernel& kernel, const std::string& name) {
-    const double pixels = kernel["lines"] * kernel["width"];
-    if (name == "dense" || name == "matmul") {
-      count_weighted_product(kernel,
-                             {kernel["batch"], kernel["rows"], kernel["depth"], kernel["columns"]});
-      return kernel["batch"] * kernel["rows"] * kernel["columns"];
-    }
-    if (name == "conv" || name == "transposed conv") {
-      const double groups = kernel["groups"];
-      count_weighted_product(
-          kernel, {groups, pixels, kernel["depth"], kernel["filters"] / groups, kernel["runs"]});
-      add("padded floats", kernel["copied"]);
-      add("padded floats past L2", kernel["copied"] * past_l2(kernel["copied"] * sizeof(float)));
-      return pixels * kernel["filters"];
-    }
-    if (name == "winograd conv") {
-      count_winograd(kernel);
-      return pixels * kernel["filters"];
-    }
-    if (name == "depthwise") {
-      count_depthwise(kernel);
-      return pixels * kernel["channels"];
-    }
-    if (kernel["time"] != 0) {
-      count_recurrence(kernel, name);
-    } else if (name.ends_with("pool")) {
-      add(name + " pixels", pixels);
-      add(name + " outputs", pixels * vectors(kernel["channels"]));
-      add(name + " vectors", pixels * kernel["taps"] * vectors(kernel["channels"]));
-    } else if (kernel["length"] != 0) {
-      count_along_axis(kernel, name.ends_with("softmax")         ? "softmax"
-                               : name == "sum" || name == "mean" ? "sum"
-                                                                 : "extreme");
-    } else {
-      count_moving(kernel, name);
+  double count_main(const Description& description) {
+    const Amounts kernel{description.sizes};
+    const std::string name(name_of(description.kernel));
+    const double pixels = kernel[Extent::lines] * kernel[Extent::width];
+    switch (description.kernel) {
+      case Kernel::dense:
+      case Kernel::matmul:
+        count_weighted_product(kernel, {kernel[Extent::batch], kernel[Extent::rows],
+                                        kernel[Extent::depth], kernel[Extent::columns]});
+        return kernel[Extent::batch] * kernel[Extent::rows] * kernel[Extent::columns];
+      case Kernel::conv:
+      case Kernel::transposed_conv:
+        count_convolution(kernel);
+        return pixels * kernel[Extent::filters];
+      case Kernel::winograd_conv: count_winograd(kernel); return pixels * kernel[Extent::filters];
+      case Kernel::depthwise: count_depthwise(kernel); return pixels * kernel[Extent::channels];
+      case Kernel::chain:
+      case Kernel::half_cast: count_chain(description); return kernel[Extent::elements];
+      case Kernel::simple_rnn: count_recurrence(kernel, name, 1); break;
+      case Kernel::lstm: count_recurrence(kernel, name, 4); break;
+      case Kernel::gru:
+      case Kernel::reset_first_gru: count_recurrence(kernel, name, 3); break;
+      case Kernel::max_pool:
+      case Kernel::mean_pool: count_pooling(kernel, name); break;
+      case Kernel::softmax:
+      case Kernel::log_softmax: count_along_axis(kernel, "softmax"); break;
+      case Kernel::sum:
+      case Kernel::mean: count_along_axis(kernel, "sum"); break;
+      case Kernel::min:
+      case Kernel::max: count_along_axis(kernel, "extreme"); break;
+      case Kernel::normalize: count_normalization(kernel); break;
+      case Kernel::transpose: count_transposition(kernel); break;
+      case Kernel::concat:
+        add("joined pieces", kernel[Extent::rows] * kernel[Extent::parts]);
+        add("copied floats", kernel[Extent::rows] * kernel[Extent::columns]);
+        break;
+      default: count_by_title(kernel, title_of(description));
     }
     return 0;
   }
 
-  void count_moving(const Kernel& kernel, const std::string& name) {
-    if (name == "normalize") {
-      const std::string kind = kernel["rows"] == 1 ? "layer normalisation" : "group normalisation";
-      add(kind + " groups", kernel["outer"] * kernel["groups"]);
-      add(kind + " vectors",
-          kernel["outer"] * kernel["rows"] * vectors(kernel["groups"] * kernel["width"]));
-    } else if (name == "transpose") {
-      const double rows = kernel["planes"] * kernel["rows"];
-      const bool is_narrow = std::min(kernel["rows"], kernel["columns"]) < 4;
-      add("transposed planes", kernel["planes"]);
-      add("transposed rows", rows);
-      add(kernel["step"] == 1 ? "copied floats"
-          : is_narrow         ? "scattered floats"
-                              : "transposed floats",
-          rows * kernel["columns"]);
-    } else if (name == "concat") {
-      add("joined pieces", kernel["rows"] * kernel["parts"]);
-      add("copied floats", kernel["rows"] * kernel["columns"]);
-    } else {
-      add(name + " calls", 1);
-      for (const char* size : {"inputs", "outputs", "macs"})
-        add(text(name, " ", size), kernel[size]);
-      add(name + " taps", kernel["outputs"] * kernel["taps"]);
-      if (kernel["last"] != 0) add(name + " rows", kernel["outputs"] / kernel["last"]);
-    }
+  void count_convolution(const Amounts& kernel) {
+    const double groups = kernel[Extent::groups];
+    const double copied = kernel[Extent::copied];
+    count_weighted_product(
+        kernel, {groups, kernel[Extent::lines] * kernel[Extent::width], kernel[Extent::depth],
+                 kernel[Extent::filters] / groups, kernel[Extent::runs]});
+    add("padded floats", copied);
+    add("padded floats past L2", copied * past_l2(copied * sizeof(float)));
   }
 
-  void count_kernel(const Kernel& kernel) {
-    const std::vector<std::string_view> parts = split(kernel.name, "+");
-    std::span<const std::string_view> functions = parts;
-    double floats = kernel["elements"];
-    if (floats != 0) {
-      add("chain calls", 1);
-      add("chain links", pieces(floats, 512) * static_cast<double>(parts.size()));
-    } else if (!parts.empty()) {
-      // Less the size of its window.
-      const std::size_t end =
-          kernel["taps"] != 0 ? parts[0].find_last_not_of(" x0123456789") + 1 : parts[0].size();
-      floats = count_main(kernel, std::string(parts[0].substr(0, end)));
-      functions = functions.subspan(1);
-    }
-    for (const std::string_view function : functions) {
+  void count_chain(const Description& description) {
+    const double floats = Amounts{description.sizes}[Extent::elements];
+    const bool is_cast = description.kernel == Kernel::half_cast;
+    add("chain calls", 1);
+    add("chain links",
+        pieces(floats, 512) * static_cast<double>(is_cast ? 1 : description.functions.size()));
+    if (is_cast) add("half cast vectors", vectors(floats));
+  }
+
+  void count_pooling(const Amounts& kernel, const std::string& name) {
+    const double pixels = kernel[Extent::lines] * kernel[Extent::width];
+    add(name + " pixels", pixels);
+    add(name + " outputs", pixels * vectors(kernel[Extent::channels]));
+    add(name + " vectors", pixels * kernel[Extent::taps] * vectors(kernel[Extent::channels]));
+  }
+
+  void count_normalization(const Amounts& kernel) {
+    const std::string kind =
+        kernel[Extent::rows] == 1 ? "layer normalisation" : "group normalisation";
+    add(kind + " groups", kernel[Extent::outer] * kernel[Extent::groups]);
+    add(kind + " vectors", kernel[Extent::outer] * kernel[Extent::rows] *
+                               vectors(kernel[Extent::groups] * kernel[Extent::width]));
+  }
+
+  void count_transposition(const Amounts& kernel) {
+    const double rows = kernel[Extent::planes] * kernel[Extent::rows];
+    const bool is_narrow = std::min(kernel[Extent::rows], kernel[Extent::columns]) < 4;
+    add("transposed planes", kernel[Extent::planes]);
+    add("transposed rows", rows);
+    add(kernel[Extent::step] == 1 ? "copied floats"
+        : is_narrow               ? "scattered floats"
+                                  : "transposed floats",
+        rows * kernel[Extent::columns]);
+  }
+
+  // For a kernel that has no model of its own: each of its sizes gets a cost.
+  void count_by_title(const Amounts& kernel, const std::string& title) {
+    add(title + " calls", 1);
+    for (const Extent extent : {Extent::inputs, Extent::outputs, Extent::macs})
+      add(text(title, " ", extent), kernel[extent]);
+    add(title + " taps", kernel[Extent::outputs] * kernel[Extent::taps]);
+    if (kernel[Extent::last] != 0)
+      add(title + " rows", kernel[Extent::outputs] / kernel[Extent::last]);
+  }
+
+  void count_kernel(const Description& description) {
+    const double floats = count_main(description);
+    for (const std::string& function : description.functions) {
       const bool is_in_registers = function == "bias" || function == "relu" || function == "clip";
-      if (kernel["elements"] != 0 || !is_in_registers)
-        add(text(function, " vectors"), vectors(floats));
+      if (description.kernel == Kernel::chain || !is_in_registers)
+        add(function + " vectors", vectors(floats));
     }
-    if (key_.memory["bands"] != 0) add("floats in bands", floats);
-    add("kernel calls", std::max(1.0, key_.memory["bands"]));
+    if (memory_[Extent::bands] != 0) add("floats in bands", floats);
+    add("kernel calls", std::max(1.0, memory_[Extent::bands]));
   }
 
   double past_l2(double bytes) const {
@@ -298,18 +328,18 @@ class Counter {
   }
 
   void count_traffic() {
-    const double bytes = (key_.memory["reads"] + key_.memory["writes"]) * sizeof(float);
-    for (const char* side : {"reads", "writes"}) {
-      add(text(side, " past L2"), key_.memory[side] * past_l2(bytes));
-      add(text(side, " past 6 MB"), key_.memory[side] * ramp(bytes, 6e6, 30e6));
+    const double bytes = (memory_[Extent::reads] + memory_[Extent::writes]) * sizeof(float);
+    for (const Extent side : {Extent::reads, Extent::writes}) {
+      add(text(side, " past L2"), memory_[side] * past_l2(bytes));
+      add(text(side, " past 6 MB"), memory_[side] * ramp(bytes, 6e6, 30e6));
     }
     add("lines of a cold start", ramp(whole_run().bytes, 2e5, 2e7));
   }
 
   // The pool gives a thread no less than a few microseconds.
   void share_among_threads() {
-    if (target_.threads == 1 || key_.kernels[0].name.starts_with("reference")) return;
-    const double floats = key_.memory["reads"] + key_.memory["writes"];
+    if (target_.threads == 1 || key_.kernels[0].kernel == Kernel::reference) return;
+    const double floats = memory_[Extent::reads] + memory_[Extent::writes];
     double cycles = floats / 4;
     for (const auto& [kind, amount] : work_) {
       // The kernels reckon a cycle for each row of a panel, and a lone row as two.
@@ -326,6 +356,7 @@ class Counter {
   }
 
   const Key& key_;
+  Amounts memory_;
   const kernels::Target& target_;
   double lanes_;
   // How many loops the step runs one after another.

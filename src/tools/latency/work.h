@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "backends/cpu/kernels/target.h"
 #include "tools/latency/key.h"
 
 namespace netlift::latency {

@@ -43,7 +43,7 @@ const latency::Table& made_up_table() {
     made.noise = 0.01;
     made.spread = 0.1;
     for (std::uint32_t number = 0; number < latency::covering_networks; ++number) {
-      for (const auto& [layer, key] : steps_of_network(number))
+      for (const auto& [layer, key, part] : steps_of_network(number))
         made.entries[to_string(key)] = made_up_time(key);
     }
     made.fit();
@@ -85,7 +85,7 @@ TEST(Prediction, EstimatesEveryStepOfOtherNetworksForAnotherMachine) {
   for (std::uint32_t number = 100; number < 108; ++number) {
     double estimate = 0;
     double truth = 0;
-    for (const auto& [layer, key] : steps_of_network(number)) {
+    for (const auto& [layer, key, part] : steps_of_network(number)) {
       EXPECT_EQ(to_string(latency::Key::parse(to_string(key))), to_string(key));
       estimate += latency::time_for(latency::work_of(key, wide_machine), table.costs).value_or(NAN);
       truth += made_up_time(key);

@@ -98,12 +98,9 @@ Product product_of(const Convolution& convolution, const std::array<const Phase*
 
 std::optional<Convolution> plan(const Windows& windows, std::int64_t filters, std::int64_t groups,
                                 const Target& target, PhasesOf phases_of) {
-  Convolution convolution{.windows = windows,
-                          .weights = {.count = groups,
-                                      .depth = windows.taps() * (windows.channels / groups),
-                                      .columns = filters / groups,
-                                      .row_stride = filters,
-                                      .matrix_stride = filters / groups}};
+  Convolution convolution{
+      .windows = windows,
+      .weights = convolution_layout(windows.taps() * (windows.channels / groups), filters, groups)};
   std::array<std::vector<Phase>, 3> phases;
   bool is_padded = false;
   for (int axis = 0; axis < 3; ++axis) {
@@ -150,6 +147,14 @@ void pad_lines(const Convolution& convolution, const float* image, float* padded
 }
 
 }  // namespace
+
+MatrixLayout convolution_layout(std::int64_t depth, std::int64_t filters, std::int64_t groups) {
+  return {.count = groups,
+          .depth = depth,
+          .columns = filters / groups,
+          .row_stride = filters,
+          .matrix_stride = filters / groups};
+}
 
 std::optional<Convolution> plan_convolution(const Windows& windows, std::int64_t filters,
                                             std::int64_t groups, const Target& target) {

@@ -26,6 +26,9 @@ struct Convolution {
   std::vector<Product> products;
 };
 
+/// How a kernel is packed, as one matrix for each group. It is seen as `depth` rows of `filters`.
+MatrixLayout convolution_layout(std::int64_t depth, std::int64_t filters, std::int64_t groups);
+
 /// Returns nothing if the padding would dwarf the image.
 std::optional<Convolution> plan_convolution(const Windows& windows, std::int64_t filters,
                                             std::int64_t groups, const Target& target);

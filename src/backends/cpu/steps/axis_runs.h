@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/lowering.h"
+#include "backends/cpu/steps/lowering.h"
 #include "tensor/extents.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
 /// Reads a shape from the back, as runs of axes that an operator works along and runs that it keeps
 /// apart. An axis of size 1 fits any run.
@@ -38,4 +38,4 @@ class AxisRuns {
   std::vector<bool> is_chosen_;
 };
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

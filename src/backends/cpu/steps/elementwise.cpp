@@ -3,38 +3,39 @@
 #include <algorithm>
 
 #include "backends/cpu/kernels/chain.h"
+#include "backends/cpu/steps/lowering.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/unary.h"
-#include "runtime/lowering.h"
-#include "runtime/steps/function_names.h"
+#include "runtime/function_names.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 using kernels::Chain;
+using runtime::comes_before;
 using Nodes = std::vector<const Node*>;
 
 struct RunChain {
-  void run(const Frame& frame) const {
-    frame.pool.split(ceil_div(size, Chain::block_size), Chain::block_size,
-                     [&](kernels::Range blocks) {
-                       run_elements(frame, {blocks.begin * Chain::block_size,
-                                            std::min(blocks.end * Chain::block_size, size)});
-                     });
+  void run(const Buffers& buffers) const {
+    buffers.pool.split(ceil_div(size, Chain::block_size), Chain::block_size,
+                       [&](kernels::Range blocks) {
+                         run_elements(buffers, {blocks.begin * Chain::block_size,
+                                                std::min(blocks.end * Chain::block_size, size)});
+                       });
   }
-  void run_slices(const Frame& frame, kernels::Range rows) const {
-    run_elements(frame, {rows.begin * row_size, rows.end * row_size});
+  void run_slices(const Buffers& buffers, kernels::Range rows) const {
+    run_elements(buffers, {rows.begin * row_size, rows.end * row_size});
   }
-  void run_elements(const Frame& frame, kernels::Range elements) const {
+  void run_elements(const Buffers& buffers, kernels::Range elements) const {
     std::array<const float*, Chain::most_operands> addresses{};
-    std::ranges::transform(operands, addresses.begin(), [&](Value value) { return frame(value); });
-    chain.run(addresses, frame(output), elements);
+    std::ranges::transform(step.inputs, addresses.begin(),
+                           [&](Value value) { return buffers(value); });
+    chain.run(addresses, buffers(step.output()), elements);
   }
 
+  const Step& step;
   Chain chain;
-  std::vector<Value> operands;
-  Value output;
   std::int64_t size;
   std::int64_t row_size;
 };
@@ -87,15 +88,16 @@ bool is_closed(const Lowering& lowering, const Nodes& nodes) {
   });
 }
 
-// The longest chain from `first`. It may branch, as x * sigmoid(x) does, if it joins again.
+// The longest chain from `first`. It may branch, as x * sigmoid(x) does, if it joins again. A link
+// that broadcasts would make the chain compute the earlier ones many times over, so it is left out.
 Nodes longest_chain(const Lowering& lowering, const Node& first) {
-  const Sizes shape = lowering.sizes(first.outputs[0]);
+  const Shape& shape = lowering.shape(first.outputs[0]);
   Nodes nodes{&first};
   std::size_t closed = 1;
   while (nodes.size() < Chain::most_links) {
     const Node* next = next_reader(lowering, nodes);
-    if (next == nullptr || !lowering.suits_kernels(*next) || !link_for(*next) ||
-        lowering.sizes(next->outputs[0]) != shape) {
+    if (next == nullptr || !lowering.is_pending(*next) || !lowering.suits_float_kernels(*next) ||
+        !link_for(*next) || !runtime::are_likely_equal(lowering.shape(next->outputs[0]), shape)) {
       break;
     }
     nodes.push_back(next);
@@ -106,12 +108,29 @@ Nodes longest_chain(const Lowering& lowering, const Node& first) {
   return nodes;
 }
 
+std::optional<Launch> launch_chain(const std::vector<Chain::Link>& links, const Step& step,
+                                   const Shapes& shapes, const kernels::Target& /*target*/) {
+  const Sizes& shape = shapes[step.output()];
+  const std::int64_t size = shapes.size(step.output());
+  const std::int64_t row_size = shape.empty() ? 1 : shape.back();
+  Slicing slicing{size / row_size};
+  std::vector<Sizes> operand_shapes;
+  for (const Value operand : step.inputs) {
+    operand_shapes.push_back(shapes[operand]);
+    if (shapes.size(operand) == size) slicing.reaches.push_back({operand, row_size});
+  }
+  Launch launch(RunChain{step, Chain(shape, operand_shapes, links), size, row_size});
+  launch.slicing = std::move(slicing);
+  launch.sizes = {{Extent::elements, size}};
+  return launch;
+}
+
 }  // namespace
 
 std::optional<Step> lower_elementwise(const Lowering& lowering, const Node& node) {
   if (!link_for(node)) return std::nullopt;
-  const Sizes shape = lowering.sizes(node.outputs[0]);
-  Step step{.sizes = {{"elements", product(shape)}}, .nodes = longest_chain(lowering, node)};
+  Step step(Kernel::chain, node, nullptr);
+  step.nodes = longest_chain(lowering, node);
   step.inputs = operands_of(step.nodes);
   const auto number_of = [&](Value value) {
     const auto operand = std::ranges::find(step.inputs, value);
@@ -123,21 +142,12 @@ std::optional<Step> lower_elementwise(const Lowering& lowering, const Node& node
   std::vector<Chain::Link> links;
   for (const Node* each : step.nodes) {
     const auto function = link_for(*each).value_or(Chain::Link{}).function;
-    step.kernel += links.empty() ? "" : " + ";
-    step.kernel += std::visit([](const auto& which) { return name_of(which); }, function);
+    step.functions.push_back(
+        std::visit([](const auto& which) { return runtime::name_of(which); }, function));
     links.push_back({function, number_of(each->inputs.front()), number_of(each->inputs.back())});
   }
-  const std::int64_t size = product(shape);
-  const std::int64_t row_size = shape.empty() ? 1 : shape.back();
-  Slicing& slicing = step.slicing.emplace(Slicing{size / row_size});
-  std::vector<Sizes> operand_shapes;
-  for (const Value operand : step.inputs) {
-    operand_shapes.push_back(lowering.sizes(operand));
-    if (product(operand_shapes.back()) == size) slicing.reaches.push_back({operand, row_size});
-  }
-  step.implement(RunChain{Chain(shape, operand_shapes, std::move(links)), step.inputs,
-                          step.outputs()[0], size, row_size});
+  step.launch_for = std::bind_front(launch_chain, std::move(links));
   return step;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,4 +1,4 @@
-#include "runtime/recipes.h"
+#include "backends/cpu/steps/folding.h"
 
 #include "backends/cpu/kernels/chain.h"
 #include "backends/cpu/kernels/half_floats.h"
@@ -8,7 +8,7 @@
 #include "ops/cast.h"
 #include "ops/transpose.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 const float* floats_of(const Tensor& tensor) { return tensor.values<float>().data(); }
@@ -44,12 +44,12 @@ Tensor on_kernels(const Op& op, std::vector<Tensor>& in, const std::vector<std::
 
 }  // namespace
 
-Tensor compute_quickly(const Constant& constant) {
+Tensor fold_on_kernels(const Constant& constant) {
   const auto* folding = constant.recipe().target<FoldingRecipe>();
   if (folding == nullptr) return constant.tensor();
   std::vector<Tensor> sources;
   for (const Constant& source : constant.sources()) {
-    sources.push_back(source ? compute_quickly(source) : Tensor());
+    sources.push_back(source ? fold_on_kernels(source) : Tensor());
   }
   const Tensor result = constant.dtype() == DType::float32
                             ? on_kernels(folding->op, sources, constant.shape())
@@ -62,11 +62,11 @@ Scaled::Scaled(const Constant& constant) {
   const std::vector<Constant>& sources = constant.sources();
   if (folding != nullptr && multiplies(folding->op) && sources[0].shape() == constant.shape() &&
       sources[1].shape() == std::vector{constant.shape().back()}) {
-    values = compute_quickly(sources[0]);
-    scales = compute_quickly(sources[1]);
+    values = fold_on_kernels(sources[0]);
+    scales = fold_on_kernels(sources[1]);
   } else {
-    values = compute_quickly(constant);
+    values = fold_on_kernels(constant);
   }
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -2,11 +2,11 @@
 
 #include "graph/constant.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
 /// The same values as `constant.tensor()`, bit for bit. The transposing, scaling and widening that
 /// most weights need are done by kernels, since they would otherwise be most of the time to load.
-Tensor compute_quickly(const Constant& constant);
+Tensor fold_on_kernels(const Constant& constant);
 
 /// A float32 constant as its values before their last axis was scaled, which packing does on its
 /// way. There need be no scales.
@@ -19,4 +19,4 @@ struct Scaled {
   Tensor scales;
 };
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

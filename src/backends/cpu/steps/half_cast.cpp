@@ -1,16 +1,15 @@
 #include "backends/cpu/kernels/half_floats.h"
+#include "backends/cpu/steps/lowering.h"
 #include "ops/cast.h"
-#include "runtime/lowering.h"
-#include "tensor/extents.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct CastHalves {
-  void run(const Frame& frame) const {
-    frame.pool.split(size, 0, [&](kernels::Range part) {
-      Float16* const half = static_cast<Float16*>(frame.address(halves)) + part.begin;
-      float* const full = frame(floats) + part.begin;
+  void run(const Buffers& buffers) const {
+    buffers.pool.split(size, 0, [&](kernels::Range part) {
+      Float16* const half = buffers.of<Float16>(halves) + part.begin;
+      float* const full = buffers(floats) + part.begin;
       const auto count = static_cast<std::size_t>(part.size());
       if (widens) return kernels::widen({half, count}, full);
       kernels::narrow({full, count}, half);
@@ -23,21 +22,26 @@ struct CastHalves {
   Value floats;
 };
 
+std::optional<Launch> launch_half_cast(const Step& step, const Shapes& shapes,
+                                       const kernels::Target& /*target*/) {
+  const bool widens = shapes.fact(step.input()).dtype == DType::float16;
+  const std::int64_t size = shapes.size(step.input());
+  Launch launch(widens ? CastHalves{true, size, step.input(), step.output()}
+                       : CastHalves{false, size, step.output(), step.input()});
+  launch.sizes = {{Extent::elements, size}};
+  return launch;
+}
+
 }  // namespace
 
 std::optional<Step> lower_half_cast(const Lowering& lowering, const Node& node) {
-  const Graph& graph = lowering.graph();
-  if (node.op.as<ops::Cast>() == nullptr || !has_fixed_shapes(graph, node)) return std::nullopt;
-  const bool widens = graph.dtype(node.inputs[0]) == DType::float16;
-  const Value halves = widens ? node.inputs[0] : node.outputs[0];
-  const Value floats = widens ? node.outputs[0] : node.inputs[0];
-  if (graph.dtype(halves) != DType::float16 || graph.dtype(floats) != DType::float32)
+  if (node.op.as<ops::Cast>() == nullptr) return std::nullopt;
+  const auto dtypes =
+      std::pair(lowering.graph().dtype(node.inputs[0]), lowering.graph().dtype(node.outputs[0]));
+  if (dtypes != std::pair(DType::float16, DType::float32) &&
+      dtypes != std::pair(DType::float32, DType::float16))
     return std::nullopt;
-  const std::int64_t size = product(lowering.sizes(halves));
-  Step step{.kernel = "half cast", .sizes = {{"elements", size}}, .nodes = {&node}};
-  step.read(node.inputs[0]);
-  step.implement(CastHalves{widens, size, halves, floats});
-  return step;
+  return Step(Kernel::half_cast, node, launch_half_cast);
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

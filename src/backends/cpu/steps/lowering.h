@@ -1,71 +1,51 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "backends/cpu/kernels/target.h"
-#include "graph/graph.h"
-#include "runtime/step.h"
+#include "backends/cpu/steps/step.h"
+#include "runtime/program.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
-using Sizes = std::vector<std::int64_t>;
-
-/// Whether the graph may be lowered again with other sizes than the batch. If so, no size may
-/// decide how a weight is packed.
-enum class Sizing : std::uint8_t { fixed, free };
-
-/// A graph as the rules see it while they divide its nodes among steps.
-class Lowering {
+/// A segment as the rules see it while they choose its steps.
+class Lowering : public runtime::Grouping {
  public:
-  Lowering(const Graph& graph, const kernels::Target& target, Sizing sizing);
+  Lowering(const Graph& graph, const runtime::ShapeSolver& solver,
+           const runtime::ModelTraits& traits, const kernels::Target& target)
+      : Grouping(graph, solver), traits_(traits), target_(target) {}
 
-  const Graph& graph() const { return graph_; }
+  const runtime::ModelTraits& traits() const { return traits_; }
   const kernels::Target& target() const { return target_; }
-  Sizing sizing() const { return sizing_; }
-  Sizes sizes(Value value) const { return graph_.shape(value).sizes(); }
-  const Constant& constant(Value value) const { return graph_.fact(value).constant; }
+  const Shape& shape(Value value) const { return graph().shape(value); }
 
-  /// How often a value is read, by nodes, outputs and states.
-  int uses(Value value) const { return uses_[value.index]; }
-  /// The nodes that read a value, in the graph's order.
-  const std::vector<const Node*>& readers(Value value) const { return readers_[value.index]; }
-
-  /// False if the graph has an epsilon that a product could take for zero.
+  /// False if the model has an epsilon that a product could take for zero.
   bool may_flush_denormals() const;
 
-  /// True if the node must run and no step has it yet.
-  bool is_pending(const Node& node) const;
-  /// True if it is pending, its tensors have fixed shapes and are not empty, and it makes float32.
-  /// In a graph with a denormal epsilon no exponential does, since the kernels' would give 0 for
-  /// results that are larger than that epsilon.
-  bool suits_kernels(const Node& node) const;
-  /// The node that could be fused after the step: one that suits kernels and is the only use of
-  /// the step's output. Null if there is none.
-  const Node* follower(const Step& step) const;
+  /// True if the node makes float32. In a model with a denormal epsilon an exponential does not
+  /// suit, since the kernels' would give 0 for results that are larger than that epsilon.
+  bool suits_float_kernels(const Node& node) const;
 
-  void claim(const Step& step);
+  /// Fuses the activation that follows the step, if the kernels have it.
+  void fuse_activation(Step& step) const;
 
  private:
-  const Graph& graph_;
+  const runtime::ModelTraits& traits_;
   const kernels::Target& target_;
-  Sizing sizing_;
-  std::vector<int> uses_;
-  std::vector<std::vector<const Node*>> readers_;
-  // By a node's first output.
-  std::vector<bool> is_claimed_;
-  double least_epsilon_ = HUGE_VAL;
 };
 
-/// A rule offers a step that starts at a node that suits kernels, or declines.
+/// A rule offers a step that starts at a pending node, or declines.
 using LoweringRule = std::optional<Step>(const Lowering& lowering, const Node& node);
 
-/// True if the shapes of all the node's inputs and outputs are known before the run.
-bool has_fixed_shapes(const Graph& graph, const Node& node);
+// Each rule is in the file of its name.
 
-/// The graph's order of nodes.
-inline bool comes_before(const Node* a, const Node* b) { return a->outputs[0] < b->outputs[0]; }
+/// These are asked only about nodes that suit the float kernels.
+LoweringRule lower_winograd, lower_depthwise, lower_convolution, lower_matmul, lower_recurrent,
+    lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize, lower_elementwise;
 
-}  // namespace netlift::runtime
+/// These look at the dtypes themselves.
+LoweringRule lower_concat, lower_transpose, lower_half_cast;
+
+/// The step that runs a node's reference code.
+Step reference_step(const Node& node);
+
+}  // namespace netlift::cpu

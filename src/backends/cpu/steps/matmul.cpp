@@ -1,19 +1,18 @@
 #include "ops/matmul.h"
 
-#include "runtime/steps/products.h"
+#include "backends/cpu/steps/products.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct Multiply {
-  void bind(WeightStore& store) { tensors.bind(store); }
-  void prepare(const Frame& frame) const { tensors.pack(frame); }
-  void run(const Frame& frame) const {
-    prepare(frame);
-    kernels::multiply(product, tensors.operands(frame), frame.pool);
+  void prepare(const Buffers& buffers) const { tensors.pack(buffers); }
+  void run(const Buffers& buffers) const {
+    prepare(buffers);
+    kernels::multiply(product, tensors.operands(buffers), buffers.pool);
   }
-  void run_slices(const Frame& frame, kernels::Range rows) const {
-    kernels::multiply_rows(product, tensors.operands(frame), rows);
+  void run_slices(const Buffers& buffers, kernels::Range rows) const {
+    kernels::multiply_rows(product, tensors.operands(buffers), rows);
   }
 
   kernels::Product product;
@@ -39,33 +38,50 @@ kernels::Product batched_product(const Sizes& a, const Sizes& b, const Sizes& ou
   return result;
 }
 
+kernels::MatrixLayout layout_of(const Sizes& b) {
+  const std::int64_t depth = b[b.size() - 2];
+  return {.count = product(batch_axes(b)),
+          .depth = depth,
+          .columns = b.back(),
+          .row_stride = b.back(),
+          .matrix_stride = depth * b.back()};
+}
+
+std::optional<Launch> launch_matmul(const Step& step, const Shapes& shapes,
+                                    const kernels::Target& target) {
+  const Sizes& a = shapes[step.input(0)];
+  const Sizes& b = shapes[step.input(1)];
+  const std::int64_t inputs = shapes.size(step.input(0));
+  const kernels::MatrixLayout layout = layout_of(b);
+  kernels::Product shape = layout.count == 1
+                               ? kernels::dense_product(inputs / a.back(), a.back(), b.back())
+                               : batched_product(a, b, shapes[step.node().outputs[0]]);
+  shape.cut_into_blocks(target);
+
+  const std::int64_t batch = std::ssize(shape.instances);
+  const std::int64_t rows = shape.rows();
+  const bool is_broadcast = inputs != batch * rows * layout.depth;
+  Slicing slicing = by_rows(step, shape, is_broadcast ? 0 : layout.depth);
+  Scratch scratch;
+  Launch launch(Multiply{std::move(shape), {step, step.input(1), layout, scratch}});
+  launch.scratch_floats = scratch.floats();
+  launch.slicing = std::move(slicing);
+  launch.sizes = {{Extent::batch, batch},
+                  {Extent::rows, rows},
+                  {Extent::depth, layout.depth},
+                  {Extent::columns, layout.columns}};
+  return launch;
+}
+
 }  // namespace
 
 std::optional<Step> lower_matmul(const Lowering& lowering, const Node& node) {
   if (node.op.as<ops::MatMul>() == nullptr) return std::nullopt;
-  const Sizes a = lowering.sizes(node.inputs[0]);
-  const Sizes b = lowering.sizes(node.inputs[1]);
-  const kernels::MatrixLayout layout{.count = product(batch_axes(b)),
-                                     .depth = a.back(),
-                                     .columns = b.back(),
-                                     .row_stride = b.back(),
-                                     .matrix_stride = a.back() * b.back()};
-  kernels::Product shape = layout.count == 1
-                               ? kernels::dense_product(product(a) / a.back(), a.back(), b.back())
-                               : batched_product(a, b, lowering.sizes(node.outputs[0]));
-  shape.cut_into_blocks(lowering.target());
-
-  Step step{.kernel = lowering.constant(node.inputs[1]) ? "dense" : "matmul",
-            .sizes = {{"batch", std::ssize(shape.instances)},
-                      {"rows", shape.rows()},
-                      {"depth", shape.depth},
-                      {"columns", shape.columns}},
-            .nodes = {&node}};
-  const ProductTensors tensors(lowering, step, layout);
-  const bool is_broadcast = product(a) != std::ssize(shape.instances) * shape.rows() * shape.depth;
-  step.slicing = tensors.by_rows(shape, is_broadcast ? 0 : shape.depth);
-  step.implement(Multiply{std::move(shape), tensors});
+  Step step(lowering.constant(node.inputs[1]) ? Kernel::dense : Kernel::matmul, node,
+            launch_matmul);
+  set_weights(lowering, step, node.inputs[1], layout_of);
+  fuse_epilogue(lowering, step);
   return step;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

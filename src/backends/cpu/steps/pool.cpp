@@ -1,19 +1,19 @@
 #include "ops/pool.h"
 
 #include "backends/cpu/kernels/pooling.h"
-#include "runtime/steps/sliding.h"
+#include "backends/cpu/steps/sliding.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct PoolLines {
-  void run(const Frame& frame) const {
+  void run(const Buffers& buffers) const {
     const std::int64_t cycles = windows.axes[2].output * (32 + windows.channels);
-    frame.pool.split(windows.lines(), cycles,
-                     [&](kernels::Range lines) { run_slices(frame, lines); });
+    buffers.pool.split(windows.lines(), cycles,
+                       [&](kernels::Range lines) { run_slices(buffers, lines); });
   }
-  void run_slices(const Frame& frame, kernels::Range lines) const {
-    kernels::pool_lines(pooling, windows, frame(input), frame(output), lines);
+  void run_slices(const Buffers& buffers, kernels::Range lines) const {
+    kernels::pool_lines(pooling, windows, buffers(input), buffers(output), lines);
   }
 
   kernels::Pooling pooling;
@@ -29,20 +29,23 @@ kernels::Pooling pooling_of(const ops::Pool& op) {
   return op.counts_padding ? max_of_numbers_with_padding : max_of_numbers;
 }
 
+std::optional<Launch> launch_pool(const Step& step, const Shapes& shapes,
+                                  const kernels::Target& /*target*/) {
+  const auto& op = *step.node().op.as<ops::Pool>();
+  const kernels::Windows windows = windows_over(shapes[step.input()], op.window, op.size);
+  Launch launch(PoolLines{pooling_of(op), windows, step.input(), step.output()});
+  describe_windows(launch, windows, shapes[step.input()]);
+  launch.slicing = by_lines(windows, step.input());
+  return launch;
+}
+
 }  // namespace
 
 std::optional<Step> lower_pool(const Lowering& lowering, const Node& node) {
   const auto* op = node.op.as<ops::Pool>();
-  if (op == nullptr) return std::nullopt;
-  const auto windows = windows_over(lowering.sizes(node.inputs[0]), op->window, op->size);
-  if (!windows) return std::nullopt;
-
-  const bool is_max = op->kind == ops::Pool::Kind::max;
-  Step step = sliding_step(is_max ? "max pool" : "mean pool", node, *windows,
-                           static_cast<int>(op->size.size()));
-  step.slicing = by_lines(*windows, node.inputs[0]);
-  step.implement(PoolLines{pooling_of(*op), *windows, step.read(node.inputs[0]), node.outputs[0]});
-  return step;
+  if (op == nullptr || !has_windows(lowering.shape(node.inputs[0]))) return std::nullopt;
+  return Step(op->kind == ops::Pool::Kind::max ? Kernel::max_pool : Kernel::mean_pool, node,
+              launch_pool);
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

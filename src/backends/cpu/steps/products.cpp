@@ -1,63 +1,55 @@
-#include "runtime/steps/products.h"
+#include "backends/cpu/steps/products.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 
-Matrices::Matrices(const Lowering& lowering, Step& step, Value value,
-                   const kernels::MatrixLayout& layout)
-    : value_(value), constant_(lowering.constant(value)), layout_(layout) {
+void set_weights(const Lowering& lowering, Step& step, Value value,
+                 const std::function<kernels::MatrixLayout(const Sizes&)>& constant_layout) {
   step.flushes_denormals = lowering.may_flush_denormals();
-  step.weights = constant_;
-  step.weights_layout = layout;
-  if (constant_) return;
-  step.read(value);
-  scratch_ = step.reserve(layout.count * layout.packed_size());
+  const Constant& constant = lowering.constant(value);
+  if (!constant || product(constant.shape()) == 0) return step.inputs.push_back(value);
+  step.weights = constant;
+  step.weights_layout = constant_layout(constant.shape());
 }
 
-void Matrices::bind(WeightStore& store) {
-  if (constant_) bound_ = store.packed(constant_, layout_);
+void fuse_epilogue(const Lowering& lowering, Step& step) {
+  lowering.fuse_bias(step);
+  lowering.fuse_residual(step);
+  lowering.fuse_activation(step);
 }
 
-void Matrices::pack(const Frame& frame) const {
-  if (constant_) return;
-  frame.pool.split(layout_.count, layout_.packed_size() / 4, [&](kernels::Range matrices) {
-    kernels::pack(layout_, frame(value_), frame.scratch + scratch_, matrices);
+ProductTensors::ProductTensors(const Step& step, Value weights, const kernels::MatrixLayout& layout,
+                               Scratch& scratch)
+    : step_(step), weights_(weights), layout_(layout) {
+  if (!step.weights) scratch_ = scratch.reserve(layout.count * layout.packed_size());
+}
+
+void ProductTensors::pack(const Buffers& buffers) const {
+  if (step_.weights) return;
+  buffers.pool.split(layout_.count, layout_.packed_size() / 4, [&](kernels::Range matrices) {
+    kernels::pack(layout_, buffers(weights_), buffers.scratch + scratch_, matrices);
   });
 }
 
-kernels::PackedWeights Matrices::packed(const Frame& frame) const {
-  if (constant_) return {bound_.data.get(), bound_.is_float16};
-  return {frame.scratch + scratch_};
+kernels::PackedWeights ProductTensors::packed(const Buffers& buffers) const {
+  if (step_.weights) return step_.packed_weights.operand();
+  return {buffers.scratch + scratch_};
 }
 
-ProductTensors::ProductTensors(const Lowering& lowering, Step& step,
-                               const kernels::MatrixLayout& layout)
-    : input_(step.read(step.nodes[0]->inputs[0])),
-      weights_(lowering, step, step.nodes[0]->inputs[1], layout),
-      bias_(fuse_bias(lowering, step)),
-      residual_(fuse_residual(lowering, step)),
-      activation_(fuse_activation(lowering, step)),
-      output_(step.outputs()[0]) {}
-
-void ProductTensors::bind(WeightStore& store) {
-  weights_.bind(store);
-  bias_.bind(store);
+kernels::ProductOperands ProductTensors::operands(const Buffers& buffers) const {
+  return {.input = buffers(step_.inputs[0]),
+          .weights = packed(buffers),
+          .output = buffers(step_.output()),
+          .bias = step_.bias_values.data(),
+          .residual = buffers(step_.residual),
+          .activation = step_.activation};
 }
 
-kernels::ProductOperands ProductTensors::operands(const Frame& frame) const {
-  return {.input = frame(input_),
-          .weights = weights_.packed(frame),
-          .output = frame(output_),
-          .bias = bias_.data(),
-          .residual = frame(residual_),
-          .activation = activation_};
-}
-
-Slicing ProductTensors::by_rows(const kernels::Product& product, std::int64_t depth) const {
+Slicing by_rows(const Step& step, const kernels::Product& product, std::int64_t depth) {
   Slicing slicing{.count = product.rows() * std::ssize(product.instances),
                   .least = kernels::Product::least_block_rows};
-  if (depth != 0) slicing.reaches.push_back({input_, depth});
-  if (residual_) slicing.reaches.push_back({residual_, product.columns});
+  if (depth != 0) slicing.reaches.push_back({step.input(), depth});
+  if (step.residual) slicing.reaches.push_back({step.residual, product.columns});
   return slicing;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

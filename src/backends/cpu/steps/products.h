@@ -1,53 +1,40 @@
 #pragma once
 
 #include "backends/cpu/kernels/product.h"
-#include "runtime/lowering.h"
-#include "runtime/steps/fusion.h"
-#include "runtime/weight_store.h"
+#include "backends/cpu/steps/lowering.h"
 
 // What the steps that run on the product kernel share.
+namespace netlift::cpu {
 
-namespace netlift::runtime {
+/// Makes `value` the right-hand side of the step's product. A constant is packed once, as
+/// `constant_layout` says, and anything else on every run.
+void set_weights(const Lowering& lowering, Step& step, Value value,
+                 const std::function<kernels::MatrixLayout(const Sizes&)>& constant_layout);
 
-/// The right-hand side of a product. A constant is packed once, and anything else on every run.
-class Matrices {
- public:
-  Matrices(const Lowering& lowering, Step& step, Value value, const kernels::MatrixLayout& layout);
+/// Fuses the bias, the residual and the activation that follow the step, in that order.
+void fuse_epilogue(const Lowering& lowering, Step& step);
 
-  void bind(WeightStore& store);
-  /// Each run calls this before `packed`.
-  void pack(const Frame& frame) const;
-  kernels::PackedWeights packed(const Frame& frame) const;
-
- private:
-  Value value_;
-  Constant constant_;
-  kernels::MatrixLayout layout_;
-  std::int64_t scratch_ = 0;
-  PackedMatrices bound_;
-};
-
-/// The tensors of a step that multiplies its node's first input by its second.
+/// The tensors of a step's product during a run.
 class ProductTensors {
  public:
-  /// Fuses the bias, the residual and the activation that follow the step, in that order.
-  ProductTensors(const Lowering& lowering, Step& step, const kernels::MatrixLayout& layout);
+  /// Reserves the memory in which weights that are no constant are packed.
+  ProductTensors(const Step& step, Value weights, const kernels::MatrixLayout& layout,
+                 Scratch& scratch);
 
-  void bind(WeightStore& store);
-  /// Each run calls this before `operands`.
-  void pack(const Frame& frame) const { weights_.pack(frame); }
-  kernels::ProductOperands operands(const Frame& frame) const;
-
-  /// The slicing of a product into its rows. `depth` is 0 if the whole input is needed.
-  Slicing by_rows(const kernels::Product& product, std::int64_t depth) const;
+  /// Each run calls this before the others.
+  void pack(const Buffers& buffers) const;
+  kernels::PackedWeights packed(const Buffers& buffers) const;
+  /// For a step that multiplies its node's first input by the weights.
+  kernels::ProductOperands operands(const Buffers& buffers) const;
 
  private:
-  Value input_;
-  Matrices weights_;
-  ChannelConstant bias_;
-  Value residual_;
-  Activation activation_;
-  Value output_;
+  const Step& step_;
+  Value weights_;
+  kernels::MatrixLayout layout_;
+  std::int64_t scratch_ = 0;
 };
 
-}  // namespace netlift::runtime
+/// The slicing of a step's product into its rows. `depth` is 0 if the whole input is needed.
+Slicing by_rows(const Step& step, const kernels::Product& product, std::int64_t depth);
+
+}  // namespace netlift::cpu

@@ -1,75 +1,85 @@
 #include "ops/recurrent.h"
 
 #include "backends/cpu/kernels/recurrence.h"
-#include "runtime/steps/products.h"
-#include "runtime/steps/sliding.h"
+#include "backends/cpu/steps/products.h"
+#include "backends/cpu/steps/sliding.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 using ops::Recurrent;
 
 struct Recur {
-  void bind(WeightStore& store) { weights.bind(store); }
-  void run(const Frame& frame) const {
-    weights.pack(frame);
+  void run(const Buffers& buffers) const {
+    tensors.pack(buffers);
+    const std::vector<Value>& outputs = step.outputs();
     const kernels::RecurrenceOperands operands{
-        .projected = frame(inputs[Recurrent::projected]),
-        .weights = weights.packed(frame),
-        .initial_h = frame(inputs[Recurrent::initial_h]),
-        .initial_c = frame(inputs[Recurrent::initial_c]),
-        .mask = static_cast<const bool*>(frame.address(inputs[Recurrent::mask])),
-        .reset_bias = frame(inputs[Recurrent::reset_bias]),
-        .sequence = frame(outputs[Recurrent::sequence]),
-        .h = frame(outputs[Recurrent::final_h]),
-        .c = frame(outputs[Recurrent::final_c])};
-    kernels::recur(recurrence, operands, frame.scratch + scratch, frame.pool);
+        .projected = buffers(step.input(Recurrent::projected)),
+        .weights = tensors.packed(buffers),
+        .initial_h = buffers(step.input(Recurrent::initial_h)),
+        .initial_c = buffers(step.input(Recurrent::initial_c)),
+        .mask = buffers.of<const bool>(step.input(Recurrent::mask)),
+        .reset_bias = buffers(step.input(Recurrent::reset_bias)),
+        .sequence = buffers(outputs[Recurrent::sequence]),
+        .h = buffers(outputs[Recurrent::final_h]),
+        .c = outputs.size() > Recurrent::final_c ? buffers(outputs[Recurrent::final_c]) : nullptr};
+    kernels::recur(recurrence, operands, buffers.scratch + scratch, buffers.pool);
   }
 
+  const Step& step;
   kernels::Recurrence recurrence;
-  Matrices weights;
+  ProductTensors tensors;
   std::int64_t scratch;
-  std::array<Value, Recurrent::reset_bias + 1> inputs;
-  std::array<Value, Recurrent::final_c + 1> outputs;
 };
 
-std::pair<kernels::Cell::Kind, std::string_view> kind_of(const Recurrent& op) {
+std::pair<kernels::Cell::Kind, Kernel> kind_of(const Recurrent& op) {
   using Kind = kernels::Cell::Kind;
-  if (op.cell == Recurrent::Cell::simple) return {Kind::simple, "simple rnn"};
-  if (op.cell == Recurrent::Cell::lstm) return {Kind::lstm, "lstm"};
-  if (op.resets_after) return {Kind::gru_reset_after, "gru"};
-  return {Kind::gru_reset_before, "reset-first gru"};
+  if (op.cell == Recurrent::Cell::simple) return {Kind::simple, Kernel::simple_rnn};
+  if (op.cell == Recurrent::Cell::lstm) return {Kind::lstm, Kernel::lstm};
+  if (op.resets_after) return {Kind::gru_reset_after, Kernel::gru};
+  return {Kind::gru_reset_before, Kernel::reset_first_gru};
+}
+
+std::optional<Launch> launch_recurrent(const kernels::Cell& cell, const Step& step,
+                                       const Shapes& shapes, const kernels::Target& target) {
+  const Sizes& state = shapes[step.outputs()[Recurrent::final_h]];
+  const std::int64_t time = shapes[step.input(Recurrent::projected)][1];
+  const Value weights = step.input(Recurrent::weights);
+  const kernels::Windows windows =
+      windows_over(state, ops::Window{.padding = ops::Padding::same}, shapes[weights]);
+  const auto recurrence = kernels::plan_recurrence(cell, windows, time, target);
+  if (!recurrence) return std::nullopt;
+
+  Scratch scratch;
+  Launch launch(Recur{step,
+                      *recurrence,
+                      {step, weights, recurrence->gates.weights, scratch},
+                      scratch.reserve(recurrence->scratch_size())});
+  launch.scratch_floats = scratch.floats();
+  describe_windows(launch, windows, state, {{Extent::time, time}});
+  return launch;
 }
 
 }  // namespace
 
 std::optional<Step> lower_recurrent(const Lowering& lowering, const Node& node) {
   const auto* op = node.op.as<Recurrent>();
-  if (op == nullptr || op->output_activation || op->limit) return std::nullopt;
-  if (node.inputs.size() > Recurrent::peepholes && node.inputs[Recurrent::peepholes])
+  if (op == nullptr || op->output_activation || op->limit ||
+      !has_windows(lowering.shape(node.outputs[Recurrent::final_h])))
     return std::nullopt;
-  const Sizes state = lowering.sizes(node.outputs[Recurrent::final_h]);
-  const std::int64_t time = lowering.sizes(node.inputs[Recurrent::projected])[1];
-  const auto windows = windows_over(state, ops::Window{.padding = ops::Padding::same},
-                                    lowering.sizes(node.inputs[Recurrent::weights]));
-  if (!windows) return std::nullopt;
-  const auto [kind, name] = kind_of(*op);
-  const auto recurrence = kernels::plan_recurrence(
-      {kind, op->activation, op->gate, op->backwards, op->zeroes_masked_steps}, *windows, time,
-      lowering.target());
-  if (!recurrence) return std::nullopt;
-
-  Step step = sliding_step(name, node, *windows, static_cast<int>(state.size()) - 2);
-  step.sizes.push_back({"time", time});
-  Recur work{*recurrence,
-             Matrices(lowering, step, node.inputs[Recurrent::weights], recurrence->gates.weights),
-             step.reserve(recurrence->scratch_size())};
-  for (std::size_t index = 0; index < std::min(node.inputs.size(), work.inputs.size()); ++index) {
-    if (index != Recurrent::weights) work.inputs[index] = step.read(node.inputs[index]);
+  const auto [kind, kernel] = kind_of(*op);
+  const kernels::Cell cell{kind, op->activation, op->gate, op->backwards, op->zeroes_masked_steps};
+  Step step(kernel, node, std::bind_front(launch_recurrent, cell));
+  if (step.input(Recurrent::peepholes)) return std::nullopt;
+  set_weights(lowering, step, step.input(Recurrent::weights), [&](const Sizes& weights) {
+    return kernels::convolution_layout(product(weights) / weights.back(), weights.back(),
+                                       cell.gates());
+  });
+  for (const auto index :
+       {Recurrent::initial_h, Recurrent::initial_c, Recurrent::mask, Recurrent::reset_bias}) {
+    if (step.input(index)) step.inputs.push_back(step.input(index));
   }
-  std::ranges::copy(node.outputs, work.outputs.begin());
-  step.implement(std::move(work));
   return step;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

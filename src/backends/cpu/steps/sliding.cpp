@@ -1,38 +1,36 @@
-#include "runtime/steps/sliding.h"
+#include "backends/cpu/steps/sliding.h"
 
-#include "base/fail.h"
+namespace netlift::cpu {
 
-namespace netlift::runtime {
+bool has_windows(const Shape& image) {
+  return image.rank() - 2 <= std::ssize(kernels::Windows().axes);
+}
 
-std::optional<kernels::Windows> windows_over(
-    const Sizes& input, const std::function<WindowGeometry(int axis)>& geometry) {
-  kernels::Windows windows{.batch = input.front(), .channels = input.back()};
-  const int spatial_axes = static_cast<int>(input.size()) - 2;
+kernels::Windows windows_over(const Sizes& image,
+                              const std::function<WindowGeometry(int axis)>& geometry) {
+  kernels::Windows windows{.batch = image.front(), .channels = image.back()};
+  const int spatial_axes = static_cast<int>(image.size()) - 2;
   const int absent_axes = static_cast<int>(windows.axes.size()) - spatial_axes;
-  if (absent_axes < 0) return std::nullopt;
   for (int axis = 0; axis < spatial_axes; ++axis) windows.axes[absent_axes + axis] = geometry(axis);
   return windows;
 }
 
-std::optional<kernels::Windows> windows_over(const Sizes& input, const ops::Window& window,
-                                             const Sizes& kernel) {
+kernels::Windows windows_over(const Sizes& image, const ops::Window& window, const Sizes& kernel) {
   return windows_over(
-      input, [&](int axis) { return window.geometry(axis, input[axis + 1], kernel[axis]); });
+      image, [&](int axis) { return window.geometry(axis, image[axis + 1], kernel[axis]); });
 }
 
-Step sliding_step(std::string_view name, const Node& node, const kernels::Windows& windows,
-                  int spatial_axes) {
-  Step step{.kernel = std::string(name), .nodes = {&node}};
-  std::string_view separator = " ";
-  for (const WindowGeometry& geometry : std::span(windows.axes).last(spatial_axes)) {
-    step.kernel += text(std::exchange(separator, "x"), geometry.kernel);
+void describe_windows(Launch& launch, const kernels::Windows& windows, const Sizes& image,
+                      std::initializer_list<runtime::Size> more) {
+  for (const WindowGeometry& geometry : std::span(windows.axes).last(image.size() - 2)) {
+    launch.window.push_back(geometry.kernel);
   }
   const WindowGeometry& across = windows.axes.back();
-  step.sizes = {{"lines", windows.lines()},    {"width", across.output},
-                {"taps", windows.taps()},      {"across", across.kernel},
-                {"stride", across.stride},     {"dilation", across.dilation},
-                {"channels", windows.channels}};
-  return step;
+  launch.sizes = {{Extent::lines, windows.lines()},    {Extent::width, across.output},
+                  {Extent::taps, windows.taps()},      {Extent::across, across.kernel},
+                  {Extent::stride, across.stride},     {Extent::dilation, across.dilation},
+                  {Extent::channels, windows.channels}};
+  launch.sizes.insert(launch.sizes.end(), more);
 }
 
 std::optional<Slicing> by_lines(const kernels::Windows& windows, Value input) {
@@ -42,4 +40,4 @@ std::optional<Slicing> by_lines(const kernels::Windows& windows, Value input) {
                  .reaches = {{input, width.input * windows.channels, height}}};
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,32 +1,31 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <optional>
-#include <span>
-#include <string_view>
 
 #include "backends/cpu/kernels/windows.h"
+#include "backends/cpu/steps/lowering.h"
 #include "ops/window.h"
-#include "runtime/lowering.h"
 
 // What the steps that slide a window share.
+namespace netlift::cpu {
 
-namespace netlift::runtime {
+/// False if [batch, spatial..., channels] has more spatial axes than the kernels take.
+bool has_windows(const Shape& image);
 
-/// The windows over [batch, spatial..., channels], from the geometry of each spatial axis.
-/// Nothing if there are more of those than the kernels take.
-std::optional<kernels::Windows> windows_over(
-    const Sizes& input, const std::function<WindowGeometry(int axis)>& geometry);
+/// The windows over such an image, from the geometry of each spatial axis.
+kernels::Windows windows_over(const Sizes& image,
+                              const std::function<WindowGeometry(int axis)>& geometry);
 
 /// The same for a window whose sizes are the leading ones of `kernel`.
-std::optional<kernels::Windows> windows_over(const Sizes& input, const ops::Window& window,
-                                             const Sizes& kernel);
+kernels::Windows windows_over(const Sizes& image, const ops::Window& window, const Sizes& kernel);
 
-/// A step for the node, named as "conv 3x3" is, with the sizes of the windows.
-Step sliding_step(std::string_view name, const Node& node, const kernels::Windows& windows,
-                  int spatial_axes);
+/// Gives the launch the sizes of the windows over an image, and then `more`.
+void describe_windows(Launch& launch, const kernels::Windows& windows, const Sizes& image,
+                      std::initializer_list<runtime::Size> more = {});
 
 /// The slicing of a step into the lines of its output, unless the windows have a depth.
 std::optional<Slicing> by_lines(const kernels::Windows& windows, Value input);
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -1,19 +1,19 @@
 #include "ops/softmax.h"
 
 #include "backends/cpu/kernels/along_axis.h"
-#include "runtime/lowering.h"
+#include "backends/cpu/steps/lowering.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct SoftmaxAxis {
-  void run(const Frame& frame) const {
+  void run(const Buffers& buffers) const {
     const std::int64_t cycles = 100 + shape.length * (shape.inner == 1 ? 1 : 16);
-    frame.pool.split(kernels::bundle_count(shape), cycles,
-                     [&](kernels::Range bundles) { run_slices(frame, bundles); });
+    buffers.pool.split(kernels::bundle_count(shape), cycles,
+                       [&](kernels::Range bundles) { run_slices(buffers, bundles); });
   }
-  void run_slices(const Frame& frame, kernels::Range bundles) const {
-    kernels::softmax(is_log, shape, frame(input), frame(output), bundles);
+  void run_slices(const Buffers& buffers, kernels::Range bundles) const {
+    kernels::softmax(is_log, shape, buffers(input), buffers(output), bundles);
   }
 
   bool is_log;
@@ -22,19 +22,24 @@ struct SoftmaxAxis {
   Value output;
 };
 
-}  // namespace
-
-std::optional<Step> lower_softmax(const Lowering& lowering, const Node& node) {
-  const auto* op = node.op.as<ops::Softmax>();
-  if (op == nullptr) return std::nullopt;
-  const Sizes sizes = lowering.sizes(node.inputs[0]);
-  const AxisSplit shape = split_at(sizes, resolve_axis(op->axis, static_cast<int>(sizes.size())));
-  Step step{.kernel = op->log ? "log softmax" : "softmax",
-            .sizes = {{"outer", shape.outer}, {"length", shape.length}, {"inner", shape.inner}},
-            .nodes = {&node}};
-  if (shape.inner == 1) step.slicing = {shape.outer, 1, {{node.inputs[0], shape.length}}};
-  step.implement(SoftmaxAxis{op->log, shape, step.read(node.inputs[0]), node.outputs[0]});
-  return step;
+std::optional<Launch> launch_softmax(const Step& step, const Shapes& shapes,
+                                     const kernels::Target& /*target*/) {
+  const auto& op = *step.node().op.as<ops::Softmax>();
+  const Sizes& sizes = shapes[step.input()];
+  const AxisSplit shape = split_at(sizes, resolve_axis(op.axis, static_cast<int>(sizes.size())));
+  Launch launch(SoftmaxAxis{op.log, shape, step.input(), step.output()});
+  launch.sizes = {
+      {Extent::outer, shape.outer}, {Extent::length, shape.length}, {Extent::inner, shape.inner}};
+  if (shape.inner == 1) launch.slicing = {shape.outer, 1, {{step.input(), shape.length}}};
+  return launch;
 }
 
-}  // namespace netlift::runtime
+}  // namespace
+
+std::optional<Step> lower_softmax(const Lowering& /*lowering*/, const Node& node) {
+  const auto* op = node.op.as<ops::Softmax>();
+  if (op == nullptr) return std::nullopt;
+  return Step(op->log ? Kernel::log_softmax : Kernel::softmax, node, launch_softmax);
+}
+
+}  // namespace netlift::cpu

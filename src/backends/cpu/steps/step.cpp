@@ -1,27 +1,44 @@
-#include "runtime/step.h"
+#include "backends/cpu/steps/step.h"
 
-#include <utility>
+#include <algorithm>
 
-#include "base/allocate.h"
-#include "tensor/extents.h"
+namespace netlift::cpu {
 
-namespace netlift::runtime {
-
-kernels::Range Slicing::Reach::floats(kernels::Range slices) const {
-  const auto line_under = [&](std::int64_t slice, std::int64_t tap) {
-    const std::int64_t source = geometry.source(slice % geometry.output, tap);
-    return slice / geometry.output * geometry.input +
-           std::clamp<std::int64_t>(source, 0, geometry.input - 1);
-  };
-  return {line_under(slices.begin, 0) * line,
-          (line_under(slices.end - 1, geometry.kernel - 1) + 1) * line};
+void Step::bind(runtime::WeightStore& store, Precision precision) {
+  if (weights) packed_weights = packed_matrices(store, weights, weights_layout, precision);
+  if (scale) scale_values = ChannelValues(plain_values(store, scale), channel_sizes);
+  if (bias) bias_values = ChannelValues(plain_values(store, bias), channel_sizes);
 }
 
-std::int64_t Step::reserve(std::int64_t floats) {
-  constexpr std::int64_t line_floats = cache_line / sizeof(float);
-  check_limits(DType::float32, std::array{floats});
-  return std::exchange(scratch_floats,
-                       scratch_floats + ceil_div(floats, line_floats) * line_floats);
+bool gives_nothing(const Step& step, const Shapes& shapes) {
+  return step.kernel != Kernel::reference && std::ranges::all_of(step.outputs(), [&](Value output) {
+           return shapes.size(output) == 0;
+         });
 }
 
-}  // namespace netlift::runtime
+std::optional<Launch> launch_of(const Step& step, const Shapes& shapes,
+                                const kernels::Target& target) {
+  const auto is_empty = [&](Value value) { return value && shapes.size(value) == 0; };
+  if (!step.takes_empty_inputs && (std::ranges::any_of(step.inputs, is_empty) ||
+                                   std::ranges::any_of(step.node().inputs, is_empty))) {
+    return std::nullopt;
+  }
+  // An addition may turn out to broadcast, which no product's kernel can do.
+  const std::int64_t size = shapes.size(step.output());
+  if ((step.scale || step.bias || step.residual) && shapes.size(step.node().outputs[0]) != size) {
+    return std::nullopt;
+  }
+  if (step.residual && shapes.size(step.residual) != size) return std::nullopt;
+  return step.launch_for(step, shapes, target);
+}
+
+runtime::Description describe(const Step& step, const Launch& launch) {
+  runtime::Description description{.kernel = step.kernel,
+                                   .window = launch.window,
+                                   .functions = {step.functions.begin(), step.functions.end()},
+                                   .sizes = launch.sizes};
+  if (step.kernel == Kernel::reference) description.op = step.node().op.name();
+  return description;
+}
+
+}  // namespace netlift::cpu

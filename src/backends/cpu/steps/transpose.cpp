@@ -1,14 +1,14 @@
 #include "ops/transpose.h"
 
 #include "backends/cpu/kernels/transpose.h"
-#include "runtime/lowering.h"
+#include "backends/cpu/steps/lowering.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct Rearrange {
-  void run(const Frame& frame) const {
-    kernels::rearrange(walk, frame(input), frame(output), frame.pool);
+  void run(const Buffers& buffers) const {
+    kernels::rearrange(walk, buffers(input), buffers(output), buffers.pool);
   }
 
   kernels::PlaneWalk walk;
@@ -16,21 +16,24 @@ struct Rearrange {
   Value output;
 };
 
+std::optional<Launch> launch_transpose(const Step& step, const Shapes& shapes,
+                                       const kernels::Target& /*target*/) {
+  const kernels::PlaneWalk walk =
+      kernels::plan_transposition(shapes[step.input()], step.node().op.as<ops::Transpose>()->order);
+  Launch launch(Rearrange{walk, step.input(), step.output()});
+  launch.sizes = {{Extent::planes, product(walk.planes)},
+                  {Extent::rows, walk.rows},
+                  {Extent::columns, walk.columns},
+                  {Extent::step, walk.strides[0].column}};
+  return launch;
+}
+
 }  // namespace
 
 std::optional<Step> lower_transpose(const Lowering& lowering, const Node& node) {
-  const auto* op = node.op.as<ops::Transpose>();
-  if (op == nullptr) return std::nullopt;
-  const kernels::PlaneWalk walk =
-      kernels::plan_transposition(lowering.sizes(node.inputs[0]), op->order);
-  Step step{.kernel = "transpose",
-            .sizes = {{"planes", product(walk.planes)},
-                      {"rows", walk.rows},
-                      {"columns", walk.columns},
-                      {"step", walk.strides[0].column}},
-            .nodes = {&node}};
-  step.implement(Rearrange{walk, step.read(node.inputs[0]), node.outputs[0]});
-  return step;
+  if (node.op.as<ops::Transpose>() == nullptr || !lowering.suits_float_kernels(node))
+    return std::nullopt;
+  return Step(Kernel::transpose, node, launch_transpose);
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -2,22 +2,17 @@
 
 #include <algorithm>
 
-#include "base/fail.h"
+#include "backends/cpu/steps/products.h"
+#include "backends/cpu/steps/sliding.h"
 #include "ops/conv.h"
-#include "runtime/steps/products.h"
-#include "runtime/steps/sliding.h"
 
-namespace netlift::runtime {
+namespace netlift::cpu {
 namespace {
 
 struct ConvolveByPatches {
-  void bind(WeightStore& store) {
-    tensors.bind(store);
-    zeros = Tensor(DType::float32, {winograd.windows.channels});
-  }
-  void run(const Frame& frame) const {
-    kernels::convolve(winograd, tensors.operands(frame), zeros.values<float>().data(),
-                      frame.scratch, frame.pool);
+  void run(const Buffers& buffers) const {
+    kernels::convolve(winograd, tensors.operands(buffers), zeros.values<float>().data(),
+                      buffers.scratch, buffers.pool);
   }
 
   kernels::Winograd winograd;
@@ -25,12 +20,40 @@ struct ConvolveByPatches {
   Tensor zeros;
 };
 
-// What to expect of a free size. Networks halve their images where they double the channels.
-kernels::Windows at_typical_size(kernels::Windows windows) {
+// The windows for which the choice is made. It must hold for all shapes, so that no weight is
+// packed twice. A free size is guessed: networks halve their images where they double the channels.
+kernels::Windows expected_windows(const Lowering& lowering, const Node& node, const Sizes& kernel) {
+  const Shape& output = lowering.shape(node.outputs[0]);
+  const ops::Window& window = node.op.as<ops::Conv>()->window;
+  // Only the kernel, the stride and the dilation are wanted from these sweeps.
+  constexpr std::int64_t any_size = std::int64_t{1} << 30;
+  kernels::Windows windows = windows_over({1, any_size, any_size, kernel[2]}, window, kernel);
   for (const int axis : {1, 2}) {
-    windows.axes[axis].output = std::max<std::int64_t>(8, 4096 / windows.channels);
+    const bool is_free = lowering.traits().has_free_sizes || !output[axis].is_number();
+    windows.axes[axis].output =
+        is_free ? std::max<std::int64_t>(8, 4096 / windows.channels) : output[axis].number();
   }
   return windows;
+}
+
+std::optional<Launch> launch_winograd(int side, const Step& step, const Shapes& shapes,
+                                      const kernels::Target& target) {
+  const Sizes& kernel = shapes[step.input(1)];
+  const kernels::Windows windows =
+      windows_over(shapes[step.input()], step.node().op.as<ops::Conv>()->window, kernel);
+  const kernels::Winograd winograd = kernels::plan_winograd(windows, kernel.back(), side, target);
+  Scratch scratch;
+  scratch.reserve(winograd.scratch_size());
+  Launch launch(ConvolveByPatches{winograd,
+                                  {step, step.input(1), step.weights_layout, scratch},
+                                  Tensor(DType::float32, {windows.channels})});
+  launch.scratch_floats = scratch.floats();
+  describe_windows(launch, windows, shapes[step.input()],
+                   {{Extent::filters, winograd.filters},
+                    {Extent::side, side},
+                    {Extent::patches, winograd.patches()},
+                    {Extent::blocks, winograd.blocks}});
+  return launch;
 }
 
 }  // namespace
@@ -38,29 +61,22 @@ kernels::Windows at_typical_size(kernels::Windows windows) {
 std::optional<Step> lower_winograd(const Lowering& lowering, const Node& node) {
   const auto* op = node.op.as<ops::Conv>();
   if (op == nullptr || op->groups != 1 || !lowering.constant(node.inputs[1])) return std::nullopt;
-  const Sizes kernel = lowering.sizes(node.inputs[1]);
-  const auto windows = windows_over(lowering.sizes(node.inputs[0]), op->window, kernel);
-  if (kernel.size() != 4 || !windows) return std::nullopt;
-  const std::int64_t filters = kernel.back();
-  const int side = kernels::choose_winograd_side(
-      lowering.sizing() == Sizing::free ? at_typical_size(*windows) : *windows, filters,
-      lowering.target());
+  const Sizes& kernel = lowering.constant(node.inputs[1]).shape();
+  if (kernel.size() != 4 || product(kernel) == 0) return std::nullopt;
+  const int side = kernels::choose_winograd_side(expected_windows(lowering, node, kernel),
+                                                 kernel.back(), lowering.target());
   if (side == 0) return std::nullopt;
 
-  kernels::Winograd winograd = kernels::plan_winograd(*windows, filters, side, lowering.target());
-  Step step = sliding_step("winograd conv", node, *windows, 2);
-  step.sizes.insert(step.sizes.end(), {{"filters", filters},
-                                       {"side", side},
-                                       {"patches", winograd.patches()},
-                                       {"blocks", winograd.blocks}});
-  step.reserve(winograd.scratch_size());
-  const kernels::MatrixLayout layout{.count = winograd.points(),
-                                     .depth = windows->channels,
-                                     .columns = filters,
-                                     .row_stride = filters,
-                                     .is_winograd = true};
-  step.implement(ConvolveByPatches{std::move(winograd), ProductTensors(lowering, step, layout)});
+  Step step(Kernel::winograd_conv, node, std::bind_front(launch_winograd, side));
+  set_weights(lowering, step, node.inputs[1], [&](const Sizes& sizes) -> kernels::MatrixLayout {
+    return {.count = (side + 2) * (side + 2),
+            .depth = sizes[2],
+            .columns = sizes[3],
+            .row_stride = sizes[3],
+            .is_winograd = true};
+  });
+  fuse_epilogue(lowering, step);
   return step;
 }
 
-}  // namespace netlift::runtime
+}  // namespace netlift::cpu

@@ -9,6 +9,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/rooms.cmake)
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 foreach(folder src/base src/tensor src/graph src/ops src/eval src/compose src/passes
-        src/backends/cpu/kernels src/runtime tests/support tests/backends/cpu tests/runtime)
+        src/runtime src/backends/cpu/kernels src/backends/cpu/steps src/backends/cpu
+        tests/support tests/backends/cpu/kernels tests/runtime)
   add_subdirectory(${PROJECT_SOURCE_DIR}/${folder} ${folder})
 endforeach()
