@@ -4,12 +4,13 @@ project(netlift VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Runs trained networks from their own files")
 
 option(NETLIFT_BUILD_COMMAND "Build the netlift command" ${PROJECT_IS_TOP_LEVEL})
+option(NETLIFT_BUILD_IO "Build netlift::io, if libjpeg and libpng are found" ON)
 option(NETLIFT_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
 option(NETLIFT_BUILD_SQLITE "Build the SQLite extension" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_BUILD_POSTGRES "Build the PostgreSQL extension; needs the server's headers" OFF)
 option(NETLIFT_BUILD_TESTS "Build the tests" OFF)
 option(NETLIFT_BUILD_FUZZER "Build the fuzz targets with the tests; needs Clang" OFF)
-option(NETLIFT_INSTALL "Build the shared library, and let it be installed" ${PROJECT_IS_TOP_LEVEL})
+option(NETLIFT_INSTALL "Build the shared libraries, and let them be installed" ${PROJECT_IS_TOP_LEVEL})
 option(NETLIFT_WARNINGS_ARE_ERRORS "Fail the build on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,17 +36,25 @@ set(rooms
     read/keras read/tensorflow read/paddle read/caffe2 read/onnx read/detect
     write/common write/onnx write/paddle
     runtime backends/cpu/kernels backends/cpu/steps backends/cpu model
-    tools/convert tools/latency tools/train tools/view api io/json)
+    tools/convert tools/latency tools/train tools/view api
+    io/json io/common io/tables pipeline/common)
 # The core library needs none of the rest, nor their dependencies.
-if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS)
-  list(APPEND rooms io)
+if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS OR NETLIFT_BUILD_PYTHON)
+  set(codecs_are REQUIRED)
+endif()
+if(NETLIFT_BUILD_IO OR codecs_are)
+  find_package(JPEG ${codecs_are})
+  find_package(PNG ${codecs_are})
+  if(JPEG_FOUND AND PNG_FOUND)
+    list(APPEND rooms io pipeline/predict)
+  endif()
 endif()
 if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS OR NETLIFT_BUILD_PYTHON OR NETLIFT_BUILD_SQLITE
    OR NETLIFT_BUILD_POSTGRES)
   list(APPEND rooms tools/store/catalog tools/store/scoring)
 endif()
 if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS)
-  list(APPEND rooms tools/store/clients)
+  list(APPEND rooms pipeline/dataset tools/store/clients)
 endif()
 foreach(room ${rooms})
   add_subdirectory(src/${room})

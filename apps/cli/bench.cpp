@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "cli/job.h"
+#include "cli/loaded_request.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "model/profile.h"
 #include "netlift/session.h"
 
@@ -13,9 +12,9 @@ namespace netlift::cli {
 namespace {
 
 constexpr double default_milliseconds = 1000;
-constexpr std::int64_t fewest_default_runs = 5;
-constexpr std::int64_t most_default_runs = 100'000;
-constexpr std::size_t most_profiled_runs = 21;
+constexpr std::int64_t min_default_runs = 5;
+constexpr std::int64_t max_default_runs = 100'000;
+constexpr std::size_t max_profiled_runs = 21;
 
 struct Timing {
   double load_ms = 0;
@@ -26,45 +25,46 @@ struct Timing {
   bool has_random_weights = false;
 };
 
-// By nearest rank, so the figure is one that was measured.
+// Uses the nearest rank rather than interpolating, so the result is a time that was measured.
 double percentile(const std::vector<double>& sorted, std::size_t percent) {
   return sorted[(sorted.size() * percent + 99) / 100 - 1];
 }
 
-double time_run(Session& session, const Job& job) {
+double time_run(Session& session, const LoadedRequest& loaded) {
   const Stopwatch watch;
-  session.run(job.inputs);
+  session.run(loaded.inputs.tensors);
   return watch.milliseconds();
 }
 
-std::vector<double> time_runs(Session& session, const Job& job, std::optional<int> count) {
+std::vector<double> time_runs(Session& session, const LoadedRequest& loaded,
+                              std::optional<int> count) {
   std::vector<double> times;
   const Stopwatch watch;
   const auto wants_more = [&](std::int64_t done) {
     if (count) return done < *count;
-    return done < fewest_default_runs ||
-           (done < most_default_runs && watch.milliseconds() < default_milliseconds);
+    return done < min_default_runs ||
+           (done < max_default_runs && watch.milliseconds() < default_milliseconds);
   };
-  while (wants_more(std::ssize(times))) times.push_back(time_run(session, job));
+  while (wants_more(std::ssize(times))) times.push_back(time_run(session, loaded));
   std::ranges::sort(times);
   return times;
 }
 
-// Some inputs have no batch, so it is enough that one has this.
-void require_batch_of(int batch, const Job& job) {
+// Checks that --batch took effect. Some inputs have no batch axis, so one with this size is enough.
+void require_batch_of(int batch, const LoadedRequest& loaded) {
   std::string shapes;
-  for (const auto& [name, tensor] : job.inputs) {
-    const TensorInfo* input = find_tensor(job.model, name);
+  for (const auto& [name, tensor] : loaded.inputs.tensors) {
+    const TensorInfo* input = pipeline::find_tensor(loaded.model, name);
     const bool gains_batch =
         input != nullptr && input->shape && std::ssize(*input->shape) > tensor.rank();
     if ((gains_batch || tensor.rank() == 0 ? 1 : tensor.shape()[0]) == batch) return;
     shapes += text(shapes.empty() ? "" : " and ", "\"", name, "\" is ", tensor.shape());
   }
-  fail(job.model.name(), ": --batch ", batch,
+  fail(loaded.model.name(), ": --batch ", batch,
        " needs a free batch, but the model, --shape or --input has fixed it: ", shapes);
 }
 
-void print_json(const Timing& timing, const Job& job, bool has_layers) {
+void print_json(const Timing& timing, const LoadedRequest& loaded, bool has_layers) {
   const auto input_json = [](const NamedTensor& input) {
     return Json::object({{"name", input.name}, {"shape", input.tensor.shape()}});
   };
@@ -82,7 +82,7 @@ void print_json(const Timing& timing, const Job& job, bool has_layers) {
                         {"runs", std::ssize(timing.runs_ms)},
                         {"threads", timing.threads},
                         {"random_weights", timing.has_random_weights},
-                        {"inputs", Json::list(job.inputs, input_json)}};
+                        {"inputs", Json::list(loaded.inputs.tensors, input_json)}};
   if (has_layers) members.emplace_back("layers", Json::list(timing.layers, layer_json));
   print_report(Json::object(members));
 }
@@ -94,7 +94,8 @@ std::string time_text(double milliseconds) {
 void print_layers(const std::vector<LayerTime>& layers) {
   double total = 0;
   for (const LayerTime& layer : layers) total += layer.milliseconds;
-  Table table{{"Layer"}, {"Type"}, {"Time", Table::right}, {"Share", Table::right}, {"Kernels"}};
+  TextTable table{
+      {"Layer"}, {"Type"}, {"Time", TextTable::right}, {"Share", TextTable::right}, {"Kernels"}};
   for (const LayerTime& layer : layers) {
     std::string kernels;
     for (const std::string& kernel : layer.kernels)
@@ -107,11 +108,12 @@ void print_layers(const std::vector<LayerTime>& layers) {
   print_line();
 }
 
-void print_timing(const Timing& timing, const Job& job) {
+void print_timing(const Timing& timing, const LoadedRequest& loaded) {
   if (!timing.layers.empty()) print_layers(timing.layers);
-  Table table{{}, {}};
-  table.add({"Model", job.model.name() + (timing.has_random_weights ? " (random weights)" : "")});
-  for (const auto& [name, tensor] : job.inputs)
+  TextTable table{{}, {}};
+  table.add(
+      {"Model", loaded.model.name() + (timing.has_random_weights ? " (random weights)" : "")});
+  for (const auto& [name, tensor] : loaded.inputs.tensors)
     table.add({"Input", text(name, " ", tensor.shape())});
   table.add({"Threads", text(timing.threads)});
   table.add({"Load", time_text(timing.load_ms)});
@@ -126,28 +128,29 @@ void print_timing(const Timing& timing, const Job& job) {
 }  // namespace
 
 Status bench(const Request& request, const BenchOptions& options) {
-  Job job = prepare(request);
-  Timing timing{.has_random_weights = !job.model.has_weights()};
-  job.make_up_missing_weights(options.seed);
+  LoadedRequest loaded = load_request(request);
+  Timing timing{.has_random_weights = !loaded.model.has_weights()};
+  loaded.make_up_missing_weights(options.seed);
   const Stopwatch watch;
-  Session session(job.model, request.session);
-  timing.load_ms = job.load_milliseconds + watch.milliseconds();
+  Session session(loaded.model, request.session);
+  timing.load_ms = loaded.load_milliseconds + watch.milliseconds();
   timing.threads = session.threads();
 
-  job.inputs = with_random_inputs(job.model, job.inputs, options.seed, options.batch);
-  if (options.batch) require_batch_of(*options.batch, job);
-  timing.first_run_ms = time_run(session, job);
-  time_runs(session, job, options.warmup);
-  timing.runs_ms = time_runs(session, job, options.runs);
+  loaded.inputs.tensors =
+      with_random_inputs(loaded.model, loaded.inputs.tensors, options.seed, options.batch);
+  if (options.batch) require_batch_of(*options.batch, loaded);
+  timing.first_run_ms = time_run(session, loaded);
+  time_runs(session, loaded, options.warmup);
+  timing.runs_ms = time_runs(session, loaded, options.runs);
   if (options.layers) {
-    timing.layers =
-        median_profile(session, job.inputs, std::min(timing.runs_ms.size(), most_profiled_runs));
+    timing.layers = median_profile(session, loaded.inputs.tensors,
+                                   std::min(timing.runs_ms.size(), max_profiled_runs));
   }
 
   if (request.json) {
-    print_json(timing, job, options.layers);
+    print_json(timing, loaded, options.layers);
   } else {
-    print_timing(timing, job);
+    print_timing(timing, loaded);
   }
   return Status::done;
 }

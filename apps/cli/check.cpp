@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "cli/arguments.h"
 #include "cli/comparison.h"
-#include "cli/job.h"
+#include "cli/loaded_request.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "model/tolerance.h"
 #include "netlift/session.h"
 
@@ -19,18 +17,24 @@ struct Finding {
   Comparison comparison;
 };
 
-std::vector<Given> read_expectations(const CheckOptions& options, const Model& model) {
-  std::vector<Given> expected = read_given(options.expectations, model, {});
-  name_the_rest(expected, model.outputs(), "output", "--expect");
-  for (Given& one : expected) {
-    if (std::holds_alternative<Given::Table>(one.content)) one.content = tensor_of(one, model, {});
-    require(std::holds_alternative<Tensor>(one.content), one.file,
+std::vector<NamedTensor> read_expectations(const CheckOptions& options, const Model& model) {
+  // The flags for tables describe --input, not these files.
+  const PredictOptions reading{.on_note = print_data_note};
+  auto sources = pipeline::open_sources(options.expectations, reading, {});
+  pipeline::split_sources(sources, model);
+  for (const pipeline::OpenSource& source : sources) {
+    require(!source.has_pictures(), source.name,
             ": --expect takes arrays or a table, not a picture");
-    require(std::ranges::count(expected, one.name, &Given::name) == 1, "--expect gives \"",
-            one.name, "\" twice");
   }
-  // In the order of computing, the first tensor that differs is where the fault enters.
-  std::ranges::stable_sort(expected, {}, [&](const Given& one) {
+  pipeline::name_by_position(sources, model.outputs(), "output", "expect");
+  std::vector<NamedTensor> expected;
+  for (pipeline::OpenSource& source : sources) {
+    require(std::ranges::count(expected, source.input, &NamedTensor::name) == 0,
+            "--expect gives \"", source.input, "\" twice");
+    expected.push_back({source.input, pipeline::tensor_of(source, model, reading)});
+  }
+  // Sort them in the order of computing, so that the first to differ is where the fault starts.
+  std::ranges::stable_sort(expected, {}, [&](const NamedTensor& one) {
     return std::ranges::find(model.tensors(), one.name, &TensorInfo::name);
   });
   return expected;
@@ -53,7 +57,8 @@ Json finding_json(const Finding& finding) {
 }
 
 void print_findings(const std::vector<Finding>& findings) {
-  Table table{{"Tensor"}, {"Largest error", Table::right}, {"Relative", Table::right}, {"Result"}};
+  TextTable table{
+      {"Tensor"}, {"Largest error", TextTable::right}, {"Relative", TextTable::right}, {"Result"}};
   for (const auto& [name, comparison] : findings) {
     table.add({name, fmt::format("{:.2e}", comparison.largest_error),
                fmt::format("{:.2e}", comparison.share),
@@ -81,23 +86,23 @@ std::string verdict(const Model& model, const Finding* first_wrong, bool has_inn
 
 Status check(const Request& request, const CheckOptions& options) {
   require_valid_tolerance(options.tolerance);
-  Job job = prepare(request);
-  const std::vector<Given> expected = read_expectations(options, job.model);
-  const bool has_inner_tensors = std::ranges::any_of(expected, [&](const Given& one) {
-    return std::ranges::count(job.model.outputs(), one.name, &TensorInfo::name) == 0;
+  LoadedRequest loaded = load_request(request);
+  const std::vector<NamedTensor> expected = read_expectations(options, loaded.model);
+  const bool has_inner_tensors = std::ranges::any_of(expected, [&](const NamedTensor& one) {
+    return std::ranges::count(loaded.model.outputs(), one.name, &TensorInfo::name) == 0;
   });
-  if (has_inner_tensors || expected.size() != job.model.outputs().size()) {
-    job.options.outputs.clear();
-    for (const Given& one : expected) job.options.outputs.push_back(one.name);
-    job.reload();
+  if (has_inner_tensors || expected.size() != loaded.model.outputs().size()) {
+    loaded.load_options.outputs.clear();
+    for (const NamedTensor& one : expected) loaded.load_options.outputs.push_back(one.name);
+    loaded.reload();
   }
 
   const double tolerance = options.tolerance.value_or(
-      has_16_bit_weights(job.model) ? tolerance_of_16_bits : usual_tolerance);
-  const Results results = Session(job.model, request.session).run(job.inputs);
+      has_16_bit_weights(loaded.model) ? tolerance_of_16_bits : usual_tolerance);
+  const Results results = Session(loaded.model, request.session).run(loaded.inputs.tensors);
   std::vector<Finding> findings(expected.size());
-  std::ranges::transform(expected, findings.begin(), [&](const Given& one) {
-    return Finding{one.name, compare(results[one.name], std::get<Tensor>(one.content), tolerance)};
+  std::ranges::transform(expected, findings.begin(), [&](const NamedTensor& one) {
+    return Finding{one.name, compare(results[one.name], one.tensor, tolerance)};
   });
   const auto found = std::ranges::find_if(
       findings, [](const Finding& finding) { return !finding.comparison.is_within_tolerance; });
@@ -111,7 +116,7 @@ Status check(const Request& request, const CheckOptions& options) {
                       {"tensors", Json::list(findings, finding_json)}}));
   } else {
     print_findings(findings);
-    print_line(verdict(job.model, first_wrong, has_inner_tensors, tolerance));
+    print_line(verdict(loaded.model, first_wrong, has_inner_tensors, tolerance));
   }
   return first_wrong == nullptr ? Status::done : Status::differs;
 }

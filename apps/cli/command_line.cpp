@@ -1,83 +1,20 @@
-// CLI11 is slow to compile, so this is the only file that uses it.
-#include <CLI/CLI.hpp>
+// The commands, their flags and their help.
 #include <array>
 #include <cstdio>
 
 #include "base/fail.h"
-#include "base/files/staging.h"
-#include "base/text/strings.h"
 #include "base/text/suggestion.h"
 #include "cli/commands.h"
+#include "cli/common_flags.h"
 #include "cli/fit.h"
-#include "cli/flags.h"
 #include "cli/latency.h"
 #include "cli/store.h"
 #include "cli/terminal.h"
-#include "io/pictures/preprocess.h"
 #include "io/save.h"
-#include "netlift/netlift.h"
-#include "tools/store/catalog/address.h"
+#include "netlift/version.h"
 
 namespace netlift::cli {
 namespace {
-
-constexpr int most_counted = 10'000'000;
-
-// Each use takes one word, so that the model may come after it.
-CLI::Option* add_repeated(CLI::App& command, const std::string& name,
-                          std::vector<std::string>& values, const std::string& form,
-                          const std::string& help) {
-  return command.add_option(name, values, help + " (repeats)")
-      ->allow_extra_args(false)
-      ->type_name(form);
-}
-
-template <class Number>
-CLI::Option* add_count(CLI::App& command, const std::string& name, Number& count, int least,
-                       const std::string& help) {
-  return command.add_option(name, count, help)
-      ->check(CLI::Range(least, most_counted).description(""))
-      ->type_name("N");
-}
-
-void add_database_options(CLI::App& command, DatabaseRequest& database, const std::string& help) {
-  CLI::Option* place = command.add_option("--db", database.place, help)->type_name("FILE|URL");
-  CLI::Option* table = command
-                           .add_option("--madlib-table", database.madlib_table,
-                                       "Read this table of MADlib's, in place of MODEL")
-                           ->type_name("TABLE")
-                           ->needs(place)
-                           ->excludes("MODEL");
-  command.add_option("--id", database.id, "The model_id or mst_key in that table")
-      ->type_name("N")
-      ->needs(table);
-}
-
-void add_loading_options(CLI::App& command, Request& request,
-                         const std::string& database_help =
-                             "MODEL is NAME[@VERSION] in this SQLite file or PostgreSQL URL") {
-  add_database_options(command, request.database, database_help);
-  command.add_option("--weights", request.weights, "Weights kept apart from the architecture")
-      ->type_name("FILE");
-  command.add_option("--signature", request.signature, "Which of a SavedModel's signatures to use")
-      ->type_name("KEY");
-  command
-      .add_option("--keras-version", request.keras_version,
-                  "The Keras that saved a file which does not say")
-      ->type_name("3.15");
-  command
-      .add_option("--keras-backend", request.keras_backend,
-                  "Its backend: tensorflow, theano, cntk, jax or torch")
-      ->type_name("NAME");
-  add_repeated(command, "--output", request.outputs, "NAME", "Stop at this tensor");
-  add_repeated(command, "--shape", request.shapes, "[NAME=]1,224,224,3",
-               "Fix an input's shape; an inner tensor becomes an input");
-  add_repeated(command, "--replace", request.replacements, "LAYER=EXPRESSION",
-               "Stand in for a Lambda or custom layer: 'lambda_1=x/127.5-1'");
-  add_repeated(command, "--limit", request.limits, "NAME=VALUE",
-               "Raise the limit that a refusal names: memory=16G");
-  command.add_flag("--json", request.json, "Print one JSON object");
-}
 
 CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
                       const std::string& summary, const std::string& example) {
@@ -89,79 +26,8 @@ CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
   return command;
 }
 
-CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string& value,
-                        const std::vector<std::string>& choices, const std::string& help) {
-  const auto chosen = [name, choices](const std::string& word) {
-    std::string choice = lower_case(word);
-    require(std::ranges::count(choices, choice) > 0, name, " cannot be \"", word, "\"",
-            suggestion(choice, choices));
-    return choice;
-  };
-  return command.add_option(name, value, help)
-      ->transform(chosen)
-      ->type_name(CLI::detail::join(choices, "|"));
-}
-
-std::string preset_help() {
-  std::string help = "How the model's pictures were scaled in training. One of:";
-  std::size_t count = 0;
-  for (const std::string& name : io::preset_names()) {
-    help += (count++ % 5 == 0 ? "\n  " : " ") + name;
-  }
-  return help;
-}
-
-void add_picture_options(CLI::App& command, PictureRequest& pictures) {
-  const auto add = [&](const char* name, std::string& value, const char* form,
-                       const std::string& help) {
-    return command.add_option(name, value, help)->type_name(form)->group("Pictures");
-  };
-  CLI::Option* preset = add("--preprocess", pictures.preset, "PRESET", preset_help());
-  add("--mean", pictures.mean, "M[,M,M]", "Subtract this from pixels that run from 0 to 255")
-      ->excludes(preset);
-  add("--scale", pictures.scale, "S[,S,S]", "Then multiply by this, such as 0.5 or 1/255")
-      ->excludes(preset);
-  command.add_flag("--bgr", pictures.is_bgr, "Put blue first, before the mean and the scale")
-      ->group("Pictures")
-      ->excludes(preset);
-  add("--resize", pictures.resampling, "FILTER",
-      "nearest, bilinear (the default), bicubic or lanczos");
-  add_choice(command, "--background", pictures.background, {"white", "black", "none"},
-             "What lies behind transparent parts; none drops alpha")
-      ->group("Pictures");
-}
-
-void add_table_options(CLI::App& command, TableRequest& table) {
-  for (CLI::Option* option :
-       {add_repeated(command, "--columns", table.columns, "[INPUT=]A,B,C..F",
-                     "Feed these, by name or by number from 1"),
-        add_repeated(command, "--id-column", table.ids, "COLUMN",
-                     "Carry this through to the output"),
-        add_choice(command, "--header", table.header, {"yes", "no"},
-                   "Whether the columns have names"),
-        command.add_option("--separator", table.separator, "One character, or tab or space")
-            ->type_name("C"),
-        add_choice(command, "--decimal", table.decimal, {"point", "comma"}, "The decimal mark"),
-        command.add_option("--encoding", table.encoding, "Of tables and JSON, such as utf-16")
-            ->type_name("NAME")}) {
-    option->group("Tables");
-  }
-}
-
-void add_running_options(CLI::App& command, Request& request) {
-  add_repeated(command, "-i,--input", request.inputs, "[NAME=]FILE",
-               "A .npy, .npz, JSON, CSV, PNG, JPEG or folder of pictures");
-  add_count(command, "--threads", request.session.threads, 0,
-            "By default, the cores that the process may use");
-  add_choice(command, "--precision", request.precision, {"fp32", "fp16"},
-             "How weights are stored; by default, as the file has them");
-  command.add_flag("--reference", request.session.reference,
-                   "Run the plain code of each operator, with no rewrites");
-  add_picture_options(command, request.pictures);
-  add_table_options(command, request.table);
-}
-
-// A mistyped word also leaves required ones missing, so it is looked for after any error.
+// A mistyped flag often shows up as a missing required one, so this runs after every parse error,
+// to name the real cause.
 void refuse_unknown_words(const CLI::App& command) {
   for (const std::string& word : command.remaining()) {
     std::vector<std::string> known;
@@ -181,19 +47,19 @@ void refuse_unknown_words(const CLI::App& command) {
   for (const CLI::App* inner : command.get_subcommands()) refuse_unknown_words(*inner);
 }
 
-// As "netlift latency predict".
+// The command that was chosen, with its parents: "netlift latency predict".
 std::string words_of(const CLI::App& command) {
   const std::vector<CLI::App*> inner = command.get_subcommands();
   return command.get_name() + (inner.empty() ? "" : " " + words_of(*inner[0]));
 }
 
-// Other commands take --output for the file that they write.
+// In many other programs --output names the file to write, so users mistake it for -o.
 std::string_view advice_on(const Request& request) {
   const auto names_a_file = [](const std::string& name) {
     constexpr std::array kinds{".csv", ".html", ".json", ".npy", ".npz", ".onnx", ".png", ".svg"};
     return std::ranges::count(kinds, io::extension_of(name)) > 0;
   };
-  return std::ranges::any_of(request.outputs, names_a_file)
+  return std::ranges::any_of(request.load.outputs, names_a_file)
              ? "\n--output names a tensor, and -o the file to write"
              : "";
 }
@@ -201,6 +67,7 @@ std::string_view advice_on(const Request& request) {
 class CommandLine {
  public:
   CommandLine() {
+    request_.predict.on_note = print_data_note;
     app_.set_version_flag("--version", "netlift " + std::string(version()));
     app_.require_subcommand(0, 1);
     app_.get_formatter()->column_width(32);
@@ -231,7 +98,7 @@ class CommandLine {
       refuse_unknown_words(app_);
       fail(error.what(), "; see `", words_of(app_), " --help`", advice_on(request_));
     } catch (const Error& error) {
-      fail(error.what(), advice_on(request_));
+      fail(error, advice_on(request_));
     }
     if (app_.get_subcommands().empty()) std::fputs(app_.help().c_str(), stderr);
     return status_;
@@ -273,34 +140,31 @@ class CommandLine {
                     "resnet50.keras --input cat.jpg --preprocess resnet50 --labels classes.txt");
     add_running_options(command, request_);
     command
-        .add_option("-o,--save", run_.save,
+        .add_option("-o,--save", run_target_,
                     "Write the outputs as .npz, .npy, .csv, .json, .png or FOLDER/")
         ->type_name("PATH");
-    CLI::Option* labels =
-        command.add_option("--labels", run_.labels, "Class names: one to a line, or JSON")
-            ->type_name("FILE");
-    command
-        .add_option("--labels-encoding", run_.labels_encoding, "Of that file, if it is not UTF-8")
-        ->type_name("NAME")
+    CLI::Option* labels = add_predict_option(command, request_.predict, "labels", "FILE",
+                                             "Class names: one to a line, or JSON");
+    add_predict_option(command, request_.predict, "labels_encoding", "NAME",
+                       "Of that file, if it is not UTF-8")
         ->needs(labels);
-    add_count(command, "--top", run_.top, 1, "Show this many classes; 5 by default");
-    command
-        .add_option("--range", run_.pixel_range, "Of an output that is written as PNG, such as 0,1")
-        ->type_name("BLACK,WHITE")
+    add_count(command, "--top", request_.predict.top, 1, "Show this many classes; 5 by default");
+    add_predict_option(command, request_.predict, "range", "BLACK,WHITE",
+                       "Of an output that is written as PNG, such as 0,1")
         ->group("Pictures");
     command
-        .add_flag("--exact-text", run_.has_exact_text,
+        .add_flag("--exact-text", request_.predict.exact_text,
                   "In a CSV, put no ' before text that looks like a formula")
         ->group("Tables");
-    command.callback([this] { status_ = run(request_, run_); });
+    command.callback([this] { status_ = run(request_, run_target_); });
   }
 
   void add_check() {
     CLI::App& command = add_command(app_, request_, "check", "Compare a run with known outputs",
                                     "model.h5 --input x.npy --expect y.npy --expect conv1=c1.npy");
     add_running_options(command, request_);
-    add_repeated(command, "--expect", check_.expectations, "[NAME=]FILE",
-                 "A .npy or .npz of known values, of any tensor")
+    add_sources(command, "--expect", check_.expectations,
+                "A .npy or .npz of known values, of any tensor")
         ->required();
     command
         .add_option("--tolerance", check_.tolerance,
@@ -373,8 +237,8 @@ class CommandLine {
     if (name == "keys" || name == "calibrate") {
       add_count(command, "--threads", latency_.threads, 0,
                 "By default, the cores that the process may use");
-      add_choice(command, "--precision", request_.precision, {"fp32", "fp16"},
-                 "How weights are stored; by default, as each file has them");
+      add_precision(command, request_.load,
+                    "How weights are stored; by default, as each file has them");
       add_choice(command, "--style", latency_.style, {"netlift", "paddleslim"},
                  "Whose keys to use");
       add_choice(command, "--spelling", latency_.spelling, {"evaluator", "light-nas"},
@@ -473,16 +337,17 @@ class CommandLine {
         "  netlift fit mobilenet.keras --data pets/ --preprocess mobilenet_v2 -o pets.onnx");
     command.get_option("MODEL")->description("A model that stays frozen under the new layers");
     command.get_option("--output")->description("Put the new layers on this tensor");
-    command.add_option("--data", fit_.data, "A CSV, .npy or .npz, or a folder of class folders")
+    command
+        .add_option("--data", fit_.dataset.data,
+                    "A CSV, .npy or .npz, or a folder of class folders")
         ->required()
         ->type_name("PATH");
-    add_repeated(command, "--target", fit_.targets, "COLUMN|FILE",
+    add_repeated(command, "--target", fit_.dataset.targets, "COLUMN|FILE",
                  "What to predict; by default, the last column");
     command.add_option("-o,--save", fit_.save, "The whole model")
         ->required()
         ->type_name("FILE.onnx");
-    add_choice(command, "--precision", request_.precision, {"fp32", "fp16"},
-               "How the file stores weights");
+    add_precision(command, request_.load, "How the file stores weights");
     add_count(command, "--threads", request_.session.threads, 0,
               "By default, the cores that the process may use");
     const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
@@ -512,12 +377,12 @@ class CommandLine {
           add("--seed", fit_.seed, "N", "The same seed gives the same model")}) {
       option->group("Training");
     }
-    add_picture_options(command, request_.pictures);
-    add_table_options(command, request_.table);
+    add_picture_options(command, request_.predict);
+    add_table_options(command, request_.predict);
     command.get_option("--id-column")->description("Do not learn from this (repeats)");
     command.callback([this] {
-      if (loss_name_ == "cross-entropy") fit_.loss = Loss::cross_entropy;
-      if (loss_name_ == "squared-error") fit_.loss = Loss::squared_error;
+      if (loss_name_ == "cross-entropy") fit_.dataset.loss = Loss::cross_entropy;
+      if (loss_name_ == "squared-error") fit_.dataset.loss = Loss::squared_error;
       status_ = fit(request_, fit_);
     });
   }
@@ -526,7 +391,7 @@ class CommandLine {
   Request request_;
   InspectOptions inspect_;
   ViewRequest view_;
-  RunOptions run_;
+  std::string run_target_;
   CheckOptions check_;
   BenchOptions bench_;
   ConvertRequest convert_;
@@ -538,19 +403,7 @@ class CommandLine {
 };
 
 }  // namespace
-}  // namespace netlift::cli
 
-int main(int argc, char** argv) {
-  using namespace netlift::cli;
-  netlift::OptionSpelling::set_default(spell_as_flag);
-  netlift::files::remove_staging_folders_on_signals();
-  try {
-    const Status status = CommandLine().execute(argc, argv);
-    finish_output();
-    return static_cast<int>(status);
-  } catch (const std::exception& error) {
-    // A database's address in the wrong place comes back as a file's name or an unknown word.
-    print_refusal(netlift::store::without_passwords(error.what()));
-    return static_cast<int>(Status::refused);
-  }
-}
+Status execute(int argc, char** argv) { return CommandLine().execute(argc, argv); }
+
+}  // namespace netlift::cli

@@ -7,69 +7,32 @@
 
 #include "netlift/convert.h"
 #include "netlift/options.h"
+#include "netlift/predict_options.h"
+#include "netlift/source.h"
 
+// Each command is a function that takes its parsed command line and prints its result.
 namespace netlift::cli {
 
+/// The exit status.
 enum class Status : std::uint8_t { done = 0, differs = 1, refused = 2 };
 
-/// How pictures become inputs, as typed.
-struct PictureRequest {
-  std::string preset;
-  std::string mean;
-  std::string scale;
-  bool is_bgr = false;
-  /// Empty for the usual one.
-  std::string resampling;
-  std::string background;
-
-  bool changes_values() const {
-    return !preset.empty() || !mean.empty() || !scale.empty() || is_bgr;
-  }
-  bool says_anything() const {
-    return changes_values() || !resampling.empty() || !background.empty();
-  }
-};
-
-/// The database in which MODEL is a name, as typed.
+/// The database in which MODEL is a name, if any.
 struct DatabaseRequest {
+  /// An SQLite file or a PostgreSQL URL.
   std::string place;
-  /// If it is set, the model is a row of this table and has no name.
+  /// If this is set, the model is the row `id` of this table of MADlib's, and has no name.
   std::string madlib_table;
   std::optional<std::int64_t> id;
 };
 
-/// How a table is read, and which of its columns are used, as typed.
-struct TableRequest {
-  std::vector<std::string> columns;
-  std::vector<std::string> ids;
-  std::string header;
-  std::string separator;
-  std::string decimal;
-  /// Of JSON too.
-  std::string encoding;
-
-  bool speaks_of_a_table() const {
-    return !columns.empty() || !ids.empty() || !header.empty() || !separator.empty() ||
-           !decimal.empty();
-  }
-};
-
-/// What the commands share, as typed: a model, its inputs, and how to run it.
+/// The part of the command line that the commands share: a model, its data, and how to run it.
 struct Request {
   std::string model;
   DatabaseRequest database;
-  std::string weights;
-  std::string signature;
-  std::string keras_version;
-  std::string keras_backend;
-  std::vector<std::string> outputs;
-  std::vector<std::string> shapes;
-  std::vector<std::string> replacements;
-  std::vector<std::string> limits;
-  std::string precision;
-  std::vector<std::string> inputs;
-  PictureRequest pictures;
-  TableRequest table;
+  LoadOptions load;
+  bool has_limits = false;
+  std::vector<Source> inputs;
+  PredictOptions predict;
   SessionOptions session;
   bool json = false;
 };
@@ -89,18 +52,11 @@ struct ViewRequest {
 };
 Status view(const Request& request, ViewRequest asked);
 
-struct RunOptions {
-  std::string save;
-  std::string labels;
-  std::string labels_encoding;
-  std::optional<int> top;
-  std::string pixel_range;
-  bool has_exact_text = false;
-};
-Status run(const Request& request, const RunOptions& options);
+/// `target` is where the results are written; empty to print them.
+Status run(const Request& request, const std::string& target);
 
 struct CheckOptions {
-  std::vector<std::string> expectations;
+  std::vector<Source> expectations;
   std::optional<double> tolerance;
 };
 Status check(const Request& request, const CheckOptions& options);
@@ -121,5 +77,8 @@ struct ConvertRequest {
   ConvertOptions options;
 };
 Status convert(const Request& request, const ConvertRequest& asked);
+
+/// Parses the command line and runs the command that it names.
+Status execute(int argc, char** argv);
 
 }  // namespace netlift::cli

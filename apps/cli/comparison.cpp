@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "pipeline/common/shapes.h"
 #include "tensor/difference.h"
 #include "tensor/element_text.h"
 
@@ -13,9 +14,8 @@ namespace {
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
 bool have_same_shape(const Tensor& actual, const Tensor& expected) {
-  std::vector<std::int64_t> with_batch = expected.shape();
-  with_batch.insert(with_batch.begin(), 1);
-  return actual.shape() == expected.shape() || actual.shape() == with_batch;
+  return actual.shape() == expected.shape() ||
+         actual.shape() == pipeline::with_batch_axis(expected.shape());
 }
 
 std::vector<std::int64_t> position_of(std::int64_t index, std::vector<std::int64_t> shape) {

@@ -10,7 +10,7 @@ namespace netlift::cli {
 struct Comparison {
   /// Infinite if the shapes differ, or if a NaN or an infinity has no match.
   double largest_error = 0;
-  /// The same as a share of the largest finite expected value.
+  /// That error as a share of the largest finite expected value.
   double share = 0;
   bool is_within_tolerance = true;
   /// Where the largest error is, and the two values there.

@@ -7,9 +7,9 @@
 #include "base/fail.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/job.h"
+#include "cli/loaded_request.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
+#include "model/loaded_model.h"
 
 namespace netlift::cli {
 namespace {
@@ -33,17 +33,22 @@ ConvertOptions convert_options_of(const Request& request, const ConvertRequest& 
   return options;
 }
 
-// A file must declare its inputs' ranks.
-void fix_unknown_ranks(Job& job) {
-  const std::size_t shapes_before = job.options.shapes.size();
-  for (const auto& [name, tensor] : job.inputs) {
-    const auto input = std::ranges::find(job.model.inputs(), name, &TensorInfo::name);
-    if (input == job.model.inputs().end() || input->shape) continue;
-    job.options.shapes.emplace(name, tensor.shape());
-    print_note(text(job.model.name(), ": note: \"", name, "\" takes the shape ", tensor.shape(),
+// The written file must declare its inputs' ranks. Where the model has none, the data's shape is
+// used. For an array that was done during the load, and for a table it takes another.
+void fix_unknown_ranks(LoadedRequest& loaded) {
+  const Model& model = loaded.model;
+  const auto& shaped_in_load = ModelAccess::loaded(model).network.inputs_shaped_by_data;
+  bool needs_reload = false;
+  for (const auto& [name, tensor] : loaded.inputs.tensors) {
+    if (pipeline::is_input(model, name) && !pipeline::find_tensor(model, name)->shape) {
+      needs_reload |= loaded.load_options.shapes.emplace(name, tensor.shape()).second;
+    } else if (std::ranges::count(shaped_in_load, name) == 0) {
+      continue;
+    }
+    print_note(text(model.name(), ": note: \"", name, "\" takes the shape ", tensor.shape(),
                     " of its --input; in --shape, -1 leaves a size free"));
   }
-  if (job.options.shapes.size() != shapes_before) job.reload();
+  if (needs_reload) loaded.reload();
 }
 
 Json port_json(const TensorInfo& port) {
@@ -78,7 +83,7 @@ Json conversion_json(const Conversion& done, TargetFormat format) {
 }
 
 void print_conversion(const Conversion& done, const std::string& path, bool had_inputs) {
-  Table table{{}, {}, {}, {}, {}};
+  TextTable table{{}, {}, {}, {}, {}};
   for (const TensorInfo& input : done.inputs)
     table.add({"Input", input.name, text(input.dtype), shape_text(input), ""});
   for (std::size_t index = 0; index < done.outputs.size(); ++index) {
@@ -103,15 +108,16 @@ Status convert(const Request& request, const ConvertRequest& asked) {
   ConvertOptions options = convert_options_of(request, asked);
   require_not_read(asked.save, request);
   if (options.to == TargetFormat::onnx) require_free_for_onnx(asked.save);
-  Job job = prepare(request);
-  fix_unknown_ranks(job);
-  options.inputs = job.inputs;
-  const Conversion done = netlift::convert(job.model, asked.save, options);
-  for (const std::string& note : done.notes) print_note(text(job.model.name(), ": note: ", note));
+  LoadedRequest loaded = load_request(request);
+  fix_unknown_ranks(loaded);
+  options.inputs = loaded.inputs.tensors;
+  const Conversion done = netlift::convert(loaded.model, asked.save, options);
+  for (const std::string& note : done.notes)
+    print_note(text(loaded.model.name(), ": note: ", note));
   if (request.json) {
     print_report(conversion_json(done, options.to));
   } else {
-    print_conversion(done, asked.save, !job.inputs.empty());
+    print_conversion(done, asked.save, !loaded.inputs.tensors.empty());
   }
   return Status::done;
 }

@@ -7,18 +7,16 @@
 
 #include "cli/commands.h"
 #include "netlift/train_options.h"
+#include "pipeline/dataset/dataset.h"
 
 namespace netlift::cli {
 
 struct FitRequest {
-  std::string data;
-  std::vector<std::string> targets;
+  pipeline::DatasetOptions dataset;
   std::string save;
 
   std::vector<int> hidden;
   std::optional<std::string> activation;
-  /// Told from the targets, unless it is given.
-  std::optional<Loss> loss;
   std::optional<int> samples;
   bool keeps_scale = false;
 
@@ -32,7 +30,7 @@ struct FitRequest {
   std::uint64_t seed = 0;
 };
 
-/// Trains a new model, unless the request names one.
+/// Trains dense layers: as a new model, or on top of the model that the request names.
 Status fit(const Request& request, const FitRequest& asked);
 
 }  // namespace netlift::cli

@@ -3,9 +3,8 @@
 
 #include "base/fail.h"
 #include "cli/arguments.h"
-#include "cli/job.h"
+#include "cli/model_source.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "io/save.h"
 #include "tools/store/catalog/records.h"
 #include "tools/store/catalog/store.h"
@@ -21,7 +20,7 @@ std::string count_text(std::optional<std::int64_t> count) {
 }
 
 void print_ports(const Inspection& model) {
-  Table table{{}, {}, {}, {}, {}};
+  TextTable table{{}, {}, {}, {}, {}};
   for (const TensorInfo& input : model.inputs) {
     table.add({"Input", input.name, text(input.dtype), shape_text(input)});
   }
@@ -47,13 +46,13 @@ void print_layers(const Inspection& model) {
     for (const TensorInfo& output : layer.outputs) shapes.emplace(output.name, shape_text(output));
   }
   const bool shows_sources = !is_chain(model.layers);
-  Table table{{"Layer"},
-              {"Type"},
-              {"Input shape"},
-              {"Output shape"},
-              {"Parameters", Table::right},
-              {"Multiply-adds", Table::right},
-              {shows_sources ? "Connected to" : ""}};
+  TextTable table{{"Layer"},
+                  {"Type"},
+                  {"Input shape"},
+                  {"Output shape"},
+                  {"Parameters", TextTable::right},
+                  {"Multiply-adds", TextTable::right},
+                  {shows_sources ? "Connected to" : ""}};
   for (const Layer& layer : model.layers) {
     const std::size_t lines = std::max({layer.inputs.size(), layer.outputs.size(), std::size_t{1}});
     for (std::size_t line = 0; line < lines; ++line) {
@@ -78,7 +77,7 @@ void print_summary(const std::string& name, const Inspection& model,
   print_line();
   print_ports(model);
   print_line();
-  Table totals{{}, {}};
+  TextTable totals{{}, {}};
   if (nodes_before) totals.add({"Nodes before", with_commas(*nodes_before)});
   totals.add({nodes_before ? "Nodes after" : "Layers", with_commas(std::ssize(model.layers))});
   totals.add({"Parameters", with_commas(model.parameters)});
@@ -109,12 +108,10 @@ void save_weights(const Model& model, const std::string& path) {
   print_note(text("Wrote ", arrays.size(), " weights to ", path));
 }
 
-// True if the answer is the one that was stored with the model.
+// True if the description that the store keeps with a model answers the request, with no load.
 bool asks_what_is_stored(const Request& request, const InspectOptions& options) {
   return is_in_store(request) && options.save_weights.empty() && !options.simplified &&
-         request.weights.empty() && request.signature.empty() && request.outputs.empty() &&
-         request.shapes.empty() && request.replacements.empty() && request.keras_version.empty() &&
-         request.keras_backend.empty();
+         !changes_model(request.load);
 }
 
 void inspect_stored(const Request& request) {
@@ -141,7 +138,7 @@ Status inspect(const Request& request, const InspectOptions& options) {
             "--save-weights takes a name that ends in .npz, not \"", options.save_weights, "\"");
     require_not_read(options.save_weights, request);
   }
-  const Model original = ModelSource(request.model, request).load(load_options_of(request));
+  const Model original = ModelSource(request.model, request).load(request.load);
   const Model model = options.simplified ? original.simplified() : original;
   print_notes(model);
   if (!options.save_weights.empty()) save_weights(model, options.save_weights);

@@ -10,16 +10,15 @@
 #include "base/files/folder_lock.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
-#include "cli/job.h"
+#include "cli/model_source.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "io/arrays/text_arrays.h"
-#include "io/json/writer.h"
+#include "io/arrays/csv_writer.h"
 
 namespace netlift::cli {
 namespace {
 
-using Source = KernelLatency::Source;
+using TimeSource = KernelLatency::Source;
 
 LatencyStyle style_of(const LatencyRequest& options) {
   require(options.spelling.empty() || options.style == "paddleslim",
@@ -28,23 +27,23 @@ LatencyStyle style_of(const LatencyRequest& options) {
   return options.spelling == "light-nas" ? LatencyStyle::light_nas : LatencyStyle::paddleslim;
 }
 
-std::string source_text(Source source) {
-  return source == Source::measured    ? "measured"
-         : source == Source::estimated ? "estimated"
-                                       : "unknown";
+std::string source_text(TimeSource source) {
+  return source == TimeSource::measured    ? "measured"
+         : source == TimeSource::estimated ? "estimated"
+                                           : "unknown";
 }
 
-struct Prediction {
+struct ModelLatency {
   std::string path;
   Latency latency;
 
-  std::int64_t count(Source source) const {
+  std::int64_t count(TimeSource source) const {
     return std::ranges::count(latency.kernels, source, &KernelLatency::source);
   }
   bool is_lower_bound() const { return std::isinf(latency.high); }
 };
 
-Json json_of(const Prediction& prediction) {
+Json json_of(const ModelLatency& prediction) {
   const auto kernel_json = [](const KernelLatency& kernel) {
     return Json::object({{"layer", kernel.layer},
                          {"key", kernel.key},
@@ -56,7 +55,7 @@ Json json_of(const Prediction& prediction) {
                        {"predicted_ms", latency.milliseconds},
                        {"low_ms", latency.low},
                        {"high_ms", latency.high},
-                       {"unknown_kernels", prediction.count(Source::unknown)},
+                       {"unknown_kernels", prediction.count(TimeSource::unknown)},
                        {"ops_without_key", latency.ops_without_key},
                        {"kernels", Json::list(latency.kernels, kernel_json)},
                        {"notes", latency.notes}});
@@ -67,52 +66,52 @@ std::string range_text(const Latency& latency) {
   return text(latency_text(latency.low), " to ", latency_text(latency.high));
 }
 
-void print_kernels(const Prediction& prediction, const LatencyTable& source) {
-  Table kernels{{"Layer"}, {"ms", Table::right}, {"Source"}, {"Key"}};
+void print_kernels(const ModelLatency& prediction, const LatencyTable& source) {
+  TextTable kernels{{"Layer"}, {"ms", TextTable::right}, {"Source"}, {"Key"}};
   for (const KernelLatency& kernel : prediction.latency.kernels) {
     kernels.add({kernel.layer, kernel.milliseconds ? latency_text(*kernel.milliseconds) : "?",
                  source_text(kernel.source), kernel.key});
   }
   kernels.print();
   print_line();
-  Table totals{{}, {}};
+  TextTable totals{{}, {}};
   totals.add({"Table", source.description()});
   totals.add({"Predicted", text(latency_text(prediction.latency.milliseconds), " ms (",
                                 range_text(prediction.latency), ")")});
   totals.print();
 }
 
-void print_ranking(const std::vector<Prediction>& predictions) {
-  Table table{{"Model"},
-              {"ms", Table::right},
-              {"Range"},
-              {"Measured", Table::right},
-              {"Estimated", Table::right},
-              {"Unknown", Table::right},
-              {"No key", Table::right}};
-  for (const Prediction& each : predictions) {
+void print_ranking(const std::vector<ModelLatency>& predictions) {
+  TextTable table{{"Model"},
+                  {"ms", TextTable::right},
+                  {"Range"},
+                  {"Measured", TextTable::right},
+                  {"Estimated", TextTable::right},
+                  {"Unknown", TextTable::right},
+                  {"No key", TextTable::right}};
+  for (const ModelLatency& each : predictions) {
     table.add({each.path, latency_text(each.latency.milliseconds), range_text(each.latency),
-               text(each.count(Source::measured)), text(each.count(Source::estimated)),
-               text(each.count(Source::unknown)), text(each.latency.ops_without_key)});
+               text(each.count(TimeSource::measured)), text(each.count(TimeSource::estimated)),
+               text(each.count(TimeSource::unknown)), text(each.latency.ops_without_key)});
   }
   table.print();
 }
 
-void print_ranking_as_csv(const std::vector<Prediction>& predictions) {
+void print_ranking_as_csv(const std::vector<ModelLatency>& predictions) {
   print_line("model,predicted_ms,low_ms,high_ms,measured,estimated,unknown,without_key");
-  for (const Prediction& each : predictions) {
+  for (const ModelLatency& each : predictions) {
     const Latency& latency = each.latency;
     print_line(text(io::csv_cell(each.path), ",", latency_text(latency.milliseconds), ",",
                     latency_text(latency.low), ",",
                     std::isinf(latency.high) ? "" : latency_text(latency.high), ",",
-                    each.count(Source::measured), ",", each.count(Source::estimated), ",",
-                    each.count(Source::unknown), ",", latency.ops_without_key));
+                    each.count(TimeSource::measured), ",", each.count(TimeSource::estimated), ",",
+                    each.count(TimeSource::unknown), ",", latency.ops_without_key));
   }
 }
 
-void keep_within_budget(std::vector<Prediction>& predictions, double budget) {
+void keep_within_budget(std::vector<ModelLatency>& predictions, double budget) {
   const std::size_t all = predictions.size();
-  std::erase_if(predictions, [&](const Prediction& each) {
+  std::erase_if(predictions, [&](const ModelLatency& each) {
     return each.latency.milliseconds > budget || each.is_lower_bound();
   });
   print_note(text(predictions.size(), " of ", all, " models are predicted to take at most ", budget,
@@ -122,17 +121,18 @@ void keep_within_budget(std::vector<Prediction>& predictions, double budget) {
 void require_same_settings(const LatencyTable& table, const CalibrationOptions& wanted,
                            const Request& request, const LatencyRequest& options) {
   const bool is_own = table.style() == LatencyStyle::netlift;
-  require((options.style.empty() || is_own == (wanted.style == LatencyStyle::netlift)) &&
-              (options.spelling.empty() || table.style() == wanted.style) &&
-              (options.threads.value_or(0) == 0 || options.threads == table.threads()) &&
-              (request.precision.empty() || wanted.precision == table.precision()),
-          options.table, " is for ", table.description(), "; name another file for other settings");
+  require(
+      (options.style.empty() || is_own == (wanted.style == LatencyStyle::netlift)) &&
+          (options.spelling.empty() || table.style() == wanted.style) &&
+          (options.threads.value_or(0) == 0 || options.threads == table.threads()) &&
+          (request.load.precision == Precision::as_saved || wanted.precision == table.precision()),
+      options.table, " is for ", table.description(), "; name another file for other settings");
 }
 
 }  // namespace
 
 Model load_for_latency(const std::string& path, const Request& request) {
-  Model model = ModelSource(path, request).load(load_options_of(request));
+  Model model = ModelSource(path, request).load(request.load);
   print_notes(model);
   return model;
 }
@@ -167,20 +167,19 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
   std::vector<Model> models;
   models.reserve(options.models.size());
   for (const std::string& path : options.models) models.push_back(load_for_latency(path, request));
-  CalibrationOptions wanted{style_of(options), options.threads.value_or(0),
-                            load_options_of(request).precision};
+  CalibrationOptions wanted{style_of(options), options.threads.value_or(0), request.load.precision};
   wanted.seconds = options.seconds.value_or(wanted.seconds);
   require(wanted.style == LatencyStyle::netlift || !models.empty(),
           "PaddleSlim's table holds only the keys of the models that are named");
 
   namespace fs = std::filesystem;
   with_context(options.table, [&] { files::require_replaceable(options.table); });
-  // Two at once would each replace the table without the other's times, and disturb them too.
+  // Two calibrations at once would overwrite each other's entries, and disturb each other's timing.
   const files::FolderLock turn(fs::weakly_canonical(fs::absolute(options.table)).parent_path(), [] {
     print_note("waiting for another calibration in that folder to finish");
   });
 
-  // Loading also keeps a file that is no table from being replaced.
+  // Loading fails on a file that is not a table, which keeps such a file from being overwritten.
   std::optional<LatencyTable> table;
   if (fs::exists(options.table)) table = LatencyTable::load(options.table);
   if (table && !models.empty()) {
@@ -223,7 +222,7 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
 
 Status latency_predict(const Request& request, const LatencyRequest& options) {
   const LatencyTable table = LatencyTable::load(options.table);
-  std::vector<Prediction> predictions;
+  std::vector<ModelLatency> predictions;
   std::set<std::string> shown;
   Status status = Status::done;
   for (const std::string& path : options.models) {
@@ -240,7 +239,7 @@ Status latency_predict(const Request& request, const LatencyRequest& options) {
       if (shown.insert(note).second) print_note(text(path, ": warning: ", note));
     }
   }
-  std::ranges::stable_sort(predictions, {}, [](const Prediction& each) {
+  std::ranges::stable_sort(predictions, {}, [](const ModelLatency& each) {
     return std::pair(each.is_lower_bound(), each.latency.milliseconds);
   });
   if (options.budget) keep_within_budget(predictions, *options.budget);

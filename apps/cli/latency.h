@@ -30,7 +30,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options);
 /// Loads one of the models, and shows its notes.
 Model load_for_latency(const std::string& path, const Request& request);
 
-/// With four digits or so.
+/// Formats a time with about four significant digits.
 std::string latency_text(double milliseconds);
 
 }  // namespace netlift::cli

@@ -12,7 +12,6 @@
 #include "cli/progress.h"
 #include "cli/scatter_plot.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "tools/latency/measure.h"
 
 namespace netlift::cli {
@@ -24,7 +23,7 @@ using Times = std::vector<double>;
 // even passes give the measured time, and the odd ones its repeat.
 constexpr std::size_t validation_passes = 8;
 
-// Equal values share the mean of their ranks. The mean of all ranks is 0.
+// Ranks for Spearman's correlation, centred on 0. Equal values share the mean of their ranks.
 Times ranks_of(const Times& values) {
   Times ranks;
   for (const double value : values) {
@@ -69,7 +68,8 @@ struct Agreement {
   double rank_correlation;
 };
 
-// Multiply-adds at the rate of the median model, which is fitted to the very times that judge it.
+// A baseline for the prediction: each model's multiply-adds at the speed of the median model. It
+// has an advantage, since that speed comes from the measured times that it is compared with.
 Times by_multiply_adds(const std::vector<Model>& models, const Times& measured) {
   Times macs;
   Times rates;
@@ -141,20 +141,20 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
                                {"repeat", repeat.json()}}));
     return Status::done;
   }
-  Table each{{"Model"},
-             {"Predicted ms", Table::right},
-             {"Measured ms", Table::right},
-             {"Error", Table::right}};
+  TextTable each{{"Model"},
+                 {"Predicted ms", TextTable::right},
+                 {"Measured ms", TextTable::right},
+                 {"Error", TextTable::right}};
   for (const PlottedModel& point : points) {
     each.add({point.name, latency_text(point.predicted), latency_text(point.measured),
               fmt::format("{:+.1f}%", 100 * (point.predicted / point.measured - 1))});
   }
   each.print();
   print_line();
-  Table all{{"Beside the measured time"},
-            {"Within 5%", Table::right},
-            {"Within 10%", Table::right},
-            {"Rank correlation", Table::right}};
+  TextTable all{{"Beside the measured time"},
+                {"Within 5%", TextTable::right},
+                {"Within 10%", TextTable::right},
+                {"Rank correlation", TextTable::right}};
   all.add(prediction.row("Prediction"));
   all.add(baseline.row("Multiply-adds alone"));
   all.add(repeat.row("A repeated measurement"));

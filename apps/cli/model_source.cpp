@@ -1,4 +1,4 @@
-#include "cli/source.h"
+#include "cli/model_source.h"
 
 #include "base/fail.h"
 #include "base/host.h"
@@ -16,7 +16,7 @@ ModelSource::ModelSource(std::string model, const Request& request) : path_(std:
   const auto& [place, madlib_table, id] = request.database;
   require(!path_.empty() || !madlib_table.empty(), "MODEL is required");
   if (place.empty()) return;
-  require(request.weights.empty(), "--weights cannot be given for a model from a database");
+  require(request.load.weights.empty(), "--weights cannot be given for a model from a database");
   const auto database = store::connect(place);
   if (madlib_table.empty()) {
     store::Store models(*database);
@@ -28,7 +28,8 @@ ModelSource::ModelSource(std::string model, const Request& request) : path_(std:
 
 Model ModelSource::load(const LoadOptions& options) const {
   if (!package_) return Model::load(path_, options);
-  // Whoever can write to the database chose these bytes.
+  // Anyone who can write to the database may have chosen these bytes, so read them as a server
+  // would.
   const Host host;
   return package_->load(options);
 }

@@ -19,7 +19,7 @@ class ModelSource {
 
   Model load(const LoadOptions& options) const;
 
-  /// The model with its files, as the store takes it.
+  /// Loads the model, and collects its files for adding to a store.
   store::LoadedPackage pack(const LoadOptions& options) const;
 
  private:

@@ -6,7 +6,7 @@
 
 namespace netlift::cli {
 
-/// A bar on standard error, if that is a terminal. It is wiped at the end of the scope.
+/// A progress bar on standard error, shown only if that is a terminal. The destructor erases it.
 class Progress {
  public:
   explicit Progress(std::string title);

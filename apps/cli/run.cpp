@@ -1,217 +1,94 @@
-#include <algorithm>
 #include <functional>
+#include <optional>
 #include <sstream>
 #include <utility>
 
-#include "base/error_context.h"
-#include "base/files/whole_file.h"
-#include "cli/job.h"
-#include "cli/picture_writer.h"
-#include "cli/presenter.h"
+#include "base/fail.h"
+#include "cli/arguments.h"
+#include "cli/loaded_request.h"
+#include "cli/print_prediction.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "io/arrays/stack.h"
-#include "io/decoder.h"
-#include "io/json/reader.h"
 #include "io/save.h"
-#include "netlift/session.h"
+#include "pipeline/predict/options.h"
+#include "pipeline/predict/picture_writer.h"
+#include "pipeline/predict/runner.h"
 
 namespace netlift::cli {
 namespace {
 
-// The outputs for some examples. Where there are ids, every output has a row for each.
-struct Answer {
-  std::vector<NamedTensor> outputs;
-  io::TextColumns ids;
-};
+using pipeline::Runner;
 
-Answer answer_for(Batch batch, const Results& results) {
-  Answer answer{{results.begin(), results.end()}, std::move(batch.ids)};
-  const std::int64_t rows = std::ssize(answer.ids.rows);
-  for (auto& [name, tensor] : answer.outputs) {
-    if (tensor.rank() > 0 && tensor.shape()[0] == rows) continue;
-    if (rows > 1) {
-      answer.ids = {};
-      continue;
-    }
-    std::vector<std::int64_t> shape = tensor.shape();
-    shape.insert(shape.begin(), 1);
-    tensor = tensor.reshaped(shape);
-  }
-  return answer;
+constexpr int default_top = 5;
+
+// With these flags, results are printed even if they are also written to a file.
+bool asks_for_printing(const Request& request) {
+  return request.json || request.predict.top || pipeline::gives_labels(request.predict);
 }
 
-void check_run_options(const Request& request, const RunOptions& options) {
-  const bool writes_pictures = PictureWriter::is_asked_by(options.save);
-  require(writes_pictures || options.pixel_range.empty(),
+void check_run_flags(const Request& request, const std::string& target) {
+  const bool writes_pictures = pipeline::PictureWriter::writes_to(target);
+  require(writes_pictures || !request.predict.range,
           "--range applies to pictures as the output; give -o FILE.png or -o FOLDER/");
-  require(!writes_pictures || (!request.json && options.labels.empty() && !options.top),
+  require(!writes_pictures || !asks_for_printing(request),
           "--json, --labels and --top cannot go with pictures as the output");
 }
 
-// JSON would turn each such byte into U+FFFD, and different ids into one.
-void require_utf8_ids(const io::TextColumns& ids, const std::string& place, bool are_file_names) {
-  const auto check = [&](const std::vector<std::string>& words) {
-    for (const std::string& word : words) {
-      require(io::is_utf8(word), place, ": \"", word, "\" is not UTF-8, which JSON needs",
-              are_file_names ? "; rename the file, or write a .csv" : io::encoding_advice);
-    }
-  };
-  check(ids.names);
-  std::ranges::for_each(ids.rows, check);
+void print_each_picture(Runner& runner, int top) {
+  runner.for_each_batch([&](const Prediction& prediction) {
+    print_line(prediction.ids.rows[0][0]);
+    print_prediction(prediction, top);
+  });
 }
 
-void note_guarded_cells(const io::CsvWriter& writer) {
-  if (writer.guarded_count() == 0) return;
-  print_note(text("note: a ' was put before \"", writer.first_guarded(),
-                  "\" and any text like it (", counted(writer.guarded_count(), "cell"),
-                  "), so that no spreadsheet takes it for a formula; --exact-text leaves it out"));
+void print_csv(Runner& runner) {
+  std::ostringstream lines;
+  runner.write_csv(lines, [&] {
+    print_data(lines.view());
+    lines.str("");
+  });
 }
-
-class Runner {
- public:
-  Runner(const Request& request, const RunOptions& options)
-      : request_(request),
-        options_(options),
-        job_(prepare_to_stream(request)),
-        presenter_(job_, options),
-        session_(job_.model, request.session) {}
-
-  void run() {
-    const std::string& target = options_.save;
-    if (!target.empty()) require_not_read(target, request_, options_.labels);
-    if (PictureWriter::is_asked_by(target)) {
-      write_pictures();
-    } else {
-      if (!target.empty()) io::check_can_save(target, job_.model.outputs().size());
-      const bool streams = job_.examples && !request_.json;
-      if (streams && target.empty()) return job_.has_pictures ? print_each() : print_csv();
-      if (streams && writes_csv()) {
-        write_csv([&](const Taker& take) { for_each_answer(take); });
-      } else {
-        report(gathered());
-      }
-    }
-    if (!target.empty()) print_note(text("Wrote ", target));
-  }
-
- private:
-  using Taker = std::function<void(Answer)>;
-
-  bool writes_csv() const { return io::extension_of(options_.save) == ".csv"; }
-
-  void for_each_answer(const Taker& take) {
-    if (!job_.examples) {
-      const Results results = session_.run(job_.inputs);
-      return take({{results.begin(), results.end()}});
-    }
-    // A bar would be mixed up with results that are printed as they come.
-    std::optional<Progress> progress;
-    if (!options_.save.empty() || request_.json) progress.emplace("Running");
-    const std::int64_t size = job_.examples->batch_size(job_.model);
-    while (std::optional<Batch> batch = job_.examples->next(size)) {
-      if (request_.json) require_utf8_ids(batch->ids, batch->place, job_.has_pictures);
-      const Results results =
-          with_context(batch->place, [&] { return session_.run(batch->inputs); });
-      const bool had_ids = !batch->ids.names.empty();
-      Answer answer = answer_for(*std::move(batch), results);
-      if (had_ids && answer.ids.names.empty()) {
-        print_note("note: the outputs have no row for each of the table's, so no id is carried");
-      }
-      take(std::move(answer));
-      if (progress) (*progress)(job_.examples->progress());
-    }
-  }
-
-  Answer gathered() {
-    Answer all;
-    std::vector<io::Stack> stacks(job_.model.outputs().size());
-    for_each_answer([&](Answer answer) {
-      all.outputs = std::move(answer.outputs);
-      if (!job_.examples) return;
-      for (std::size_t index = 0; index < stacks.size(); ++index) {
-        const NamedTensor& output = all.outputs[index];
-        with_context(text("output \"", output.name, "\""), [&] {
-          stacks[index].add(output.tensor.rank() > 0 ? output.tensor : output.tensor.reshaped({1}));
-        });
-      }
-      if (!request_.json) return;
-      all.ids.names = answer.ids.names;
-      std::ranges::move(answer.ids.rows, std::back_inserter(all.ids.rows));
-    });
-    for (std::size_t index = 0; job_.examples && index < stacks.size(); ++index) {
-      all.outputs[index].tensor = stacks[index].take();
-    }
-    return all;
-  }
-
-  void report(const Answer& answer) const {
-    const std::vector<Shown> shown = presenter_.shown(answer.outputs);
-    if (writes_csv()) {
-      write_csv([&](const Taker& take) { take(answer); });
-    } else if (!options_.save.empty()) {
-      io::save(options_.save, answer.outputs);
-    }
-    if (request_.json) {
-      presenter_.print_json(answer.outputs, answer.ids);
-    } else if (options_.save.empty() || options_.top || !options_.labels.empty()) {
-      presenter_.print(shown);
-    }
-  }
-
-  void add_rows(io::CsvWriter& writer, Answer& answer) const {
-    presenter_.add_labels(answer.outputs, answer.ids);
-    writer.write(answer.outputs, answer.ids);
-  }
-
-  void write_csv(const std::function<void(const Taker&)>& give_answers) const {
-    files::replace_file(options_.save, [&](std::ostream& out) {
-      io::CsvWriter writer(out, presenter_.csv_options());
-      give_answers([&](Answer answer) { add_rows(writer, answer); });
-      note_guarded_cells(writer);
-    });
-  }
-
-  void print_csv() {
-    std::ostringstream lines;
-    io::CsvWriter writer(lines, presenter_.csv_options());
-    for_each_answer([&](Answer answer) {
-      lines = {};
-      add_rows(writer, answer);
-      print_data(lines.view());
-    });
-    note_guarded_cells(writer);
-  }
-
-  void print_each() {
-    for_each_answer([&](const Answer& answer) {
-      const std::vector<Shown> shown = presenter_.shown(answer.outputs);
-      print_line(answer.ids.rows[0][0]);
-      presenter_.print(shown);
-    });
-  }
-
-  void write_pictures() {
-    PictureWriter writer(job_, request_, options_);
-    const std::string only_source = job_.picture_names.size() == 1 ? job_.picture_names[0] : "";
-    for_each_answer([&](const Answer& answer) {
-      const bool is_named = job_.examples && job_.has_pictures;
-      writer.write(answer.outputs[0].tensor, is_named ? answer.ids.rows[0][0] : only_source);
-    });
-  }
-
-  const Request& request_;
-  const RunOptions& options_;
-  Job job_;
-  Presenter presenter_;
-  Session session_;
-};
 
 }  // namespace
 
-Status run(const Request& request, const RunOptions& options) {
-  check_run_options(request, options);
-  Runner(request, options).run();
+Status run(const Request& request, const std::string& target) {
+  check_run_flags(request, target);
+  LoadedRequest loaded = load_request_to_stream(request);
+  const pipeline::Labeler labeler(loaded.model, request.predict);
+  Session session(loaded.model, request.session);
+  const bool has_batches = loaded.inputs.batches != nullptr;
+  const bool has_pictures = loaded.inputs.has_pictures;
+  const int top = request.predict.top.value_or(default_top);
+  PredictOptions options = request.predict;
+  Runner runner(session, labeler, std::move(loaded.inputs), options);
+
+  // JSON is a single value, so it cannot be printed batch by batch.
+  const bool streams = has_batches && !request.json;
+  if (streams && target.empty()) {
+    has_pictures ? print_each_picture(runner, top) : print_csv(runner);
+    return Status::done;
+  }
+
+  std::optional<Progress> progress;
+  if (has_batches) options.on_progress = std::ref(progress.emplace("Running"));
+  // A streamed CSV file has the labels in it, so they need not be printed too.
+  const bool only_saves = !target.empty() && (!asks_for_printing(request) ||
+                                              (streams && io::extension_of(target) == ".csv"));
+  if (only_saves) {
+    runner.save(target, paths_read_by(request));
+    progress.reset();
+  } else {
+    if (!target.empty()) {
+      require_not_read(target, request);
+      io::check_can_save(target, loaded.model.outputs().size());
+    }
+    const Prediction all =
+        runner.gather(request.json ? Runner::Ids::keep_for_json : Runner::Ids::drop);
+    progress.reset();
+    if (!target.empty()) runner.save(all, target);
+    request.json ? print_report(Json::verbatim(all.json(top))) : print_prediction(all, top);
+  }
+  if (!target.empty()) print_note(text("Wrote ", target));
   return Status::done;
 }
 

@@ -8,9 +8,8 @@
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "cli/arguments.h"
-#include "cli/job.h"
+#include "cli/model_source.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "tools/store/catalog/store.h"
 #include "tools/store/clients/connect.h"
 
@@ -38,7 +37,8 @@ std::string default_name(const Request& request) {
   return (fs::is_directory(path) ? path.filename() : fs::path(request.model).stem()).string();
 }
 
-// One file goes to `target`, unless that is a folder. A model that was a folder becomes `target`.
+// Where each of a stored model's files is written. A single file becomes `target`, unless that is a
+// folder. Otherwise the files go inside `target`.
 std::map<fs::path, FileContent> places_for(const ModelFiles& files, const fs::path& target) {
   const std::string folder = files.model + '/';
   const bool was_folder = std::ranges::all_of(
@@ -53,7 +53,7 @@ std::map<fs::path, FileContent> places_for(const ModelFiles& files, const fs::pa
         target / fs::path(name).lexically_relative(was_folder ? files.model : ".");
     require(*place.lexically_relative(target).begin() != "..", "the stored name \"", name,
             "\" leads out of the folder");
-    // The user did not choose these names, and files of two models must not mix.
+    // The user did not choose these names, so do not overwrite: that could mix two models' files.
     require(!fs::exists(fs::symlink_status(place)), place.string(),
             " exists already; choose another folder");
     places.emplace(place, content);
@@ -69,9 +69,9 @@ Status store_add(const Request& request, const StoreRequest& options) {
   const ModelSource source(request.model, is_madlib ? request : Request());
   const std::string name = options.name.empty() ? default_name(request) : options.name;
   store::require_model_name(name);
-  const store::LoadedPackage loaded = source.pack(load_options_of(request));
+  const store::LoadedPackage loaded = source.pack(request.load);
   print_notes(loaded.model);
-  if (!request.limits.empty()) {
+  if (request.has_limits) {
     print_note("--limit is not kept with the model; SQL scores it under the server's limits");
   }
 
@@ -102,16 +102,16 @@ Status store_list(const Request& request, const StoreRequest& options) {
     print_report(Json::object({{"models", Json::list(entries, entry_json)}}));
     return Status::done;
   }
-  Table table{{"Id", Table::right},
-              {"Name"},
-              {"Version", Table::right},
-              {"Added"},
-              {"Format"},
-              {"Parameters", Table::right},
-              {"Bytes", Table::right},
-              {"Checksum"},
-              {"Runs"},
-              {"Description"}};
+  TextTable table{{"Id", TextTable::right},
+                  {"Name"},
+                  {"Version", TextTable::right},
+                  {"Added"},
+                  {"Format"},
+                  {"Parameters", TextTable::right},
+                  {"Bytes", TextTable::right},
+                  {"Checksum"},
+                  {"Runs"},
+                  {"Description"}};
   constexpr std::size_t shown_digits = 12;
   for (const store::Entry& entry : entries) {
     table.add({text(entry.id), entry.name, text(entry.version), entry.added, entry.format,

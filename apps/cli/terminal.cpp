@@ -7,7 +7,6 @@
 #include <cstdio>
 
 #include "base/fail.h"
-#include "netlift/options.h"
 
 namespace netlift::cli {
 namespace {
@@ -15,7 +14,8 @@ namespace {
 // One name of a thousand letters would otherwise pad every row to its width.
 constexpr std::size_t widest_column = 60;
 
-// fmt knows which characters are twice as wide, but shows it only in how much it pads.
+// The number of terminal columns that the text takes. fmt knows which characters take two, but has
+// no function for that, so it is worked out from how much fmt pads.
 std::size_t width_of(const std::string& cell) {
   return 2 * cell.size() - fmt::formatted_size("{:<{}}", cell, cell.size());
 }
@@ -35,8 +35,13 @@ void print_report(const Json& json) { std::puts(json.str().c_str()); }
 
 void print_note(std::string_view line) { fmt::print(stderr, "{}\n", printable(line)); }
 
+void print_notes(const Model& model) {
+  for (const std::string& note : model.notes()) print_note(text(model.name(), ": note: ", note));
+}
+
 void print_refusal(std::string_view message) {
-  // A message indents its own further lines; any other line break came from a name.
+  // A message's own further lines are indented. Any other line break came from a name in a file,
+  // and is escaped.
   std::string lines = "netlift: ";
   for (std::size_t end = 0; (end = message.find("\n ")) != std::string_view::npos;) {
     lines += printable(message.substr(0, end)) + '\n';
@@ -46,29 +51,17 @@ void print_refusal(std::string_view message) {
 }
 
 void finish_output() {
-  require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, "cannot write to standard output");
+  require(std::fflush(stdout) == 0 && std::ferror(stdout) == 0, ErrorKind::io,
+          "cannot write to standard output");
 }
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return text(with_commas(count), ' ', noun, count == 1 ? "" : "s");
-}
-
-std::string shape_text(const TensorInfo& tensor) {
-  if (!tensor.shape) return "[...]";
-  std::string sizes;
-  for (const std::int64_t size : *tensor.shape) {
-    sizes += text(sizes.empty() ? "" : ", ", size == free_size ? "?" : text(size));
-  }
-  return text('[', sizes, ']');
-}
-
-void Table::add(std::vector<std::string> cells) {
+void TextTable::add(std::vector<std::string> cells) {
   cells.resize(columns_.size());
   for (std::string& cell : cells) cell = printable(cell);
   rows_.push_back(std::move(cells));
 }
 
-void Table::print(std::string_view indent) const {
+void TextTable::print(std::string_view indent) const {
   std::vector<std::string> headings;
   std::vector<std::size_t> widths;
   for (const Column& column : columns_) {

@@ -8,13 +8,17 @@
 
 #include "base/text/printable.h"
 #include "io/json/writer.h"
-#include "netlift/layer.h"
+#include "netlift/predict_options.h"
+#include "pipeline/common/shapes.h"
+#include "pipeline/common/wording.h"
 
 // Everything that the command prints passes through here, so that no name from a file can move the
 // cursor, change a colour or forge a line on a terminal.
 namespace netlift::cli {
 
 using io::Json;
+using pipeline::counted;
+using pipeline::shape_text;
 
 /// One line on standard output.
 void print_line(std::string_view line = {});
@@ -24,19 +28,17 @@ void print_data(std::string_view lines);
 void print_report(const Json& json);
 /// One line on standard error.
 void print_note(std::string_view line);
+/// A note from the pipeline, on standard error.
+inline void print_data_note(const Note& note) { print_note(note.text); }
+/// What the reader had to assume about a model, on standard error.
+void print_notes(const Model& model);
 /// An error's message, which may have several lines, on standard error.
 void print_refusal(std::string_view message);
-/// Fails if standard output could not take everything.
+/// Flushes standard output. Fails if anything could not be written, such as to a full disk.
 void finish_output();
 
-/// As "1 label" or "1,000 labels".
-std::string counted(std::int64_t count, std::string_view noun);
-
-/// As "[?, 224, 224, 3]", or "[...]" if the rank is unknown.
-std::string shape_text(const TensorInfo& tensor);
-
 /// Text in columns that are as wide as their content.
-class Table {
+class TextTable {
  public:
   enum Align : std::uint8_t { left, right };
   struct Column {
@@ -45,7 +47,7 @@ class Table {
   };
 
   /// A table whose headings are all empty has no heading line.
-  Table(std::initializer_list<Column> columns) : columns_(columns) {}
+  TextTable(std::initializer_list<Column> columns) : columns_(columns) {}
   void add(std::vector<std::string> cells);
   void print(std::string_view indent = {}) const;
 

@@ -4,9 +4,9 @@
 
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
-#include "cli/job.h"
+#include "cli/arguments.h"
+#include "cli/loaded_request.h"
 #include "cli/terminal.h"
-#include "io/json/writer.h"
 #include "io/save.h"
 #include "model/profile.h"
 #include "netlift/latency.h"
@@ -29,19 +29,20 @@ ViewOptions view_options_of(const ViewRequest& asked) {
 }  // namespace
 
 Status view(const Request& request, ViewRequest asked) {
-  Job job = prepare(request);
-  const std::filesystem::path name = is_in_store(request) ? request.model : job.model.name();
+  LoadedRequest loaded = load_request(request);
+  const std::filesystem::path name = is_in_store(request) ? request.model : loaded.model.name();
   if (asked.save.empty()) asked.save = name.stem() += ".html";
   ViewOptions options = view_options_of(asked);
   require_not_read(asked.save, request, asked.table);
-  // Random weights serve the timing alone, and are not shown.
-  const Model model = job.model;
+  // Keep the model as it was loaded: any random weights below are only for timing, and are not
+  // drawn.
+  const Model model = loaded.model;
   if (!asked.table.empty()) options.predicted = LatencyTable::load(asked.table).predict(model);
   if (asked.measure && options.color != ViewColor::measured && !model.unsupported().empty()) {
     print_note("The model cannot run, so it is drawn without times");
   } else if (asked.measure || options.color == ViewColor::measured) {
-    job.make_up_missing_weights(0);
-    options.measured = measure_layers(job.model, request.session, job.inputs);
+    loaded.make_up_missing_weights(0);
+    options.measured = measure_layers(loaded.model, request.session, loaded.inputs.tensors);
   }
   const std::string content = netlift::view(model, options);
   with_context(asked.save, [&] {

@@ -1,6 +1,3 @@
-find_package(Iconv REQUIRED)
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-
-netlift_room(USES base tensor io/json
-             LIBRARIES Iconv::Iconv JPEG::JPEG PNG::PNG PkgConfig::libzip)
+netlift_room(USES base tensor io/json io/common io/tables
+             HEADERS picture.h
+             LIBRARIES JPEG::JPEG PNG::PNG PkgConfig::libzip)

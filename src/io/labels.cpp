@@ -4,14 +4,15 @@
 
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
+#include "base/option.h"
 #include "base/text/strings.h"
-#include "io/decoder.h"
+#include "io/common/text_decoder.h"
 #include "io/json/reader.h"
 
 namespace netlift::io {
 namespace {
 
-constexpr std::uint64_t most_label_bytes = 64 << 20;
+constexpr std::uint64_t max_label_bytes = 64 << 20;
 
 // A blank line before the last name is a class with no name, so that later ones keep their places.
 std::vector<std::string> lines_of(std::string_view content) {
@@ -26,8 +27,9 @@ std::vector<std::string> lines_of(std::string_view content) {
   return lines;
 }
 
-// Lines such as "7,seven" that give each index once are put in its order. After a space the number
-// may be part of the name, as in "0 stars", so there it is kept.
+// If every line starts with a different class index, as "7,seven" does, sorts the names by that
+// index. Otherwise returns the lines unchanged. A number before a space may be part of the name, as
+// in "0 stars", so there it stays in the label.
 std::vector<std::string> in_order_of_index(const std::vector<std::string>& lines) {
   std::vector<std::string> labels(lines.size());
   for (const std::string& line : lines) {
@@ -49,11 +51,11 @@ std::vector<std::string> load_labels(const std::filesystem::path& path,
                                      const std::string& encoding) {
   return with_context(path.string(), [&] {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    std::string content = files::read_file(path, most_label_bytes);
-    if (!encoding.empty()) content = Decoder(encoding).decode(content, true);
+    std::string content = files::read_file(path, max_label_bytes);
+    if (!encoding.empty()) content = TextDecoder(encoding).decode(content, true);
     require(content.find('\0') == content.npos && is_utf8(content),
-            "the labels are not UTF-8; name their encoding with --labels-encoding, as --encoding "
-            "does for tables");
+            "the labels are not UTF-8; name their encoding with ", option("labels_encoding"),
+            ", as ", option("encoding"), " does for tables");
     if (content.starts_with(byte_order_mark)) content.erase(0, byte_order_mark.size());
     // A vocabulary can start with "[PAD]", so a bracket alone does not make the file JSON.
     const bool is_json = path.extension() == ".json" || is_json_collection(content);

@@ -2,11 +2,13 @@
 
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "io/pictures/picture.h"
-#include "io/tables/table.h"
+#include "io/tables/table_reader.h"
 #include "netlift/results.h"
 
 namespace netlift::io {
@@ -18,5 +20,9 @@ using Content =
 /// Reads a .npy, .npz, JSON, PNG, JPEG, CSV or TSV file, told apart by content.
 /// An error starts with the path.
 Content load(const std::filesystem::path& path, const TableOptions& options = {});
+
+/// The same for a file in memory. A table keeps reading from `bytes`, so they must outlive it.
+Content load_bytes(const std::string& name, std::string_view bytes,
+                   const TableOptions& options = {});
 
 }  // namespace netlift::io

@@ -4,10 +4,11 @@
 
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
+#include "base/option.h"
 #include "base/text/strings.h"
+#include "io/arrays/csv_writer.h"
 #include "io/arrays/npy.h"
 #include "io/arrays/npz.h"
-#include "io/arrays/text_arrays.h"
 #include "io/json/writer.h"
 
 namespace netlift::io {
@@ -31,9 +32,10 @@ void check_can_save(const fs::path& path, std::size_t array_count) {
     require(kind == ".npz" || kind == ".npy" || kind == ".csv" || kind == ".json",
             "the name must end in .npz, .npy, .csv, .json or .png, which says how to write it");
     require(kind != ".npy" || array_count == 1, "a .npy file holds one array but there are ",
-            array_count, "; write a .npz file, or choose one with --output");
+            array_count, "; write a .npz file, or choose one with ", option("outputs"));
     const fs::path folder = path.parent_path();
-    require(folder.empty() || fs::is_directory(folder), "there is no folder ", folder.string());
+    require(folder.empty() || fs::is_directory(folder), ErrorKind::io, "there is no folder ",
+            folder.string());
     files::require_replaceable(path);
   });
 }

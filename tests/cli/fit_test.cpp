@@ -63,7 +63,7 @@ class FitCommand : public ::testing::Test {
       pixels.values<std::uint8_t>()[8 * row + column] = 150 + random_() % 100;
     }
     std::filesystem::create_directories((scratch_.folder() / name).parent_path());
-    return scratch_.write(name, io::png_of({pixels}));
+    return scratch_.write(name, io::encode_png({pixels}));
   }
 
   std::string write_strokes(int count) {
@@ -258,10 +258,10 @@ TEST_F(FitCommand, RemembersHowItResizedAndScalesArraysAsItDoesPictures) {
   fitted({digits_, "--data", write_strokes(2), "--epochs", "1", "--output", "pool", "--scale",
           "0.5", "--resize", "nearest", "--precision", "fp16"});
   const std::string picture = write_stroke("flat", "new.png");
-  const Tensor pixels = io::parse_png(content_of(picture)).pixels;
+  const Tensor pixels = io::decode_png(content_of(picture)).pixels;
   EXPECT_EQ(ran(picture), ran(write_array("pixels.npy", pixels)));
   const std::string large =
-      scratch_.write("large.png", io::png_of({Tensor(DType::uint8, {9, 9, 1})}));
+      scratch_.write("large.png", io::encode_png({Tensor(DType::uint8, {9, 9, 1})}));
   EXPECT_THAT(run_command({"run", model_, "--input", large}).err, HasSubstr("(nearest)"));
 }
 
@@ -302,7 +302,7 @@ TEST_F(FitCommand, LearnsNothingFromIds) {
   expect_refusal({"--data", table, "--columns", "1..3", "--id-column", "index"},
                  "and an --id-column");
   expect_refusal({"--data", scratch_.write("w.csv", "a,y,id\n1,0,0\n2,1,1\n")}, "with --target");
-  // The places that it remembers are those of a table as wide as this one.
+  // The stored column positions apply only to a table as wide as the one it was trained on.
   fitted({"--data", scratch_.write("u.csv", "1.5,2,0\n3,0.5,1\n"), "--epochs", "1"});
   EXPECT_EQ(ran(scratch_.write("v.csv", "id,a,b\n7,1,2\n"))["outputs"],
             ran(write_array("x.npy", floats({1, 2}, {1, 2})))["outputs"]);

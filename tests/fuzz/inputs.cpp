@@ -41,8 +41,8 @@ void run_input(const Input& input) {
     read_rows(**table);
   } else if (const auto* picture = std::get_if<io::Picture>(&content)) {
     const TensorInfo wanted{"x", DType::float32, std::vector<std::int64_t>{1, 5, 4, 3}};
-    const auto filter = static_cast<io::Resampling>(input.content.size() % 4);
-    io::fit_picture(*picture, wanted, {}, filter);
+    const auto filter = static_cast<Resampling>(input.content.size() % 4);
+    io::picture_to_input(*picture, wanted, {}, filter);
   }
 }
 

@@ -127,7 +127,7 @@ TEST(Load, NamesTheFileAndTheFault) {
 TEST(Load, RefusesAFilePastTheLimitUnread) {
   const Scratch scratch;
   std::filesystem::resize_file(scratch.write("large", "\x93NUMPY"), Limits().file + 1);
-  EXPECT_REFUSED(load(scratch / "large"), "limit of 4 GiB; raise it with --limit file=");
+  EXPECT_REFUSED(load(scratch / "large"), "limit of 4 GiB; raise it with options.limit file=");
 }
 
 TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
@@ -135,7 +135,7 @@ TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
   for (std::size_t entry = 0; (entry = archive.find("PK\1\2", entry + 1)) != archive.npos;) {
     archive[entry + 27] = '\xF0';  // The top byte of the entry's unpacked size.
   }
-  EXPECT_REFUSED(parse_npz(archive), "limit of 4 GiB; raise it with --limit file=");
+  EXPECT_REFUSED(parse_npz(archive), "limit of 4 GiB; raise it with options.limit file=");
 }
 
 TEST(Save, WritesTheBytesThatNumPyDoes) {
@@ -251,8 +251,8 @@ TEST(Labels, RefusesWhatWouldMisnameAClass) {
   EXPECT_REFUSED(labels_in(R"({"a": 0, "b": 0})"), "class 0 has two names");
   EXPECT_REFUSED(labels_in("[\"a\",", "x.json"),
                  "x.json: the labels are not valid JSON: parse error at line 1");
-  EXPECT_REFUSED(labels_in(std::string_view("\xFF\xFEx\0", 4)), "--labels-encoding");
-  EXPECT_REFUSED(labels_in("B\xE4r"), "--labels-encoding");
+  EXPECT_REFUSED(labels_in(std::string_view("\xFF\xFEx\0", 4)), "options.labels_encoding");
+  EXPECT_REFUSED(labels_in("B\xE4r"), "options.labels_encoding");
   EXPECT_REFUSED(labels_in("\n\n"), "no labels");
 }
 

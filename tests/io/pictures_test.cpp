@@ -21,10 +21,10 @@ std::vector<NamedTensor> arrays_in(const std::string& name) {
 
 Picture sample(const std::string& name) { return std::get<Picture>(load(pictures + name)); }
 
-PictureInput fit(const Picture& picture, const Sizes& shape, const Preprocessing& how = {},
+PictureInput fit(const Picture& picture, const Sizes& shape, const Normalization& how = {},
                  Resampling resampling = Resampling::bilinear,
-                 Background background = Background::unsaid) {
-  return fit_picture(picture, {"x", DType::float32, shape}, how, resampling, background);
+                 std::optional<Background> background = {}) {
+  return picture_to_input(picture, {"x", DType::float32, shape}, how, resampling, background);
 }
 
 // One row of two pixels.
@@ -55,7 +55,8 @@ TEST(Picture, TakesPillowsPixelOfTwoThatAreEquallyNear) {
     const std::span<std::uint16_t> places = row.pixels.values<std::uint16_t>();
     std::iota(places.begin(), places.end(), 0);
     const TensorInfo input{"x", DType::uint16, std::vector<std::int64_t>{1, 1, expected.size(), 1}};
-    const Tensor taken = fit_picture(row, input, {}, Resampling::nearest).tensor.cast(DType::int32);
+    const Tensor taken =
+        picture_to_input(row, input, {}, Resampling::nearest).tensor.cast(DType::int32);
     EXPECT_TRUE(std::ranges::equal(taken.values<int>(), expected.values<int>())) << name;
   }
 }
@@ -78,9 +79,9 @@ TEST(Picture, ReadsInterlacedSixteenBitColour) {
 TEST(Picture, KeepsSixteenBits) {
   EXPECT_TRUE(agrees(fit(sample("deep.png"), {1, 1, 4, 1}).tensor,
                      floats({1, 1, 4, 1}, {0, 1, 0x1234 / 257.0F, 255})));
-  EXPECT_TRUE(
-      agrees(fit_picture(sample("deep.png"), {"x", DType::uint16, Sizes{1, 1, 4}}, {}, {}).tensor,
-             floats({1, 1, 4}, {0, 257, 0x1234, 65535}).cast(DType::float64)));
+  EXPECT_TRUE(agrees(
+      picture_to_input(sample("deep.png"), {"x", DType::uint16, Sizes{1, 1, 4}}, {}, {}).tensor,
+      floats({1, 1, 4}, {0, 257, 0x1234, 65535}).cast(DType::float64)));
 }
 
 TEST(Picture, TakesTheLayoutOfTheInput) {
@@ -92,7 +93,7 @@ TEST(Picture, TakesTheLayoutOfTheInput) {
   EXPECT_TRUE(agrees(fit(pair, {-1, -1, 1}).tensor, floats({1, 2, 1}, {18, 48})));
   EXPECT_TRUE(agrees(fit(pair, {-1, 6}).tensor, floats({1, 6}, last)));
   EXPECT_TRUE(agrees(fit(pair, {-1, 1, 2}).tensor, floats({1, 1, 2}, {18, 48})));
-  EXPECT_TRUE(agrees(fit_picture(pair, {"x"}, {}, {}).tensor, floats({1, 1, 2, 3}, last)));
+  EXPECT_TRUE(agrees(picture_to_input(pair, {"x"}, {}, {}).tensor, floats({1, 1, 2, 3}, last)));
   EXPECT_REFUSED(fit(pair, {-1, 5}), "a 2x1 picture cannot feed input \"x\"");
   EXPECT_REFUSED(fit(pair, {-1, 8, 8, 16}), "1, 3 or 4 channels");
   EXPECT_REFUSED(fit(pair, {1, 0, 2, 3}), "has no pixels");
@@ -106,7 +107,7 @@ TEST(Picture, KeepsItsProportionsWhereOneSideIsFree) {
 }
 
 TEST(Picture, IsPutOnABackgroundOrRefusedIfItIsDrawnInAlpha) {
-  const auto on = [](const Picture& picture, Background background) {
+  const auto on = [](const Picture& picture, std::optional<Background> background) {
     return fit(picture, {1, 1, 3, 1}, {}, {}, background).tensor;
   };
   const Picture ink{Tensor::of<std::uint8_t>({1, 3, 2}, {0, 0, 0, 51, 0, 255})};
@@ -117,7 +118,7 @@ TEST(Picture, IsPutOnABackgroundOrRefusedIfItIsDrawnInAlpha) {
   const Picture dark_blue{
       Tensor::of<std::uint8_t>({1, 3, 4}, {0, 0, 0, 0, 0, 0, 160, 255, 0, 0, 0, 0})};
   for (const Picture& picture : {ink, chalk, dark_blue}) {
-    EXPECT_REFUSED(on(picture, Background::unsaid), "--background white");
+    EXPECT_REFUSED(on(picture, std::nullopt), "options.background = white");
   }
   EXPECT_NO_THROW(fit(dark_blue, {1, 1, 3, 3}));
   EXPECT_NO_THROW(fit(ink, {1, 1, 3, 4}));
@@ -148,14 +149,14 @@ TEST(Picture, SaysWhatWasDone) {
 TEST(Picture, RefusesADeclaredSizePastTheLimit) {
   std::string jpeg = content_of(pictures + "rgb.jpg");
   jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\xEA\x60\xEA\x60");
-  EXPECT_REFUSED(parse_jpeg(jpeg), "60000x60000, past the limit");
+  EXPECT_REFUSED(decode_jpeg(jpeg), "60000x60000, past the limit");
   EXPECT_REFUSED(fit(pair, {1, 60000, 60000, 3}), "past the limit");
 }
 
 TEST(Picture, IgnoresDamagedExif) {
   using namespace std::string_view_literals;
   for (const auto exif : {""sv, "MM"sv, "MM\0*\xFF\xFF\xFF\xFF"sv, "II*\0\10\0\0\0\xFF\xFF"sv}) {
-    EXPECT_FALSE(upright(pair.pixels, exif).was_turned);
+    EXPECT_FALSE(apply_exif_orientation(pair.pixels, exif).was_reoriented);
   }
 }
 

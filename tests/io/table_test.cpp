@@ -1,6 +1,6 @@
-#include "io/tables/table.h"
+#include "io/tables/csv_reader.h"
 
-#include "io/decoder.h"
+#include "io/common/text_decoder.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 
@@ -10,13 +10,15 @@ namespace {
 using ::testing::ElementsAre;
 using Numbers = std::vector<double>;
 
-TableReader table_of(std::string_view content, const TableOptions& options = {}) {
-  return TableReader(test::Scratch().write("t.csv", content), options);
+CsvReader table_of(std::string_view content, const TableOptions& options = {}) {
+  auto file = std::make_unique<InputFile>(test::Scratch().write("t.csv", content));
+  file->decode_from(options.encoding);
+  return {std::move(file), options};
 }
 
 Numbers numbers_in(std::string_view content, const std::vector<std::string>& columns,
                    const TableOptions& options = {}) {
-  TableReader table = table_of(content, options);
+  CsvReader table = table_of(content, options);
   Numbers numbers;
   while (table.next()) {
     for (const std::string& name : columns) numbers.push_back(table.number(table.column(name)));
@@ -64,7 +66,7 @@ TEST(Table, NumbersTheColumnsOfATableWithNoHeader) {
 }
 
 TEST(Table, GivesTextAndExactIntegers) {
-  TableReader table = table_of("name,id\n\"Bob \"\"B\"\", Jr\",9007199254740993\nZoë,12.0\n");
+  CsvReader table = table_of("name,id\n\"Bob \"\"B\"\", Jr\",9007199254740993\nZoë,12.0\n");
   EXPECT_THAT(table.names(), ElementsAre("name", "id"));
   EXPECT_FALSE(table.is_numeric(0));
   EXPECT_TRUE(table.is_numeric(1));
@@ -78,7 +80,7 @@ TEST(Table, GivesTextAndExactIntegers) {
 }
 
 TEST(Table, RefusesALongIntegerThatIsWrittenAsAFloat) {
-  TableReader table = table_of("id\n9007199254740993.0\n");
+  CsvReader table = table_of("id\n9007199254740993.0\n");
   ASSERT_TRUE(table.next());
   EXPECT_REFUSED(table.integer(0), "in plain digits");
 }
@@ -99,7 +101,7 @@ TEST(Table, NamesTheRowAndColumnOfABadCell) {
 
 TEST(Table, RefusesToGuessAndTakesTheAnswer) {
   EXPECT_REFUSED(table_of("n/a,2\n3,4\n"), "row 1 may be a header or data");
-  EXPECT_REFUSED(table_of("0,1,2\n3,4,5\n"), "say --header yes or --header no");
+  EXPECT_REFUSED(table_of("0,1,2\n3,4,5\n"), "say options.header = yes or options.header = no");
   EXPECT_THAT(numbers_in("0,1,2\n3,4,5\n", {"1"}, {.has_header = false}), ElementsAre(0, 3));
   EXPECT_THAT(numbers_in("0,1,2\n3,4,5\n", {"1"}, {.has_header = true}), ElementsAre(4));
   EXPECT_THAT(numbers_in(",0,1\n0,4,5\n", {"1"}), ElementsAre(5));
@@ -159,7 +161,7 @@ TEST(Table, NeverPassesOverAMissingOrFormattedNumber) {
   EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n3\n", {"x"}), "row 3 holds a missing value");
   EXPECT_REFUSED(numbers_in("x\n1\n\"\"\n", {"x"}), "row 3 holds a missing value");
   EXPECT_REFUSED(numbers_in("NA,NA\n1,2\n", {"1"}), "row 1, column 1");
-  const TableReader table = table_of("a,b,c,d\nNA,5%,$5.00,NA\nNA,6%,-$1,EU\n5,7%,2 €,NA\n");
+  const CsvReader table = table_of("a,b,c,d\nNA,5%,$5.00,NA\nNA,6%,-$1,EU\n5,7%,2 €,NA\n");
   for (const std::size_t column : {0, 1, 2}) EXPECT_TRUE(table.is_numeric(column)) << column;
   EXPECT_FALSE(table.is_numeric(3));
 }
@@ -169,7 +171,7 @@ TEST(Table, NeverSplitsAtADecimalComma) {
   EXPECT_THAT(numbers_in("x,y\n\"1,5\",2\n", {"x"}, {.decimal_mark = ','}), ElementsAre(1.5));
   EXPECT_THAT(numbers_in("x,tags\n1,a;b\n2,c;d\n", {"x"}), ElementsAre(1, 2));
   EXPECT_REFUSED(numbers_in("A, B, May\n70,5;1,82\n65,2;1,75\n", {"1"}), "row 2 has 2 cells");
-  EXPECT_REFUSED(numbers_in("weight\n1,5\n2,5\n", {"1"}), "see --decimal");
+  EXPECT_REFUSED(numbers_in("weight\n1,5\n2,5\n", {"1"}), "see options.decimal");
 }
 
 TEST(Table, SaysWhatIsMissing) {
@@ -192,14 +194,14 @@ TEST(Table, IsReadInTheEncodingThatIsNamed) {
   for (const std::string_view content : {"\xFE\xFF\0x"sv, "\xE4\n1"sv,
                                          "ä\n1\xA0"
                                          "000"sv}) {
-    EXPECT_REFUSED(numbers_in(content, {"ä"}), "--encoding");
+    EXPECT_REFUSED(numbers_in(content, {"ä"}), "options.encoding");
   }
   EXPECT_REFUSED(table_of("x\n1", {.encoding = "utf-17"}), "no encoding named \"utf-17\"");
   EXPECT_REFUSED(table_of("x\n1", {.encoding = "utf-16"}), "not utf-16 at byte 2");
 }
 
-TEST(Decoder, JoinsACharacterThatTwoBlocksShare) {
-  Decoder decoder("shift_jis");
+TEST(TextDecoder, JoinsACharacterThatTwoBlocksShare) {
+  TextDecoder decoder("shift_jis");
   EXPECT_EQ(decoder.decode("a\x82", false), "a");
   EXPECT_EQ(decoder.decode("\xA0", true), "あ");
 }
@@ -208,7 +210,7 @@ TEST(Table, ReadsAcrossItsBlocks) {
   const std::string note(1000, 'n');
   std::string content = "note,x\r\n";
   for (int row = 0; row < 5000; ++row) content += '"' + note + "\"," + std::to_string(row) + "\r\n";
-  TableReader table = table_of(content);
+  CsvReader table = table_of(content);
   int row = 0;
   for (; table.next(); ++row) ASSERT_TRUE(table.cell(0) == note && table.integer(1) == row) << row;
   EXPECT_EQ(row, 5000);

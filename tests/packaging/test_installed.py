@@ -34,14 +34,36 @@ def test_the_command_runs(prefix, examples, output_of):
     assert "keras format" in output_of(prefix / "bin/netlift", "inspect", examples / "demo/digits.keras")
 
 
-def test_the_library_exports_what_the_headers_mark_and_nothing_else(prefix, library, output_of):
+def test_a_program_that_reads_pictures_builds_with_pkg_config(library, examples, output_of):
+    flags = output_of("pkg-config", "--cflags", "--libs", "netlift-io", PKG_CONFIG_PATH=library.parent / "pkgconfig")
+    output_of("c++", "-std=c++20", examples / "classify.cpp", "-o", examples / "classify", *flags.split())
+    data = [examples / "demo/digits.keras", examples / "demo/seven.png"]
+    printed = output_of(examples / "classify", *data, LD_LIBRARY_PATH=library.parent)
+    assert printed == "digit 7, with probability 0.9998\n"
+
+
+def test_only_the_io_library_links_picture_codecs(library, output_of):
+    assert not re.search(r"libpng|libjpeg", output_of("readelf", "--dynamic", library))
+    assert "libpng" in output_of("readelf", "--dynamic", library.with_name("libnetlift_io.so"))
+
+
+def test_the_io_library_has_no_copy_of_the_cores_state(library, output_of):
+    defined = output_of("nm", "--defined-only", "--demangle", library.with_name("libnetlift_io.so"))
+    assert not re.search(r"netlift::(Budget::Budget|ErrorScope::kind|Host::poll|option(\[abi:\w+\])?)\(", defined)
+
+
+def test_the_libraries_export_what_the_headers_mark_and_nothing_else(prefix, library, output_of):
     headers = "".join(header.read_text() for header in (prefix / "include/netlift").glob("*.h"))
     classes = re.findall(r"(?:class|struct) NETLIFT_API (\w+)", headers)
     functions = re.findall(r"^NETLIFT_API [^(]*?(\w+)\(", headers, re.MULTILINE)
-    symbols = output_of("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", library)
     exported = set()
-    for symbol in symbols.splitlines():
-        ours = re.match(r"(?:(?:typeinfo|typeinfo name|vtable) for )?(?:netlift::|(?=netlift_))(\w+)", symbol)
-        assert ours, symbol
-        exported.add(ours[1])
+    for file in library, library.with_name("libnetlift_io.so"):
+        symbols = output_of("nm", "--dynamic", "--defined-only", "--demangle", "--format=just-symbols", file)
+        for symbol in symbols.splitlines():
+            # The private version is for libnetlift_io.so, and each version is itself listed as a symbol.
+            if "@NETLIFT_PRIVATE" in symbol or symbol.startswith("NETLIFT_"):
+                continue
+            ours = re.match(r"(?:(?:typeinfo|typeinfo name|vtable) for )?(?:netlift::|(?=netlift_))(\w+)", symbol)
+            assert ours, symbol
+            exported.add(ours[1])
     assert exported == {*classes, *functions}

@@ -1,10 +1,11 @@
-#include "io/arrays/text_arrays.h"
+#include "io/arrays/csv_writer.h"
 
 #include <algorithm>
 #include <ostream>
 #include <utility>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "tensor/element_text.h"
 #include "tensor/extents.h"
 
@@ -36,7 +37,7 @@ std::string csv_cell(const std::string& cell) {
 }
 
 std::string CsvWriter::cell_of(const std::string& content) {
-  if (options_.has_exact_text) return quoted_if_needed(content);
+  if (options_.exact_text) return quoted_if_needed(content);
   if (looks_like_formula(content) && guarded_count_++ == 0) first_guarded_ = content;
   return csv_cell(content);
 }
@@ -64,9 +65,11 @@ void CsvWriter::write(std::span<const NamedTensor> arrays, const TextColumns& te
   std::vector<Tensor> blocks;
   std::vector<std::int64_t> widths;
   for (const auto& [name, tensor] : arrays) {
-    require(rows_of(tensor) == rows, "a table needs the same rows throughout, but \"",
-            arrays[0].name, "\" has ", rows, " and \"", name, "\" has ", rows_of(tensor),
-            "; write a .npz file, or choose with --output");
+    if (rows_of(tensor) != rows) {
+      fail("a table needs the same rows throughout, but \"", arrays[0].name, "\" has ", rows,
+           " and \"", name, "\" has ", rows_of(tensor), "; write a .npz file, or choose with ",
+           option("outputs"));
+    }
     const Tensor& real = blocks.emplace_back(as_real(tensor));
     widths.push_back(product(std::span(real.shape()).subspan(tensor.rank() > 0 ? 1 : 0)));
   }

@@ -7,22 +7,19 @@
 #include <vector>
 
 #include "netlift/results.h"
+#include "netlift/table.h"
 
 namespace netlift::io {
 
-/// Text as one cell, quoted where it must be. It cannot become a spreadsheet's formula.
+/// Text as one CSV cell, quoted if need be. Text that a spreadsheet would run as a formula is
+/// guarded against that with a leading '.
 std::string csv_cell(const std::string& cell);
 
-/// Text that goes beside the rows of arrays.
-struct TextColumns {
-  std::vector<std::string> names;
-  std::vector<std::vector<std::string>> rows;
-};
-
-struct CsvOptions {
-  /// Text that a spreadsheet would take for a formula is left without the ' that guards it.
-  bool has_exact_text = false;
-  /// They take the place of NAME_0, NAME_1 and so on, if there is one for each value in a row.
+struct CsvWriterOptions {
+  /// Text that a spreadsheet would take for a formula is written without the guarding '.
+  bool exact_text = false;
+  /// Headings for the values, in place of NAME_0, NAME_1 and so on. They are used only if there is
+  /// one for each value in a row.
   std::vector<std::string> value_names;
 };
 
@@ -30,13 +27,13 @@ struct CsvOptions {
 /// by side. A complex number takes two columns.
 class CsvWriter {
  public:
-  explicit CsvWriter(std::ostream& out, CsvOptions options = {})
+  explicit CsvWriter(std::ostream& out, CsvWriterOptions options = {})
       : out_(out), options_(std::move(options)) {}
 
   /// Adds rows, each of which starts with `texts`. Fails if their columns are not the first call's.
   void write(std::span<const NamedTensor> arrays, const TextColumns& texts = {});
 
-  /// How many cells have gained a ', and the text of the first.
+  /// How many cells were guarded with a ', and the text of the first.
   std::int64_t guarded_count() const { return guarded_count_; }
   const std::string& first_guarded() const { return first_guarded_; }
 
@@ -46,10 +43,10 @@ class CsvWriter {
                                        const TextColumns& texts) const;
 
   std::ostream& out_;
-  CsvOptions options_;
+  CsvWriterOptions options_;
   std::int64_t guarded_count_ = 0;
   std::string first_guarded_;
-  // Of each array, once the header is written.
+  // How many columns each array takes. Empty until the header is written.
   std::vector<std::int64_t> widths_;
 };
 

@@ -24,7 +24,7 @@ struct ZipError : zip_error_t {
   ~ZipError() { zip_error_fini(this); }
 };
 
-// Takes over `source`, which is null if it could not be made.
+// Takes ownership of `source`, which is null if it could not be made.
 Archive open(zip_source_t* source, int flags, ZipError& error) {
   Archive archive(source != nullptr ? zip_open_from_source(source, flags, &error) : nullptr,
                   zip_discard);

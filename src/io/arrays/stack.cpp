@@ -16,7 +16,7 @@ void Stack::add(const Tensor& part) {
             "an array of shape ", part.shape(), " cannot join the ", shape_, " before it");
     shape_[0] += part.shape()[0];
   }
-  // It fails as soon as the whole is past the limit, not only once it is taken.
+  // The vector is not counted against the memory limit, so check here rather than only in take().
   Budget::account_for(std::ssize(bytes_) + std::ssize(part.bytes()));
   bytes_.insert(bytes_.end(), part.bytes().begin(), part.bytes().end());
 }

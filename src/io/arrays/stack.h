@@ -6,12 +6,12 @@
 
 namespace netlift::io {
 
-/// Joins tensors along their first axis, as they come.
+/// Concatenates tensors along their first axis, one at a time.
 class Stack {
  public:
   /// Fails unless the other axes are those of the first tensor.
   void add(const Tensor& part);
-  /// All that was added, which leaves the stack empty. There must be something.
+  /// Returns the concatenation and empties the stack. At least one tensor must have been added.
   Tensor take();
 
  private:

@@ -1,4 +1,6 @@
-#include "io/input_file.h"
+#include "io/common/input_file.h"
+
+#include <utility>
 
 #include "base/fail.h"
 #include "base/files/whole_file.h"
@@ -8,34 +10,47 @@ namespace netlift::io {
 InputFile::InputFile(const std::filesystem::path& path)
     : name_(path.string()), file_(files::open_file(path)) {
   if (std::filesystem::is_regular_file(path)) size_ = std::filesystem::file_size(path);
-  fill();
+  read_block();
+  skip_byte_order_mark();
+}
+
+InputFile::InputFile(std::string name, std::string_view bytes)
+    : name_(std::move(name)), memory_(bytes), size_(bytes.size()) {
+  read_block();
   skip_byte_order_mark();
 }
 
 double InputFile::progress() const {
   if (size_ == 0 || eback() == egptr()) return size_ == 0 ? 0 : 1;
   const double share_of_block = static_cast<double>(gptr() - eback()) / (egptr() - eback());
-  return (read_before_ + share_of_block * (read_ - read_before_)) / size_;
+  return (block_start_ + share_of_block * (block_end_ - block_start_)) / size_;
 }
 
 void InputFile::decode_from(const std::string& encoding) {
   if (encoding.empty()) return;
   decoder_.emplace(encoding);
-  offer(gptr(), unread().size());
+  set_block(gptr(), unread().size());
   skip_byte_order_mark();
 }
 
 std::string InputFile::read_rest() { return files::read_stream(*this, size_); }
 
-void InputFile::fill() {
-  const std::streamsize count = file_.read(block_.get(), block_size).gcount();
-  require(!file_.bad(), "the file cannot be read to its end");
-  read_before_ = read_;
-  read_ += count;
-  offer(block_.get(), count);
+void InputFile::read_block() {
+  std::streamsize count = 0;
+  if (file_.is_open()) {
+    count = file_.read(block_.get(), block_size).gcount();
+    require(!file_.bad(), ErrorKind::io, "the file cannot be read to its end");
+  } else {
+    count = static_cast<std::streamsize>(memory_.copy(block_.get(), block_size));
+    memory_.remove_prefix(count);
+  }
+  is_at_last_block_ = count < block_size;
+  block_start_ = block_end_;
+  block_end_ += count;
+  set_block(block_.get(), count);
 }
 
-void InputFile::offer(char* bytes, std::size_t count) {
+void InputFile::set_block(char* bytes, std::size_t count) {
   if (decoder_) {
     decoded_ = decoder_->decode({bytes, count}, is_at_last_block());
     bytes = decoded_.data();
@@ -50,7 +65,7 @@ void InputFile::skip_byte_order_mark() {
 }
 
 InputFile::int_type InputFile::underflow() {
-  while (unread().empty() && !is_at_last_block()) fill();
+  while (unread().empty() && !is_at_last_block()) read_block();
   return unread().empty() ? traits_type::eof() : traits_type::to_int_type(*gptr());
 }
 

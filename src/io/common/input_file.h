@@ -8,47 +8,55 @@
 #include <string>
 #include <string_view>
 
-#include "io/decoder.h"
+#include "io/common/text_decoder.h"
 
 namespace netlift::io {
 
-/// A file or a pipe, whose start can be looked at before it is read: a pipe cannot rewind.
-/// A byte-order mark is passed over.
+/// A file, a pipe or bytes in memory, read in large blocks. The first block can be looked at to
+/// tell the format without consuming it, which matters because a pipe cannot rewind. A UTF-8
+/// byte-order mark is skipped.
 class InputFile : public std::streambuf {
  public:
   explicit InputFile(const std::filesystem::path& path);
+  /// `bytes` must outlive this object.
+  InputFile(std::string name, std::string_view bytes);
 
   const std::string& name() const { return name_; }
-  /// What is left of the block in hand.
+  /// The part of the current block that has not been read.
   std::string_view unread() const { return {gptr(), egptr()}; }
-  bool is_at_last_block() const { return file_.eof(); }
+  bool is_at_last_block() const { return is_at_last_block_; }
   /// From 0 to 1; 0 for a pipe.
   double progress() const;
 
-  /// Takes the file as text in this encoding, and gives it as UTF-8. It comes before any reading.
-  /// With no name, the bytes stay as they are.
+  /// Converts the file from this encoding to UTF-8 as it is read. Call this before reading
+  /// anything. An empty name leaves the bytes as they are.
   void decode_from(const std::string& encoding);
 
-  /// All that is left. Fails past the limit of a file.
+  /// Everything that has not been read yet. Fails past Limits::file.
   std::string read_rest();
 
  private:
-  // Several rows of even a flattened picture.
+  // A table's layout is inferred from the first block, so that must hold several rows even if each
+  // is a flattened picture.
   static constexpr std::streamsize block_size = 4 << 20;
 
-  void fill();
-  void offer(char* bytes, std::size_t count);
+  void read_block();
+  void set_block(char* bytes, std::size_t count);
   void skip_byte_order_mark();
   int_type underflow() override;
 
   std::string name_;
+  // Not open if the content is in memory.
   std::ifstream file_;
+  // The part of the content in memory that is still to be copied into a block.
+  std::string_view memory_;
+  bool is_at_last_block_ = false;
   std::unique_ptr<char[]> block_ = std::make_unique_for_overwrite<char[]>(block_size);
   std::uint64_t size_ = 0;
-  // The bytes of the file up to the start of the block in hand, and up to its end.
-  std::uint64_t read_before_ = 0;
-  std::uint64_t read_ = 0;
-  std::optional<Decoder> decoder_;
+  // The offsets in the file at which the current block starts and ends.
+  std::uint64_t block_start_ = 0;
+  std::uint64_t block_end_ = 0;
+  std::optional<TextDecoder> decoder_;
   std::string decoded_;
 };
 

@@ -8,27 +8,28 @@
 
 namespace netlift::io {
 
-/// How a message about text that is not UTF-8 ends.
-inline constexpr std::string_view encoding_advice =
-    "; name its encoding, as in --encoding utf-16 or --encoding windows-1252";
+/// The end of a message about text that is not UTF-8, which says how to name its encoding.
+std::string encoding_advice();
 
 /// Turns text into UTF-8, a block at a time.
-class Decoder {
+class TextDecoder {
  public:
   /// Fails unless iconv knows an encoding of this name.
-  explicit Decoder(std::string encoding);
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() { iconv_close(converter_); }
+  explicit TextDecoder(std::string encoding);
+  TextDecoder(const TextDecoder&) = delete;
+  TextDecoder& operator=(const TextDecoder&) = delete;
+  ~TextDecoder() { iconv_close(converter_); }
 
-  /// A character that the block cuts in two comes with the next one.
+  /// If the block ends within a character, that character is returned with the next block.
   /// Fails at bytes that the encoding does not have.
   std::string decode(std::string_view block, bool is_last);
 
  private:
   std::string encoding_;
   iconv_t converter_;
+  // The start of a character that the last block cut in two.
   std::string pending_;
+  // How many bytes have been decoded, so that an error can give its position.
   std::uint64_t done_ = 0;
 };
 

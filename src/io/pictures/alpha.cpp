@@ -46,7 +46,7 @@ bool has_transparency(const Picture& picture) {
 
 Picture blended(const Picture& picture, bool is_over_white) {
   const std::int64_t channels = picture.channels() - 1;
-  const double ground = is_over_white ? white_of(picture) : 0;
+  const double background = is_over_white ? white_of(picture) : 0;
   Tensor result =
       Tensor::uninitialized(picture.pixels.dtype(), {picture.height(), picture.width(), channels});
   const Opacities opacities(picture);
@@ -54,9 +54,9 @@ Picture blended(const Picture& picture, bool is_over_white) {
   const ElementWriter<double> target(result);
   for (std::int64_t index = 0; index < result.size(); ++index) {
     const std::int64_t pixel = index / channels;
-    target.set(index, std::round(std::lerp(ground, source[index + pixel], opacities[pixel])));
+    target.set(index, std::round(std::lerp(background, source[index + pixel], opacities[pixel])));
   }
-  return {result, picture.was_turned};
+  return {result, picture.was_reoriented};
 }
 
 bool is_drawn_in_alpha(const Picture& picture, const Tensor& colours) {
@@ -65,27 +65,27 @@ bool is_drawn_in_alpha(const Picture& picture, const Tensor& colours) {
   const std::int64_t channels = colours.shape()[2];
   const Opacities opacities(picture);
   const ElementReader<double> samples(colours);
-  std::int64_t ground = 0;
-  while (opacities[ground] != least) ++ground;
+  std::int64_t background = 0;
+  while (opacities[background] != least) ++background;
 
-  // Dark grey or blue ink on black is as good as lost.
+  // Ink with less contrast than this, such as dark grey or blue on black, counts as erased.
   const double faint = white_of(picture) / 6;
   double visible = 0;
   double lost = 0;
-  double plain_ground = 0;
+  double plain_background = 0;
   for (std::int64_t pixel = 0; pixel < picture.height() * picture.width(); ++pixel) {
     double contrast = 0;
     for (std::int64_t channel = 0; channel < channels; ++channel) {
       contrast = std::max(contrast, std::abs(samples[pixel * channels + channel] -
-                                             samples[ground * channels + channel]));
+                                             samples[background * channels + channel]));
     }
     const double ink = opacities[pixel] - least;
     visible += ink;
     lost += contrast < faint ? ink : 0;
-    plain_ground += ink == 0 && contrast == 0 ? 1 : 0;
+    plain_background += ink == 0 && contrast == 0 ? 1 : 0;
   }
-  // A photograph that has a mask, or rounded corners, has no wide ground of one colour.
-  return lost > 0.99 * visible || (lost > visible / 2 && plain_ground > visible / 2);
+  // A photograph that has a mask, or rounded corners, has no large background of one colour.
+  return lost > 0.99 * visible || (lost > visible / 2 && plain_background > visible / 2);
 }
 
 }  // namespace netlift::io

@@ -8,6 +8,12 @@
 
 namespace netlift::io {
 
+bool is_picture_file(const std::filesystem::path& path) {
+  // Looking at the start of a pipe would consume it.
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) && is_picture(files::Path(path).peek(16));
+}
+
 PictureFolder list_pictures(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   PictureFolder listing;
@@ -18,8 +24,7 @@ PictureFolder list_pictures(const std::filesystem::path& folder) {
       if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
       } else if (!entry->is_directory()) {
-        const std::string start = files::Path(entry->path()).peek(16);
-        (is_png(start) || is_jpeg(start) ? listing.pictures : listing.others)
+        (is_picture_file(entry->path()) ? listing.pictures : listing.others)
             .push_back(entry->path().lexically_relative(folder).generic_string());
       }
     }

@@ -13,12 +13,15 @@ struct PictureFolder {
   std::vector<std::string> others;
 };
 
-/// Tells PNG and JPEG by content. An error starts with a path.
+/// True for a regular file whose content is PNG or JPEG.
+bool is_picture_file(const std::filesystem::path& path);
+
+/// An error starts with a path.
 PictureFolder list_pictures(const std::filesystem::path& folder);
 
-/// For each of these paths, that of a PNG that is made from it. A path that ends in .png keeps its
-/// name. Any other gives up its extension, unless two would then be alike: "a.jpg" beside "a.png"
-/// becomes "a.jpg.png".
+/// Maps the path of each source picture to the path of the PNG that is made from it. The extension
+/// becomes .png, unless two results would then have one name: beside "a.png", "a.jpg" becomes
+/// "a.jpg.png".
 std::map<std::string, std::string> png_names(const std::vector<std::string>& sources);
 
 }  // namespace netlift::io

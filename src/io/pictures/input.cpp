@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "io/pictures/alpha.h"
 #include "netlift/options.h"
 #include "tensor/elements.h"
@@ -20,10 +21,11 @@ constexpr std::array<std::string_view, 5> colour_names{"", "grey", "grey and alp
 
 bool is_channel_count(std::int64_t size) { return size == 1 || size == 3 || size == 4; }
 
-// The length that goes with `other`, as `own` goes with `own_other`.
+// Keeps a picture's aspect ratio: the new length of the side `own`, when its side `own_other` is
+// resized to `other`.
 std::int64_t in_proportion(std::int64_t own, std::int64_t own_other, std::int64_t other) {
   const double length = std::round(static_cast<double>(own) * other / own_other);
-  return static_cast<std::int64_t>(std::clamp<double>(length, 1, most_pixels));
+  return static_cast<std::int64_t>(std::clamp<double>(length, 1, max_pixels));
 }
 
 std::optional<PictureLayout> layout_of(const Picture& picture, Sizes shape) {
@@ -33,7 +35,8 @@ std::optional<PictureLayout> layout_of(const Picture& picture, Sizes shape) {
   };
   const auto planes = [&](std::size_t height_axis, std::int64_t channels, bool is_first) {
     if (shape.size() == 4 || (height_axis == 1 && channels == 1)) shape[0] = 1;
-    // One free side keeps the picture's proportions, as a reader of lines of text needs.
+    // If only one side is free, it keeps the picture's aspect ratio, as models that read a line of
+    // text need.
     const std::int64_t fixed_width = shape[height_axis + 1];
     const std::int64_t height =
         take(height_axis, fixed_width == free_size
@@ -50,13 +53,15 @@ std::optional<PictureLayout> layout_of(const Picture& picture, Sizes shape) {
   }
   if (shape.size() == 3) {
     if (shape[2] == 3 && shape[0] != 1) return planes(0, 3, false);
-    // No picture is so narrow, but a free batch of sequences may have this shape.
+    // The last axis is the channels, since no picture is 1, 3 or 4 pixels wide. But [?, steps, 1]
+    // is more likely a batch of sequences, so the first axis must look like a height.
     const bool lacks_batch = shape[0] > 3 || (shape[0] == free_size && shape[1] == free_size);
     if (is_channel_count(shape[2]) && lacks_batch) return planes(0, shape[2], false);
     if (shape[0] == 3) return planes(1, 3, true);
     return planes(1, 1, false);
   }
-  // A flat input says nothing of the sides, so the picture must already have the size.
+  // A flat input does not give a height and a width to resize to, so the picture must already have
+  // the right number of pixels.
   for (const std::int64_t channels : {1, 3}) {
     if (shape.size() == 2 && shape[1] == picture.height() * picture.width() * channels) {
       return PictureLayout{picture.height(), picture.width(), channels, false, {1, shape[1]}};
@@ -87,9 +92,9 @@ Tensor with_channels(const Tensor& pixels, std::int64_t channels) {
   return result;
 }
 
-Tensor preprocessed(const Tensor& pixels, const PictureLayout& layout, double sample_divisor,
-                    bool rounds_samples, const Preprocessing& preprocessing) {
-  const auto& [mean, scale, is_bgr] = preprocessing;
+Tensor normalized(const Tensor& pixels, const PictureLayout& layout, double sample_divisor,
+                  bool rounds_samples, const Normalization& normalization) {
+  const auto& [mean, scale, is_bgr] = normalization;
   for (const std::size_t count : {mean.size(), scale.size()}) {
     require(count == 1 || std::cmp_equal(count, layout.channels), "the preprocessing is for ",
             count, " channels but the input has ", layout.channels);
@@ -111,9 +116,9 @@ Tensor preprocessed(const Tensor& pixels, const PictureLayout& layout, double sa
   return result;
 }
 
-// The picture's pixels with so many channels. A step says what became of any transparency.
-Tensor coloured(const Picture& picture, std::int64_t channels, Background background,
-                std::vector<std::string>& steps) {
+// Converts the picture to this many channels, and adds to `steps` what was done about transparency.
+Tensor with_colours(const Picture& picture, std::int64_t channels,
+                    std::optional<Background> background, std::vector<std::string>& steps) {
   const auto converted = [&](const Picture& source) {
     return source.pixels.dtype() == DType::uint16
                ? with_channels<std::uint16_t>(source.pixels, channels)
@@ -128,7 +133,8 @@ Tensor coloured(const Picture& picture, std::int64_t channels, Background backgr
   Tensor colours = converted(picture);
   require(background == Background::none || !is_drawn_in_alpha(picture, colours),
           "the picture is drawn in its transparency (alpha), which the model does not take; say "
-          "what lies behind it with --background white or --background black");
+          "what lies behind it with ",
+          option("background", "white"), " or ", option("background", "black"));
   steps.emplace_back("transparency dropped");
   return colours;
 }
@@ -160,28 +166,28 @@ PictureLayout picture_layout(const Picture& picture, const TensorInfo& input) {
   return *layout;
 }
 
-PictureInput fit_picture(const Picture& picture, const TensorInfo& input,
-                         const Preprocessing& preprocessing, Resampling resampling,
-                         Background background) {
+PictureInput picture_to_input(const Picture& picture, const TensorInfo& input,
+                              const Normalization& normalization, Resampling resampling,
+                              std::optional<Background> background) {
   const PictureLayout layout = picture_layout(picture, input);
   std::vector<std::string> steps{
       text(picture.width(), "x", picture.height(), " ", colour_names[picture.channels()],
-           picture.was_turned ? " (turned as its EXIF orientation asks)" : "")};
-  const Tensor pixels = resized(coloured(picture, layout.channels, background, steps),
+           picture.was_reoriented ? " (turned as its EXIF orientation asks)" : "")};
+  const Tensor pixels = resized(with_colours(picture, layout.channels, background, steps),
                                 layout.height, layout.width, resampling);
   add_geometry_steps(picture, layout, resampling, steps);
 
-  const bool is_deep = picture.pixels.dtype() == DType::uint16;
-  const bool narrows = is_deep && input.dtype != DType::uint16;
+  const bool is_16_bit = picture.pixels.dtype() == DType::uint16;
+  const bool narrows = is_16_bit && input.dtype != DType::uint16;
   if (narrows) steps.emplace_back("16 bits scaled to 0..255");
-  if (preprocessing.is_bgr && layout.channels >= 3) steps.emplace_back("RGB to BGR");
-  const std::string formula = formula_of(preprocessing);
-  steps.push_back(formula == "x" ? text("values left at 0..", is_deep && !narrows ? 65535 : 255)
+  if (normalization.is_bgr && layout.channels >= 3) steps.emplace_back("RGB to BGR");
+  const std::string formula = formula_of(normalization);
+  steps.push_back(formula == "x" ? text("values left at 0..", is_16_bit && !narrows ? 65535 : 255)
                                  : formula);
 
   // An integer input is left to the session, which refuses values that it would have to change.
   const Tensor values =
-      preprocessed(pixels, layout, narrows ? 257 : 1, is_integer(input.dtype), preprocessing);
+      normalized(pixels, layout, narrows ? 257 : 1, is_integer(input.dtype), normalization);
   return {is_float(input.dtype) ? values.cast(input.dtype) : values, std::move(steps)};
 }
 

@@ -14,10 +14,11 @@
 namespace netlift::io {
 namespace {
 
-// Encoders write about ten. Each costs a pass over the picture, however few bytes it takes.
-constexpr int most_scans = 500;
+// A progressive JPEG has about ten scans. Each costs a pass over the whole picture, however few
+// bytes it takes, so a small file with thousands of them would take minutes to decode.
+constexpr int max_scans = 500;
 
-// As in Pillow, inks are taken to be stored inverted, which is how Adobe writes them.
+// As in Pillow, CMYK values are assumed to be stored inverted, which is how Adobe writes them.
 Tensor rgb_of_cmyk(const Tensor& inks) {
   Tensor colours = Tensor::uninitialized(DType::uint8, {inks.shape()[0], inks.shape()[1], 3});
   const auto source = inks.values<std::uint8_t>();
@@ -63,7 +64,8 @@ class JpegDecoder {
         jpeg_read_scanlines(&jpeg_, &row, 1);
       }
     });
-    return upright(jpeg_.out_color_space == JCS_CMYK ? rgb_of_cmyk(pixels) : pixels, exif());
+    return apply_exif_orientation(jpeg_.out_color_space == JCS_CMYK ? rgb_of_cmyk(pixels) : pixels,
+                                  exif());
   }
 
  private:
@@ -103,9 +105,9 @@ class JpegDecoder {
 
   static void on_progress(j_common_ptr jpeg) {
     JpegDecoder& decoder = self(jpeg);
-    if (decoder.jpeg_.input_scan_number <= most_scans) return;
+    if (decoder.jpeg_.input_scan_number <= max_scans) return;
     std::snprintf(decoder.message_.data(), decoder.message_.size(),
-                  "it has more than the limit of %d scans", most_scans);
+                  "it has more than the limit of %d scans", max_scans);
     std::longjmp(decoder.jump_, 1);
   }
 
@@ -120,6 +122,6 @@ class JpegDecoder {
 
 bool is_jpeg(std::string_view content) { return content.starts_with("\xFF\xD8\xFF"); }
 
-Picture parse_jpeg(std::string_view content) { return JpegDecoder().decode(content); }
+Picture decode_jpeg(std::string_view content) { return JpegDecoder().decode(content); }
 
 }  // namespace netlift::io

@@ -1,4 +1,4 @@
-#include "io/pictures/preprocess.h"
+#include "io/pictures/normalization.h"
 
 #include <algorithm>
 #include <array>
@@ -16,7 +16,7 @@ enum class Mode : std::uint8_t { none, unit, tf, caffe, torch };
 struct Preset {
   std::string_view name;
   Mode mode;
-  // The endings that make the name that of one model.
+  // Suffixes, separated by spaces, that turn the name into a model's: "resnet" and "50".
   std::string_view variants;
 };
 
@@ -49,8 +49,9 @@ constexpr std::array<Preset, 23> presets{{
     {"xception", Mode::tf},
 }};
 
-// Letter case and separators differ between a module's name and a class's.
-std::string plain(std::string_view name) {
+// Drops letter case and separators, which differ between Keras's module (mobilenet_v2) and its
+// class (MobileNetV2).
+std::string canonical_name(std::string_view name) {
   std::string result;
   for (const unsigned char letter : name) {
     if (letter != '_' && letter != '-') result += static_cast<char>(std::tolower(letter));
@@ -59,7 +60,7 @@ std::string plain(std::string_view name) {
 }
 
 bool is_named(const Preset& preset, const std::string& name) {
-  const std::string stem = plain(preset.name);
+  const std::string stem = canonical_name(preset.name);
   if (!name.starts_with(stem)) return false;
   return name == stem ||
          text(' ', preset.variants, ' ').find(text(' ', name.substr(stem.size()), ' ')) !=
@@ -67,7 +68,7 @@ bool is_named(const Preset& preset, const std::string& name) {
 }
 
 // The numbers are those of Keras's imagenet_utils.preprocess_input.
-Preprocessing preprocessing_of(Mode mode) {
+Normalization normalization_of(Mode mode) {
   switch (mode) {
     case Mode::unit: return {{0}, {1 / 255.0}};
     case Mode::tf: return {{127.5}, {1 / 127.5}};
@@ -96,15 +97,15 @@ std::vector<std::string> preset_names() {
   return names;
 }
 
-Preprocessing preset_named(std::string_view name) {
+Normalization preset_named(std::string_view name) {
   for (const Preset& preset : presets) {
-    if (is_named(preset, plain(name))) return preprocessing_of(preset.mode);
+    if (is_named(preset, canonical_name(name))) return normalization_of(preset.mode);
   }
   fail("there is no preprocessing preset named \"", name, "\"", suggestion(name, preset_names()));
 }
 
-std::string formula_of(const Preprocessing& preprocessing) {
-  const auto& [mean, scale, is_bgr] = preprocessing;
+std::string formula_of(const Normalization& normalization) {
+  const auto& [mean, scale, is_bgr] = normalization;
   const bool shifts = mean != std::vector{0.0};
   std::string shifted = shifts ? text("x - ", list_of(mean)) : "x";
   if (scale == std::vector{1.0}) return shifted;

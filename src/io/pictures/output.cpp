@@ -4,13 +4,14 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "tensor/elements.h"
 #include "tensor/extents.h"
 
 namespace netlift::io {
 namespace {
 
-struct Planes {
+struct PictureAxes {
   std::int64_t count;
   std::int64_t height;
   std::int64_t width;
@@ -18,8 +19,8 @@ struct Planes {
   bool is_channels_first = false;
 };
 
-// The same reading of a shape as an input's.
-Planes planes_of(const std::vector<std::int64_t>& shape) {
+// Finds the axes of pictures in an output's shape, by the rules that picture_layout has for inputs.
+PictureAxes axes_of(const std::vector<std::int64_t>& shape) {
   const auto is_colour = [](std::int64_t size) { return size == 1 || size == 3 || size == 4; };
   const std::size_t rank = product(shape) > 0 ? shape.size() : 0;
   if (rank == 4 && is_colour(shape[3])) return {shape[0], shape[1], shape[2], shape[3]};
@@ -32,7 +33,7 @@ Planes planes_of(const std::vector<std::int64_t>& shape) {
   return {1, shape[0], shape[1], 1};
 }
 
-// From the least value to the greatest, with 0 among them.
+// The smallest and the largest value, widened to include 0.
 PixelRange extremes_of(const Tensor& values) {
   PixelRange extremes{0, 0};
   const ElementReader<double> reader(values);
@@ -42,31 +43,31 @@ PixelRange extremes_of(const Tensor& values) {
   return extremes;
 }
 
-// A last layer with no activation overshoots a little.
-bool lies_about(PixelRange extremes, PixelRange range) {
+// The test is loose because a last layer with no activation overshoots its range.
+bool roughly_fits(PixelRange extremes, PixelRange range) {
   return extremes.black >= range.black - 0.4 * (range.white - range.black) &&
          extremes.white <= 2 * range.white;
 }
 
 [[noreturn]] void refuse_range(PixelRange extremes, std::string_view cause) {
   fail("the values run from ", std::floor(extremes.black), " to ", std::ceil(extremes.white), cause,
-       "; say which are black and white with --range");
+       "; say which are black and white with ", option("range"));
 }
 
 }  // namespace
 
-PixelRange range_of(const Tensor& values) {
+PixelRange infer_pixel_range(const Tensor& values) {
   const PixelRange extremes = extremes_of(values);
   if (!is_integer(values.dtype())) {
     for (const PixelRange range : {PixelRange{0, 1}, PixelRange{-1, 1}}) {
-      if (lies_about(extremes, range)) return range;
+      if (roughly_fits(extremes, range)) return range;
     }
   }
-  // Logits, depths and standardised colours would come out all but black.
-  constexpr double least_white = 16;
+  // Small values such as logits, depths or standardised colours would come out almost black.
+  constexpr double min_white = 16;
   const bool is_bright = is_integer(values.dtype()) ||
-                         (extremes.white > least_white && extremes.white > -2 * extremes.black);
-  if (!is_bright || !lies_about(extremes, {})) {
+                         (extremes.white > min_white && extremes.white > -2 * extremes.black);
+  if (!is_bright || !roughly_fits(extremes, {})) {
     refuse_range(extremes, ", which is none of 0 to 1, -1 to 1 and 0 to 255");
   }
   return {};
@@ -74,15 +75,13 @@ PixelRange range_of(const Tensor& values) {
 
 void require_within(const Tensor& values, PixelRange range) {
   const PixelRange extremes = extremes_of(values);
-  if (!lies_about(extremes, range)) refuse_range(extremes, ", unlike those of the first picture");
+  if (!roughly_fits(extremes, range)) refuse_range(extremes, ", unlike those of the first picture");
 }
 
-std::int64_t picture_count(const std::vector<std::int64_t>& shape) {
-  return planes_of(shape).count;
-}
+std::int64_t picture_count(const std::vector<std::int64_t>& shape) { return axes_of(shape).count; }
 
 Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range, bool is_bgr) {
-  const auto [count, height, width, channels, is_first] = planes_of(output.shape());
+  const auto [count, height, width, channels, is_first] = axes_of(output.shape());
   check_picture_size(height, width);
   Tensor pixels = Tensor::uninitialized(DType::uint8, {height, width, channels});
   const ElementReader<double> source(output);

@@ -3,19 +3,15 @@
 #include <cstdint>
 
 #include "io/pictures/picture.h"
+#include "netlift/picture.h"
 
 namespace netlift::io {
 
-/// The values that stand for black and for white.
-struct PixelRange {
-  double black = 0;
-  double white = 255;
-};
+/// The first of the ranges 0 to 1, -1 to 1 and 0 to 255 that the values fit. Fails if they fit
+/// none.
+PixelRange infer_pixel_range(const Tensor& values);
 
-/// Whichever of 0 to 1, -1 to 1 and 0 to 255 the values suit. Fails if they suit none.
-PixelRange range_of(const Tensor& values);
-
-/// Fails if the values lie far outside a range that was found for earlier ones.
+/// Fails if the values lie far outside a range that was inferred from an earlier output.
 void require_within(const Tensor& values, PixelRange range);
 
 /// How many pictures an output holds. Fails if its shape is not that of pictures.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t orientation_tag = 0x0112;
 constexpr std::size_t directory_entry_bytes = 12;
 
-// 0 if there is none.
+// The value of the orientation tag, or 0 if there is none.
 std::size_t orientation_in(std::string_view exif) {
   const bool is_big_endian = exif.starts_with("MM");
   const auto number_at = [&](std::size_t offset, std::size_t length) {
@@ -35,11 +35,11 @@ std::size_t orientation_in(std::string_view exif) {
 
 void check_picture_size(std::int64_t height, std::int64_t width) {
   require(height > 0 && width > 0, "a picture of ", width, "x", height, " has no pixels");
-  require(checked_multiply(height, width) <= most_pixels, "the picture is ", width, "x", height,
-          ", past the limit of ", most_pixels, " pixels");
+  require(checked_multiply(height, width) <= max_pixels, ErrorKind::limit, "the picture is ", width,
+          "x", height, ", past the limit of ", max_pixels, " pixels");
 }
 
-Picture upright(const Tensor& pixels, std::string_view exif) {
+Picture apply_exif_orientation(const Tensor& pixels, std::string_view exif) {
   const std::size_t orientation = orientation_in(exif);
   if (orientation < 2 || orientation > 8) return {pixels};
 
@@ -49,7 +49,7 @@ Picture upright(const Tensor& pixels, std::string_view exif) {
     source.offset += (shape[axis] - 1) * source.strides[axis];
     source.strides[axis] = -source.strides[axis];
   };
-  // 5 to 8 are 1 to 4 seen across the diagonal.
+  // Orientations 5 to 8 are 1 to 4 transposed.
   if (orientation >= 5) {
     std::swap(shape[0], shape[1]);
     std::swap(source.strides[0], source.strides[1]);

@@ -50,7 +50,7 @@ class PngDecoder {
     png_uint_32 exif_size = 0;
     png_bytep exif = nullptr;
     png_get_eXIf_1(png_, info_, &exif_size, &exif);
-    return upright(pixels, {reinterpret_cast<const char*>(exif), exif_size});
+    return apply_exif_orientation(pixels, {reinterpret_cast<const char*>(exif), exif_size});
   }
 
  private:
@@ -86,9 +86,9 @@ class PngDecoder {
 
 bool is_png(std::string_view content) { return content.starts_with("\x89PNG\r\n\x1a\n"); }
 
-Picture parse_png(std::string_view content) { return PngDecoder(content).decode(); }
+Picture decode_png(std::string_view content) { return PngDecoder(content).decode(); }
 
-std::string png_of(const Picture& picture) {
+std::string encode_png(const Picture& picture) {
   constexpr std::array<png_uint_32, 5> formats{0, PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
                                                PNG_FORMAT_RGBA};
   png_image image{.version = PNG_IMAGE_VERSION,

@@ -12,7 +12,7 @@ namespace netlift::io {
 namespace {
 
 // One new sample is the weighted sum of the old ones from `first` on.
-struct Blend {
+struct FilterTaps {
   std::int64_t first;
   std::vector<double> weights;
 };
@@ -21,40 +21,41 @@ double sinc(double x) {
   return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi);
 }
 
-// How far the filter reaches to either side.
-double reach_of(Resampling resampling) {
+// The filter's radius in pixels, beyond which its weights are zero.
+double support_of(Resampling resampling) {
   return resampling == Resampling::bilinear ? 1 : resampling == Resampling::bicubic ? 2 : 3;
 }
 
 double weight_at(double distance, Resampling resampling) {
-  if (distance >= reach_of(resampling)) return 0;
+  if (distance >= support_of(resampling)) return 0;
   if (resampling == Resampling::bilinear) return 1 - distance;
   if (resampling == Resampling::lanczos) return sinc(distance) * sinc(distance / 3);
   return distance < 1 ? (1.5 * distance - 2.5) * distance * distance + 1
                       : (((distance - 5) * distance + 8) * distance - 4) * -0.5;
 }
 
-// The steps are added up, and their rounding decides between two pixels that are equally near.
-std::vector<Blend> nearest_blends(std::int64_t length, std::int64_t size) {
+// The position is accumulated step by step, as in Pillow, because its rounding error decides
+// between two pixels that are equally near.
+std::vector<FilterTaps> nearest_taps(std::int64_t length, std::int64_t size) {
   const double step = static_cast<double>(length) / size;
-  std::vector<Blend> blends;
-  for (double place = step / 2; std::ssize(blends) < size; place += step) {
-    blends.push_back({std::min(static_cast<std::int64_t>(place), length - 1), {1}});
+  std::vector<FilterTaps> filters;
+  for (double place = step / 2; std::ssize(filters) < size; place += step) {
+    filters.push_back({std::min(static_cast<std::int64_t>(place), length - 1), {1}});
   }
-  return blends;
+  return filters;
 }
 
-std::vector<Blend> blends_of(std::int64_t length, std::int64_t size, Resampling resampling) {
-  if (resampling == Resampling::nearest) return nearest_blends(length, size);
+std::vector<FilterTaps> filter_taps(std::int64_t length, std::int64_t size, Resampling resampling) {
+  if (resampling == Resampling::nearest) return nearest_taps(length, size);
   const double step = static_cast<double>(length) / size;
   const double widening = std::max(step, 1.0);
-  const double reach = reach_of(resampling) * widening;
-  std::vector<Blend> blends;
+  const double support = support_of(resampling) * widening;
+  std::vector<FilterTaps> filters;
   for (std::int64_t index = 0; index < size; ++index) {
     const double centre = (index + 0.5) * step;
-    auto& [first, weights] = blends.emplace_back();
-    first = std::max<std::int64_t>(std::llround(centre - reach), 0);
-    const auto end = std::min<std::int64_t>(std::llround(centre + reach), length);
+    auto& [first, weights] = filters.emplace_back();
+    first = std::max<std::int64_t>(std::llround(centre - support), 0);
+    const auto end = std::min<std::int64_t>(std::llround(centre + support), length);
     for (std::int64_t old = first; old < end; ++old) {
       weights.push_back(weight_at(std::abs(old - centre + 0.5) / widening, resampling));
     }
@@ -62,21 +63,21 @@ std::vector<Blend> blends_of(std::int64_t length, std::int64_t size, Resampling 
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (double& weight : weights) weight = std::round(weight / total * 0x1p22) * 0x1p-22;
   }
-  return blends;
+  return filters;
 }
 
 template <class Sample>
 Tensor resized_along(const Tensor& pixels, int axis, std::int64_t size, Resampling resampling) {
   const auto [outer, length, inner] = split_at(pixels.shape(), axis);
   if (length == size) return pixels;
-  const std::vector<Blend> blends = blends_of(length, size, resampling);
+  const std::vector<FilterTaps> filters = filter_taps(length, size, resampling);
   std::vector<std::int64_t> shape = pixels.shape();
   shape[axis] = size;
   Tensor result = Tensor::uninitialized(pixels.dtype(), shape);
   const Sample* in = pixels.values<Sample>().data();
   Sample* out = result.values<Sample>().data();
   for (std::int64_t row = 0; row < outer; ++row, in += length * inner) {
-    for (const auto& [first, weights] : blends) {
+    for (const auto& [first, weights] : filters) {
       for (std::int64_t column = 0; column < inner; ++column) {
         double sum = 0.5;
         for (std::int64_t tap = 0; tap < std::ssize(weights); ++tap) {
@@ -109,12 +110,14 @@ Tensor resized_as(const Tensor& pixels, std::int64_t height, std::int64_t width,
                                  resampling);
   };
   if (pixels.shape()[2] != 4 || resampling == Resampling::nearest) return stretched(pixels);
-  // Colours are weighed by their alpha while they are blended.
+  // As in Pillow, colours are premultiplied by alpha, so that a transparent pixel's colour does not
+  // bleed into its neighbours.
   static constexpr std::int64_t opaque = std::numeric_limits<Sample>::max();
-  const Tensor weighed = recoloured<Sample>(pixels, [](std::int64_t colour, std::int64_t alpha) {
-    return (colour * alpha + opaque / 2) / opaque;
-  });
-  return recoloured<Sample>(stretched(weighed), [](std::int64_t colour, std::int64_t alpha) {
+  const Tensor premultiplied =
+      recoloured<Sample>(pixels, [](std::int64_t colour, std::int64_t alpha) {
+        return (colour * alpha + opaque / 2) / opaque;
+      });
+  return recoloured<Sample>(stretched(premultiplied), [](std::int64_t colour, std::int64_t alpha) {
     return alpha == 0 ? colour : std::min(colour * opaque / alpha, opaque);
   });
 }

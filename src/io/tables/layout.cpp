@@ -8,7 +8,8 @@
 #include <sstream>
 
 #include "base/fail.h"
-#include "io/decoder.h"
+#include "base/option.h"
+#include "io/common/text_decoder.h"
 #include "io/tables/numbers.h"
 #include "io/tables/rows.h"
 
@@ -17,14 +18,12 @@ namespace {
 
 using Rows = std::span<const Row>;
 
-constexpr std::size_t most_rows_sampled = 1000;
-
 std::vector<Row> sample_rows(std::string_view start, bool is_whole, char separator) {
   std::stringbuf source{std::string(start)};
   RowSplitter splitter(source, separator);
   std::vector<Row> rows;
   try {
-    for (Row row; rows.size() < most_rows_sampled && splitter.next(row);) rows.push_back(row);
+    for (Row row; rows.size() < max_sampled_rows && splitter.next(row);) rows.push_back(row);
   } catch (const Error&) {
     // The sample may end inside a quote, or this may not be the separator. The reader reports a
     // real fault when it gets there.
@@ -34,9 +33,9 @@ std::vector<Row> sample_rows(std::string_view start, bool is_whole, char separat
   return rows;
 }
 
-// The commonest value of `measure`, or the largest of several, and how many rows have it.
+// The most frequent value of `measure`, and how many rows have it. The larger value wins a tie.
 template <class Measure>
-std::pair<std::size_t, std::size_t> commonest(Rows rows, const Measure& measure) {
+std::pair<std::size_t, std::size_t> most_frequent(Rows rows, const Measure& measure) {
   std::map<std::size_t, std::size_t> counts;
   for (const Row& row : rows) ++counts[measure(row)];
   std::pair<std::size_t, std::size_t> best;
@@ -54,7 +53,7 @@ std::string_view cell_at(const Row& row, std::size_t column) {
   return column < row.cells.size() ? row.cells[column] : std::string_view();
 }
 
-// Of the cells of the sample's last row.
+// The share of the cells in the sample's last row that are numbers, if split at this separator.
 double share_of_numbers(std::string_view start, bool is_whole, char separator) {
   const std::vector<Row> rows = sample_rows(start, is_whole, separator);
   if (rows.empty()) return 0;
@@ -62,16 +61,17 @@ double share_of_numbers(std::string_view start, bool is_whole, char separator) {
   return static_cast<double>(std::ranges::count_if(cells, is_number)) / cells.size();
 }
 
-// The one that splits the most rows alike. A comma may be a decimal mark, so it loses a tie, and
-// loses to a separator that makes numbers of as many cells.
+// Picks the separator that splits the most rows into the same number of cells. A comma may be a
+// decimal mark instead, so it loses a tie, and also loses to a separator that yields as large a
+// share of numbers.
 char separator_of(std::string_view start, bool is_whole, char decimal_mark) {
-  // Excel's way to say it.
+  // Excel declares the separator in a first line such as "sep=;".
   const std::string_view first_line = start.substr(0, start.find_first_of("\r\n"));
   if (first_line.size() == 5 && first_line.starts_with("sep=")) return first_line[4];
   char best = 0;
   std::size_t most_alike = 0;
   for (const char separator : {'\t', ';', '|', ','}) {
-    const auto [width, alike] = commonest(sample_rows(start, is_whole, separator), cell_count);
+    const auto [width, alike] = most_frequent(sample_rows(start, is_whole, separator), cell_count);
     if (width < 2 || alike <= most_alike) continue;
     if (separator == ',' && (best != 0 || decimal_mark == ',')) {
       const char rival = best != 0 ? best : ';';
@@ -84,30 +84,29 @@ char separator_of(std::string_view start, bool is_whole, char decimal_mark) {
   if (best != 0) return best;
   // NumPy's savetxt puts spaces between numbers.
   const std::vector<Row> rows = sample_rows(start, is_whole, ' ');
-  const bool has_spaces =
-      commonest(rows, cell_count).first > 1 && std::ranges::all_of(rows.back().cells, is_number);
+  const bool has_spaces = most_frequent(rows, cell_count).first > 1 &&
+                          std::ranges::all_of(rows.back().cells, is_number);
   return has_spaces ? ' ' : ',';
 }
 
 // Leaves out the empty columns that a separator at the end of each row makes.
 std::size_t width_of(Rows rows) {
-  std::size_t width = commonest(rows, cell_count).first;
+  std::size_t width = most_frequent(rows, cell_count).first;
   const auto is_filled = [&](const Row& row) { return !cell_at(row, width - 1).empty(); };
   while (width > 1 && std::ranges::none_of(rows, is_filled)) --width;
   return width;
 }
 
+ColumnSurvey survey_of(Rows rows, std::size_t column) {
+  ColumnSurvey survey;
+  for (const Row& row : rows) survey.add(cell_at(row, column));
+  return survey;
+}
+
 std::vector<bool> numeric_columns(Rows rows, std::size_t width) {
-  std::vector<std::int64_t> lead(width);
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column < std::min(width, row.cells.size()); ++column) {
-      // A column that is taken for text is left out, where one of faulty numbers is refused.
-      const std::string& cell = row.cells[column];
-      if (!is_missing(cell)) lead[column] += is_number(cell) || is_formatted_number(cell) ? 3 : -2;
-    }
-  }
-  std::vector<bool> is_numeric;
-  for (const std::int64_t votes : lead) is_numeric.push_back(votes > 0);
+  std::vector<bool> is_numeric(width);
+  for (std::size_t column = 0; column < width; ++column)
+    is_numeric[column] = survey_of(rows, column).is_numeric();
   return is_numeric;
 }
 
@@ -132,13 +131,14 @@ bool is_ordered(const std::vector<double>& numbers) {
          std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
 }
 
-// Whether the first row's numbers are in order, as wavelengths or sensors are, and are unlike those
-// below: whole above fractions, or the only ones of so many in order.
-bool starts_with_scale(Rows rows) {
-  constexpr std::size_t least_rows = 6;
+// True if the first row looks like a header made of numbers, such as wavelengths or sensor numbers.
+// They must be sorted, and differ from the rows below: either they alone are whole numbers, or they
+// alone are sorted although there are too many for that to be chance.
+bool starts_with_numeric_header(Rows rows) {
+  constexpr std::size_t min_rows = 6;
   constexpr std::size_t too_many_for_chance = 8;
   const std::vector<double> first = numbers_of(rows[0]);
-  if (rows.size() < least_rows || first.size() < 3 || !is_ordered(first)) return false;
+  if (rows.size() < min_rows || first.size() < 3 || !is_ordered(first)) return false;
   const auto is_fraction = [](double number) { return number != std::trunc(number); };
   bool is_alone_whole = std::ranges::none_of(first, is_fraction);
   bool is_alone_ordered = first.size() >= too_many_for_chance;
@@ -151,14 +151,15 @@ bool starts_with_scale(Rows rows) {
 }
 
 // Whether a row's numbers are years that follow each other.
-bool counts_years(const Row& row) {
+bool is_run_of_years(const Row& row) {
   const std::vector<double> years = numbers_of(row);
   const auto jumps = [](double year, double next) { return next != year + 1; };
   return years.size() > 1 && years.front() >= 1900 && years.back() <= 2100 &&
          std::ranges::adjacent_find(years, jumps) == years.end();
 }
 
-// One of a row's cells above the columns of numbers, if each is a number in a format, or missing.
+// Detects a first row that may be data with bad cells, such as "NA" or "5%", rather than a header.
+// If all its cells in the numeric columns are like that, returns one of them; otherwise nothing.
 std::string_view faulty_number_in(const Row& row, const std::vector<bool>& is_numeric) {
   std::string_view found;
   for (std::size_t column = 0; column < is_numeric.size(); ++column) {
@@ -175,8 +176,8 @@ bool starts_with_header(Rows rows, std::size_t width) {
   const Row& first = rows[0];
   if (std::ranges::all_of(first.cells, is_missing)) return false;
   const auto refuse = [&](const auto&... cause) {
-    fail("row ", first.number, " may be a header or data, as it holds ", cause...,
-         "; say --header yes or --header no");
+    fail("row ", first.number, " may be a header or data, as it holds ", cause..., "; say ",
+         option("header", "yes"), " or ", option("header", "no"));
   };
   const std::vector<bool> is_numeric = numeric_columns(rows.subspan(1), width);
   if (std::ranges::none_of(first.cells, is_number)) {
@@ -200,15 +201,15 @@ bool starts_with_header(Rows rows, std::size_t width) {
   if (counts_from_zero && rows.size() > 1 && (counted > 2 || has_fractions(rows))) {
     refuse("the columns' numbers from 0");
   }
-  if (counts_years(first) && rows.size() > 1) refuse("years in a row");
+  if (is_run_of_years(first) && rows.size() > 1) refuse("years in a row");
   if (!word.empty()) refuse("numbers but also \"", word, "\"");
-  if (starts_with_scale(rows)) refuse("numbers in order, unlike the rows below");
+  if (starts_with_numeric_header(rows)) refuse("numbers in order, unlike the rows below");
   return false;
 }
 
 // Titles and notes above a table fill fewer cells than its rows do.
 Rows without_titles(Rows rows) {
-  const std::size_t usual = commonest(rows, filled_count).first;
+  const std::size_t usual = most_frequent(rows, filled_count).first;
   const auto is_title = [&](const Row& row) {
     // The first column often has no name.
     return filled_count(row) + (row.cells[0].empty() ? 1 : 0) < usual;
@@ -216,13 +217,15 @@ Rows without_titles(Rows rows) {
   return {std::ranges::find_if_not(rows, is_title), rows.end()};
 }
 
-// A header that leaves a few columns unnamed looks like a title, but numbers follow it.
+// A header that leaves a few columns unnamed has as few filled cells as a title. The difference is
+// that numbers come straight after it.
 bool is_header_with_gaps(const Row& above, const Row& below) {
   return cell_count(above) == cell_count(below) && 2 * filled_count(above) > filled_count(below) &&
          std::ranges::any_of(below.cells, is_number);
 }
 
-// R's write.table quotes the header and the rows' names, and gives those no place in the header.
+// R's write.table quotes the header and the rows' names, and leaves the column of those names out
+// of the header.
 bool has_row_names_of_r(std::string_view start) {
   return start.starts_with('"') && start.substr(start.find('\n') + 1).starts_with('"');
 }
@@ -251,9 +254,17 @@ char decimal_mark_in(Rows rows, const std::vector<bool>& is_numeric) {
 
 }  // namespace
 
-TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions& options) {
+void ColumnSurvey::add(std::string_view cell) {
+  if (is_missing(cell)) return;
+  is_blank_ = false;
+  // The vote leans towards numbers, which is the safe mistake: a column of text is left out with
+  // only a note, whereas a bad cell in a column of numbers is refused.
+  votes_ += is_number(cell) || is_formatted_number(cell) ? 3 : -2;
+}
+
+TableLayout infer_layout(std::string_view start, bool is_whole, const TableOptions& options) {
   require(start.find('\0') == start.npos, "the table is not UTF-8, and may be UTF-16",
-          encoding_advice);
+          encoding_advice());
   TableLayout layout{options.separator != 0 ? options.separator
                                             : separator_of(start, is_whole, options.decimal_mark)};
   const std::vector<Row> sample = sample_rows(start, is_whole, layout.separator);
@@ -278,10 +289,10 @@ TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions&
     ++layout.first_row;
     rows = rows.subspan(1);
   }
-  layout.is_numeric = numeric_columns(rows, layout.width);
   for (std::size_t column = 0; column < layout.width; ++column) {
-    layout.is_blank.push_back(std::ranges::all_of(
-        rows, [&](const Row& row) { return is_missing(cell_at(row, column)); }));
+    const ColumnSurvey survey = survey_of(rows, column);
+    layout.is_numeric.push_back(survey.is_numeric());
+    layout.is_blank.push_back(survey.is_blank());
   }
   layout.decimal_mark =
       options.decimal_mark != 0 ? options.decimal_mark : decimal_mark_in(rows, layout.is_numeric);

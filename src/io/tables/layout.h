@@ -5,17 +5,18 @@
 #include <string_view>
 #include <vector>
 
-#include "io/tables/table.h"
+#include "io/tables/table_reader.h"
 
 namespace netlift::io {
 
-/// How a table is written.
+/// How a CSV file is written.
 struct TableLayout {
   char separator = ',';
-  /// 0 if nothing shows which it is.
+  /// '.' or ',', or 0 if the first rows do not show which.
   char decimal_mark = 0;
-  /// Empty if there is none.
+  /// The columns' names; empty if the file has no header.
   std::vector<std::string> header;
+  /// The number of columns.
   std::size_t width = 0;
   /// The number of the first row that holds data.
   std::int64_t first_row = 1;
@@ -25,8 +26,22 @@ struct TableLayout {
   std::vector<bool> is_blank;
 };
 
-/// Tells the layout from the start of a table, where `options` do not give it.
-/// Fails where two readings are likely and would give different answers.
-TableLayout layout_of(std::string_view start, bool is_whole, const TableOptions& options);
+/// Judges from a sample of a column's cells whether it holds numbers.
+class ColumnSurvey {
+ public:
+  void add(std::string_view cell);
+  /// True if enough of the cells that have a value are numbers.
+  bool is_numeric() const { return votes_ > 0; }
+  /// True if no cell has a value.
+  bool is_blank() const { return is_blank_; }
+
+ private:
+  std::int64_t votes_ = 0;
+  bool is_blank_ = true;
+};
+
+/// Infers what `options` leave open from the start of a file. `is_whole` says that the file has no
+/// more. Fails where two readings are likely and would give different answers.
+TableLayout infer_layout(std::string_view start, bool is_whole, const TableOptions& options);
 
 }  // namespace netlift::io

@@ -2,22 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string>
 
 #include "base/text/strings.h"
+#include "io/common/words.h"
 
 namespace netlift::io {
 namespace {
 
 constexpr std::string_view decimal_digits = "0123456789";
-
-std::optional<double> parse_plain(std::string_view word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
-  return value;
-}
 
 bool skip_prefix(std::string_view& word, std::string_view start) {
   const bool is_there = word.starts_with(start);
@@ -31,7 +24,8 @@ std::string_view take_digits(std::string_view& word) {
   return digits;
 }
 
-// The digits before the decimal mark. Nothing if they are not grouped in threes.
+// Consumes the digits before the decimal mark, and drops their thousands separators. Returns
+// nothing if the separators do not split them into threes.
 std::optional<std::string> take_whole_part(std::string_view& word, char decimal_mark) {
   std::string whole(take_digits(word));
   if (whole.empty() || whole.size() > 3 || whole[0] == '0') return whole;
@@ -56,7 +50,7 @@ std::optional<std::string> take_whole_part(std::string_view& word, char decimal_
 
 std::optional<double> parse_cell(std::string_view cell, char decimal_mark) {
   if (decimal_mark == '.' || cell.find('.') == cell.npos) {
-    if (const std::optional<double> value = parse_plain(cell)) return value;
+    if (const std::optional<double> value = parse_number<double>(cell)) return value;
   }
   if (const std::string word = lower_case(cell); word == "true" || word == "false") {
     return word == "true" ? 1 : 0;
@@ -67,7 +61,7 @@ std::optional<double> parse_cell(std::string_view cell, char decimal_mark) {
   if (!plain) return std::nullopt;
   if (skip_prefix(cell, {&decimal_mark, 1})) *plain += '.';
   if (cell.find_first_of(".,") != cell.npos || cell.starts_with('-')) return std::nullopt;
-  const std::optional<double> value = parse_plain(plain->append(cell));
+  const std::optional<double> value = parse_number<double>(plain->append(cell));
   return value && is_negative ? -*value : value;
 }
 

@@ -5,11 +5,12 @@
 
 namespace netlift::io {
 
-/// The value of a cell in a table whose decimal mark is '.' or ','. The other one, or a space, may
-/// stand between thousands. "true" and "false" are 1 and 0, and "nan" and "inf" are themselves.
+/// The value of a cell in a table whose decimal mark is '.' or ','. The other mark, or a space, may
+/// separate thousands. "true" and "false" are 1 and 0, and "nan" and "inf" are themselves.
 std::optional<double> parse_cell(std::string_view cell, char decimal_mark);
 
-/// The decimal mark with which alone the cell is a number; 0 if both will do, or neither.
+/// The decimal mark that the cell must have, or 0 if it is a number with both marks or with
+/// neither.
 char decimal_mark_of(std::string_view cell);
 
 inline bool is_number(std::string_view cell) {

@@ -24,8 +24,8 @@ bool RowSplitter::next(Row& row) {
       last = read_cell(row.cells.emplace_back());
       is_empty &= row.cells.back().empty();
       if (separator_ == ' ' && row.cells.back().empty()) row.cells.pop_back();
-      require(row.cells.size() <= most_columns, "row ", row_number_, " has more than ",
-              most_columns, " cells");
+      require(row.cells.size() <= max_columns, ErrorKind::limit, "row ", row_number_,
+              " has more than ", max_columns, " cells");
     } while (last == separator_);
     if (last == '\r' && source_.sgetc() == '\n') take();
     if (!is_empty) return true;
@@ -35,12 +35,12 @@ bool RowSplitter::next(Row& row) {
 }
 
 int RowSplitter::take() {
-  require(++row_bytes_ <= most_row_bytes, "row ", row_number_, " is longer than ",
-          most_row_bytes >> 20, " MiB; is a quote left open?");
+  require(++row_bytes_ <= max_row_bytes, "row ", row_number_, " is longer than ",
+          max_row_bytes >> 20, " MiB; is a quote left open?");
   return source_.sbumpc();
 }
 
-// Returns what ended the cell.
+// Returns the character that ended the cell: the separator, a line end or the end of the text.
 int RowSplitter::read_cell(std::string& cell) {
   int letter = take();
   while (letter == ' ' && separator_ != ' ') letter = take();

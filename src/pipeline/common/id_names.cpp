@@ -1,4 +1,4 @@
-#include "cli/id_names.h"
+#include "pipeline/common/id_names.h"
 
 #include <algorithm>
 #include <array>
@@ -7,12 +7,12 @@
 
 #include "base/text/strings.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 namespace {
 
 constexpr auto id_words = std::to_array<std::string_view>({"id", "uuid", "guid", "identifier"});
 
-// Only as the whole name, since a "heat index" is a measurement.
+// These mark an id only as the whole name, since a "heat index" is a measurement.
 constexpr auto row_counters = std::to_array<std::string_view>(
     {"", "index", "idx", "level0", "row", "rownames", "rowname", "nr", "sno", "slno", "srno",
      "serial", "pk", "uid", "oid", "fid"});
@@ -28,14 +28,16 @@ constexpr auto numbered_things = std::to_array<std::string_view>(
 constexpr auto number_endings = std::to_array<std::string_view>(
     {"id", "no", "nr", "nbr", "num", "number", "codenumber", "key", "index", "idx"});
 
-// No rule tells "houseid" from "humid" and "paid", so an "id" with no gap counts only after these.
+// No rule tells "houseid" from "humid" or "paid", so an "id" that is joined to the word before it
+// counts only after these words.
 constexpr auto other_things_with_ids = std::to_array<std::string_view>(
     {"application", "author", "book",   "booking", "car",    "company",   "device", "doc",
      "entry",       "event",  "file",   "game",    "house",  "household", "job",    "listing",
      "player",      "post",   "review", "school",  "sensor", "site",      "song",   "station",
      "team",        "trip",   "tweet",  "txn",     "unique", "vehicle",   "video",  "visit"});
 
-// In lower case. "PassengerId", "passenger_id" and "PASSENGER ID" have the same two.
+// Splits a name into lower-case words. "PassengerId", "passenger_id" and "PASSENGER ID" all give
+// "passenger" and "id".
 std::vector<std::string> words_in(std::string_view name) {
   const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
   const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
@@ -61,7 +63,7 @@ bool is_id_name(std::string_view name) {
   const auto is_among = [](std::string_view word, const auto& list) {
     return std::ranges::count(list, word) > 0;
   };
-  // "NO" is nitric oxide.
+  // "No" is matched in this letter case only, because "NO" is nitric oxide.
   if (is_among(joined, row_counters) || name == "No" || name == "No." ||
       name.starts_with("Unnamed: 0") || name.starts_with("__index_level_")) {
     return true;
@@ -78,4 +80,4 @@ bool is_id_name(std::string_view name) {
           is_among(joined.substr(0, joined.size() - 2), other_things_with_ids));
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

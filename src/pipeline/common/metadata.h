@@ -4,37 +4,38 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
 #include "netlift/model.h"
 
-// What `fit` saves with a model, so that the other commands feed it as it was trained.
-namespace netlift::cli {
+// What training stores in a model's metadata, so that the model is later fed as it was trained.
+// Each reader fails if a newer netlift wrote the metadata, since its entries may mean something
+// else.
+namespace netlift::pipeline {
 
-/// The columns of a table that a model was trained on, in the order of its input.
+using Metadata = std::map<std::string, std::string>;
+
+/// The columns of the table that a model was trained on, in the order in which its input has them.
 struct TrainedColumns {
-  /// None unless each can be found again by its name.
+  /// Empty unless each column had a name of its own.
   std::vector<std::string> names;
-  /// From 1, among `width` columns.
+  /// The columns' numbers from 1, in digits.
   std::vector<std::string> numbers;
+  /// How many columns that table had, in digits.
   std::string width;
 };
 
-/// The metadata for a model that was trained on these pictures, and takes their pixels as they are,
-/// or on these columns. Empty entries take the place of what a base model remembered.
-std::map<std::string, std::string> remembering(const PictureRequest& pictures,
-                                               const std::string& scaling_in_graph);
-std::map<std::string, std::string> remembering(const TrainedColumns& columns);
+/// The entry under this key, or an empty string.
+std::string stored_entry(const Model& model, const std::string& key);
 
-/// Each is empty if the model has none.
-std::vector<std::string> remembered_labels(const Model& model);
-TrainedColumns remembered_columns(const Model& model);
+/// The classes' names; empty if the model has none.
+std::vector<std::string> stored_labels(const Model& model);
 
+/// True if any number of classes may apply to an example, not only the best one.
 bool is_multi_label(const Model& model);
 
-/// In words, the scaling of pictures that `fit` put into the model's graph; empty if none.
-std::string remembered_scaling_in_graph(const Model& model);
+/// Empty if the model was not trained on a table.
+TrainedColumns stored_columns(const Model& model);
 
-/// `typed`, with the steps that are stored with the model where it asks for none.
-PictureRequest with_remembered_steps(const PictureRequest& typed, const Model& model);
+/// The entries that `stored_columns` reads. An empty entry replaces that of a base model.
+Metadata metadata_for(const TrainedColumns& columns);
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

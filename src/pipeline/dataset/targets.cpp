@@ -1,56 +1,55 @@
-#include "cli/answers.h"
+#include "pipeline/dataset/targets.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
-#include "cli/terminal.h"
+#include "io/common/words.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 namespace {
 
-// Numbers come first and by value, so that "10" follows "9".
-std::pair<double, std::string_view> rank_of_label(std::string_view label) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(label.data(), label.data() + label.size(), number);
-  const bool is_number = error == std::errc() && end == label.data() + label.size();
-  return {is_number && std::isfinite(number) ? number : HUGE_VAL, label};
+// Orders labels with numbers first, by value, so that "10" follows "9".
+std::pair<double, std::string_view> sort_key(std::string_view label) {
+  const double number = io::parse_number<double>(label).value_or(HUGE_VAL);
+  return {std::isfinite(number) ? number : HUGE_VAL, label};
 }
 
-void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t examples) {
+void note_doubtful_classes(const std::vector<std::string>& labels, std::size_t examples,
+                           const Warn& warn) {
   constexpr std::size_t few = 10;
   if (labels.size() > few && labels.size() > examples / 4) {
-    print_note(text("note: ", examples, " examples have ", labels.size(),
-                    " classes; if the targets are quantities, say --loss squared-error"));
+    warn(text("note: ", examples, " examples have ", labels.size(),
+              " classes; if the targets are quantities, say ", option("loss", "squared-error")));
   }
   std::map<std::string, std::string> spellings;
   for (const std::string& label : labels) {
     const auto [other, is_new] = spellings.emplace(lower_case(label), label);
     if (is_new) continue;
-    return print_note(text("note: \"", other->second, "\" and \"", label,
-                           "\" are different classes, as their spelling counts"));
+    return warn(text("note: \"", other->second, "\" and \"", label,
+                     "\" are different classes, as their spelling counts"));
   }
 }
 
-// A slip in one cell makes a class of its own.
-void note_lone_classes(const Answers& answers) {
-  constexpr std::int64_t least_usual = 4;
-  if (answers.values.size() < least_usual * answers.outputs) return;
-  std::vector<std::int64_t> counts(answers.outputs);
-  for (const std::int64_t number : answers.values.values<std::int64_t>()) ++counts[number];
+// A typo in one cell makes a class with a single example.
+void note_singleton_classes(const Targets& targets, const Warn& warn) {
+  constexpr std::int64_t min_usual_examples = 4;
+  if (targets.values.size() < min_usual_examples * targets.outputs) return;
+  std::vector<std::int64_t> counts(targets.outputs);
+  for (const std::int64_t number : targets.values.values<std::int64_t>()) ++counts[number];
   std::vector<std::string> lone;
   for (std::size_t number = 0; number < counts.size(); ++number) {
-    if (counts[number] == 1) lone.push_back(answers.labels[number]);
+    if (counts[number] == 1) lone.push_back(targets.labels[number]);
   }
   if (lone.empty()) return;
-  print_note(text("note: classes with only one example, perhaps misspelt: ", quoted_list(lone)));
+  warn(text("note: classes with only one example, perhaps misspelt: ", quoted_list(lone)));
 }
 
 bool is_whole_number(double value) {
@@ -68,14 +67,14 @@ std::string_view digits_of(std::string_view spelling) {
   return is_whole && digits.size() > sign ? digits : "";
 }
 
-// Nobody writes a quantity so.
+// A leading zero marks a code, such as a postcode, since nobody writes a quantity with one.
 bool has_leading_zero(std::string_view digits) {
   if (digits.starts_with('-')) digits.remove_prefix(1);
   return digits.size() > 1 && digits[0] == '0';
 }
 
-// "010" and "10" are two codes, as are "1.10" and "1.1". But "10.0" and "10" are one number, and
-// "TRUE" and "True" one word.
+// The class name for each numeric target. "010" and "10" are two codes, as are "1.10" and "1.1".
+// But "10.0" and "10" are one number, and "TRUE" and "True" one word.
 std::vector<std::string> names_of_classes(std::span<const double> values,
                                           const std::vector<std::string>& spellings) {
   std::map<double, std::string> known;
@@ -104,49 +103,52 @@ std::vector<std::string> names_of_classes(std::span<const double> values,
   return names;
 }
 
-// Classes are few and come again and again, or are numbered with no gap. Prices, ages and counts
-// are whole numbers too, but are neither.
-void require_like_classes(const std::vector<std::string>& names) {
+// Whole numbers are taken as classes if there are few different ones and each is repeated, or if
+// they run from 0 or 1 with no gap. Prices, ages and counts are whole numbers too, but pass neither
+// test.
+void require_plausible_classes(const std::vector<std::string>& names) {
   std::map<std::pair<double, std::string_view>, std::size_t> counts;
-  for (const std::string& name : names) ++counts[rank_of_label(name)];
+  for (const std::string& name : names) ++counts[sort_key(name)];
   if (std::ranges::any_of(names, has_leading_zero)) return;
   const std::size_t classes = counts.size();
   const double first = counts.begin()->first.first;
   const double last = counts.rbegin()->first.first;
   const bool is_numbered = (first == 0 || first == 1) && last - first + 1 == classes;
   const std::size_t examples_each = names.size() / classes;
-  const bool has_lone_class =
+  const bool has_singleton =
       std::ranges::any_of(counts, [](const auto& entry) { return entry.second == 1; });
   const bool are_classes = classes <= 3 || (classes <= 10 && (is_numbered || examples_each >= 2)) ||
-                           (classes <= 20 && examples_each >= 4) ||
-                           (is_numbered && !has_lone_class);
+                           (classes <= 20 && examples_each >= 4) || (is_numbered && !has_singleton);
   require(are_classes, "the targets are ", classes, " different whole numbers, from ",
-          counts.begin()->first.second, " to ", counts.rbegin()->first.second,
-          "; say --loss squared-error if they are quantities, or --loss cross-entropy if they are "
+          counts.begin()->first.second, " to ", counts.rbegin()->first.second, "; say ",
+          option("loss", "squared-error"), " if they are quantities, or ",
+          option("loss", "cross-entropy"),
+          " if they are "
           "classes");
 }
 
 }  // namespace
 
-Answers classes_named(const std::vector<std::string>& names) {
+Targets class_targets(const std::vector<std::string>& names, const Warn& warn) {
   std::map<std::pair<double, std::string_view>, std::int64_t> numbers;
-  for (const std::string& name : names) numbers[rank_of_label(name)];
-  Answers answers{Tensor(DType::int64, {std::ssize(names)}), {}, 0, "softmax"};
+  for (const std::string& name : names) numbers[sort_key(name)];
+  Targets targets{Tensor(DType::int64, {std::ssize(names)}), {}, 0, "softmax"};
   for (auto& [rank, number] : numbers) {
-    number = answers.outputs++;
-    answers.labels.emplace_back(rank.second);
+    number = targets.outputs++;
+    targets.labels.emplace_back(rank.second);
   }
-  require(answers.outputs > 1, "every example has the class \"", names[0],
+  require(targets.outputs > 1, "every example has the class \"", names[0],
           "\", so there is nothing to learn");
-  std::ranges::transform(names, answers.values.values<std::int64_t>().begin(),
-                         [&](const std::string& name) { return numbers[rank_of_label(name)]; });
-  note_doubtful_classes(answers.labels, names.size());
-  note_lone_classes(answers);
-  return answers;
+  std::ranges::transform(names, targets.values.values<std::int64_t>().begin(),
+                         [&](const std::string& name) { return numbers[sort_key(name)]; });
+  note_doubtful_classes(targets.labels, names.size(), warn);
+  note_singleton_classes(targets, warn);
+  return targets;
 }
 
-Answers answers_in(const Tensor& table, std::optional<Loss> loss, std::vector<std::string> names,
-                   const std::vector<std::string>& spellings) {
+Targets numeric_targets(const Tensor& table, std::optional<Loss> loss,
+                        std::vector<std::string> names, const std::vector<std::string>& spellings,
+                        const Warn& warn) {
   const std::span<const double> values = table.values<double>();
   const std::int64_t columns = table.shape()[1];
   const auto is_class = [&](double x) {
@@ -160,10 +162,10 @@ Answers answers_in(const Tensor& table, std::optional<Loss> loss, std::vector<st
   }
   if (columns == 1) {
     const std::vector<std::string> classes = names_of_classes(values, spellings);
-    if (!loss) require_like_classes(classes);
-    return classes_named(classes);
+    if (!loss) require_plausible_classes(classes);
+    return class_targets(classes, warn);
   }
-  // A column for each class. They exclude one another if every row adds up to 1.
+  // There is a column for each class. They exclude one another if every row adds up to 1.
   bool is_exclusive = true;
   for (auto row = values.begin(); row != values.end(); row += columns) {
     is_exclusive &= std::abs(std::accumulate(row, row + columns, 0.0) - 1) < 1e-3;
@@ -171,4 +173,4 @@ Answers answers_in(const Tensor& table, std::optional<Loss> loss, std::vector<st
   return {table, std::move(names), columns, is_exclusive ? "softmax" : "sigmoid"};
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

@@ -7,28 +7,30 @@
 
 #include "netlift/tensor.h"
 #include "netlift/train_options.h"
+#include "pipeline/common/wording.h"
 
-// Tells classes from quantities among the targets of `fit`.
-namespace netlift::cli {
+// Decides whether the targets of training are classes or quantities.
+namespace netlift::pipeline {
 
-/// What each example should give, and the last layer that can give it.
-struct Answers {
-  /// A class number for each example, or a row of values.
+/// What the model should give for each example, and the last layer that can give it.
+struct Targets {
+  /// A class index for each example, or a row of values.
   Tensor values;
-  /// Of the classes; empty for quantities, and for columns that have no names.
+  /// The classes' names. Empty for quantities, and for one-hot columns that have no names.
   std::vector<std::string> labels;
+  /// The size and the activation of the last layer.
   std::int64_t outputs = 0;
   std::string activation;
 };
 
-/// From the name of each example's class. Fails if there is only one class.
-Answers classes_named(const std::vector<std::string>& names);
+/// Targets from the name of each example's class. Fails if there is only one class.
+Targets class_targets(const std::vector<std::string>& names, const Warn& warn);
 
-/// From a float64 table of [examples, columns]. `names` is empty or has those of its columns, and
-/// `spellings` is empty or has each value as it was written. With no `loss`, it fails where whole
-/// numbers may be either classes or quantities.
-Answers answers_in(const Tensor& table, std::optional<Loss> loss,
-                   std::vector<std::string> names = {},
-                   const std::vector<std::string>& spellings = {});
+/// Targets from a float64 table of [examples, columns]. `names` is empty or has the columns' names,
+/// and `spellings` is empty or has each value as it was written. With no `loss`, this fails if
+/// whole numbers could be either classes or quantities.
+Targets numeric_targets(const Tensor& table, std::optional<Loss> loss,
+                        std::vector<std::string> names, const std::vector<std::string>& spellings,
+                        const Warn& warn);
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

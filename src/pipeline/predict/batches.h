@@ -1,54 +1,53 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
-#include "io/arrays/text_arrays.h"
-#include "io/tables/table.h"
 #include "netlift/model.h"
+#include "netlift/predict_options.h"
+#include "pipeline/predict/sources.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 
 /// Some examples as a model's inputs.
 struct Batch {
   std::vector<NamedTensor> inputs;
-  /// A row for each example, of what tells it from the others.
-  io::TextColumns ids;
-  /// Where they are in their file, for an error's sake.
+  /// A row for each example, with its id columns or its file's name.
+  TextColumns ids;
+  /// Where the examples came from, such as "iris.csv: rows 2 to 151". An error starts with it.
   std::string place;
 };
 
-/// The rows of a table or the pictures in a folder, read only as they are asked for.
-class Examples {
+/// Reads the rows of a table or a set of pictures a batch at a time, so that memory use does not
+/// grow with the data. The PredictOptions that a reader is made with must outlive it.
+class BatchReader {
  public:
   static constexpr std::int64_t all = std::numeric_limits<std::int64_t>::max();
 
-  virtual ~Examples() = default;
+  virtual ~BatchReader() = default;
   /// The next `count` examples, or as many as are left. The first call gives at least one.
   virtual std::optional<Batch> next(std::int64_t count) = 0;
-  /// How many the model should take at a time.
+  /// How many examples the model should take at a time. It is `all` if splitting could change the
+  /// answer.
   virtual std::int64_t batch_size(const Model& model) const = 0;
-  /// From 0 to 1.
+  /// How much has been read, from 0 to 1.
   virtual double progress() const = 0;
-  /// The path of every picture within its folder; none for a table.
-  virtual std::vector<std::string> picture_names() const { return {}; }
 
-  Batch whole() { return next(all).value_or(Batch{}); }
+  /// All remaining examples as one tensor for each input.
+  std::vector<NamedTensor> read_all() { return next(all).value_or(Batch{}).inputs; }
 };
 
-/// Feeds `inputs` from a table's columns. A note says which, if they were not all asked for.
-std::unique_ptr<Examples> examples_in(std::shared_ptr<io::TableReader> table,
-                                      const std::vector<TensorInfo>& inputs, const Model& model,
-                                      const TableRequest& request);
+/// Feeds `inputs` from a table's columns.
+std::unique_ptr<BatchReader> read_batches(OpenSource::Table table,
+                                          const std::vector<TensorInfo>& inputs, const Model& model,
+                                          const PredictOptions& options);
 
-/// Feeds `input` from the pictures in a folder and below it, in the order of their paths.
-std::unique_ptr<Examples> examples_in(const std::filesystem::path& folder, const TensorInfo& input,
-                                      const Model& model, const PictureRequest& request);
+/// Feeds `input` from pictures, in their order.
+std::unique_ptr<BatchReader> read_batches(const PictureSet& pictures, const TensorInfo& input,
+                                          const Model& model, const PredictOptions& options);
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

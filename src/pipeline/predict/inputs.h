@@ -1,58 +1,39 @@
 #pragma once
 
-#include <chrono>
+#include <memory>
+#include <string>
 #include <vector>
 
-#include "cli/arguments.h"
-#include "cli/examples.h"
-#include "cli/source.h"
 #include "netlift/model.h"
-#include "netlift/results.h"
+#include "netlift/predict_options.h"
+#include "pipeline/predict/batches.h"
+#include "pipeline/predict/sources.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 
-class Stopwatch {
- public:
-  double milliseconds() const {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
-
-/// A model, and the inputs that the command line gave for it.
-struct Job {
-  ModelSource source;
-  Model model;
-  /// What the model was loaded with, including the inner tensors that became inputs.
-  LoadOptions options;
-  double load_milliseconds = 0;
-  std::vector<NamedTensor> inputs;
+/// The user's data as a model's inputs.
+struct ModelInputs {
+  /// Empty while there are `batches`.
+  std::vector<NamedTensor> tensors;
+  /// Set if the data is one table or one set of pictures, which can then be run in parts.
+  std::unique_ptr<BatchReader> batches;
   bool has_pictures = false;
-  /// The names of the files that gave pictures, without the folder that was named.
+  /// The pictures' file names, in order. For those of a folder, their paths within it.
   std::vector<std::string> picture_names;
-  /// Stands in for `inputs` until they are read.
-  std::unique_ptr<Examples> examples;
 
-  /// Loads the model again after a change to `options`.
-  void reload();
-  /// Gives a model that has no weights random ones, so that it can be timed.
-  void make_up_missing_weights(std::uint64_t seed);
+  /// Reads any `batches` into `tensors`.
+  void read_all();
 };
 
-/// Loads the model and its inputs. The reader's notes, and what was done to each picture, go to
-/// standard error.
-Job prepare(const Request& request);
+/// Decides which source feeds which input, and converts it. `sources` have been through
+/// `split_sources`. The options must outlive the result.
+ModelInputs match_inputs(std::vector<OpenSource>& sources, const Model& model,
+                         const PredictOptions& options);
 
-/// The same, but if the only file is a table or a folder, it is left in Job::examples.
-Job prepare_to_stream(const Request& request);
+/// All of a source, converted for the tensor that it names.
+const Tensor& tensor_of(OpenSource& source, const Model& model, const PredictOptions& options);
 
-/// All of what was given, as the tensor of its name takes it.
-Tensor tensor_of(const Given& given, const Model& model, const Request& request);
+/// True for an input of the file that the chosen outputs do not depend on.
+bool is_unneeded(const Model& model, const std::string& name);
 
-/// Shows what the reader had to assume, on standard error.
-void print_notes(const Model& model);
-
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

@@ -1,4 +1,4 @@
-#include "cli/likely_preset.h"
+#include "pipeline/predict/likely_preset.h"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 
 #include "base/text/strings.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 namespace {
 
 struct PresetClue {
@@ -17,7 +17,7 @@ struct PresetClue {
   std::string_view preset;
 };
 
-// Layers that only one family of keras.applications has. The first that is found counts.
+// Layers that only one family of keras.applications has. The first match wins.
 constexpr auto keras_layer_clues = std::to_array<PresetClue>({
     {"conv2block1preactbn", "resnet_v2"},
     {"conv2block1concat", "densenet"},
@@ -83,7 +83,7 @@ LikelyPreset likely_preset(const Model& model, const TensorInfo& input) {
   const bool is_channels_first = shape.size() >= 3 && shape.end()[-3] == 3 && shape.back() != 3;
   if (is_channels_first && model.format() != "keras") {
     const std::int64_t height = shape.end()[-2];
-    // As PaddleOCR's recognisers take them.
+    // PaddleOCR's recognisers take wide strips of these heights, scaled to -1..1.
     const bool takes_lines_of_text =
         (height == 32 || height == 48) && (shape.back() == free_size || shape.back() > 2 * height);
     return {takes_lines_of_text ? "tf" : "torch", "its format and layout"};
@@ -93,4 +93,4 @@ LikelyPreset likely_preset(const Model& model, const TensorInfo& input) {
   return {"unit", "its format and layout"};
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

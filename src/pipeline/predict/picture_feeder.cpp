@@ -1,39 +1,40 @@
-#include "cli/picture_feeder.h"
+#include "pipeline/predict/picture_feeder.h"
 
 #include "base/error_context.h"
-#include "cli/arguments.h"
-#include "cli/terminal.h"
+#include "pipeline/predict/notes.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 
 Tensor PictureFeeder::tensor_of(const io::Picture& picture, const std::string& file) {
   const bool is_first = !std::exchange(has_begun_, true);
   if (is_first) {
-    // An input that takes no picture at all is the fault to name first.
+    // If the input cannot take a picture at all, say that rather than ask for a preset.
     with_context(file, [&] { return io::picture_layout(picture, input_); });
-    preparation_ = preparation_for(model_, input_, typed_);
+    preprocessing_ = preprocessing_for(model_, input_, options_);
   }
+  const io::Normalization& normalization = preprocessing_.normalization;
   const io::PictureInput done =
-      with_context(file, [&] { return fitted(picture, preparation_.scaling); });
+      with_context(file, [&] { return converted(picture, normalization); });
   if (!is_first) return done.tensor;
   std::string steps;
   for (const std::string& step : done.steps) steps += text(steps.empty() ? "" : ", ", step);
-  if (preparation_.is_scaled_inside) {
-    steps += preparation_.scaling == io::Preprocessing() ? ", which the model scales itself"
-                                                         : ", though the model scales pixels too";
+  if (preprocessing_.is_scaled_inside) {
+    steps += normalization == io::Normalization() ? ", which the model scales itself"
+                                                  : ", though the model scales pixels too";
   }
-  print_note(text(file, ": ", steps));
+  send_note(options_, text(file, ": ", steps), Note::Kind::preprocessing);
   return done.tensor;
 }
 
-Tensor PictureFeeder::unscaled(const io::Picture& picture) const {
-  return fitted(picture, {}).tensor;
+Tensor PictureFeeder::plain_pixels_of(const io::Picture& picture) const {
+  return converted(picture, {}).tensor;
 }
 
-io::PictureInput PictureFeeder::fitted(const io::Picture& picture,
-                                       const io::Preprocessing& scaling) const {
-  return io::fit_picture(picture, input_, scaling, resampling_of(preparation_.steps),
-                         background_of(preparation_.steps));
+io::PictureInput PictureFeeder::converted(const io::Picture& picture,
+                                          const io::Normalization& normalization) const {
+  return io::picture_to_input(picture, input_, normalization,
+                              preprocessing_.resize.value_or(Resampling::bilinear),
+                              preprocessing_.background);
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

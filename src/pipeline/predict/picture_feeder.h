@@ -3,33 +3,36 @@
 #include <string>
 #include <utility>
 
-#include "cli/preparation.h"
+#include "io/pictures/input.h"
+#include "pipeline/predict/preprocessing.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 
 /// Turns pictures into one input of a model, all in the same way.
 class PictureFeeder {
  public:
-  PictureFeeder(const Model& model, TensorInfo input, PictureRequest typed)
-      : model_(model), input_(std::move(input)), typed_(std::move(typed)) {}
+  /// The options must outlive the feeder.
+  PictureFeeder(const Model& model, TensorInfo input, const PredictOptions& options)
+      : model_(model), input_(std::move(input)), options_(options) {}
 
-  /// What was done to the first picture goes to standard error.
+  /// For the first picture, a note says what was done to it. `file` names it in notes and errors.
   Tensor tensor_of(const io::Picture& picture, const std::string& file);
-  /// The same tensor with its pixels as they are.
-  Tensor unscaled(const io::Picture& picture) const;
+  /// The same tensor without the normalisation.
+  Tensor plain_pixels_of(const io::Picture& picture) const;
 
   const TensorInfo& input() const { return input_; }
-  /// It is found at the first picture.
-  const Preparation& preparation() const { return preparation_; }
+  /// Valid once `tensor_of` has been called.
+  const Preprocessing& preprocessing() const { return preprocessing_; }
 
  private:
-  io::PictureInput fitted(const io::Picture& picture, const io::Preprocessing& scaling) const;
+  io::PictureInput converted(const io::Picture& picture,
+                             const io::Normalization& normalization) const;
 
   Model model_;
   TensorInfo input_;
-  PictureRequest typed_;
-  Preparation preparation_;
+  const PredictOptions& options_;
+  Preprocessing preprocessing_;
   bool has_begun_ = false;
 };
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

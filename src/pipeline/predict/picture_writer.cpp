@@ -1,78 +1,98 @@
-#include "cli/picture_writer.h"
+#include "pipeline/predict/picture_writer.h"
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
-#include "cli/arguments.h"
-#include "cli/remembered.h"
-#include "cli/terminal.h"
+#include "base/option.h"
 #include "io/pictures/folder.h"
+#include "io/pictures/output.h"
 #include "io/save.h"
+#include "pipeline/predict/notes.h"
+#include "pipeline/predict/options.h"
+#include "pipeline/predict/preprocessing.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 
-bool PictureWriter::is_asked_by(const std::string& target) {
-  return target.ends_with('/') || io::extension_of(target) == ".png";
+bool PictureWriter::writes_to(const std::filesystem::path& target) {
+  return target.native().ends_with('/') || io::extension_of(target) == ".png";
 }
 
-PictureWriter::PictureWriter(const Job& job, const Request& request, const RunOptions& options)
-    : request_(request),
-      target_(options.save),
-      is_bgr_(job.has_pictures &&
-              preprocessing_of(with_remembered_steps(request.pictures, job.model)).is_bgr),
-      names_(io::png_names(job.picture_names)),
-      is_from_folder_(job.examples && job.has_pictures),
-      is_range_given_(!options.pixel_range.empty()),
-      range_(pixel_range_of(options.pixel_range)) {
-  const std::size_t outputs = job.model.outputs().size();
-  require(outputs == 1, options.save, ": a picture holds one output but there are ", outputs,
-          "; choose one with --output");
-  const auto is_longer = [](const auto& entry) {
+PictureWriter::PictureWriter(std::filesystem::path target, const Model& model,
+                             const ModelInputs& inputs, const PredictOptions& options,
+                             const PathsRead& paths_read)
+    : target_(std::move(target)),
+      source_names_(inputs.picture_names),
+      options_(options),
+      paths_read_(paths_read),
+      is_from_set_(inputs.batches && inputs.has_pictures),
+      png_names_(io::png_names(source_names_)) {
+  require(model.outputs().size() == 1, target_.string(),
+          ": a picture holds one output but there are ", model.outputs().size(),
+          "; choose one with ", option("outputs"));
+  require(!is_from_set_ || png_names_.size() == source_names_.size(), target_.string(),
+          ": two of the pictures have the same file name, so one result would replace the other");
+  // A model that takes blue first is assumed to give blue first.
+  if (inputs.has_pictures) {
+    std::optional<io::Normalization> normalization = normalization_in(options);
+    if (!normalization) normalization = stored_normalization(model);
+    is_bgr_ = normalization && normalization->is_bgr;
+  }
+  const auto keeps_extension = [](const auto& entry) {
     return entry.second != std::filesystem::path(entry.first).replace_extension(".png");
   };
-  const auto first = std::ranges::find_if(names_, is_longer);
-  if (target_.has_filename() || first == names_.end()) return;
-  print_note(text(options.save, ": \"", first->first, "\" is written as \"", first->second,
-                  "\", as are any others whose names differ only in their extension"));
+  const auto first = std::ranges::find_if(png_names_, keeps_extension);
+  if (target_.has_filename() || first == png_names_.end()) return;
+  send_note(options,
+            text(target_.string(), ": \"", first->first, "\" is written as \"", first->second,
+                 "\", as are any others whose names differ only in their extension"));
 }
 
-void PictureWriter::write(const Tensor& output, const std::string& source) {
+void PictureWriter::write(const Tensor& output) {
+  const std::string source = next_source_name();
   const std::int64_t count =
       with_context(target_.string(), [&] { return io::picture_count(output.shape()); });
   const bool is_folder = !target_.has_filename();
-  require(is_folder || (count == 1 && written_ == 0 && !is_from_folder_), target_.string(),
+  require(is_folder || (count == 1 && pictures_written_ == 0 && !is_from_set_), target_.string(),
           ": several pictures need a folder; end its name with a slash");
-  const io::PixelRange range =
-      with_context(source.empty() ? target_.string() : source, [&] { return range_for(output); });
-  for (std::int64_t index = 0; index < count; ++index, ++written_) {
+  const PixelRange range = range_for(output, source.empty() ? target_.string() : source);
+  for (std::int64_t index = 0; index < count; ++index, ++pictures_written_) {
     const std::filesystem::path path = is_folder ? path_for(source, index, count) : target_;
-    require_not_read(path.string(), request_);
+    paths_read_.require_not_replaced_by(path);
     with_context(path.string(), [&] {
-      const std::string content = io::png_of(io::picture_from(output, index, range, is_bgr_));
+      const std::string content = io::encode_png(io::picture_from(output, index, range, is_bgr_));
       if (is_folder) std::filesystem::create_directories(path.parent_path());
       files::replace_file(path, [&](std::ostream& out) { out << content; });
     });
   }
 }
 
-io::PixelRange PictureWriter::range_for(const Tensor& output) {
-  if (range_) {
-    if (!is_range_given_) io::require_within(output, *range_);
-    return *range_;
+// Empty if the output was not made from exactly one picture.
+std::string PictureWriter::next_source_name() {
+  if (is_from_set_) return source_names_[batches_written_++];
+  return source_names_.size() == 1 ? source_names_[0] : "";
+}
+
+PixelRange PictureWriter::range_for(const Tensor& output, const std::string& source) {
+  if (options_.range) return *options_.range;
+  if (inferred_range_) {
+    with_context(source, [&] { io::require_within(output, *inferred_range_); });
+    return *inferred_range_;
   }
-  const io::PixelRange range = range_.emplace(io::range_of(output));
-  print_note(text(target_.string(), ": ", range.black, " taken as black and ", range.white,
-                  " as white", is_bgr_ ? ", with blue first" : "", " (see --range)"));
-  return range;
+  const PixelRange range = with_context(source, [&] { return io::infer_pixel_range(output); });
+  send_note(options_,
+            text(target_.string(), ": ", range.black, " taken as black and ", range.white,
+                 " as white", is_bgr_ ? ", with blue first" : "", " (see ", option("range"), ")"));
+  return inferred_range_.emplace(range);
 }
 
 std::filesystem::path PictureWriter::path_for(const std::string& source, std::int64_t index,
                                               std::int64_t count) const {
-  if (source.empty()) return target_ / text(written_, ".png");
-  std::filesystem::path path = target_ / names_.at(source);
+  if (source.empty()) return target_ / text(pictures_written_, ".png");
+  std::filesystem::path path = target_ / png_names_.at(source);
   return count == 1 ? path : path.replace_extension(text(index, ".png"));
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

@@ -1,18 +1,21 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
-#include "cli/columns.h"
-#include "cli/examples.h"
-#include "cli/terminal.h"
 #include "io/arrays/stack.h"
 #include "model/rows.h"
+#include "pipeline/common/columns.h"
+#include "pipeline/common/shapes.h"
+#include "pipeline/predict/batches.h"
+#include "pipeline/predict/notes.h"
 
-namespace netlift::cli {
+namespace netlift::pipeline {
 namespace {
 
-constexpr std::int64_t most_batch_rows = 256;
-constexpr std::int64_t most_batch_cells = 1 << 16;
+constexpr std::int64_t max_batch_rows = 256;
+constexpr std::int64_t max_batch_cells = 1 << 16;
 
+// Gives stacked rows the shape that the feed's input takes.
 Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
   std::vector<std::int64_t> shape = rows.shape();
   if (feed.form == ColumnFeed::Form::step) shape.insert(shape.begin(), 1);
@@ -20,21 +23,19 @@ Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
   return rows.reshaped(shape);
 }
 
-// The scores no longer line up with the sheet that they may be pasted into.
-void note_empty_rows(const io::TableReader& table) {
+// Results are often pasted back beside the table, where skipped rows would misalign them.
+void note_empty_rows(const io::TableReader& table, const Warn& warn) {
   if (table.empty_rows() == 0) return;
-  print_note(text(table.name(), ": passed over ", counted(table.empty_rows(), "empty row"),
-                  " between the others"));
+  warn(text(table.name(), ": passed over ", counted(table.empty_rows(), "empty row"),
+            " between the others"));
 }
 
-class TableExamples : public Examples {
+class TableBatches : public BatchReader {
  public:
-  TableExamples(std::shared_ptr<io::TableReader> table, ColumnChoice choice)
-      : table_(std::move(table)), choice_(std::move(choice)) {
+  TableBatches(std::shared_ptr<io::TableReader> table, ColumnChoice choice, Warn warn)
+      : table_(std::move(table)), choice_(std::move(choice)), warn_(std::move(warn)) {
     for (const ColumnFeed& feed : choice_.feeds) {
-      std::vector<std::int64_t> shape = feed.row_shape;
-      shape.insert(shape.begin(), 1);
-      rows_.emplace_back(feed.input.dtype, shape);
+      rows_.emplace_back(feed.input.dtype, with_batch_axis(feed.row_shape));
     }
   }
 
@@ -45,7 +46,7 @@ class TableExamples : public Examples {
     while (std::ssize(batch.ids.rows) < count && !is_at_end_) {
       is_at_end_ = !table_->next();
       if (is_at_end_) {
-        note_empty_rows(*table_);
+        note_empty_rows(*table_, warn_);
         break;
       }
       if (first_row == 0) first_row = table_->row();
@@ -61,7 +62,7 @@ class TableExamples : public Examples {
       const ColumnFeed& feed = choice_.feeds[index];
       batch.inputs.push_back({feed.input.name, shaped_for(feed, stacks[index].take())});
     }
-    for (const std::size_t column : choice_.ids) batch.ids.names.push_back(table_->names()[column]);
+    batch.ids.names = names_at(*table_, choice_.ids);
     batch.place = batch.ids.rows.size() == 1
                       ? text(table_->name(), ": row ", first_row)
                       : text(table_->name(), ": rows ", first_row, " to ", table_->row());
@@ -82,7 +83,7 @@ class TableExamples : public Examples {
       cells += std::ssize(feed.columns);
     }
     if (!rows_are_independent(model, row_shapes)) return all;
-    return std::clamp<std::int64_t>(most_batch_cells / cells, 1, most_batch_rows);
+    return std::clamp<std::int64_t>(max_batch_cells / cells, 1, max_batch_rows);
   }
 
   double progress() const override { return table_->progress(); }
@@ -90,6 +91,7 @@ class TableExamples : public Examples {
  private:
   std::shared_ptr<io::TableReader> table_;
   ColumnChoice choice_;
+  Warn warn_;
   // The current row, as each input takes it.
   std::vector<Tensor> rows_;
   bool is_at_end_ = false;
@@ -97,11 +99,13 @@ class TableExamples : public Examples {
 
 }  // namespace
 
-std::unique_ptr<Examples> examples_in(std::shared_ptr<io::TableReader> table,
-                                      const std::vector<TensorInfo>& inputs, const Model& model,
-                                      const TableRequest& request) {
-  ColumnChoice choice = choose_columns(*table, inputs, model, request);
-  return std::make_unique<TableExamples>(std::move(table), std::move(choice));
+std::unique_ptr<BatchReader> read_batches(std::shared_ptr<io::TableReader> table,
+                                          const std::vector<TensorInfo>& inputs, const Model& model,
+                                          const PredictOptions& options) {
+  const Warn warn = warnings_to(options);
+  ColumnChoice choice =
+      choose_columns(*table, inputs, model, options.columns, options.id_columns, warn);
+  return std::make_unique<TableBatches>(std::move(table), std::move(choice), warn);
 }
 
-}  // namespace netlift::cli
+}  // namespace netlift::pipeline

@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 #include "cli/command.h"
-#include "io/arrays/text_arrays.h"
+#include "io/arrays/csv_writer.h"
 #include "io/load.h"
 #include "io/pictures/picture.h"
 #include "support/scratch.h"
@@ -201,7 +201,7 @@ TEST_F(ManyExamples, ClassifiesAFolderOfPictures) {
 TEST_F(ManyExamples, WritesPicturesAsTheyWereRead) {
   const Tensor colours = counting({4, 5, 3}).cast(DType::uint8);
   std::filesystem::create_directory(scratch_ / "in");
-  const std::string input = scratch_.write("in/a.png", io::png_of({colours}));
+  const std::string input = scratch_.write("in/a.png", io::encode_png({colours}));
   const std::string same =
       model("[null, null, null, 3]", "Activation", R"("activation": "linear")");
   for (const std::string preset : {"none", "unit", "tf"}) {
@@ -219,7 +219,7 @@ TEST_F(ManyExamples, NamesEachPictureAfterItsOwnSource) {
   const auto grey = [](double level) { return filled(DType::uint8, {2, 2, 1}, level); };
   std::filesystem::create_directory(scratch_ / "in");
   for (double level = 50; const char* name : {"a.jpg", "a.png", "b.jpg"}) {
-    scratch_.write(text("in/", name), io::png_of({grey(level += 50)}));
+    scratch_.write(text("in/", name), io::encode_png({grey(level += 50)}));
   }
   const Outcome outcome = run_command({"run", model("[null, 2, 2, 1]"), "-i", scratch_ / "in",
                                        "--preprocess", "none", "-o", scratch_ / "out/"});
@@ -234,9 +234,9 @@ TEST_F(ManyExamples, NamesEachPictureAfterItsOwnSource) {
 
 TEST_F(ManyExamples, AsksForTheRangeOfPicturesThatItWouldSpoil) {
   std::filesystem::create_directory(scratch_ / "in");
-  scratch_.write("in/a.png", io::png_of({filled(DType::uint8, {2, 2, 1}, 1)}));
+  scratch_.write("in/a.png", io::encode_png({filled(DType::uint8, {2, 2, 1}, 1)}));
   const std::string bright =
-      scratch_.write("in/b.png", io::png_of({filled(DType::uint8, {2, 2, 1}, 200)}));
+      scratch_.write("in/b.png", io::encode_png({filled(DType::uint8, {2, 2, 1}, 200)}));
   const std::string same = model("[null, 2, 2, 1]");
   EXPECT_THAT(
       refusal({"run", same, "-i", scratch_ / "in", "--scale", "1", "-o", scratch_ / "out/"}),

@@ -51,7 +51,7 @@ class Preparation : public ::testing::Test {
       for (int at = 0; at < 12; ++at)
         pixels.values<std::uint8_t>()[at] = std::array{level, 90, 240 - level}[at % 3];
       std::filesystem::create_directories(scratch_ / text("pictures/", kind));
-      scratch_.write(text("pictures/", kind, "/0.png"), io::png_of({pixels}));
+      scratch_.write(text("pictures/", kind, "/0.png"), io::encode_png({pixels}));
     }
     return {"fit",      base, "--data", scratch_ / "pictures", "--validation", "0",
             "--epochs", "5",  "-o",     scratch_ / name};
@@ -65,7 +65,7 @@ class Preparation : public ::testing::Test {
 
   const Scratch scratch_;
   const std::string red_ = NETLIFT_SAMPLES "/red.png";
-  // What a file names the result of a head that has another on top of it.
+  // The name that the file gives to a head's output once another head is trained on top of it.
   const std::string first_head_ = "dense/Softmax";
   const std::string old_ = NETLIFT_SAMPLES "/format-1-";
 };

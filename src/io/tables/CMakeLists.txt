@@ -1,0 +1,2 @@
+netlift_room(USES base tensor io/json io/common
+             HEADERS table.h)

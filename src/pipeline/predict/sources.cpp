@@ -1,0 +1,176 @@
+#include "pipeline/predict/sources.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/budget.h"
+#include "base/fail.h"
+#include "base/option.h"
+#include "base/text/suggestion.h"
+#include "io/common/words.h"
+#include "io/load.h"
+#include "io/pictures/folder.h"
+#include "io/tables/memory_table_reader.h"
+#include "pipeline/common/shapes.h"
+#include "pipeline/predict/notes.h"
+#include "pipeline/predict/options.h"
+
+namespace netlift::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view chars_of(const MemoryFile& file) {
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+}
+
+io::Content load_content(const Source::Data& data, const io::TableOptions& options = {}) {
+  if (const auto* path = std::get_if<fs::path>(&data)) {
+    require(!path->empty(), "the path of the data is empty");
+    return io::load(*path, options);
+  }
+  if (const auto* file = std::get_if<MemoryFile>(&data)) {
+    return io::load_bytes(file->name, chars_of(*file), options);
+  }
+  if (const auto* table = std::get_if<Table>(&data)) {
+    return std::make_shared<io::MemoryTableReader>(*table, options.decimal_mark);
+  }
+  require(bool(std::get<Tensor>(data)), "a source holds no tensor");
+  return std::get<Tensor>(data);
+}
+
+bool is_unnamed_picture(const Source& source) {
+  if (!source.input.empty()) return false;
+  if (const auto* path = std::get_if<fs::path>(&source.data)) return io::is_picture_file(*path);
+  const auto* file = std::get_if<MemoryFile>(&source.data);
+  return file != nullptr && io::is_picture(chars_of(*file));
+}
+
+PictureSet pictures_in(const fs::path& folder, const PredictOptions& options) {
+  const io::PictureFolder listing = io::list_pictures(folder);
+  require(!listing.pictures.empty(), folder.string(), ": the folder holds no PNG or JPEG");
+  if (!listing.others.empty()) {
+    send_note(options, text(folder.string(),
+                            ": left out, as neither PNG nor JPEG: ", quoted_list(listing.others)));
+  }
+  PictureSet pictures{.is_folder = true};
+  for (const std::string& name : listing.pictures) pictures.files.push_back({name, folder / name});
+  return pictures;
+}
+
+// The array of an archive that a source with a name means: the one of that name, or the only one.
+Tensor array_for(const OpenSource& source, const OpenSource::Archive& arrays) {
+  if (arrays.size() == 1) return arrays[0].tensor;
+  std::vector<std::string> names;
+  for (const auto& [name, tensor] : arrays) {
+    if (name == source.input) return tensor;
+    names.push_back(name);
+  }
+  fail(source.name, ": there is no array named \"", source.input, "\"",
+       suggestion(source.input, names));
+}
+
+OpenSource open_source(const Source& source, const PredictOptions& options) {
+  OpenSource open{source.input, name_of(source.data)};
+  const auto* path = std::get_if<fs::path>(&source.data);
+  if (std::error_code ignored; path != nullptr && fs::is_directory(*path, ignored)) {
+    open.content = pictures_in(*path, options);
+    return open;
+  }
+  std::visit([&](const auto& content) { open.content = content; },
+             load_content(source.data, table_options_in(options)));
+  if (open.holds<OpenSource::Archive>() && !open.input.empty()) {
+    open.content = array_for(open, std::get<OpenSource::Archive>(open.content));
+  }
+  return open;
+}
+
+// NumPy calls the arrays that were saved without a name "arr_0", "arr_1" and so on.
+bool is_anonymous(std::string_view name) {
+  return name.starts_with("arr_") && io::parse_number<unsigned>(name.substr(4));
+}
+
+}  // namespace
+
+std::string name_of(const Source::Data& data) {
+  if (const auto* path = std::get_if<fs::path>(&data)) return path->string();
+  if (const auto* file = std::get_if<MemoryFile>(&data)) return file->name;
+  if (const auto* table = std::get_if<Table>(&data)) return table->name;
+  return "tensor";
+}
+
+io::Picture load_picture(const Source::Data& file) {
+  const io::Content content = load_content(file);
+  require(std::holds_alternative<io::Picture>(content), name_of(file), " is no longer a picture");
+  return std::get<io::Picture>(content);
+}
+
+std::vector<fs::path> paths_of(std::span<const Source> sources) {
+  std::vector<fs::path> paths;
+  for (const Source& source : sources) {
+    if (const auto* path = std::get_if<fs::path>(&source.data)) paths.push_back(*path);
+  }
+  return paths;
+}
+
+std::vector<OpenSource> open_sources(std::span<const Source> sources, const PredictOptions& options,
+                                     const Limits& limits) {
+  if (sources.size() > 1 && std::ranges::all_of(sources, is_unnamed_picture)) {
+    PictureSet pictures;
+    for (const Source& one : sources) pictures.files.push_back({name_of(one.data), one.data});
+    return {{"", name_of(sources[0].data), pictures}};
+  }
+  const Budget budget(limits);
+  std::vector<OpenSource> open;
+  for (const Source& source : sources) open.push_back(open_source(source, options));
+  return open;
+}
+
+void split_sources(std::vector<OpenSource>& sources, const Model& model) {
+  for (OpenSource& source : std::exchange(sources, {})) {
+    const auto* pictures = std::get_if<PictureSet>(&source.content);
+    if (pictures != nullptr && !pictures->is_folder && model.inputs().size() != 1) {
+      for (const auto& [id, file] : pictures->files)
+        sources.push_back({"", id, load_picture(file)});
+    } else if (const auto* arrays = std::get_if<OpenSource::Archive>(&source.content)) {
+      for (const auto& [name, tensor] : *arrays) {
+        // A lone array's name is arbitrary unless the model knows it. Among several, an unknown
+        // name is kept, so that a misspelt one is refused rather than fed by position.
+        const bool is_named =
+            find_tensor(model, name) != nullptr || (arrays->size() > 1 && !is_anonymous(name));
+        sources.push_back({is_named ? name : "", source.name, tensor});
+      }
+    } else {
+      sources.push_back(std::move(source));
+    }
+  }
+  if (model.format() != "tensorflow") return;
+  // TensorFlow's users write a node's first output both as "x" and as "x:0".
+  for (OpenSource& source : sources) {
+    if (source.input.ends_with(":0")) source.input.resize(source.input.size() - 2);
+  }
+}
+
+void name_by_position(std::vector<OpenSource>& sources, const std::vector<TensorInfo>& tensors,
+                      std::string_view noun, std::string_view option_name) {
+  const auto sources_for = [&](const std::string& name) {
+    return std::ranges::count(sources, name, &OpenSource::input);
+  };
+  std::vector<std::string> left;
+  for (const TensorInfo& tensor : tensors) {
+    if (sources_for(tensor.name) == 0) left.push_back(tensor.name);
+  }
+  if (const auto unnamed = sources_for(""); unnamed > 0 && unnamed != std::ssize(left)) {
+    require(!left.empty(), "there are more ", option(option_name), " files than the model has ",
+            noun, "s");
+    fail(option(option_name), " gave ", unnamed, " with no name for the ", noun,
+         left.size() == 1 ? " " : "s ", quoted_list(left), "; give one for each, or say ",
+         option(option_name, "NAME", "FILE"));
+  }
+  auto next = left.begin();
+  for (OpenSource& source : sources) {
+    if (source.input.empty()) source.input = *next++;
+  }
+}
+
+}  // namespace netlift::pipeline
