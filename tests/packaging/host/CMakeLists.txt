@@ -11,7 +11,7 @@ add_executable(eight_threads eight_threads.cpp)
 target_link_libraries(eight_threads PRIVATE netlift_model)
 
 find_package(GTest CONFIG REQUIRED)
-add_executable(thread_pool_tests ${tests}/backends/cpu/thread_pool_test.cpp
+add_executable(thread_pool_tests ${tests}/backends/cpu/kernels/thread_pool_test.cpp
                                  ${tests}/support/tensors.cpp)
 target_include_directories(thread_pool_tests PRIVATE ${netlift_SOURCE_DIR}/src ${tests})
 target_link_libraries(thread_pool_tests PRIVATE netlift_backends_cpu_kernels GTest::gmock_main)
