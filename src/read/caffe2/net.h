@@ -6,7 +6,7 @@
 
 #include "base/files/path.h"
 #include "graph/fact.h"
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 
 namespace netlift::caffe2 {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "read/caffe2/net.h"
-#include "read/common/listing.h"
+#include "read/common/op_recorder.h"
 
 namespace netlift::caffe2 {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 
 namespace netlift::oplist {
 

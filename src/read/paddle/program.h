@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/files/path.h"
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 #include "tensor/shape.h"
 
 // Paddle's two program formats in one form: lists of ops that read and write named variables.

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "read/common/listing.h"
+#include "read/common/op_recorder.h"
 #include "read/paddle/dataflow.h"
 #include "read/paddle/program.h"
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "read/caffe2/ops/call.h"
+#include "read/caffe2/ops/op_reader.h"
 #include "read/common/table.h"
 
 namespace netlift::caffe2 {

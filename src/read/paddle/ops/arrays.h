@@ -1,6 +1,6 @@
 #pragma once
 
-#include "read/paddle/ops/call.h"
+#include "read/paddle/ops/op_reader.h"
 
 namespace netlift::paddle {
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "ops/window.h"
-#include "read/paddle/ops/call.h"
+#include "read/paddle/ops/op_reader.h"
 
 namespace netlift::paddle {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "read/paddle/ops/call.h"
+#include "read/paddle/ops/op_reader.h"
 
 namespace netlift::paddle {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "read/common/table.h"
-#include "read/paddle/ops/call.h"
-#include "read/paddle/ops/formulas.h"
+#include "read/paddle/ops/op_reader.h"
+#include "read/paddle/ops/common.h"
 
 namespace netlift::paddle {
 

@@ -1,4 +1,4 @@
-#include "read/caffe2/ops/call.h"
+#include "read/caffe2/ops/op_reader.h"
 
 #include <algorithm>
 

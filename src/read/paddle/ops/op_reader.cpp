@@ -1,4 +1,4 @@
-#include "read/paddle/ops/call.h"
+#include "read/paddle/ops/op_reader.h"
 
 #include <algorithm>
 #include <cctype>

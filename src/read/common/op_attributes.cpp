@@ -1,4 +1,4 @@
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "read/paddle/ops/formulas.h"
+#include "read/paddle/ops/common.h"
 
 #include <cmath>
 

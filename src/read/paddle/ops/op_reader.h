@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 #include "compose/layers.h"
 #include "read/paddle/scope.h"
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "read/common/attributes.h"
+#include "read/common/op_attributes.h"
 #include "tensor/elements.h"
 
 namespace netlift::oplist {

@@ -1,4 +1,4 @@
-#include "read/common/listing.h"
+#include "read/common/op_recorder.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,1 @@
+netlift_tests(compose USES compose)
