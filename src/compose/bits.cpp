@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "compose/coordinates.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
 #include "compose/require.h"
 #include "ops/reinterpret.h"
 #include "tensor/elements.h"
@@ -32,9 +34,8 @@ Wire bit_offsets(Wire x, double width) {
 // Each element's runs of `width` bits along a new last axis, from the lowest.
 Wire bit_runs(Wire x, double width) {
   const Wire bits = unsqueeze(reinterpreted(x, unsigned_like(x.dtype())), {-1});
-  return binary(BinaryFunction::bit_and,
-                binary(BinaryFunction::shift_right, bits, bit_offsets(bits, width)),
-                bits.scalar(std::exp2(width) - 1));
+  return binary(BinaryFunction::shift_right, bits, bit_offsets(bits, width)) &
+         bits.scalar(std::exp2(width) - 1);
 }
 
 }  // namespace
@@ -45,22 +46,18 @@ Wire bit_cast(Wire x, DType dtype) {
   if (bits_in(dtype) > width) {
     x = cast(reinterpreted(x, unsigned_like(x.dtype())), unsigned_like(dtype));
     const Wire parts = length_of(x, -1);
-    x = with_check(
-        x, compare(ops::Compare::Relation::equal, parts, parts.scalar(bits_in(dtype) / width)),
-        "its last axis does not hold one element of the new type");
-    x = reduce(ops::Reduce::Kind::sum, binary(BinaryFunction::shift_left, x, bit_offsets(x, width)),
-               {-1});
+    x = with_check(x, equal(parts, bits_in(dtype) / width),
+                   "its last axis does not hold one element of the new type");
+    x = sum(binary(BinaryFunction::shift_left, x, bit_offsets(x, width)), {-1});
   }
   return reinterpreted(x, dtype);
 }
 
-Wire count_ones(Wire x) {
-  return cast(reduce(ops::Reduce::Kind::sum, bit_runs(x, 1), {-1}), DType::uint8);
-}
+Wire count_ones(Wire x) { return cast(sum(bit_runs(x, 1), {-1}), DType::uint8); }
 
 Wire clipped_shift(BinaryFunction direction, Wire x, Wire distance) {
-  distance = binary(BinaryFunction::minimum, distance, x.scalar(bits_in(x.dtype()) - 1));
-  return binary(direction, x, binary(BinaryFunction::maximum, distance, x.scalar(0)));
+  distance = minimum(distance, x.scalar(bits_in(x.dtype()) - 1));
+  return binary(direction, x, maximum(distance, x.scalar(0)));
 }
 
 }  // namespace netlift

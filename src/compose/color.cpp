@@ -1,6 +1,8 @@
 #include "compose/color.h"
 
 #include "compose/coordinates.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
 #include "compose/require.h"
 
 namespace netlift {
@@ -9,8 +11,7 @@ namespace {
 struct ColorChannels {
   explicit ColorChannels(Wire x) {
     const Wire count = length_of(x, -1);
-    x = with_check(x, compare(ops::Compare::Relation::equal, count, count.scalar(3)),
-                   "it takes three channels");
+    x = with_check(x, equal(count, 3), "it takes three channels");
     first = slice(x, -1, 0, 1);
     second = slice(x, -1, 1, 2);
     third = slice(x, -1, 2, 3);
@@ -21,9 +22,7 @@ struct ColorChannels {
   Wire third;
 };
 
-Wire zero_unless_positive(Wire test, Wire x) {
-  return select(compare(ops::Compare::Relation::greater, test, test.scalar(0)), x, x.scalar(0));
-}
+Wire zero_unless_positive(Wire test, Wire x) { return select(test > 0, x, x.scalar(0)); }
 
 // The hue is in sixths of a turn. `chroma` is the largest channel less the smallest.
 struct Color {
@@ -36,21 +35,18 @@ struct Color {
 
 Color color_of(Wire rgb) {
   const auto [red, green, blue] = ColorChannels(rgb);
-  const Wire value = reduce(ops::Reduce::Kind::max, rgb, {-1}, true);
-  const Wire chroma = value - reduce(ops::Reduce::Kind::min, rgb, {-1}, true);
-  const auto is_largest = [&](Wire channel) {
-    return compare(ops::Compare::Relation::equal, channel, value);
-  };
+  const Wire value = reduce(Reduction::max, rgb, {-1}, true);
+  const Wire chroma = value - reduce(Reduction::min, rgb, {-1}, true);
+  const auto is_largest = [&](Wire channel) { return equal(channel, value); };
   const Wire hue =
       select(is_largest(red), (green - blue) / chroma,
              select(is_largest(green), (blue - red) / chroma + 2, (red - green) / chroma + 4));
-  const Wire positive =
-      select(compare(ops::Compare::Relation::less, hue, hue.scalar(0)), hue + 6, hue);
+  const Wire positive = select(hue < 0, hue + 6, hue);
   return {zero_unless_positive(chroma, positive), chroma, value};
 }
 
 Wire rgb_of(const Color& color) {
-  const auto distance = [&](double hue) { return unary(UnaryFunction::abs, color.hue - hue); };
+  const auto distance = [&](double hue) { return abs(color.hue - hue); };
   const Wire shares = activate(Activation::relu(1),
                                concat({distance(3) - 1, 2 - distance(2), 2 - distance(4)}, -1));
   return color.value + (shares - 1) * color.chroma;
@@ -71,7 +67,7 @@ Wire hsv_to_rgb(Wire hsv) {
 Wire adjust_hue(Wire rgb, Wire turn) {
   Color color = color_of(rgb);
   const Wire turned = color.hue + cast(turn, rgb.dtype()) * 6;
-  color.hue = binary(BinaryFunction::floor_modulo, turned, turned.scalar(6));
+  color.hue = turned % turned.scalar(6);
   return rgb_of(color);
 }
 
@@ -83,8 +79,8 @@ Wire adjust_saturation(Wire rgb, Wire factor) {
 }
 
 Wire adjust_contrast(Wire images, Wire factor) {
-  const Wire mean = reduce(ops::Reduce::Kind::mean, images, {-3, -2}, true);
-  return (images - mean) * cast(factor, images.dtype()) + mean;
+  const Wire means = mean(images, {-3, -2}, true);
+  return (images - means) * cast(factor, images.dtype()) + means;
 }
 
 }  // namespace netlift

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "base/fail.h"
-#include "ops/gather.h"
-#include "ops/range.h"
+#include "compose/diagonal.h"
+#include "compose/reductions.h"
 
 namespace netlift {
 namespace {
 
-// An operand with one letter for each axis. The axes under an ellipsis get the control characters,
-// counted from its right so that they line up as broadcasting does.
+// An operand with one label for each axis. The axes under an ellipsis are labelled with the
+// characters 1, 2, ... from the right, so that they line up between operands as in broadcasting.
 struct Term {
   Wire wire;
   std::string labels;
@@ -54,9 +54,7 @@ Term without_repeats(Term term) {
     }
     Wire x = move_axis(move_axis(term.wire, second, -1), first, -1);
     require(may_equal(x.shape()[-1], x.shape()[-2]), "the subscript ", label, " has two sizes");
-    const Wire size = squeeze(size_of(x, -1), {0});
-    const Wire diagonal = emit(ops::Range{}, {size.scalar(0), size, size.scalar(1)}) * (size + 1);
-    term.wire = emit(ops::Gather{-1}, {merge_axes(x, x.rank() - 2, x.rank()), diagonal});
+    term.wire = diagonal_of(x);
     term.labels.erase(second, 1).erase(first, 1).push_back(label);
   }
   return term;
@@ -67,7 +65,7 @@ Term summed_down_to(const Term& term, std::string_view needed) {
   for (int axis = 0; axis < std::ssize(term.labels); ++axis) {
     if (!has(needed, term.labels[axis])) axes.push_back(axis);
   }
-  return {reduce(ops::Reduce::Kind::sum, term.wire, axes),
+  return {sum(term.wire, axes),
           labels_where(term.labels, [&](char label) { return has(needed, label); })};
 }
 
@@ -89,7 +87,8 @@ Term contracted(Term a, Term b, const std::string& needed) {
   require(
       may_equal(left.shape().part(rows_end, left.rank()), right.shape().part(batch_end, inner_end)),
       "the summed axes of ", a.wire.shape(), " and ", b.wire.shape(), " differ in size");
-  // Against a plain matrix the rows can keep their axes, which leaves a dense layer's form.
+  // Without batch axes the rows need not be merged. The product then looks like a dense layer,
+  // which the passes know how to fuse.
   const bool merges_rows = rows.empty() || (rows.size() > 1 && !batch.empty());
   const Wire flat_left = merge_axes(left, rows_end, left.rank());
   Wire product =

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "compose/coordinates.h"
+#include "compose/math.h"
 #include "ops/gather.h"
 
 namespace netlift {
@@ -19,25 +20,22 @@ struct Neighbour {
   Wire is_inside;
 };
 
-Wire at_least(Wire x, double least) { return binary(BinaryFunction::maximum, x, x.scalar(least)); }
-
 // Folds an index back into an axis, about the centres or the outer edges of its end elements.
 Wire reflected_into(Wire index, Wire size, bool aligns_corners) {
   const double low = aligns_corners ? 0 : -0.5;
-  const Wire span = at_least(aligns_corners ? size - 1 : size, 1);
-  const Wire phase = binary(BinaryFunction::floor_modulo, index - low, span * 2);
-  return span - unary(UnaryFunction::abs, phase - span) + low;
+  const Wire span = maximum(aligns_corners ? size - 1 : size, 1);
+  const Wire phase = (index - low) % span * 2;
+  return span - abs(phase - span) + low;
 }
 
-// Their indices are whole floats, and may lie outside the image.
+// The pixels that a position is blended from. Their indices are whole floats, and may lie outside.
 std::vector<Neighbour> neighbours_of(Wire index, Interpolation interpolation) {
-  if (interpolation == Interpolation::nearest)
-    return {{unary(UnaryFunction::round, index), index.scalar(1)}};
+  if (interpolation == Interpolation::nearest) return {{round(index), index.scalar(1)}};
   if (interpolation == Interpolation::nearest_away) {
     const Wire whole = unary(UnaryFunction::trunc, index);
     return {{whole + unary(UnaryFunction::trunc, (index - whole) * 2), index.scalar(1)}};
   }
-  const Wire first = unary(UnaryFunction::floor, index);
+  const Wire first = floor(index);
   const Wire past = index - first;
   if (interpolation == Interpolation::linear) return {{first, 1 - past}, {first + 1, past}};
   // The cubic kernel within distance 1, and beyond it.
@@ -49,7 +47,7 @@ std::vector<Neighbour> neighbours_of(Wire index, Interpolation interpolation) {
           {first + 2, outer(2 - past)}};
 }
 
-// Their indices are int64, and within the axis.
+// The same, with int64 indices that have been brought inside an axis of this size.
 std::vector<Neighbour> neighbours_along(Wire index, Wire size, const GridSampling& sampling) {
   const bool reflects = sampling.outside == Outside::reflection;
   const bool rounds = sampling.interpolation == Interpolation::nearest ||
@@ -59,10 +57,9 @@ std::vector<Neighbour> neighbours_along(Wire index, Wire size, const GridSamplin
   for (Neighbour& neighbour : neighbours) {
     const Wire folded =
         reflects ? reflected_into(neighbour.index, size, sampling.aligns_corners) : neighbour.index;
-    const Wire clamped = binary(BinaryFunction::minimum, at_least(folded, 0), size - 1);
-    if (sampling.outside == Outside::zeros)
-      neighbour.is_inside = compare(ops::Compare::Relation::equal, clamped, folded);
-    neighbour.index = cast(clamped, DType::int64);
+    const Wire clamped = minimum(maximum(folded, 0), size - 1);
+    if (sampling.outside == Outside::zeros) neighbour.is_inside = equal(clamped, folded);
+    neighbour.index = int64(clamped);
   }
   return neighbours;
 }
@@ -79,9 +76,7 @@ Wire sample_at(Wire x, const std::vector<Wire>& indices, const GridSampling& sam
     for (const Neighbour& next : neighbours_along(indices[axis], cast(size, x.dtype()), sampling)) {
       for (const Neighbour& corner : corners) {
         more.push_back({corner.index * size + next.index, corner.weight * next.weight,
-                        corner.is_inside
-                            ? binary(BinaryFunction::bit_and, corner.is_inside, next.is_inside)
-                            : next.is_inside});
+                        corner.is_inside ? (corner.is_inside & next.is_inside) : next.is_inside});
       }
     }
     corners = std::move(more);
@@ -90,7 +85,7 @@ Wire sample_at(Wire x, const std::vector<Wire>& indices, const GridSampling& sam
   Wire sum;
   for (const auto& [index, weight, is_inside] : corners) {
     Wire term = emit(ops::Gather{1, 1}, {rows, index}) * unsqueeze(weight, {-1});
-    // A weight of zero would not do: it would let a NaN on the border reach points outside.
+    // Multiplying by a weight of zero would let a NaN on the border reach points outside the image.
     if (is_inside) term = select(unsqueeze(is_inside, {-1}), term, x.scalar(0));
     sum = sum ? sum + term : term;
   }
@@ -118,7 +113,7 @@ Wire affine_grid(Wire theta, Wire sizes, bool aligns_corners) {
   for (int axis = rank - 1; axis >= 0; --axis) {
     const Wire steps = cast(arange(pick(sizes, 0, axis)), theta.dtype());
     const Wire size = cast(pick(sizes, 0, axis), theta.dtype());
-    const Wire share = aligns_corners ? 2 * steps / at_least(size - 1, 1) : (2 * steps + 1) / size;
+    const Wire share = aligns_corners ? 2 * steps / maximum(size - 1, 1) : (2 * steps + 1) / size;
     coordinates.push_back(expand(along(share - 1, axis, rank), {sizes}));
   }
   coordinates.push_back(expand(theta.scalar(1), {sizes}));

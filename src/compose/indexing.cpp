@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "ops/gather.h"
+#include "compose/gather.h"
+#include "compose/math.h"
 
 namespace netlift {
 namespace {
@@ -60,10 +61,10 @@ Wire index(Wire x, const std::vector<Subscript>& subscripts) {
     }
     if (is<NewAxis>(subscripts[at])) new_axes.push_back(axis_of<Pick>(subscripts, at));
   }
-  // Dropping the axis furthest from its end first leaves the others' numbers as they are.
+  // Each pick drops an axis. Starting with the largest |axis| keeps the other axes' numbers valid.
   std::ranges::sort(picks, std::greater{}, [](const auto& pick) { return std::abs(pick.first); });
   for (const auto& [axis, position] : picks) {
-    x = emit(ops::Gather{axis}, {x, squeeze(size_list(x, {position}), {0})});
+    x = take(x, squeeze(size_list(x, {position}), {0}), axis);
   }
   return unsqueeze(x, new_axes);
 }

@@ -4,19 +4,22 @@
 
 #include "base/fail.h"
 #include "compose/coordinates.h"
+#include "compose/gather.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
 #include "compose/scatter_elements.h"
-#include "ops/gather.h"
 
 namespace netlift {
 namespace {
 
-Wire pixel_count(Wire image) { return reduce(ops::Reduce::Kind::product, image, {0}, true); }
+Wire pixel_count(Wire image) { return reduce(Reduction::product, image, {0}, true); }
 
 // How many windows lie along each axis.
 Wire window_counts(Wire image, const Axes& size, const ops::Window& window) {
   if (const auto sizes = image.fact().integers())
     return image.integers(window.output_shape(*sizes, size).sizes());
-  // Only this pooling's shape is read, so it is dropped once the sizes are known.
+  // With free sizes, a dummy pooling lets its own shape rule do the arithmetic. Only its shape is
+  // read, so the passes drop it once the sizes are known.
   const Wire blank = expand(cast(image.scalar(0), DType::float32), {1, image, 1});
   const Wire pooled = emit(ops::Pool{ops::Pool::Kind::max, size, window}, {blank});
   return sizes_of(pooled, 1, static_cast<int>(size.size()) + 1);
@@ -32,7 +35,7 @@ Wire tap_indices(Wire length, Wire windows, const Axes& size, const ops::Window&
   if (window.padding != ops::Padding::given) {
     const Wire reached =
         (windows - 1) * stride + (static_cast<double>(size[axis] - 1) * dilation + 1);
-    const Wire total = binary(BinaryFunction::maximum, reached - length, length.scalar(0));
+    const Wire total = maximum(reached - length, length.scalar(0));
     before = window.padding == ops::Padding::same ? total / 2 : total - total / 2;
   }
   return along(arange(windows) * stride - before, axis, 2 * rank) +
@@ -53,11 +56,7 @@ Wire pixels_under(Wire image, const Axes& size, const ops::Window& window) {
     const Wire length = pick(image, 0, axis);
     const Wire index = tap_indices(length, pick(counts, 0, axis), size, window, axis);
     pixel = pixel * length + index;
-    is_inside =
-        binary(BinaryFunction::bit_and, is_inside,
-               binary(BinaryFunction::bit_and,
-                      compare(ops::Compare::Relation::greater_equal, index, index.scalar(0)),
-                      compare(ops::Compare::Relation::less, index, length)));
+    is_inside = is_inside & ((index >= 0) & (index < length));
   }
   return merge_axes(select(is_inside, pixel, pixel_count(image)), rank, 2 * rank);
 }
@@ -66,8 +65,7 @@ Wire spatial_sizes_of(Wire x) { return sizes_of(x, 1, x.rank() - 1); }
 
 Wire take_pixels(Wire x, Wire pixels, Wire fill) {
   const Wire rows = merge_axes(x, 1, x.rank() - 1);
-  return emit(ops::Gather{1},
-              {pad(rows, {0, 0, 0}, {0, 1, 0}, ops::Pad::Mode::constant, fill), pixels});
+  return take(pad(rows, {0, 0, 0}, {0, 1, 0}, ops::Pad::Mode::constant, fill), pixels, 1);
 }
 
 }  // namespace
@@ -93,11 +91,9 @@ Wire max_pool_indices(const ops::Pool& pool, Wire x, Wire maxima) {
   const Wire pixels = pixels_under(image, pool.size, pool.window);
   const Wire taps = take_pixels(x, pixels, {});
   // A NaN is its window's maximum, though it equals nothing.
-  const Wire is_maximum = binary(
-      BinaryFunction::bit_or, compare(ops::Compare::Relation::equal, taps, unsqueeze(maxima, {-2})),
-      compare(ops::Compare::Relation::not_equal, taps, taps));
-  return reduce(ops::Reduce::Kind::min,
-                select(is_maximum, unsqueeze(pixels, {-1}), pixel_count(image)), {-2});
+  const Wire is_maximum = equal(taps, unsqueeze(maxima, {-2})) | is_nan(taps);
+  return reduce(Reduction::min, select(is_maximum, unsqueeze(pixels, {-1}), pixel_count(image)),
+                {-2});
 }
 
 Wire max_unpool(Wire maxima, Wire indices, Wire image) {

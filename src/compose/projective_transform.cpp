@@ -4,6 +4,7 @@
 #include "compose/projective_transform.h"
 
 #include "compose/coordinates.h"
+#include "compose/math.h"
 #include "ops/gather.h"
 
 namespace netlift {
@@ -11,11 +12,7 @@ namespace {
 
 Wire whole_part(Wire x) { return unary(UnaryFunction::trunc, x); }
 
-Wire is_below(Wire a, Wire b) { return compare(ops::Compare::Relation::less, a, b); }
-
-Wire held_within(Wire at, Wire last) {
-  return binary(BinaryFunction::maximum, binary(BinaryFunction::minimum, at, last), at.scalar(0));
-}
+Wire held_within(Wire at, Wire last) { return clamp(at, at.scalar(0), last); }
 
 // Where a position along an axis of `size` pixels is read, if it lies outside them.
 Wire brought_inside(FillMode mode, Wire at, Wire size) {
@@ -26,29 +23,26 @@ Wire brought_inside(FillMode mode, Wire at, Wire size) {
   if (mode == FillMode::reflect) {
     const Wire period = size * 2;
     before = period * whole_part(-at / period) + at;
-    before = select(is_below(before, -size), before + period, -before - 1);
+    before = select(before < -size, before + period, -before - 1);
     after = at - period * whole_part(at / period);
-    after = select(is_below(after, size), after, period - after - 1);
+    after = select(after < size, after, period - after - 1);
   } else if (mode == FillMode::wrap) {
-    // TensorFlow counts the turns in steps of one pixel less than it moves by.
-    const Wire turn = binary(BinaryFunction::maximum, last, last.scalar(1));
+    // TensorFlow divides by size - 1 to count the turns, but then moves by size for each turn.
+    const Wire turn = maximum(last, 1);
     before = at + size * (whole_part(-at / turn) + 1);
     after = at - size * whole_part(at / turn);
   }
-  return held_within(
-      select(is_below(at, at.scalar(0)), before, select(is_below(last, at), after, at)), last);
+  return held_within(select(at < 0, before, select(last < at, after, at)), last);
 }
 
 // The pixels of each image at whole `rows` and `columns` [batch, ...], and `fill` outside it.
 Wire pixels_or_fill(Wire images, Wire rows, Wire columns, Wire fill) {
   const auto is_within = [&](Wire at, int axis) {
     const Wire last = cast(length_of(images, axis) - 1, at.dtype());
-    return compare(ops::Compare::Relation::equal, at, held_within(at, last));
+    return equal(at, held_within(at, last));
   };
-  const Wire is_inside = binary(BinaryFunction::bit_and, is_within(rows, 1), is_within(columns, 2));
-  const auto index = [&](Wire at) {
-    return cast(select(is_inside, at, at.scalar(0)), DType::int64);
-  };
+  const Wire is_inside = is_within(rows, 1) & is_within(columns, 2);
+  const auto index = [&](Wire at) { return int64(select(is_inside, at, at.scalar(0))); };
   const Wire numbers = index(rows) * length_of(images, 2) + index(columns);
   return select(unsqueeze(is_inside, {-1}),
                 emit(ops::Gather{1, 1}, {merge_axes(images, 1, 3), numbers}), fill);
@@ -65,7 +59,7 @@ Wire nearest_pixels(Wire images, Wire rows, Wire columns, Wire fill) {
 
 Wire blended_pixels(Wire images, Wire rows, Wire columns, Wire fill) {
   const auto blend = [](Wire at, const auto& value_at) {
-    const Wire low = unary(UnaryFunction::floor, at);
+    const Wire low = floor(at);
     return unsqueeze(low + 1 - at, {-1}) * value_at(low) +
            unsqueeze(at - low, {-1}) * value_at(low + 1);
   };
@@ -93,8 +87,7 @@ Wire projective_transform(Wire images, Wire matrices, Wire sizes, Wire fill, Fil
   };
   const Wire warped =
       (takes_nearest ? nearest_pixels : blended_pixels)(images, source(3, 1), source(0, 2), fill);
-  return select(unsqueeze(compare(ops::Compare::Relation::equal, depth, depth.scalar(0)), {-1}),
-                fill, warped);
+  return select(unsqueeze(equal(depth, 0), {-1}), fill, warped);
 }
 
 }  // namespace netlift

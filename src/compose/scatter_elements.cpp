@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "compose/coordinates.h"
+#include "compose/math.h"
 #include "tensor/extents.h"
 
 namespace netlift {
@@ -15,8 +16,7 @@ Wire element_positions(Wire indices, std::int64_t axis) {
   std::vector<Wire> columns;
   columns.reserve(indices.rank());
   for (int other = 0; other < indices.rank(); ++other)
-    columns.push_back(other == indexed ? cast(indices, DType::int64)
-                                       : indices_like(indices, other));
+    columns.push_back(other == indexed ? int64(indices) : indices_like(indices, other));
   return stack(columns, -1);
 }
 
@@ -28,7 +28,8 @@ Wire scatter_elements(Wire x, Wire indices, Wire values, std::int64_t axis,
               {x, element_positions(indices, axis), values});
 }
 
-// Each term is divided before it is added. For integers the remainders are added up apart.
+// To avoid overflow, each term is divided by the count before it is added. For integers, the
+// remainders of those divisions are summed separately.
 Wire scatter_mean(Wire x, Wire positions, Wire values) {
   const DType wide = is_float(x.dtype())          ? DType::float64
                      : x.dtype() == DType::uint64 ? DType::uint64

@@ -1,7 +1,7 @@
 #include "compose/unique.h"
 
 #include "compose/coordinates.h"
-#include "ops/gather.h"
+#include "compose/gather.h"
 #include "ops/gather_nd.h"
 #include "ops/top_k.h"
 
@@ -20,13 +20,13 @@ UniqueSlices unique_elements(Wire list, bool sorted) {
   const Wire count = size_of(found[0], 0);
   if (!sorted) return {found[0], first_places(found[1], count), found[1], found[2]};
   const std::vector<Wire> ordered = emit_all(ops::TopK{0, false}, {found[0], count});
-  const Wire inverse = emit(ops::Gather{}, {first_places(ordered[1], count), found[1]});
-  return {ordered[0], first_places(inverse, count), inverse,
-          emit(ops::Gather{}, {found[2], ordered[1]})};
+  const Wire inverse = take(first_places(ordered[1], count), found[1]);
+  return {ordered[0], first_places(inverse, count), inverse, take(found[2], ordered[1])};
 }
 
-// One number for each row of a matrix, such that the numbers compare as the rows do. Each round
-// replaces the elements by their ranks, and then takes neighbours as the two digits of one number.
+// One integer for each row of a matrix, ordered as the rows are lexicographically. Each round
+// halves the width: it replaces the elements by their ranks, and joins each pair of neighbouring
+// ranks into one number, like two digits.
 Wire row_keys(Wire rows) {
   while (rows.shape()[1] != 1) {
     const std::int64_t width = rows.shape()[1].number();
@@ -45,7 +45,7 @@ UniqueSlices unique_slices(Wire x, std::int64_t axis, bool sorted) {
   const Wire slices = move_axis(x, axis, 0);
   if (x.rank() == 1) return unique_elements(x, sorted);
   UniqueSlices found = unique_elements(row_keys(merge_axes(slices, 1, x.rank())), sorted);
-  found.values = emit(ops::Gather{axis}, {x, found.first_indices});
+  found.values = take(x, found.first_indices, axis);
   return found;
 }
 

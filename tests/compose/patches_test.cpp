@@ -1,33 +1,20 @@
 #include "compose/patches.h"
 
 #include <cmath>
-#include <functional>
 
+#include "compose/composed.h"
 #include "compose/grid_sample.h"
 #include "compose/scatter_elements.h"
-#include "eval/evaluate.h"
 #include "support/tensors.h"
 
 namespace netlift::test {
 namespace {
 
-// What `compose` gives for x, which must be the same whether x's sizes are fixed or free.
-Tensor composed(const Tensor& x, const std::function<Wire(Wire)>& compose) {
-  const auto run_as = [&](const Shape& shape) {
-    Graph graph;
-    graph.add_output("y", compose({graph, graph.add_input("x", x.dtype(), shape)}).value());
-    return evaluate(graph, std::vector{x})[0];
-  };
-  Tensor y = run_as(x.shape());
-  EXPECT_TRUE(agrees(run_as(Shape::unknown(x.rank())), y));
-  return y;
-}
-
 TEST(Unfold, GivesEachWindowsTapsWithFilledPadding) {
   const ops::Window window{.strides = {1, 2}, .padding = ops::Padding::same};
   EXPECT_TRUE(agrees(composed(counting({1, 1, 3, 1}),
                               [&](Wire x) {
-                                return ops::unfold(x, {1, 2}, window, x.scalar(9));
+                                return unfold(x, {1, 2}, window, x.scalar(9));
                               }),
                      floats({1, 1, 2, 2, 1}, {0, 1, 2, 9})));
 }
@@ -35,7 +22,7 @@ TEST(Unfold, GivesEachWindowsTapsWithFilledPadding) {
 TEST(Fold, AddsOverlapsAndDropsThePadding) {
   const ops::Window window{.before = {1}, .after = {0}};
   const auto round_trip = [&](Wire x) {
-    return ops::fold(ops::unfold(x, {2}, window), size_of(x, 1), {2}, window);
+    return fold(unfold(x, {2}, window), size_of(x, 1), {2}, window);
   };
   EXPECT_TRUE(
       agrees(composed(counting({1, 3, 2}), round_trip), floats({1, 3, 2}, {0, 2, 4, 6, 4, 5})));
@@ -43,17 +30,16 @@ TEST(Fold, AddsOverlapsAndDropsThePadding) {
 
 TEST(MaxPoolIndices, NameTheFirstMaximumOrNanAndNeverThePadding) {
   const ops::Pool pool{ops::Pool::Kind::max, {2}, {.strides = {2}, .before = {1}, .after = {0}}};
-  EXPECT_TRUE(
-      agrees(composed(floats({1, 5, 1}, {0, 3, 3, 1, NAN}),
-                      [&](Wire x) { return ops::max_pool_indices(pool, x, emit(pool, {x})); }),
-             integers({1, 3, 1}, {0, 1, 4})));
+  EXPECT_TRUE(agrees(composed(floats({1, 5, 1}, {0, 3, 3, 1, NAN}),
+                              [&](Wire x) { return max_pool_indices(pool, x, emit(pool, {x})); }),
+                     integers({1, 3, 1}, {0, 1, 4})));
 }
 
 TEST(MaxUnpool, RestoresAnOddSize) {
   const ops::Pool pool{ops::Pool::Kind::max, {2}, {.strides = {2}}};
   const auto round_trip = [&](Wire x) {
     const Wire maxima = emit(pool, {x});
-    return ops::max_unpool(maxima, ops::max_pool_indices(pool, x, maxima), size_of(x, 1));
+    return max_unpool(maxima, max_pool_indices(pool, x, maxima), size_of(x, 1));
   };
   EXPECT_TRUE(agrees(composed(floats({1, 3, 2}, {1, 8, 2, 7, 9, 9}), round_trip),
                      floats({1, 3, 2}, {0, 8, 2, 0, 0, 0})));
@@ -61,16 +47,15 @@ TEST(MaxUnpool, RestoresAnOddSize) {
 
 TEST(ScatterElements, CombinesValuesThatShareAnIndex) {
   const auto added = [](Wire x) {
-    return ops::scatter_elements(x, x.constant(integers({1, 2}, {-1, 2})),
-                                 x.constant(floats({1, 2}, {10, 20})), 1,
-                                 ops::ScatterND::Update::add);
+    return scatter_elements(x, x.constant(integers({1, 2}, {-1, 2})),
+                            x.constant(floats({1, 2}, {10, 20})), 1, ops::ScatterND::Update::add);
   };
   EXPECT_TRUE(agrees(composed(counting({1, 3}), added), floats({1, 3}, {0, 1, 32})));
 }
 
 TEST(GridSample, KeepsANanOnTheBorderFromPointsOutside) {
   const auto sampled = [](Wire x) {
-    return ops::grid_sample(x, x.constant(floats({1, 2, 1}, {-3, 0.5F})), {.aligns_corners = true});
+    return grid_sample(x, x.constant(floats({1, 2, 1}, {-3, 0.5F})), {.aligns_corners = true});
   };
   EXPECT_TRUE(agrees(composed(floats({1, 3, 1}, {NAN, 2, 4}), sampled), floats({1, 2, 1}, {0, 3})));
 }

@@ -6,19 +6,19 @@
 #include "base/fail.h"
 #include "base/text/suggestion.h"
 #include "compose/expression/operand.h"
+#include "compose/reductions.h"
 #include "ops/softmax.h"
-#include "ops/top_k.h"
 #include "tensor/elements.h"
 
 namespace netlift::expressions {
 namespace {
 
-using Kind = ops::Reduce::Kind;
-
-// Hands out a call's arguments in the order of the function's parameters.
-class Call {
+// The arguments of one function call. As in Python, each parameter in turn takes the next
+// positional argument, or else the argument with its keyword.
+class Arguments {
  public:
-  Call(std::vector<Argument> arguments, Wire like) : left_(std::move(arguments)), like_(like) {}
+  Arguments(std::vector<Argument> arguments, Wire like)
+      : left_(std::move(arguments)), like_(like) {}
 
   std::optional<Operand> optional(std::string_view keyword) {
     const auto found = std::ranges::find_if(left_, [&](const Argument& argument) {
@@ -77,113 +77,112 @@ class Call {
   Wire like_;
 };
 
-using Function = std::function<Wire(Call&)>;
+using Function = std::function<Wire(Arguments&)>;
 
 Function of_floats(UnaryFunction function) {
-  return [=](Call& call) { return unary(function, call.floats()); };
+  return [=](Arguments& in) { return unary(function, in.floats()); };
 }
 
 Function of_numbers(UnaryFunction function) {
-  return [=](Call& call) { return unary(function, call.x()); };
+  return [=](Arguments& in) { return unary(function, in.x()); };
 }
 
 Function of_pair(BinaryFunction function) {
-  return [=](Call& call) {
-    const auto [a, b] = call.pair();
+  return [=](Arguments& in) {
+    const auto [a, b] = in.pair();
     return binary(function, a, b);
   };
 }
 
 Function activation(Activation activation) {
-  return [=](Call& call) { return activate(activation, call.floats()); };
+  return [=](Arguments& in) { return activate(activation, in.floats()); };
 }
 
 // Frameworks disagree on these constants, so there is no default.
 Function activation_with(Activation::Kind kind, std::string_view keyword, double beta) {
-  return [=](Call& call) {
-    const Wire x = call.floats();
-    return activate({kind, call.required(keyword).number(), beta}, x);
+  return [=](Arguments& in) {
+    const Wire x = in.floats();
+    return activate({kind, in.required(keyword).number(), beta}, x);
   };
 }
 
 Function softmax(bool log) {
-  return [=](Call& call) {
-    const Wire x = call.floats();
-    return emit(ops::Softmax{call.number_or("axis", -1).integer(), log}, {x});
+  return [=](Arguments& in) {
+    const Wire x = in.floats();
+    return emit(ops::Softmax{in.number_or("axis", -1).integer(), log}, {x});
   };
 }
 
-Function reduction(Kind kind) {
-  return [=](Call& call) {
-    const Wire x = kind == Kind::mean ? call.floats() : call.x();
-    const Axes axes = call.axes(x);
-    return reduce(kind, x, axes, call.number_or("keepdims", 0).number() != 0);
+Function reduction(Reduction kind) {
+  return [=](Arguments& in) {
+    const Wire x = kind == Reduction::mean ? in.floats() : in.x();
+    const Axes axes = in.axes(x);
+    return reduce(kind, x, axes, in.number_or("keepdims", 0).number() != 0);
   };
 }
 
 Function arg_extreme(bool largest) {
-  return [=](Call& call) {
-    const Wire x = call.x();
-    const std::int64_t axis = call.required("axis").integer();
-    return squeeze(emit_all(ops::TopK{axis, largest}, {x, x.integers({1})})[1], {axis});
+  return [=](Arguments& in) {
+    const Wire x = in.x();
+    const std::int64_t axis = in.required("axis").integer();
+    return squeeze(index_of_extreme(x, axis, largest), {axis});
   };
 }
 
 Function with_axes(Wire (*function)(Wire, Axes), std::string_view keyword) {
-  return [=](Call& call) {
-    const Wire x = call.x();
-    return function(x, call.required(keyword).integers());
+  return [=](Arguments& in) {
+    const Wire x = in.x();
+    return function(x, in.required(keyword).integers());
   };
 }
 
 Function joining(Wire (*function)(const std::vector<Wire>&, std::int64_t)) {
-  return [=](Call& call) {
-    const std::vector<Wire> parts = call.tensors();
-    return function(parts, call.required("axis").integer());
+  return [=](Arguments& in) {
+    const std::vector<Wire> parts = in.tensors();
+    return function(parts, in.required("axis").integer());
   };
 }
 
-Wire variance(Call& call) {
-  const Wire x = call.floats();
-  const Axes axes = call.axes(x);
-  const Wire centred = x - reduce(Kind::mean, x, axes, true);
-  return reduce(Kind::mean, centred * centred, axes, call.number_or("keepdims", 0).number() != 0);
+Wire variance(Arguments& in) {
+  const Wire x = in.floats();
+  const Axes axes = in.axes(x);
+  return variance(x, axes, in.number_or("keepdims", 0).number() != 0);
 }
 
-Wire l2_normalize(Call& call) {
-  const Wire x = call.floats();
-  const Wire squares = reduce(Kind::sum, x * x, call.axes(x), true);
-  const Wire least = x.scalar(call.number_or("epsilon", 1e-12).number());
+Wire l2_normalize(Arguments& in) {
+  const Wire x = in.floats();
+  const Wire squares = reduce(Reduction::sum, x * x, in.axes(x), true);
+  const Wire least = x.scalar(in.number_or("epsilon", 1e-12).number());
   return x * unary(UnaryFunction::rsqrt, binary(BinaryFunction::maximum, squares, least));
 }
 
-Wire clip(Call& call) {
-  const Wire x = call.floats();
-  const double low = call.required("min").number();
-  return activate({Activation::Kind::clip, low, call.required("max").number()}, x);
+Wire clip(Arguments& in) {
+  const Wire x = in.floats();
+  const double low = in.required("min").number();
+  return activate({Activation::Kind::clip, low, in.required("max").number()}, x);
 }
 
-Wire where(Call& call) {
-  const Wire condition = cast(call.x(), DType::boolean);
-  const auto [a, b] = call.pair();
+Wire where(Arguments& in) {
+  const Wire condition = cast(in.x(), DType::boolean);
+  const auto [a, b] = in.pair();
   // Two plain numbers would otherwise give float64.
   const DType dtype = a.fact().scalar() && b.fact().scalar() ? DType::float32 : a.dtype();
   return select(condition, cast(a, dtype), cast(b, dtype));
 }
 
-Wire cumsum(Call& call) {
-  const Wire x = call.x();
-  return emit(ops::Accumulate{ops::Accumulate::Kind::sum, call.required("axis").integer()}, {x});
+Wire cumsum(Arguments& in) {
+  const Wire x = in.x();
+  return cumulative_sum(x, in.required("axis").integer());
 }
 
-Wire cast_to(Call& call) {
-  const Wire x = call.x();
-  return cast(x, call.required("dtype").dtype());
+Wire cast_to(Arguments& in) {
+  const Wire x = in.x();
+  return cast(x, in.required("dtype").dtype());
 }
 
-Wire reshape_to(Call& call) {
-  const Wire x = call.x();
-  return reshape(x, {x.integers(call.required("shape").integers())});
+Wire reshape_to(Arguments& in) {
+  const Wire x = in.x();
+  return reshape(x, {x.integers(in.required("shape").integers())});
 }
 
 const std::map<std::string, Function>& functions() {
@@ -230,18 +229,18 @@ const std::map<std::string, Function>& functions() {
       {"hard_sigmoid", activation_with(Shaped::hard_sigmoid, "slope", 0.5)},
       {"softmax", softmax(false)},
       {"log_softmax", softmax(true)},
-      {"sum", reduction(Kind::sum)},
-      {"mean", reduction(Kind::mean)},
-      {"prod", reduction(Kind::product)},
-      {"min", reduction(Kind::min)},
-      {"max", reduction(Kind::max)},
+      {"sum", reduction(Reduction::sum)},
+      {"mean", reduction(Reduction::mean)},
+      {"prod", reduction(Reduction::product)},
+      {"min", reduction(Reduction::min)},
+      {"max", reduction(Reduction::max)},
       {"var", variance},
-      {"std", [](Call& call) { return unary(sqrt, variance(call)); }},
+      {"std", [](Arguments& in) { return unary(sqrt, variance(in)); }},
       {"argmin", arg_extreme(false)},
       {"argmax", arg_extreme(true)},
       {"cumsum", cumsum},
       {"l2_normalize", l2_normalize},
-      {"matmul", [](Call& call) { return std::apply(matmul, call.pair()); }},
+      {"matmul", [](Arguments& in) { return std::apply(matmul, in.pair()); }},
       {"reshape", reshape_to},
       {"transpose", with_axes(transpose, "axes")},
       {"squeeze", with_axes(squeeze, "axis")},
@@ -263,9 +262,9 @@ Operand call_function(const std::string& name, const std::vector<Argument>& argu
     fail("there is no function named \"", name, "\"", suggestion(name, names));
   }
   try {
-    Call call(arguments, like);
-    const Wire result = found->second(call);
-    call.require_all_taken();
+    Arguments in(arguments, like);
+    const Wire result = found->second(in);
+    in.require_all_taken();
     const bool is_number = std::ranges::all_of(arguments, &Operand::is_number, &Argument::operand);
     const std::optional<double> number = result.fact().scalar();
     return is_number && number ? Operand{*number} : Operand{result};

@@ -31,7 +31,7 @@ DType wider(DType a, DType b) {
   return size_of(a) >= size_of(b) ? a : b;
 }
 
-Wire combine(std::string_view symbol, Wire a, Wire b) {
+Wire apply_symbol(std::string_view symbol, Wire a, Wire b) {
   using enum BinaryFunction;
   using enum ops::Compare::Relation;
   static const std::map<std::string_view, BinaryFunction> functions{
@@ -89,10 +89,10 @@ std::pair<Wire, Wire> unify(const Operand& a, const Operand& b, Wire like) {
 }
 
 Operand apply_operator(std::string_view symbol, const Operand& a, const Operand& b, Wire like) {
-  // The divisor of an integer tensor need not fit its dtype.
+  // Convert a dividend to floats first: `x / 1000` must work even if x's dtype cannot hold 1000.
   const bool widens = symbol == "/" && !a.is_number();
   const auto [x, y] = unify(widens ? Operand{as_floats(a.tensor())} : a, b, like);
-  const Wire result = combine(symbol, x, y);
+  const Wire result = apply_symbol(symbol, x, y);
   if (a.is_number() && b.is_number()) return {result.fact().scalar().value_or(NAN)};
   return {result};
 }

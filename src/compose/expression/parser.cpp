@@ -17,7 +17,8 @@ namespace {
 
 constexpr int deepest_nesting = 64;
 
-// Python's operators from the loosest to the tightest. A symbol comes before its own prefix.
+// Python's operators from the loosest to the tightest. Within a level, "<=" must come before
+// "<" and "//" before "/", or the shorter symbol would match first.
 const std::vector<std::vector<std::string_view>>& precedence_levels() {
   static const std::vector<std::vector<std::string_view>> levels{
       {"<=", ">=", "==", "!=", "<", ">"}, {"|"}, {"&"}, {"+", "-"}, {"*", "//", "/", "%", "@"}};
@@ -212,6 +213,8 @@ namespace netlift {
 
 Wire expression(std::string_view text, const std::vector<Wire>& inputs,
                 const std::vector<Wire>& weights) {
+  // The user wrote the expression, so a mistake in it is not the model's fault.
+  const ErrorScope scope(ErrorKind::bad_input);
   require(!inputs.empty(), "an expression needs an input");
   try {
     return expressions::Parser(text, inputs, weights).whole();

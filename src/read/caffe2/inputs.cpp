@@ -4,6 +4,7 @@
 
 #include "base/text/suggestion.h"
 #include "read/caffe2/ops/table.h"
+#include "read/common/names.h"
 
 namespace netlift::caffe2 {
 namespace {
@@ -17,20 +18,22 @@ struct Use {
 
   bool is_weight() const {
     if (position == 0) return false;
-    const Entry* entry = table().find(op->type);
+    const OpEntry* entry = table().find(op->type);
     // Nets that were translated from Caffe or ONNX scale and shift channels by broadcasting.
-    return (entry != nullptr && entry->has_weights) || op->attributes.has("broadcast then_net");
+    return (entry != nullptr && entry->has_weights) ||
+           OpAttributes(op->attributes).has("broadcast then_net");
   }
 };
 
-struct Outside {
-  /// Those that the net lists come first, in its order.
+// The blobs that the net reads before writing them, which are its inputs and its weights.
+struct ExternalBlobs {
+  /// The net's own external_input list comes first, in its order.
   Names names;
   std::map<std::string, Use> uses;
 };
 
-Outside blobs_from_outside(const Net& net) {
-  Outside outside;
+ExternalBlobs external_blobs(const Net& net) {
+  ExternalBlobs outside;
   std::set<std::string> written;
   Names unlisted;
   for (const Operation& op : net.ops) {
@@ -54,9 +57,10 @@ Outside blobs_from_outside(const Net& net) {
 // Exporters fill an input with one zero, so that the blob exists before the first run.
 bool is_dummy(Wire filled) { return filled.shape().is_fixed() && filled.shape().size() == 1; }
 
-// If the init net fills everything, the inputs are the blobs that are data to their ops and hold
-// a dummy. Unless an op starts from one of those, the first blob that is data holds a sample.
-Names filled_inputs(const Workspace& workspace, const Outside& outside) {
+// Guesses the inputs when the init net fills every blob. The candidates are the blobs that no op
+// takes as a weight, and those that hold a dummy are inputs. If no dummy is an op's first operand,
+// the first candidate is taken to be an input too, which the exporter filled with sample data.
+Names filled_inputs(const Workspace& workspace, const ExternalBlobs& outside) {
   Names data;
   std::ranges::copy_if(outside.names, std::back_inserter(data),
                        [&](const std::string& blob) { return !outside.uses.at(blob).is_weight(); });
@@ -73,7 +77,7 @@ Names filled_inputs(const Workspace& workspace, const Outside& outside) {
   return names;
 }
 
-Names choose_inputs(Workspace& workspace, const Outside& outside,
+Names choose_inputs(Workspace& workspace, const ExternalBlobs& outside,
                     const std::map<std::string, Fact>& value_info, bool has_init_net) {
   Names names;
   for (const std::string& blob : outside.names) {
@@ -83,48 +87,48 @@ Names choose_inputs(Workspace& workspace, const Outside& outside,
   }
   if (names.empty() && has_init_net) {
     names = filled_inputs(workspace, outside);
-    workspace.listing.builder().network().notes.push_back(
+    workspace.recorder.builder().network().notes.push_back(
         text("the init net fills every blob; ", quoted_list(names), " was taken for the input"));
   }
   for (const std::string& blob : outside.names) {
-    const bool is_given = workspace.listing.options().shapes.contains(blob);
+    const bool is_given = workspace.recorder.options().shapes.contains(blob);
     if (is_given && std::ranges::count(names, blob) == 0) names.push_back(blob);
   }
   return names;
 }
 
-// What the op that first reads an input says about it.
+// An input's dtype and shape, as far as they follow from the op that first reads it.
 Fact implied_by(const Use& use, const Workspace& workspace) {
   const Operation& op = *use.op;
   const bool is_index = use.position > 0 && op.type.ends_with("Gather");
   Fact fact{is_index ? DType::int64 : DType::float32, Shape::unranked()};
   if (op.type != "Conv" || use.position > 0 || op.inputs.size() < 2) return fact;
-  oplist::Attributes attributes = op.attributes;
+  OpAttributes attributes(op.attributes);
   const bool is_channels_last = attributes.string("order", "NCHW") == "NHWC";
   const std::int64_t groups = attributes.integer("group", 1);
   const Wire filter = workspace.find(op.inputs[1]);
-  const LoadOptions& options = workspace.listing.options();
+  const LoadOptions& options = workspace.recorder.options();
   if (filter && filter.shape().is_fixed() && filter.rank() >= 3 && groups >= 1) {
     const int axis = is_channels_last ? -1 : 1;
     fact.shape = Shape::unknown(filter.rank()).with(axis, filter.shape()[axis] * groups);
   } else if (!filter && options.random_weights_seed && options.shapes.empty()) {
-    // The widths will be made up, and they need an input: that of the model zoo's classifiers.
+    // Making up the weights needs an input shape, so assume that of the model zoo's classifiers.
     fact.shape = is_channels_last ? Shape{1, 224, 224, 3} : Shape{1, 3, 224, 224};
   }
   return fact;
 }
 
-// The blobs that one run leaves changed for the next. Doing one of these ops to a blob in place a
-// second time changes nothing, so a weight that only they write is a constant.
+// The blobs that one run leaves changed for the next. Repeating an idempotent op in place changes
+// nothing, so a weight that only such ops write is still a constant.
 std::set<std::string> changed_by_each_run(const Net& net) {
-  const std::vector<std::string_view> idempotent = oplist::words_of(
+  constexpr std::string_view idempotent =
       "Abs Cast Ceil Clip Copy Flatten FlattenToVec Floor NanCheck Relu ReluN Reshape "
-      "StopGradient");
+      "StopGradient";
   std::set<std::string> changed;
   for (const Operation& op : net.ops) {
     const bool is_in_place =
         !op.inputs.empty() && !op.outputs.empty() && op.inputs[0] == op.outputs[0];
-    if (is_in_place && std::ranges::count(idempotent, op.type) > 0) continue;
+    if (is_in_place && is_among(op.type, idempotent)) continue;
     changed.insert(op.outputs.begin(), op.outputs.end());
   }
   return changed;
@@ -134,7 +138,7 @@ std::set<std::string> changed_by_each_run(const Net& net) {
 
 void declare_inputs(Workspace& workspace, const std::map<std::string, Fact>& value_info,
                     bool has_init_net) {
-  const Outside outside = blobs_from_outside(workspace.predict_net);
+  const ExternalBlobs outside = external_blobs(workspace.predict_net);
   const Names inputs = choose_inputs(workspace, outside, value_info, has_init_net);
   std::map<std::string, Wire> declared;
   for (const std::string& blob : inputs) {
@@ -142,7 +146,7 @@ void declare_inputs(Workspace& workspace, const std::map<std::string, Fact>& val
     const Fact fact = value_info.contains(blob)     ? value_info.at(blob)
                       : sample && !is_dummy(sample) ? sample.fact()
                                                     : implied_by(outside.uses.at(blob), workspace);
-    declared[blob] = workspace.listing.add_input(blob, fact.dtype, fact.shape);
+    declared[blob] = workspace.recorder.add_input(blob, fact.dtype, fact.shape);
   }
   const std::set<std::string> changed = changed_by_each_run(workspace.predict_net);
   for (const std::string& blob : outside.names) {
@@ -151,7 +155,7 @@ void declare_inputs(Workspace& workspace, const std::map<std::string, Fact>& val
       if (const Constant initial = weight.fact().constant; initial && changed.contains(blob)) {
         weight = workspace.states[blob] = {weight.graph(), weight.graph().add_state(blob, initial)};
       }
-      declared[blob] = workspace.listing.add_weight(blob, weight);
+      declared[blob] = workspace.recorder.add_weight(blob, weight);
     } else {
       workspace.absent.insert(blob);
     }

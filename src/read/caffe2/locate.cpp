@@ -14,7 +14,7 @@ bool is_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-// An op is all strings and messages up to its type, which is a word.
+// In an OperatorDef, fields 1 to 3 are strings, and field 4 is the op's type, which is one word.
 bool is_op(std::string_view message) {
   for (const protobuf::Field& field : protobuf::leading_fields(message)) {
     if (!field.has_bytes || field.number > 4) return false;
@@ -62,7 +62,7 @@ std::vector<std::string> predict_nets_in(const files::Path& folder) {
   std::set<std::string> names;
   std::set<std::filesystem::path> init_stems;
   for (const files::Path& entry : folder.entries()) {
-    // The usual name counts whatever the file holds, so that a fault in it is reported.
+    // A file with the usual name is listed even if it is damaged, so that the damage is reported.
     if (entry.filename() != "predict_net.pb" && !is_net(entry)) continue;
     names.insert(entry.filename().string());
     init_stems.insert(init_net_beside(entry).stem());

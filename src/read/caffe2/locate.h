@@ -8,7 +8,7 @@
 // Finding a model's files, none of which has a magic number or a fixed name.
 namespace netlift::caffe2 {
 
-/// True if the file starts as a net with an op does, in either encoding.
+/// True if the file starts like a net that has at least one op, in the binary or the text encoding.
 bool is_net(const files::Path& file);
 
 /// The names of the folder's predict nets. One that is there in both encodings is listed once.

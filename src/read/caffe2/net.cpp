@@ -9,7 +9,7 @@
 namespace netlift::caffe2 {
 namespace {
 
-// Frees the field, so that the weights are not all held twice.
+// Copies a field into a tensor and frees the field, so that the weights are not all held twice.
 template <class T>
 Tensor take(google::protobuf::RepeatedField<T>& field) {
   google::protobuf::RepeatedField<T> values;
@@ -17,7 +17,7 @@ Tensor take(google::protobuf::RepeatedField<T>& field) {
   return Tensor::copy_of<T>({values.size()}, {values.data(), values.data() + values.size()});
 }
 
-oplist::Attributes::Content content_of(schema::Argument& argument) {
+OpAttribute attribute_value(schema::Argument& argument) {
   if (argument.has_f()) return Tensor::of<float>({}, {argument.f()});
   if (argument.has_i()) return Tensor::of<std::int64_t>({}, {argument.i()});
   if (argument.has_s()) return argument.s();
@@ -28,7 +28,7 @@ oplist::Attributes::Content content_of(schema::Argument& argument) {
                                  : take(*argument.mutable_ints());
 }
 
-// The parser bounds how deep nets nest.
+// Lists what an op and its nested nets read and write. The protobuf parser bounds the recursion.
 void add_blobs(const schema::Op& source, Operation& op, std::set<std::string>& written) {
   for (const std::string& blob : source.input()) {
     if (!written.contains(blob)) op.inputs.push_back(blob);
@@ -69,7 +69,7 @@ Net read_net(const files::Path& path) {
     op.engines = one.engine();
     require_no_conflict(one);
     for (schema::Argument& argument : *one.mutable_arg()) {
-      op.attributes.set(argument.name(), content_of(argument));
+      op.attributes[argument.name()] = attribute_value(argument);
     }
   }
   return net;
@@ -87,7 +87,7 @@ DType dtype_numbered(std::int64_t code) {
     case 10: return DType::int64;
     case 12: return DType::float16;
     case 13: return DType::float64;
-    default: fail("the element type ", code, " is not supported");
+    default: fail(ErrorKind::unsupported, "the element type ", code, " is not supported");
   }
 }
 

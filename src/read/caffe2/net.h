@@ -14,11 +14,11 @@ struct Operation {
   std::string type;
   /// Often empty.
   std::string name;
-  /// The blobs that nets nested in the op read and write are listed too.
+  /// These include the blobs that the op's nested nets, such as an If's branches, read and write.
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  oplist::Attributes attributes;
-  /// The implementations that it prefers, with commas between them.
+  OpAttributeMap attributes;
+  /// The implementations that the op asks for, with commas between them.
   std::string engines;
 };
 
@@ -36,7 +36,7 @@ Net read_net(const files::Path& path);
 /// Reads the model zoo's value_info.json: the dtype and shape of each input.
 std::map<std::string, Fact> read_value_info(const files::Path& path);
 
-/// The element type that has this number. Fails if netlift has none such.
+/// The element type that has this number. Fails if netlift does not support it.
 DType dtype_numbered(std::int64_t code);
 
 }  // namespace netlift::caffe2

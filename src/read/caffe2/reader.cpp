@@ -4,12 +4,14 @@
 
 #include "base/error_context.h"
 #include "base/files/model_file.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "compose/custom.h"
 #include "read/caffe2/inputs.h"
 #include "read/caffe2/locate.h"
 #include "read/caffe2/ops/table.h"
 #include "read/common/foreign.h"
+#include "read/common/names.h"
 
 namespace netlift::caffe2 {
 namespace {
@@ -18,12 +20,14 @@ files::Path predict_net_file(const files::Path& path) {
   if (!path.is_folder()) return path;
   const std::vector<std::string> names = predict_nets_in(path);
   require(!names.empty(), "the folder holds no Caffe2 predict net");
-  require(names.size() == 1, "the folder holds several nets; name one of ", quoted_list(names));
+  require(names.size() == 1, ErrorKind::bad_input, "the folder holds several nets; name one of ",
+          quoted_list(names));
   files::require_content(path / names[0]);
   return files::companion(path / names[0], names[0]);
 }
 
-// An init net makes everything that it reads, and a predict net takes something from outside.
+// Tells the two kinds of net apart: an init net writes every blob before it reads it, whereas a
+// predict net reads something from outside.
 bool is_self_contained(const Net& net) {
   std::set<std::string> written;
   for (const Operation& op : net.ops) {
@@ -49,31 +53,32 @@ Net read_init_net(const files::Path& file) {
   return net;
 }
 
-// One value for each of the op's outputs. One that Caffe2 does not make at inference is absent.
+// One value for each of the op's outputs, or none for an output that only training computes. An op
+// that cannot be translated gives Unsupported nodes, so that the rest can still be inspected.
 std::vector<Wire> results_of(const Operation& op, Workspace& workspace) {
   std::vector<Wire> operands;
   for (const std::string& blob : op.inputs) operands.push_back(workspace.find(blob));
+  const ErrorScope scope(ErrorKind::unsupported);
   try {
-    Graph& graph = workspace.listing.graph();
+    Graph& graph = workspace.recorder.graph();
     const std::optional<CustomLayer> code =
-        find_custom_layer(workspace.listing.options(), graph.origin()->name, op.type,
-                          [&] { return op.attributes.json(); });
-    if (!code) return call(op, workspace);
+        find_custom_layer(workspace.recorder.options(), graph.origin()->name, op.type,
+                          [&] { return attributes_json(op.attributes); });
+    if (!code) return translate_op(op, workspace);
     std::vector<Wire> results = emit_custom(graph, *code, operands, op.outputs.size());
     results.resize(op.outputs.size());
     return results;
   } catch (const Error& error) {
     const std::vector<Fact> facts(op.outputs.size(), {DType::float32, Shape::unranked()});
-    return oplist::placeholder(workspace.listing.graph(), error.what(), operands, facts);
+    return emit_unsupported(workspace.recorder.graph(), error.what(), operands, facts);
   }
 }
 
-// No output depends on an op that lists none, so it cannot block one. Yet it may write any blob, as
-// a Load of a whole database does.
+// An op that lists no outputs may still write any blob, as a Load of a whole database does. Nothing
+// would depend on an Unsupported node in its place, so the whole net has to be refused.
 void require_no_hidden_effect(const Operation& op) {
-  const std::vector<std::string_view> harmless =
-      oplist::words_of("Checkpoint Print Save Summarize");
-  require(!op.outputs.empty() || std::ranges::count(harmless, op.type) > 0, "an op (", op.type,
+  require(!op.outputs.empty() || is_among(op.type, "Checkpoint Print Save Summarize"),
+          ErrorKind::unsupported, "an op (", op.type,
           ") lists no outputs, and what it does to the blobs is not known");
 }
 
@@ -81,7 +86,7 @@ void run_init_net(const Net& net, Workspace& workspace) {
   for (const Operation& op : net.ops) {
     require_no_hidden_effect(op);
     if (op.outputs.empty()) continue;
-    workspace.listing.graph().set_origin(
+    workspace.recorder.graph().set_origin(
         std::make_shared<const Origin>(Origin{"op", op.outputs[0], op.type}));
     const std::vector<Wire> results = results_of(op, workspace);
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -92,20 +97,20 @@ void run_init_net(const Net& net, Workspace& workspace) {
 
 void run_layer(const Operation& op, Workspace& workspace) {
   require_no_hidden_effect(op);
-  oplist::Listing& listing = workspace.listing;
-  listing.begin_layer(op.name, op.outputs.empty() ? "" : op.outputs[0], op.type,
-                      op.attributes.json());
+  OpRecorder& recorder = workspace.recorder;
+  recorder.begin_layer(op.name, op.outputs.empty() ? "" : op.outputs[0], op.type,
+                       attributes_json(op.attributes));
   std::vector<Wire> operands;
   for (const std::string& blob : op.inputs) {
     operands.push_back(workspace.find(blob));
-    listing.read(blob);
+    recorder.read(blob);
   }
-  const Wire replacement = op.outputs.empty() ? Wire() : listing.replacement(operands);
+  const Wire replacement = op.outputs.empty() ? Wire() : recorder.replacement(operands);
   std::vector<Wire> results = replacement ? std::vector{replacement} : results_of(op, workspace);
   results.resize(op.outputs.size());
   for (std::size_t index = 0; index < results.size(); ++index) {
     const std::string& blob = op.outputs[index];
-    workspace.blobs[blob] = results[index] ? listing.write(blob, results[index]) : Wire();
+    workspace.blobs[blob] = results[index] ? recorder.write(blob, results[index]) : Wire();
   }
 }
 
@@ -113,10 +118,9 @@ void run_layer(const Operation& op, Workspace& workspace) {
 void carry_states(Workspace& workspace) {
   for (const auto& [blob, first] : workspace.states) {
     const Wire last = workspace.find(blob);
-    // Under another type or shape the blob is no longer that weight, and only a first run is
-    // defined.
+    // If the dtype or shape changed, the blob was reused for something else, and is not carried.
     if (last && last.dtype() == first.dtype() && may_equal(last.shape(), first.shape())) {
-      workspace.listing.graph().update_state(first.value(), last.value());
+      workspace.recorder.graph().update_state(first.value(), last.value());
     }
   }
 }
@@ -138,7 +142,7 @@ std::vector<Port> outputs_of(Workspace& workspace) {
     require(workspace.blobs.contains(blob), "no op writes the output \"", blob, "\"");
     const Wire value = workspace.find(blob);
     if (!value) {
-      workspace.listing.builder().network().notes.push_back(
+      workspace.recorder.builder().network().notes.push_back(
           text("the output \"", blob, "\" is left out, as Caffe2 makes it only in training"));
     } else if (std::ranges::count(outputs, blob, &Port::name) == 0) {
       outputs.push_back({blob, value.value()});
@@ -159,32 +163,33 @@ Network read(const files::Path& path, const LoadOptions& options) {
   require(
       !is_self_contained(net),
       "this is a Caffe2 init net, which holds only weights; open the predict net, and name this "
-      "file with --weights if it is not found");
+      "file with ",
+      option("weights"), " if it is not found");
   const files::Path init_file =
       options.weights.empty() ? init_net_beside(file) : path.at(options.weights);
   const files::Path info_file = files::companion(file, "value_info.json");
 
-  oplist::Listing listing(options);
-  listing.builder().network().format = "caffe2";
-  Workspace workspace{listing, net};
+  OpRecorder recorder(options);
+  recorder.builder().network().format = "caffe2";
+  Workspace workspace{recorder, net};
   if (!init_file.empty()) run_init_net(read_init_net(init_file), workspace);
   declare_inputs(workspace,
                  info_file.empty() ? std::map<std::string, Fact>() : read_value_info(info_file),
                  !init_file.empty());
   if (!workspace.absent.empty()) {
-    listing.builder().network().notes.emplace_back(
+    recorder.builder().network().notes.emplace_back(
         options.random_weights_seed
             ? "only the init net says how wide each layer is, and there is none: the widths are "
               "made up, so this is not the real model's time"
             : "there is no init net, and only that says how wide each layer is");
   }
   for (const Operation& op : net.ops) {
-    for (const std::string& blob : op.outputs) listing.expect_write(blob);
+    for (const std::string& blob : op.outputs) recorder.expect_write(blob);
   }
   for (const Operation& op : net.ops) run_layer(op, workspace);
   carry_states(workspace);
   const std::vector<Port> outputs = outputs_of(workspace);
-  return std::move(listing).finish(outputs);
+  return std::move(recorder).finish(outputs);
 }
 
 std::vector<std::string> supported_ops() { return table().names(); }

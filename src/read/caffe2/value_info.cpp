@@ -8,7 +8,7 @@ namespace netlift::caffe2 {
 std::map<std::string, Fact> read_value_info(const files::Path& path) {
   using Entry = std::pair<std::int64_t, std::vector<std::int64_t>>;
   std::map<std::string, Entry> entries;
-  // The library would cut a fraction off, and wrap what is too large.
+  // nlohmann::json would silently truncate a fraction, and wrap a number that is too large.
   const auto check = [&](int, nlohmann::json::parse_event_t, const nlohmann::json& value) {
     if (value.is_number() && (value.is_number_float() || value.get<double>() >= 0x1p63)) {
       fail(path.string(), " has ", value.dump(), " in place of a whole number of 64 bits");

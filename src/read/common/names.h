@@ -22,4 +22,8 @@ inline std::vector<std::string_view> split_names(std::string_view names) {
   return result;
 }
 
+inline bool is_among(std::string_view name, std::string_view names) {
+  return std::ranges::count(split_names(names), name) > 0;
+}
+
 }  // namespace netlift

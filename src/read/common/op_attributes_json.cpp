@@ -3,10 +3,10 @@
 #include "read/common/op_attributes.h"
 #include "tensor/elements.h"
 
-namespace netlift::oplist {
+namespace netlift {
 namespace {
 
-// Anything longer is data, not a setting.
+// A longer attribute holds data, such as the weights in a Caffe2 fill op.
 constexpr std::int64_t most_shown = 256;
 
 nlohmann::json element_of(const Tensor& numbers, std::int64_t index) {
@@ -26,15 +26,15 @@ nlohmann::json json_of(const Tensor& numbers) {
 
 }  // namespace
 
-std::string Attributes::json() const {
+std::string attributes_json(const OpAttributeMap& attributes) {
   nlohmann::json object = nlohmann::json::object();
-  for (const auto& [name, entry] : entries_) {
-    const auto* numbers = std::get_if<Tensor>(&entry.content);
-    const auto* text = std::get_if<std::string>(&entry.content);
+  for (const auto& [name, attribute] : attributes) {
+    const auto* numbers = std::get_if<Tensor>(&attribute);
+    const auto* text = std::get_if<std::string>(&attribute);
     if (numbers != nullptr && numbers->size() <= most_shown) object[name] = json_of(*numbers);
     if (text != nullptr && std::ssize(*text) <= most_shown) object[name] = *text;
   }
   return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-}  // namespace netlift::oplist
+}  // namespace netlift

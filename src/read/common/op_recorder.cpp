@@ -4,13 +4,14 @@
 #include <cmath>
 
 #include "base/error_context.h"
+#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "compose/expression.h"
 #include "ops/unsupported.h"
 
-namespace netlift::oplist {
+namespace netlift {
 
-Wire Listing::add_input(const std::string& variable, DType dtype, const Shape& usual) {
+Wire OpRecorder::add_input(const std::string& variable, DType dtype, const Shape& usual) {
   variables_[variable].keeps_name = true;
   variables_[variable].tensor = variable;
   const bool is_given = options_.shapes.contains(variable) || options_.shapes.contains("");
@@ -18,7 +19,7 @@ Wire Listing::add_input(const std::string& variable, DType dtype, const Shape& u
   return {graph(), builder_.add_input(variable, dtype, declared)};
 }
 
-Wire Listing::add_weight(const std::string& variable, Wire value) {
+Wire OpRecorder::add_weight(const std::string& variable, Wire value) {
   Variable& entry = variables_[variable];
   entry.keeps_name = true;
   entry.tensor = variable;
@@ -27,36 +28,36 @@ Wire Listing::add_weight(const std::string& variable, Wire value) {
   return named;
 }
 
-Wire Listing::add_state(const std::string& variable, const std::string& next,
-                        const Constant& initial) {
+Wire OpRecorder::add_state(const std::string& variable, const std::string& next,
+                           const Constant& initial) {
   variables_[variable].keeps_name = true;
   variables_[variable].tensor = variable;
   return {graph(),
           builder_.add_state_input(variable, initial.dtype(), initial.shape(), next, initial)};
 }
 
-Constant Listing::missing_weight(DType dtype, std::vector<std::int64_t> shape,
-                                 std::int64_t fan_in) {
+Constant OpRecorder::missing_weight(DType dtype, std::vector<std::int64_t> shape,
+                                    std::int64_t fan_in) {
   if (fan_in <= 0) return builder_.missing_weight(dtype, std::move(shape), 0.5, 1);
   const double limit = std::sqrt(3 / static_cast<double>(fan_in));
   return builder_.missing_weight(dtype, std::move(shape), -limit, limit);
 }
 
-std::string Listing::next_name(const std::string& variable) {
+std::string OpRecorder::next_name(const std::string& variable) {
   const Variable& entry = variables_[variable];
   const bool is_last = entry.writes + 1 == entry.writes_expected;
   return is_last && !entry.keeps_name ? variable : text(variable, "#", entry.writes + 1);
 }
 
-void Listing::begin_layer(const std::string& name, const std::string& result,
-                          const std::string& type, std::string settings) {
+void OpRecorder::begin_layer(const std::string& name, const std::string& result,
+                             const std::string& type, std::string settings) {
   const std::string own = !name.empty() ? name : result.empty() ? type : next_name(result);
   const auto origin = std::make_shared<const Origin>(Origin{"op", own, type});
   graph().set_origin(origin);
   builder_.network().layers.push_back({origin, std::move(settings)});
 }
 
-void Listing::read(const std::string& variable) {
+void OpRecorder::read(const std::string& variable) {
   const Variable& entry = variables_[variable];
   if (entry.weight) {
     layer().weights.push_back({variable, entry.weight});
@@ -65,7 +66,7 @@ void Listing::read(const std::string& variable) {
   }
 }
 
-Wire Listing::write(const std::string& variable, Wire value) {
+Wire OpRecorder::write(const std::string& variable, Wire value) {
   Variable& entry = variables_[variable];
   entry.tensor = next_name(variable);
   entry.weight = {};
@@ -75,7 +76,7 @@ Wire Listing::write(const std::string& variable, Wire value) {
   return {graph(), named};
 }
 
-Wire Listing::replacement(const std::vector<Wire>& operands) {
+Wire OpRecorder::replacement(const std::vector<Wire>& operands) {
   const auto found = options_.replacements.find(layer().origin->name);
   if (found == options_.replacements.end()) return {};
   std::vector<Wire> inputs;
@@ -87,24 +88,25 @@ Wire Listing::replacement(const std::vector<Wire>& operands) {
     (is_weight ? weights : inputs).push_back(operand);
   }
   return with_context(to_string(*layer().origin), [&] {
-    require(!inputs.empty(), "an op without inputs cannot be replaced");
+    require(!inputs.empty(), ErrorKind::bad_input, "an op without inputs cannot be replaced");
     return expression(found->second, inputs, weights);
   });
 }
 
-Network Listing::finish(const std::vector<Port>& outputs) && {
+Network OpRecorder::finish(const std::vector<Port>& outputs) && {
   std::vector<std::string> names;
   for (const SourceLayer& one : builder_.network().layers) names.push_back(one.origin->name);
   for (const auto& [name, expression] : options_.replacements) {
     if (std::ranges::count(names, name) == 0) {
-      fail("there is no op named \"", name, "\" to replace", suggestion(name, names));
+      fail(ErrorKind::bad_input, "there is no op named \"", name, "\" to replace",
+           suggestion(name, names));
     }
   }
   return std::move(builder_).finish(outputs);
 }
 
-std::vector<Wire> placeholder(Graph& graph, const std::string& reason,
-                              const std::vector<Wire>& operands, std::vector<Fact> outputs) {
+std::vector<Wire> emit_unsupported(Graph& graph, const std::string& reason,
+                                   const std::vector<Wire>& operands, std::vector<Fact> outputs) {
   std::vector<Value> inputs;
   for (const Wire operand : operands) {
     if (operand) inputs.push_back(operand.value());
@@ -117,4 +119,9 @@ std::vector<Wire> placeholder(Graph& graph, const std::string& reason,
   return results;
 }
 
-}  // namespace netlift::oplist
+void refuse_unknown_op() {
+  fail(ErrorKind::unsupported, "this op is not supported; stop before it with ", option("outputs"),
+       ", or spell it out with ", option("replacements"));
+}
+
+}  // namespace netlift

@@ -7,41 +7,44 @@
 #include "compose/wire.h"
 #include "graph/network.h"
 
-namespace netlift::oplist {
+namespace netlift {
 
-/// Lists a file's ops as layers, and names the tensors in variables that may be reassigned.
+/// Builds the Network for a format whose ops read and overwrite named variables, as PaddlePaddle's
+/// and Caffe2's do. It records each op as a layer, and gives each written value a unique name.
 ///
-/// A variable's name stands for what it holds in the end, and `name#1`, `name#2`, ... for what was
-/// written before that. An input or a weight always keeps its name.
-class Listing {
+/// A variable's own name stands for its last value, and `name#1`, `name#2`, ... for the earlier
+/// ones. An input or a weight always keeps its name.
+class OpRecorder {
  public:
-  explicit Listing(const LoadOptions& options) : options_(options), builder_(options) {}
+  explicit OpRecorder(const LoadOptions& options) : options_(options), builder_(options) {}
 
   const LoadOptions& options() const { return options_; }
   NetworkBuilder& builder() { return builder_; }
   Graph& graph() { return builder_.graph(); }
 
-  /// Announces one write. All must be announced before the first.
+  /// Counts one future write. Call it for all writes first, so that the last one can be recognised.
   void expect_write(const std::string& variable) { ++variables_[variable].writes_expected; }
 
-  /// A shape that the user gives wins over one that is only `usual`.
+  /// The sizes in `usual` apply only if the user gives no shape for the input.
   Wire add_input(const std::string& variable, DType dtype, const Shape& usual);
   Wire add_weight(const std::string& variable, Wire value);
-  /// A weight that each run leaves changed for the next, which starts from the output `next`.
+  /// A weight that each run updates. The next run starts from the output named `next`.
   Wire add_state(const std::string& variable, const std::string& next, const Constant& initial);
-  /// A weight that the file lacks. If it is random, sums over `fan_in` inputs keep their size.
-  /// Without a `fan_in` it is positive, as it may be a variance.
+  /// A stand-in for a weight that the file lacks. Random values are scaled so that a sum over
+  /// `fan_in` inputs keeps their magnitude. If `fan_in` is 0 they are positive, since the weight
+  /// may be a variance.
   Constant missing_weight(DType dtype, std::vector<std::int64_t> shape, std::int64_t fan_in);
 
-  /// Starts a layer, to which later nodes belong. Without a name it takes that of its `result`.
+  /// Starts the layer to which the next nodes belong. If `name` is empty, the layer is named after
+  /// the value that it writes to the variable `result`.
   void begin_layer(const std::string& name, const std::string& result, const std::string& type,
                    std::string settings);
-  /// Records that the layer reads the variable, as an input or a weight.
+  /// ParameterFile that the layer reads the variable, as an input or a weight.
   void read(const std::string& variable);
-  /// Records an output of the layer. Returns what later ops must read.
+  /// ParameterFile an output of the layer. Returns what later ops must read.
   Wire write(const std::string& variable, Wire value);
 
-  /// What `--replace` puts in the layer's place, if anything.
+  /// The result of the expression that the user gave in place of the current layer, if any.
   Wire replacement(const std::vector<Wire>& operands);
 
   /// Fails if a name in the options does not exist.
@@ -65,7 +68,10 @@ class Listing {
 };
 
 /// A node that stands for an op which cannot be computed. Absent operands are left out.
-std::vector<Wire> placeholder(Graph& graph, const std::string& reason,
-                              const std::vector<Wire>& operands, std::vector<Fact> outputs);
+std::vector<Wire> emit_unsupported(Graph& graph, const std::string& reason,
+                                   const std::vector<Wire>& operands, std::vector<Fact> outputs);
 
-}  // namespace netlift::oplist
+/// Refuses an op that the reader's table lacks, and names the ways around it.
+[[noreturn]] void refuse_unknown_op();
+
+}  // namespace netlift

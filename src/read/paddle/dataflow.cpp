@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "read/common/names.h"
 #include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
@@ -28,7 +29,7 @@ Names variables_of(const Operation& op, std::vector<Slot> Operation::*slots) {
   return names;
 }
 
-constexpr std::string_view magnifying_ops =
+constexpr std::string_view error_sensitive_ops =
     "log log2 log10 logit reciprocal sqrt rsqrt pow elementwise_pow divide elementwise_div sign "
     "ceil nonzero where_index equal not_equal less_than less_equal greater_than greater_equal "
     "argmin arg_min argsort topk top_k top_k_v2 bce_loss kldiv_loss cross_entropy "
@@ -36,28 +37,24 @@ constexpr std::string_view magnifying_ops =
 constexpr std::string_view summing_ops =
     "matmul matmul_v2 bmm mul fc linear_v2 einsum conv2d depthwise_conv2d conv3d";
 
-bool is_one_of(const Operation& op, std::string_view types) {
-  return std::ranges::count(oplist::words_of(types), op.type) > 0;
-}
-
-// The ops of a block and of those inside it, in the order in which they are written.
-void list_plain_ops(const Block& block, std::vector<const Operation*>& ops) {
+// Lists the ops that have no blocks of their own, in the order of the file, at any depth.
+void list_leaf_ops(const Block& block, std::vector<const Operation*>& ops) {
   for (const Operation& op : block) {
     if (op.blocks.empty()) ops.push_back(&op);
-    for (const Block& inner : op.blocks) list_plain_ops(inner, ops);
+    for (const Block& inner : op.blocks) list_leaf_ops(inner, ops);
   }
 }
 
-std::vector<const Operation*> plain_ops(const Program& program) {
+std::vector<const Operation*> leaf_ops(const Program& program) {
   std::vector<const Operation*> ops;
-  list_plain_ops(program.block, ops);
+  list_leaf_ops(program.block, ops);
   return ops;
 }
 
-// Whether the op computes a variable that it names as a result. Batch norm and a recurrent layer
-// name their own state there, and leave it as it is.
+// Whether the op really writes the variables that it lists as results. Batch norm and recurrent
+// layers list their own state there, but leave it unchanged at inference.
 bool computes(const Operation& op) {
-  return table().find(op.type) != nullptr && !is_one_of(op, "batch_norm sync_batch_norm rnn");
+  return table().find(op.type) != nullptr && !is_among(op.type, "batch_norm sync_batch_norm rnn");
 }
 
 }  // namespace
@@ -66,14 +63,14 @@ Names reads_of(const Operation& op) { return variables_of(op, &Operation::inputs
 
 Names writes_of(const Operation& op) { return variables_of(op, &Operation::outputs); }
 
-std::set<std::string> magnified_variables(const Program& program) {
+std::set<std::string> error_sensitive_variables(const Program& program) {
   std::multimap<std::string, const Operation*> writers;
   std::set<std::string> found;
   std::set<const Operation*> visited;
   std::vector<const Operation*> pending;
-  for (const Operation* op : plain_ops(program)) {
-    if (is_one_of(*op, magnifying_ops)) pending.push_back(op);
-    if (is_one_of(*op, summing_ops) || is_one_of(*op, "shape shape64")) continue;
+  for (const Operation* op : leaf_ops(program)) {
+    if (is_among(op->type, error_sensitive_ops)) pending.push_back(op);
+    if (is_among(op->type, summing_ops) || is_among(op->type, "shape shape64")) continue;
     for (const std::string& name : writes_of(*op)) writers.emplace(name, op);
   }
   while (!pending.empty()) {
@@ -92,7 +89,7 @@ std::set<std::string> magnified_variables(const Program& program) {
 std::set<std::string> updated_parameters(const Program& program) {
   std::set<std::string> read;
   std::set<std::string> updated;
-  for (const Operation* op : plain_ops(program)) {
+  for (const Operation* op : leaf_ops(program)) {
     for (const std::string& name : reads_of(*op)) read.insert(name);
     if (!computes(*op)) continue;
     for (const std::string& name : writes_of(*op)) {

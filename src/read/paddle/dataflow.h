@@ -6,19 +6,19 @@
 
 #include "read/paddle/program.h"
 
-// What can be told about a program's variables before any op is translated.
+// Analyses of a whole program, which are made before any op is translated.
 namespace netlift::paddle {
 
-/// The variables that an op reads, or writes, with those of its blocks, each once and in order.
+/// The variables that an op and its nested blocks read, or write. Each is listed once, in order.
 std::vector<std::string> reads_of(const Operation& op);
 std::vector<std::string> writes_of(const Operation& op);
 
-/// The variables in which an error far below rounding can show: those that reach a logarithm, a
-/// quotient, a comparison or the like without passing through a product of matrices.
-std::set<std::string> magnified_variables(const Program& program);
+/// The variables in which a tiny absolute error, such as 1e-28 in place of 0, can change an output.
+/// They are those that reach a logarithm, a quotient, a comparison or the like without first
+/// passing through a matrix product, whose sums would drown the error.
+std::set<std::string> error_sensitive_variables(const Program& program);
 
-/// The parameters that a run reads and then changes, so that the next run starts from another
-/// value.
+/// The parameters that a run reads and then overwrites. They are state, carried to the next run.
 std::set<std::string> updated_parameters(const Program& program);
 
 }  // namespace netlift::paddle

@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
+#include "read/common/names.h"
 #include "read/paddle/ops/table.h"
 #include "read/paddle/program.h"
 
@@ -15,8 +16,8 @@ using Names = std::vector<std::string>;
 
 constexpr std::uintmax_t most_bytes = 256 << 20;
 
-// An op's name, operands, results, attributes and blocks. The last three keys hold its results'
-// marks, and hints for distributing and quantising it.
+// The keys of an op: its name, operands, results, attributes and blocks. The last three hold flags
+// of its results, and hints for distributing and quantising it, none of which changes a result.
 constexpr std::string_view op_keys = "# I O A regions OA DA QA";
 
 // A name without its dialect: "conv2d" of "1.conv2d".
@@ -25,7 +26,8 @@ std::string kind_of(const Json& object) {
   return name.substr(name.find('.') + 1);
 }
 
-// An op of the user's own, or of oneDNN's dialect, keeps its whole name if Paddle has one like it.
+// The name to look up in the table. A custom op, or one of oneDNN's dialect, keeps its prefix if a
+// standard op has the same name, so that it is refused and not taken for that one.
 std::string type_of(const Json& op) {
   const auto& name = op.at("#").get_ref<const std::string&>();
   const bool is_standard =
@@ -40,7 +42,7 @@ const Json& list_at(const Json& object, const char* key) {
   return found == object.end() ? none : *found;
 }
 
-// The library would cut a fraction off, and wrap what is too large.
+// nlohmann::json would silently truncate a fraction, and wrap a number that is too large.
 std::int64_t integer_of(const Json& number) {
   require(number.is_number_integer() &&
               (!number.is_number_unsigned() || number.get<std::uint64_t>() <= INT64_MAX),
@@ -49,7 +51,7 @@ std::int64_t integer_of(const Json& number) {
   return number.get<std::int64_t>();
 }
 
-// JSON has no infinity and no NaN, so those are words under another key.
+// JSON has no infinity and no NaN, so Paddle writes those as words under the key "VD".
 Json plain_value(const Json& item) {
   if (!item.is_object()) return item.is_array() ? Json() : item;
   if (!item.contains("VD")) return item.at("D").is_structured() ? Json() : item.at("D");
@@ -58,8 +60,7 @@ Json plain_value(const Json& item) {
   return word == "NaN" ? NAN : word == "INF" ? HUGE_VAL : -HUGE_VAL;
 }
 
-oplist::Attributes::Content numbers_of(const std::vector<Json>& items,
-                                       const std::vector<std::int64_t>& shape) {
+OpAttribute numbers_of(const std::vector<Json>& items, const std::vector<std::int64_t>& shape) {
   const bool is_whole = std::ranges::none_of(items, &Json::is_number_float);
   Tensor numbers(is_whole ? DType::int64 : DType::float64, shape);
   for (std::size_t index = 0; index < items.size(); ++index) {
@@ -76,11 +77,12 @@ oplist::Attributes::Content numbers_of(const std::vector<Json>& items,
   return is_flag ? numbers.cast(DType::boolean) : numbers;
 }
 
-oplist::Attributes::Content content_of(const Json& attribute) {
+OpAttribute attribute_value(const Json& attribute) {
   const auto data = attribute.find("D");
   if (data != attribute.end() && data->is_string()) return data->get<std::string>();
   if (data == attribute.end() || !data->is_array()) return numbers_of({plain_value(attribute)}, {});
-  // A scalar is the name of its dtype and then its value, of which a complex one has two parts.
+  // A scalar is a list of its dtype's name and its value. A complex one, with two values, is
+  // refused.
   if (kind_of(attribute) == "a_scalar") {
     if (data->size() != 2) return {};
     return numbers_of({plain_value(data->at(1))}, {});
@@ -99,7 +101,8 @@ std::optional<Declaration> declaration_of(const Json& type) {
   if (kind_of(type) == "t_dense_tensor_array") return Declaration{DType::list};
   if (kind_of(type) != "t_dtensor") return std::nullopt;
   const std::string element = kind_of(type.at("D").at(0));
-  require(dtypes.contains(element), "the element type \"", element, "\" is not supported");
+  require(dtypes.contains(element), ErrorKind::unsupported, "the element type \"", element,
+          "\" is not supported");
   std::vector<std::int64_t> sizes;
   for (const Json& size : type.at("D").at(1).get_ref<const Json::array_t&>())
     sizes.push_back(integer_of(size));
@@ -120,8 +123,9 @@ Names variables_in(const std::vector<Slot>& slots) {
   return names;
 }
 
-// Turns numbered values into variables. A value that is a list becomes one for each item, and an
-// op that works in place writes to its operand's.
+// A JSON program numbers its values, each of which is written once. This turns them into named
+// variables: a list becomes one variable for each item, and an op that works in place writes to its
+// operand's variable.
 class JsonConverter {
  public:
   Program convert(const Json& root) && {
@@ -136,7 +140,8 @@ class JsonConverter {
  private:
   static const Json& only_block(const Json& owner, std::size_t region) {
     const Json& blocks = owner.at("regions").at(region).at("blocks");
-    require(blocks.size() == 1, "a region of ", blocks.size(), " blocks is not supported");
+    require(blocks.size() == 1, ErrorKind::unsupported, "a region of ", blocks.size(),
+            " blocks is not supported");
     return blocks.at(0);
   }
 
@@ -175,7 +180,7 @@ class JsonConverter {
     values_[integer_of(result.at("%"))] = std::move(names);
   }
 
-  // What the block yields goes to `results`.
+  // The block's yield op assigns to the variables in `results`.
   Block convert_block(const Json& source, const Names& results, int depth) {
     Budget::check(&Limits::nesting, depth, "the nesting of blocks");
     Block block;
@@ -184,40 +189,40 @@ class JsonConverter {
       if (op.type == "p") {
         const auto name = item.at("A").at(3).get<std::string>();
         declare(item.at("O"), "%", name);
-        // The first of its marks says whether it was saved. A recurrent layer's dropout state is
-        // not.
+        // A parameter's first flag says whether it was saved. An RNN's dropout state is not.
         const Json& marks = list_at(item, "OA");
         if (marks.empty() || marks[0] != 0) program_.parameters.insert(name);
         continue;
       }
       op.inputs = operands_of(item);
       for (const Json& attribute : list_at(item, "A")) {
-        op.attributes.set(attribute.at("N").get<std::string>(), content_of(attribute.at("AT")));
+        op.attributes[attribute.at("N").get<std::string>()] = attribute_value(attribute.at("AT"));
       }
-      // As an attribute that no op reads, a key that is not known blocks the op.
+      // An unknown key may change the result. As an unread attribute it blocks the op.
       for (const auto& entry : item.items()) {
-        if (std::ranges::count(oplist::words_of(op_keys), entry.key()) == 0)
-          op.attributes.set(entry.key(), {});
+        if (!is_among(entry.key(), op_keys)) op.attributes[entry.key()] = {};
       }
       if (op.type == "yield") {
         block.push_back(rebinding(results, variables_in(op.inputs)));
       } else if (op.type == "while") {
         add_loop(item, std::move(op), block, depth);
-      } else if (!take_port(item, op, block) && !take_list_op(item, op)) {
+      } else if (!take_input_or_output(item, op, block) && !take_list_op(item, op)) {
         block.push_back(with_results(item, std::move(op), depth));
       }
     }
     return block;
   }
 
-  bool take_port(const Json& source, Operation& op, Block& block) {
+  // Handles an op that declares one of the model's inputs or outputs. False for any other op.
+  bool take_input_or_output(const Json& source, const Operation& op, Block& block) {
+    OpAttributes attributes(op.attributes);
     if (op.type == "data" || op.type == "feed") {
-      program_.inputs.push_back(op.attributes.string("name", ""));
+      program_.inputs.push_back(attributes.string("name", ""));
       declare(source.at("O").at(0), "%", program_.inputs.back());
     } else if (op.type == "fetch") {
       const Names names = variables_in(op.inputs);
       require(names.size() == 1, "a fetch op must name one value");
-      add_fetch(program_, block, op.attributes.integer("col"), op.attributes.string("name", ""),
+      add_fetch(program_, block, attributes.integer("col"), attributes.string("name", ""),
                 names[0]);
     } else {
       return op.type == "shadow_output";  // It only gives a value a name in Paddle's scope.
@@ -225,7 +230,8 @@ class JsonConverter {
     return true;
   }
 
-  bool take_list_op(const Json& source, Operation& op) {
+  // Handles an op that only packs or unpacks a list of values. False for any other op.
+  bool take_list_op(const Json& source, const Operation& op) {
     if (source.at("#") != "0." + op.type) return false;
     const Names items = variables_in(op.inputs);
     const Json& results = list_at(source, "O");
@@ -237,7 +243,7 @@ class JsonConverter {
       for (std::size_t index = 0; index < items.size(); ++index)
         alias(results[index], {items[index]});
     } else if (op.type == "slice") {
-      const std::int64_t index = op.attributes.integer("index");
+      const std::int64_t index = OpAttributes(op.attributes).integer("index");
       require(index >= 0 && index < std::ssize(items), "a list has no item ", index);
       alias(results.at(0), {items[index]});
     } else {
@@ -254,7 +260,7 @@ class JsonConverter {
       op.blocks.push_back(
           convert_block(only_block(source, region), variables_in(op.outputs), depth + 1));
     }
-    // Popping changes its array, though the op's name does not say so.
+    // A name that ends in "_" marks an op that works in place. So does array_pop, without the mark.
     if (op.type.ends_with('_')) {
       op.type.pop_back();
     } else if (op.type != "array_pop") {
@@ -269,7 +275,7 @@ class JsonConverter {
     return op;
   }
 
-  // The block's arguments, after a variable for the condition, are what the loop carries.
+  // A loop carries its condition, for which a variable is made up, and its block's arguments.
   void add_loop(const Json& source, Operation op, Block& block, int depth) {
     const Json& body = only_block(source, 0);
     Names carried{text("%while", ++loops_)};
@@ -298,7 +304,8 @@ class JsonConverter {
 
 Program read_json_program(const files::Path& path) {
   const std::uintmax_t size = path.size();
-  require(size <= most_bytes, "the program has ", size, " bytes, and the limit is ", most_bytes);
+  require(size <= most_bytes, ErrorKind::limit, "the program has ", size,
+          " bytes, and the limit is ", most_bytes);
   try {
     return JsonConverter().convert(Json::parse(path.read()));
   } catch (const Json::exception& error) {

@@ -12,15 +12,16 @@ namespace {
 
 using Parameters = std::map<std::string, Tensor>;
 
-// Tensors one after another, without names or an index.
-class Records {
+// Reads a parameter file, which holds tensors one after another, without names or an index.
+class ParameterFile {
  public:
-  explicit Records(const files::Path& path) : file_(path.open()), left_(path.size()) {}
+  explicit ParameterFile(const files::Path& path) : file_(path.open()), left_(path.size()) {}
 
   std::uint64_t bytes_left() const { return left_; }
 
   Tensor next(const Declaration& declared) {
     require(number<std::uint32_t>() == 0, "this is not a tensor that PaddlePaddle saved");
+    // The LoD, which says where sequences end, means nothing for a parameter.
     for (auto levels = number<std::uint64_t>(); levels > 0; --levels)
       bytes(number<std::uint64_t>());
     require(number<std::uint32_t>() == 0, "this is not a tensor that PaddlePaddle saved");
@@ -38,6 +39,7 @@ class Records {
   }
 
  private:
+  // Checks that so many bytes are left before anything is allocated for them.
   void claim(std::uint64_t count) {
     require(count <= left_, "the file is cut short: ", count, " more bytes are needed but ", left_,
             " are left");
@@ -46,7 +48,7 @@ class Records {
 
   void read(void* into, std::size_t count) {
     file_->read(static_cast<char*>(into), static_cast<std::streamsize>(count));
-    require(file_->good(), "the file cannot be read");
+    require(file_->good(), ErrorKind::io, "the file cannot be read");
   }
 
   template <class T>
@@ -77,12 +79,12 @@ Parameters read_file(const Program& program, const std::set<std::string>& names,
     fail(path.string(), " is ", kind.empty() ? "not a PaddlePaddle parameter file" : kind);
   }
   Parameters values;
-  Records records(path);
+  ParameterFile file(path);
   for (const std::string& name : names) {
     values[name] = with_context(text(path.string(), ": parameter \"", name, "\""),
-                                [&] { return records.next(program.variables.at(name)); });
+                                [&] { return file.next(program.variables.at(name)); });
   }
-  require(records.bytes_left() == 0, path.string(), " has ", records.bytes_left(),
+  require(file.bytes_left() == 0, path.string(), " has ", file.bytes_left(),
           " bytes more than the program's parameters; the two do not belong together");
   return values;
 }

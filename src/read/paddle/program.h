@@ -15,9 +15,10 @@
 // Paddle's two program formats in one form: lists of ops that read and write named variables.
 namespace netlift::paddle {
 
-/// An operand that netlift's conversions give an op to keep it off oneDNN. No kernel reads it.
+/// A dummy operand that netlift's writer adds to an op so that Paddle does not run it with oneDNN.
 inline constexpr std::string_view no_onednn_slot = "@NoOneDNN";
 
+/// What a program says about one of its variables.
 struct Declaration {
   DType dtype = DType::float32;
   Shape shape = Shape::unranked();
@@ -36,15 +37,16 @@ struct Operation {
   std::string type;
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
-  oplist::Attributes attributes;
-  /// A loop's body or a branch. It reads and writes the variables around it.
+  OpAttributeMap attributes;
+  /// A loop's body or a branch. A block shares the variables of the enclosing block.
   std::vector<Block> blocks;
 };
 
-/// The type of an op that no file holds: it gives each output the value of one input, all at once.
+/// The type of a pseudo-op that only this reader creates. Like Python's `a, b = c, d`, it assigns
+/// each input's value to the matching output, all at once.
 inline constexpr std::string_view rebind = "=";
 
-/// Paddle has no place for metadata, but ignores the Python call stack that each op records. In a
+/// Paddle has no place for metadata, but ignores the Python call stack that each op file. In a
 /// program that netlift wrote, the last op's stack is this line, and then each key and its value.
 inline constexpr const char* metadata_mark = "netlift.metadata";
 
@@ -61,15 +63,15 @@ struct Program {
   /// In the order of a combined parameter file.
   std::set<std::string> parameters;
   std::vector<std::string> inputs;
-  /// For each input that stands for a state, the output that it takes on the next run.
+  /// For each input that is a state, the output whose value it receives on the next run.
   std::map<std::string, std::string> states;
   std::map<std::string, std::string> metadata;
-  /// By column.
+  /// By the "col" attribute of their fetch ops, which gives their order.
   std::multimap<std::int64_t, Output> outputs;
   Block block;
 };
 
-/// Ends a block with a copy of a variable, so that no later op can change the output.
+/// Adds an output. It is a copy of the variable, so that later ops cannot change it.
 void add_fetch(Program& program, Block& block, std::int64_t column, const std::string& name,
                const std::string& variable);
 

@@ -4,18 +4,21 @@
 #include "base/fail.h"
 #include "graph/network.h"
 #include "netlift/paddle.schema.h"
+#include "read/common/names.h"
 #include "read/paddle/program.h"
 #include "read/protobuf/parse.h"
 
 namespace netlift::paddle {
 namespace {
 
+// Two of Paddle's codes for the type of a variable.
 constexpr int dense_tensor = 7;
 constexpr int tensor_array = 13;
 
 // These record an op's role in training, its device and the Python code that made it.
 constexpr std::string_view op_records = "op_role op_role_var op_namescope op_callstack op_device";
 
+// Paddle's AttrType, in the order of its codes.
 enum Kind : std::uint8_t {
   int_value,
   float_value,
@@ -47,6 +50,7 @@ Tensor list(const google::protobuf::RepeatedField<T>& values) {
   return Tensor::copy_of<T>({values.size()}, {values.data(), values.data() + values.size()});
 }
 
+// The schema leaves out the field for a complex value.
 bool is_real(const schema::Scalar& scalar) { return scalar.unknown_fields().empty(); }
 
 double number_of(const schema::Scalar& scalar) {
@@ -64,7 +68,7 @@ Tensor list(const google::protobuf::RepeatedPtrField<schema::Scalar>& scalars) {
   return whole;
 }
 
-oplist::Attributes::Content content_of(const schema::Attribute& attribute) {
+OpAttribute attribute_value(const schema::Attribute& attribute) {
   if (!attribute.unknown_fields().empty()) return {};
   switch (attribute.kind()) {
     case int_value: return one(attribute.int_value());
@@ -102,7 +106,8 @@ std::vector<Slot> slots_of(const google::protobuf::RepeatedPtrField<schema::Slot
 
 Declaration declaration_of(const schema::TensorType& type) {
   const std::optional<DType> dtype = dtype_numbered(type.element());
-  require(dtype.has_value(), "the element type ", type.element(), " is not supported");
+  require(dtype.has_value(), ErrorKind::unsupported, "the element type ", type.element(),
+          " is not supported");
   return {*dtype, declared_shape({type.sizes().begin(), type.sizes().end()})};
 }
 
@@ -112,9 +117,9 @@ const std::string& only_variable(const std::vector<Slot>& slots) {
   return slots[0].variables[0];
 }
 
-class Converter {
+class ProtobufConverter {
  public:
-  explicit Converter(const schema::Program& source) : source_(source) {}
+  explicit ProtobufConverter(const schema::Program& source) : source_(source) {}
 
   Program convert() && {
     if (const std::int64_t number = source_.version().number(); number >= 1'000'000) {
@@ -124,10 +129,10 @@ class Converter {
     std::multimap<std::int64_t, std::string> inputs;
     for (Operation& op : convert_block(0, 0)) {
       if (op.type == "feed") {
-        inputs.emplace(op.attributes.integer("col"), only_variable(op.outputs));
+        inputs.emplace(OpAttributes(op.attributes).integer("col"), only_variable(op.outputs));
       } else if (op.type == "fetch") {
         const std::string& name = only_variable(op.inputs);
-        add_fetch(program_, program_.block, op.attributes.integer("col"), name, name);
+        add_fetch(program_, program_.block, OpAttributes(op.attributes).integer("col"), name, name);
       } else {
         program_.block.push_back(std::move(op));
       }
@@ -144,7 +149,7 @@ class Converter {
     Block result;
     for (const schema::Variable& one : source_.blocks(index).variables()) {
       if (one.type().kind() == tensor_array) {
-        // No op makes an array. It is empty whenever its block is entered.
+        // In this format no op creates a tensor array. It starts empty when its block is entered.
         program_.variables.emplace(one.name(), Declaration{DType::list});
         result.push_back({"create_array", {}, {{"Out", {one.name()}}}});
       }
@@ -158,13 +163,13 @@ class Converter {
 
   Operation convert(const schema::Op& source, int depth) {
     Operation op{source.type(), slots_of(source.inputs()), slots_of(source.outputs())};
-    // As an attribute that no op reads, a field that the schema lacks blocks the op.
-    if (!source.unknown_fields().empty()) op.attributes.set("an unknown field", {});
+    // A field that the schema lacks may change the result. As an unread attribute it blocks the op.
+    if (!source.unknown_fields().empty()) op.attributes["an unknown field"] = {};
     for (const schema::Attribute& attribute : source.attributes()) {
       const std::string& name = attribute.name();
       if (op.type == "feed" && name == "op_namescope" && attribute.text().starts_with(state_mark))
         program_.states[only_variable(op.outputs)] = attribute.text().substr(state_mark.size());
-      if (std::ranges::count(oplist::words_of(op_records), name) > 0) continue;
+      if (is_among(name, op_records)) continue;
       if (attribute.kind() == block) {
         op.blocks.push_back(convert_block(attribute.block(), depth + 1));
       } else if (attribute.kind() == variable) {
@@ -172,7 +177,7 @@ class Converter {
       } else if (attribute.kind() == variables) {
         op.inputs.push_back({name, {attribute.variables().begin(), attribute.variables().end()}});
       } else {
-        op.attributes.set(name, content_of(attribute));
+        op.attributes[name] = attribute_value(attribute);
       }
     }
     return op;
@@ -199,7 +204,7 @@ std::map<std::string, std::string> metadata_in(const schema::Block& main) {
 Program read_protobuf_program(const files::Path& path) {
   schema::Program source;
   protobuf::parse_file(path, "program", protobuf::paddle_schema, source);
-  Program program = Converter(source).convert();
+  Program program = ProtobufConverter(source).convert();
   program.metadata = metadata_in(source.blocks(0));
   return program;
 }

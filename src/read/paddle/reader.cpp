@@ -19,8 +19,8 @@ bool is_json_program(std::string_view start) {
          start.find("\"pir\"") != start.npos;
 }
 
-// A program starts with a block, and that with its index, 0, and its parent's. No other format has
-// two numbers there.
+// A ProgramDesc starts with a block, whose first two fields are its index, 0, and its parent's. No
+// other format that netlift reads starts with a message that has two numbers there.
 bool is_protobuf_program(std::string_view start) {
   const std::vector<protobuf::Field> program = protobuf::leading_fields(start);
   if (program.empty() || program[0].number != 1 || !program[0].has_bytes) return false;
@@ -35,7 +35,8 @@ bool is_program(const files::Path& file) {
   return is_json_program(start) || is_protobuf_program(start);
 }
 
-// Names that Paddle alone gives count whatever the file holds, so that a fault in one is reported.
+// A file with a name that only Paddle uses is listed even if it is damaged, so that the damage is
+// reported. Other files are listed if their content is a program.
 std::vector<std::string> programs_in(const files::Path& folder) {
   std::set<std::string> names;
   for (const files::Path& file : folder.entries()) {
@@ -45,7 +46,7 @@ std::vector<std::string> programs_in(const files::Path& folder) {
       names.insert(file.filename().string());
     }
   }
-  // Of a program in both formats, Paddle 3 loads the JSON.
+  // If a program is there in both formats, Paddle 3 loads the JSON.
   std::vector<std::string> programs;
   std::ranges::copy_if(names, std::back_inserter(programs), [&](const std::filesystem::path& name) {
     return name.extension() != ".pdmodel" || !names.contains(name.stem().string() + ".json");
@@ -57,18 +58,19 @@ files::Path program_file(const files::Path& path) {
   if (!path.is_folder()) return path;
   const std::vector<std::string> names = programs_in(path);
   require(!names.empty(), "the folder holds no PaddlePaddle program");
-  require(names.size() == 1, "the folder holds several programs; name one of ", quoted_list(names));
+  require(names.size() == 1, ErrorKind::bad_input,
+          "the folder holds several programs; name one of ", quoted_list(names));
   files::require_content(path / names[0]);
   return files::companion(path / names[0], names[0]);
 }
 
-Constant missing_parameter(oplist::Listing& listing, const Declaration& declared) {
+Constant missing_parameter(OpRecorder& recorder, const Declaration& declared) {
   const std::vector<std::int64_t> shape = declared.shape.sizes();
   // A matrix is [inputs, outputs], and a filter [outputs, inputs, size...].
   const std::int64_t fan_in = shape.size() < 2    ? 0
                               : shape.size() == 2 ? shape[0]
                                                   : product(std::span(shape).subspan(1));
-  return listing.missing_weight(declared.dtype, shape, fan_in);
+  return recorder.missing_weight(declared.dtype, shape, fan_in);
 }
 
 }  // namespace
@@ -87,40 +89,40 @@ Network read(const files::Path& path, const LoadOptions& options) {
   const std::map<std::string, Tensor> values =
       read_parameters(program, file, path.at(options.weights));
 
-  oplist::Listing listing(options);
-  listing.builder().network().format = "paddle";
-  listing.builder().network().saved_with = program.saved_with;
-  listing.builder().network().metadata = program.metadata;
+  OpRecorder recorder(options);
+  recorder.builder().network().format = "paddle";
+  recorder.builder().network().saved_with = program.saved_with;
+  recorder.builder().network().metadata = program.metadata;
   if (const files::Path other = file.with_extension(".pdmodel");
       path.is_folder() && file.extension() == ".json" && other.is_file()) {
-    listing.builder().network().notes.push_back(text(
+    recorder.builder().network().notes.push_back(text(
         file.filename().string(), " was read, and not ", other.filename().string(), " beside it"));
   }
-  Scope scope(program, listing);
+  Scope scope(program, recorder);
   for (const std::string& name : program.inputs) {
     require(program.variables.contains(name), "the input \"", name, "\" is not a dense tensor");
     const auto& [dtype, shape] = program.variables.at(name);
     if (!program.states.contains(name)) {
-      scope.bind(name, listing.add_input(name, dtype, shape));
+      scope.bind(name, recorder.add_input(name, dtype, shape));
       continue;
     }
     const auto stored = values.find(initial_state_name(name));
-    const Value state = listing.builder().add_state_input(
+    const Value state = recorder.builder().add_state_input(
         name, dtype, shape, program.states.at(name),
         stored == values.end() ? Constant() : Constant(stored->second));
-    scope.bind(name, {listing.builder().graph(), state});
+    scope.bind(name, {recorder.builder().graph(), state});
   }
   const std::set<std::string> updated = updated_parameters(program);
   std::vector<std::string> states;
   for (const std::string& name : program.parameters) {
     if (scope.find(name)) continue;
     const Constant constant =
-        values.empty() ? missing_parameter(listing, program.variables.at(name)) : values.at(name);
+        values.empty() ? missing_parameter(recorder, program.variables.at(name)) : values.at(name);
     if (updated.contains(name) && constant.has_values()) {
-      scope.bind(name, listing.add_state(name, "@next " + name, constant));
+      scope.bind(name, recorder.add_state(name, "@next " + name, constant));
       states.push_back(name);
     } else {
-      scope.bind(name, listing.add_weight(name, scope.constant(constant)));
+      scope.bind(name, recorder.add_weight(name, scope.constant(constant)));
     }
   }
   scope.run(program.block);
@@ -132,7 +134,7 @@ Network read(const files::Path& path, const LoadOptions& options) {
   }
   for (const std::string& name : states)
     outputs.push_back({"@next " + name, scope.result(name).value()});
-  return std::move(listing).finish(outputs);
+  return std::move(recorder).finish(outputs);
 }
 
 std::vector<std::string> supported_ops() { return table().names(); }

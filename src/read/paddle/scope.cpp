@@ -4,6 +4,7 @@
 #include <set>
 
 #include "compose/custom.h"
+#include "read/common/names.h"
 #include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
@@ -11,11 +12,11 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// The variable after which an op is named. A protobuf program sorts its slots by their names.
+// The variable after which an op is named. A protobuf program sorts its slots by name, so the first
+// is not always the main one, and the table of ops is asked.
 std::string main_result(const Operation& op) {
-  const Entry* entry = table().find(op.type);
-  for (const std::string_view wanted :
-       oplist::words_of(entry != nullptr ? entry->results : "Out")) {
+  const OpEntry* entry = table().find(op.type);
+  for (const std::string_view wanted : split_names(entry != nullptr ? entry->results : "Out")) {
     const auto slot = std::ranges::find(op.outputs, wanted, &Slot::name);
     if (slot != op.outputs.end() && !slot->variables.empty()) return slot->variables[0];
   }
@@ -25,9 +26,9 @@ std::string main_result(const Operation& op) {
 
 }  // namespace
 
-bool Scope::is_magnified(const Operation& op) const {
-  return std::ranges::any_of(writes_of(op),
-                             [&](const std::string& name) { return magnified_->contains(name); });
+bool Scope::is_error_sensitive(const Operation& op) const {
+  return std::ranges::any_of(
+      writes_of(op), [&](const std::string& name) { return error_sensitive_->contains(name); });
 }
 
 Declaration Scope::declared(const std::string& variable) const {
@@ -48,34 +49,34 @@ Wire Scope::result(const std::string& variable) const {
 Wire Scope::placeholder(const std::string& variable, std::string reason) const {
   if (reason.empty()) reason = text("\"", variable, "\" is not computed at inference");
   const auto [dtype, shape] = declared(variable);
-  return oplist::placeholder(graph_, reason, {}, {{dtype, shape}})[0];
+  return emit_unsupported(graph_, reason, {}, {{dtype, shape}})[0];
 }
 
 void Scope::run(const Block& block) {
   for (const Operation& op : block) {
-    if (listing_ == nullptr || op.type == rebind) continue;
-    for (const std::string& name : writes_of(op)) listing_->expect_write(name);
+    if (recorder_ == nullptr || op.type == rebind) continue;
+    for (const std::string& name : writes_of(op)) recorder_->expect_write(name);
   }
   for (const Operation& op : block) run(op);
 }
 
 void Scope::run(const Operation& op) {
-  const bool is_listed = listing_ != nullptr && op.type != rebind;
-  if (is_listed) {
-    listing_->begin_layer("", main_result(op), op.type, op.attributes.json());
+  const bool is_recorded = recorder_ != nullptr && op.type != rebind;
+  if (is_recorded) {
+    recorder_->begin_layer("", main_result(op), op.type, attributes_json(op.attributes));
   } else if (op.type != rebind) {
     graph_.set_origin(std::make_shared<const Origin>(Origin{"op", main_result(op), op.type}));
   }
   std::vector<Wire> operands;
   for (const std::string& name : reads_of(op)) {
     operands.push_back(find(name));
-    if (is_listed) listing_->read(name);
+    if (is_recorded) recorder_->read(name);
   }
-  const Wire replacement = is_listed ? listing_->replacement(operands) : Wire();
+  const Wire replacement = is_recorded ? recorder_->replacement(operands) : Wire();
   const Results results =
       replacement ? Results{{main_result(op), replacement}} : translate(op, operands);
   for (const auto& [name, value] : results) {
-    bind(name, is_listed ? listing_->write(name, value) : value);
+    bind(name, is_recorded ? recorder_->write(name, value) : value);
   }
 }
 
@@ -92,16 +93,17 @@ Scope::Results Scope::call_custom(const Operation& op, const CustomLayer& code) 
 }
 
 Scope::Results Scope::translate(const Operation& op, const std::vector<Wire>& operands) {
+  const ErrorScope scope(ErrorKind::unsupported);
   try {
-    const std::optional<CustomLayer> code =
-        find_custom_layer(options_, main_result(op), op.type, [&] { return op.attributes.json(); });
-    return code ? call_custom(op, *code) : call(op, *this);
+    const std::optional<CustomLayer> code = find_custom_layer(
+        options_, main_result(op), op.type, [&] { return attributes_json(op.attributes); });
+    return code ? call_custom(op, *code) : translate_op(op, *this);
   } catch (const Error& error) {
     const Names names = writes_of(op);
     std::vector<Fact> facts;
     for (const std::string& name : names)
       facts.push_back({declared(name).dtype, declared(name).shape});
-    const std::vector<Wire> values = oplist::placeholder(graph_, error.what(), operands, facts);
+    const std::vector<Wire> values = emit_unsupported(graph_, error.what(), operands, facts);
     Results results;
     for (std::size_t index = 0; index < names.size(); ++index) {
       results.emplace_back(names[index], values[index]);

@@ -15,23 +15,24 @@ namespace netlift::paddle {
 /// What each variable holds at one point of a block, as a value of that block's graph.
 class Scope {
  public:
-  /// The program's own block, whose ops are listed as layers.
-  Scope(const Program& program, oplist::Listing& listing)
+  /// The scope of the program's top-level block, whose ops are recorded as layers.
+  Scope(const Program& program, OpRecorder& recorder)
       : program_(program),
-        magnified_(std::make_shared<const std::set<std::string>>(magnified_variables(program))),
-        options_(listing.options()),
-        graph_(listing.graph()),
-        listing_(&listing) {}
-  /// A loop's body or a branch.
+        error_sensitive_(
+            std::make_shared<const std::set<std::string>>(error_sensitive_variables(program))),
+        options_(recorder.options()),
+        graph_(recorder.graph()),
+        recorder_(&recorder) {}
+  /// The scope of a loop's body or a branch, which has a graph of its own.
   Scope(const Scope& outer, Graph& graph)
       : program_(outer.program_),
-        magnified_(outer.magnified_),
+        error_sensitive_(outer.error_sensitive_),
         options_(outer.options_),
         graph_(graph) {}
 
   const Program& program() const { return program_; }
-  /// Whether later ops can show an error in the op's result that is far below rounding.
-  bool is_magnified(const Operation& op) const;
+  /// Whether the op writes one of the `error_sensitive_variables`.
+  bool is_error_sensitive(const Operation& op) const;
 
   Graph& graph() const { return graph_; }
   Wire constant(const Constant& value) const { return {graph_, graph_.add_constant(value)}; }
@@ -42,11 +43,11 @@ class Scope {
   Wire find(const std::string& variable) const;
   /// The variable's value, or else a placeholder that says it has none.
   Wire result(const std::string& variable) const;
-  /// A value like the variable's that blocks whatever reads it.
+  /// An Unsupported node with the variable's declared type, which blocks whatever reads it.
   Wire placeholder(const std::string& variable, std::string reason = "") const;
   void bind(const std::string& variable, Wire value) { values_[variable] = value; }
 
-  /// Adds the block's ops in turn. One that cannot be computed becomes a placeholder.
+  /// Adds the block's ops in turn. An op that cannot be translated becomes a placeholder.
   void run(const Block& block);
 
  private:
@@ -57,10 +58,10 @@ class Scope {
   Results call_custom(const Operation& op, const CustomLayer& code) const;
 
   const Program& program_;
-  std::shared_ptr<const std::set<std::string>> magnified_;
+  std::shared_ptr<const std::set<std::string>> error_sensitive_;
   const LoadOptions& options_;
   Graph& graph_;
-  oplist::Listing* listing_ = nullptr;
+  OpRecorder* recorder_ = nullptr;
   std::map<std::string, Wire> values_;
 };
 

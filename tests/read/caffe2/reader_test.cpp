@@ -53,7 +53,7 @@ class Caffe2 : public ::testing::Test {
   Scratch scratch_;
 };
 
-TEST_F(Caffe2, TellsItsNetsFromOtherProtobufs) {
+TEST_F(Caffe2, RecognisesItsNetsAndNoOtherProtobuf) {
   EXPECT_TRUE(recognizes(fixtures / "nchw/predict_net.pb"));
   EXPECT_TRUE(recognizes(fixtures / "pooling-text"));
   EXPECT_FALSE(recognizes(NETLIFT_FIXTURES "/paddle2/protobuf-lstm/model.pdmodel"));
@@ -120,7 +120,7 @@ TEST_F(Caffe2, NamesEachValueOfAReassignedBlob) {
       agrees(run(load(net, dense_weights, {.outputs = {"y#2"}}), x), floats({1, 1}, {-15})));
 }
 
-TEST_F(Caffe2, BlocksOnWhatItCannotComputeAndNothingElse) {
+TEST_F(Caffe2, BlocksUnknownOpsAndArgumentsButNotHints) {
   const auto blockers = [&](const std::string& last) {
     return ops::blockers(load(dense + last, dense_weights).graph);
   };
@@ -136,7 +136,7 @@ TEST_F(Caffe2, BlocksOnWhatItCannotComputeAndNothingElse) {
               ElementsAre(HasSubstr("(If): this op is not supported")));
 }
 
-TEST_F(Caffe2, RefusesWhatWouldChangeTheAnswerUnseen) {
+TEST_F(Caffe2, RefusesEnginesAliasesAndOpsThatCouldSilentlyChangeTheAnswer) {
   const auto blockers = [&](const std::string& last) {
     return ops::blockers(load(dense + last, dense_weights).graph);
   };
@@ -144,7 +144,7 @@ TEST_F(Caffe2, RefusesWhatWouldChangeTheAnswerUnseen) {
   EXPECT_THAT(blockers(op("Relu", "'y'", "z", "engine: 'CUDNN,DNNLOWP'")),
               ElementsAre(HasSubstr(R"(the engine "DNNLOWP")")));
   EXPECT_THAT(blockers(op("Transpose", "'y'", "z", "arg { name: 'axes' t { dims: 2 } }")),
-              ElementsAre(HasSubstr("must hold numbers")));
+              ElementsAre(HasSubstr(R"(the attribute "axes": expected numbers)")));
   const std::string aliased = op("Alias", "'y'", "z") + op("Relu", "'y'", "y");
   EXPECT_THAT(blockers(aliased + op("Add", "'y', 'z'", "sum")),
               ElementsAre(HasSubstr(R"(writes "y" and so changes "z")")));
@@ -184,6 +184,18 @@ TEST_F(Caffe2, TakesAnExpressionInPlaceOfAnOp) {
   EXPECT_REFUSED(load(dense, dense_weights, {.replacements = {{"z", "x"}}}), "no op named \"z\"");
 }
 
+TEST_F(Caffe2, BlamesTheUserForAMistakeInAReplacement) {
+  const ErrorScope reading(ErrorKind::bad_model);
+  for (const auto& [name, expression] : {std::pair{"y", "x +"}, {"z", "x"}}) {
+    try {
+      load(dense, dense_weights, {.replacements = {{name, expression}}});
+      ADD_FAILURE() << expression;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::bad_input) << error.what();
+    }
+  }
+}
+
 TEST_F(Caffe2, MakesUpWidthsOnlyForTimingAndSaysSo) {
   const std::string net =
       op("Conv", "'x', 'k'", "h", "arg { name: 'kernel' i: 1 }") +
@@ -198,7 +210,7 @@ TEST_F(Caffe2, MakesUpWidthsOnlyForTimingAndSaysSo) {
   EXPECT_THAT(timed.notes, ElementsAre(HasSubstr("made up")));
 }
 
-TEST_F(Caffe2, MakesOneProductOfASplitLayerWithClippedWeights) {
+TEST_F(Caffe2, MergesConcatenatedFcOpsAndClipsTheirWeightsAtLoad) {
   const std::string net = op("Clip", "'w'", "w", "arg { name: 'max' f: 2.5 }") + dense +
                           op("FC", "'x', 'v', 'b'", "u") + op("Concat", "'y', 'u'", "z");
   const Graph graph = simplify(load(net, dense_weights + fill("v", "1, 2", "1, 1")).graph);
@@ -208,7 +220,7 @@ TEST_F(Caffe2, MakesOneProductOfASplitLayerWithClippedWeights) {
       agrees(evaluate(graph, std::array{floats({1, 2}, {1, 1})})[0], floats({1, 2}, {14.5, 12})));
 }
 
-TEST_F(Caffe2, KeepsWidenedWeightsFitForTheFloat16Kernel) {
+TEST_F(Caffe2, MarksWeightsFromHalfToFloatAsExactInFloat16) {
   const Graph graph = simplify(
       load(op("HalfToFloat", "'h'", "w") + dense, dense_weights + op("FloatToHalf", "'w'", "h"))
           .graph);
@@ -218,7 +230,7 @@ TEST_F(Caffe2, KeepsWidenedWeightsFitForTheFloat16Kernel) {
   EXPECT_TRUE(graph.fact(product->inputs[1]).constant.fits_float16());
 }
 
-TEST_F(Caffe2, KeepsPackedWeightsFitForTheFloat16Kernel) {
+TEST_F(Caffe2, MarksPackedWeightsAsExactInFloat16) {
   const Graph graph = simplify(read(fixtures / "packed", {}).graph);
   EXPECT_THAT(operators_of(graph), Contains("MatMul").Times(4));
   for (const Node& node : graph.nodes()) {

@@ -49,7 +49,7 @@ std::string from_x_to_y(const std::string& ops, std::string_view sizes = "-1") {
          op("fetch", "y", "fetch", column(0));
 }
 
-// A float32 list of one.
+// One tensor of a parameter file: a float32 list of one.
 std::string record(float value) {
   return std::string(16, '\0') + "\4\0\0\0\x08\5\x10\1"s +
          std::string(reinterpret_cast<const char*>(&value), sizeof value);
@@ -73,7 +73,7 @@ class Paddle : public ::testing::Test {
   Scratch scratch_;
 };
 
-TEST_F(Paddle, TellsItsProgramsFromOtherFiles) {
+TEST_F(Paddle, RecognisesItsProgramsAndNoOtherFile) {
   for (const fs::path& path :
        {protobuf_case, protobuf_case / "model.pdmodel", json_case, json_case / "model.json"}) {
     EXPECT_TRUE(recognizes(path)) << path;
@@ -102,7 +102,7 @@ TEST_F(Paddle, RefusesJsonThatHasNoWholeNumberWhereOneBelongs) {
   }
 }
 
-TEST_F(Paddle, TakesTheJsonProgramWhereAnOlderOneHasItsName) {
+TEST_F(Paddle, PrefersTheJsonProgramToAProtobufOneOfTheSameName) {
   fs::copy(json_case, scratch_.folder());
   fs::copy(NETLIFT_FIXTURES "/paddle2/protobuf-lstm/model.pdmodel", scratch_.folder());
   EXPECT_THAT(read(scratch_.folder(), {}).notes, Contains(HasSubstr("not model.pdmodel")));
@@ -158,7 +158,7 @@ TEST_F(Paddle, SqueezesAFreeAxisOnlyWhenItsSizeIsOne) {
   EXPECT_EQ(run(network, counting({2, 3})).shape(), Sizes({2, 3}));
 }
 
-TEST_F(Paddle, BlocksOnWhatItCannotComputeAndNothingElse) {
+TEST_F(Paddle, BlocksUnknownOpsOperandsAndAttributesButNotHints) {
   const auto blockers = [&](std::string_view type, std::string_view more) {
     return ops::blockers(load(from_x_to_y(op(type, "x", "y", more))).graph);
   };
@@ -175,7 +175,7 @@ TEST_F(Paddle, BlocksOnWhatItCannotComputeAndNothingElse) {
   EXPECT_THAT(blockers("gap", ""), ElementsAre(HasSubstr("(gap): this op is not supported")));
 }
 
-TEST_F(Paddle, BlocksOnASettingThatChangesTheAnswerWhereverItIsKept) {
+TEST_F(Paddle, BlocksLowPrecisionUnknownAttributesAndTrainingMode) {
   const auto blockers = [&](std::string_view type, std::string_view more) {
     return ops::blockers(load(from_x_to_y(op(type, "x", "y", more))).graph);
   };
@@ -224,7 +224,7 @@ TEST_F(Paddle, MakesAStateOfAParameterThatARunUpdates) {
   EXPECT_THAT(names_of(network.graph.outputs()), ElementsAre("y"));
 }
 
-TEST_F(Paddle, PaysForTheFloorOfSoftmaxOnlyWhereItCanShow) {
+TEST_F(Paddle, AppliesTheSoftmaxFloorOnlyWhereItCanChangeAnOutput) {
   const std::string softmax = op("softmax", "x", "y");
   EXPECT_THAT(operators_of(load(from_x_to_y(softmax)).graph), ElementsAre("Softmax"));
   const Network network = load(from_x_to_y(softmax + op("assign", "y", "z") + op("log", "z", "y")));
@@ -255,7 +255,7 @@ TEST_F(Paddle, DropsNanInReluAndMaxoutAsItsKernelsDo) {
                      floats({1, 3, 1, 1}, {1, NAN, 3})));
 }
 
-TEST_F(Paddle, TakesTheMaximumOfATensorAndItselfForNoWork) {
+TEST_F(Paddle, AddsNoNodeForTheMaximumOfATensorAndItself) {
   const Network network = load(from_x_to_y(op("elementwise_max", "x", "y", with_y("x"))));
   EXPECT_TRUE(simplify(network.graph).nodes().empty());
 }

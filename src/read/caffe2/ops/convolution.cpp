@@ -1,5 +1,10 @@
 #include <algorithm>
 
+#include "compose/channels.h"
+#include "compose/deferred.h"
+#include "compose/reductions.h"
+#include "compose/resize.h"
+#include "compose/shuffle.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
@@ -8,12 +13,11 @@
 namespace netlift::caffe2 {
 namespace {
 
-using oplist::Layout;
-
 enum LegacyPad : std::uint8_t { explicit_pads, valid, same, caffe_pooling };
 
-// A setting is `name`s for any number of axes, or `name` for both of two, or `name`_h and `name`_w.
-Integers per_axis(Call& op, const std::string& name) {
+// A setting with one value for each spatial axis has three forms: a list such as "strides", one
+// "stride" for both of two axes, or "stride_h" and "stride_w".
+Integers per_axis(OpReader& op, const std::string& name) {
   Integers values = op.integers(name + "s");
   if (op.has(name + "_h") && op.has(name + "_w")) {
     values = {op.integer(name + "_h"), op.integer(name + "_w")};
@@ -22,8 +26,8 @@ Integers per_axis(Call& op, const std::string& name) {
   return values;
 }
 
-// All the beginnings, then all the ends.
-Integers pads_of(Call& op, std::size_t count) {
+// The padding before each of `count` axes, and then the padding after each.
+Integers pads_of(OpReader& op, std::size_t count) {
   Integers pads = op.integers("pads");
   if (op.has("pad")) {
     pads.assign(4, op.integer("pad"));
@@ -35,7 +39,7 @@ Integers pads_of(Call& op, std::size_t count) {
   return pads;
 }
 
-ops::Window window_of(Call& op, const Integers& kernel) {
+ops::Window window_of(OpReader& op, const Integers& kernel) {
   const Integers pads = pads_of(op, kernel.size());
   const auto middle = pads.begin() + std::ssize(kernel);
   ops::Window window{.strides = per_axis(op, "stride"),
@@ -56,24 +60,25 @@ ops::Window window_of(Call& op, const Integers& kernel) {
   return window;
 }
 
-// What a convolution in either direction takes.
-struct Filtering {
-  Layout layout;
+// The operands of a convolution or a transposed convolution.
+struct ConvOperands {
+  ChannelLayout layout;
   Wire x;        // Channels-last.
   Wire weights;  // In the order of NCHW: [filters or channels, the other per group, size...].
   Integers kernel;
   std::int64_t groups;
 };
 
-Filtering filtering_of(Call& op, bool is_transposed) {
+ConvOperands conv_operands(OpReader& op, bool is_transposed) {
   Integers kernel = per_axis(op, "kernel");
   const std::int64_t groups = op.integer("group", 1);
   require(groups >= 1, "there cannot be ", groups, " groups");
-  const int rank = op.lacks(1) ? static_cast<int>(kernel.size()) + 2 : op.input(1).rank();
+  const int rank =
+      op.is_missing_weight(1) ? static_cast<int>(kernel.size()) + 2 : op.input(1).rank();
   require(rank >= 3, "the kernel's size is missing");
-  const Layout layout{op.is_channels_last(), rank};
+  const ChannelLayout layout{op.is_channels_last(), rank};
   const Wire x = layout.to_last(op.input());
-  if (op.lacks(1)) {
+  if (op.is_missing_weight(1)) {
     const Dim channels = x.shape().is_ranked() ? x.shape()[-1] : Dim::unknown();
     const Dim filters = groups > 1 ? channels : op.assumed_width();
     const Shape shape = join(is_transposed ? Shape{channels, floor_div(filters, groups)}
@@ -88,88 +93,85 @@ Filtering filtering_of(Call& op, bool is_transposed) {
   return {layout, x, weights, actual, groups};
 }
 
-Wire with_bias(Call& op, Wire y, const Layout& layout) {
+Wire with_bias(OpReader& op, Wire y, const ChannelLayout& layout) {
   op.ignore("no_bias");
   if (op.input_count() > 2) y = y + op.weight(2, {y.shape()[-1]});
   return layout.from_last(y);
 }
 
-Wire convolution(Call& op) {
-  const auto [layout, x, weights, kernel, groups] = filtering_of(op, false);
-  const Wire y = emit(ops::Conv{window_of(op, kernel), groups}, {x, oplist::conv_kernel(weights)});
+Wire convolution(OpReader& op) {
+  const auto [layout, x, weights, kernel, groups] = conv_operands(op, false);
+  const Wire y = emit(ops::Conv{window_of(op, kernel), groups}, {x, conv_kernel(weights)});
   return with_bias(op, y, layout);
 }
 
-Wire transposed_convolution(Call& op) {
-  const auto [layout, x, weights, kernel, groups] = filtering_of(op, true);
+Wire transposed_convolution(OpReader& op) {
+  const auto [layout, x, weights, kernel, groups] = conv_operands(op, true);
   require(op.integer("legacy_pad", explicit_pads) <= valid, "legacy_pad is not supported here");
   const ops::ConvTranspose conv{window_of(op, kernel), groups, per_axis(op, "adj")};
-  // Caffe2 passes over it here, which its author can hardly have meant.
+  // Caffe2 silently ignores a dilation here, which the model's author is unlikely to have meant.
   require(std::ranges::all_of(conv.window.dilations, [](std::int64_t step) { return step == 1; }),
           "a dilation is not supported here");
-  return with_bias(op, emit(conv, {x, oplist::transposed_conv_kernel(weights, groups)}), layout);
+  return with_bias(op, emit(conv, {x, transposed_conv_kernel(weights, groups)}), layout);
 }
 
 template <ops::Pool::Kind kind>
-Wire pool(Call& op) {
+Wire pool(OpReader& op) {
   const Integers kernel = per_axis(op, "kernel");
   const bool counts_padding = op.flag("count_include_pad");
   const Wire x = op.input();
   if (op.flag("global_pooling")) {
     // Caffe2 insists that these are at their defaults.
-    op.ignore_while("pad pads pad_t pad_l pad_b pad_r", 0);
-    op.ignore_while("stride strides stride_h stride_w dilation dilations", 1);
+    op.ignore_if_off("pad pads pad_t pad_l pad_b pad_r", 0);
+    op.ignore_if_off("stride strides stride_h stride_w dilation dilations", 1);
     op.ignore("legacy_pad");
     const bool is_channels_last = op.is_channels_last();
-    const auto reduction =
-        kind == ops::Pool::Kind::max ? ops::Reduce::Kind::max : ops::Reduce::Kind::mean;
-    return oplist::once_ranked(x, [=](Wire images) {
-      return reduce(reduction, images, Layout{is_channels_last, images.rank()}.spatial_axes(),
-                    true);
+    const auto reduction = kind == ops::Pool::Kind::max ? Reduction::max : Reduction::mean;
+    return once_ranked(x, [=](Wire images) {
+      return reduce(reduction, images,
+                    ChannelLayout{is_channels_last, images.rank()}.spatial_axes(), true);
     });
   }
   require(!kernel.empty(), "the kernel's size is missing");
-  const Layout layout{op.is_channels_last(), static_cast<int>(kernel.size()) + 2};
+  const ChannelLayout layout{op.is_channels_last(), static_cast<int>(kernel.size()) + 2};
   return layout.from_last(
       emit(ops::Pool{kind, kernel, window_of(op, kernel), counts_padding}, {layout.to_last(x)}));
 }
 
-Wire pad_image(Call& op) {
+Wire pad_image(OpReader& op) {
   op.ignore("kernel");
-  const std::string name = op.string("mode", "constant");
-  require(name == "constant" || name == "reflect" || name == "edge", "the mode \"", name,
-          "\" is not supported");
-  const auto mode = name == "reflect" ? ops::Pad::Mode::reflect
-                    : name == "edge"  ? ops::Pad::Mode::edge
-                                      : ops::Pad::Mode::constant;
+  using enum ops::Pad::Mode;
+  const auto mode = op.choice<ops::Pad::Mode>(
+      "mode", {{"constant", constant}, {"reflect", reflect}, {"edge", edge}});
   const Integers pads = pads_of(op, 2);
-  const Layout layout{op.is_channels_last(), 4};
+  const ChannelLayout layout{op.is_channels_last(), 4};
   const Wire x = layout.to_last(op.input());
   return layout.from_last(pad(x, {0, pads[0], pads[1], 0}, {0, pads[2], pads[3], 0}, mode,
                               x.scalar(op.number("value", 0))));
 }
 
-Wire resize_nearest(Call& op) {
-  const ops::Resize resize{.axes = Layout{op.is_channels_last(), 4}.spatial_axes(),
+Wire resize_nearest(OpReader& op) {
+  const ops::Resize resize{.axes = ChannelLayout{op.is_channels_last(), 4}.spatial_axes(),
                            .method = ops::Resize::Method::nearest,
                            .grid = ops::Resize::Grid::asymmetric,
                            .rounding = ops::Resize::Rounding::down,
                            .divides = true};
-  return oplist::resize_by(op.input(), resize,
-                           {op.number("height_scale", 1), op.number("width_scale", 1)});
+  return resize_by(op.input(), resize, {op.number("height_scale", 1), op.number("width_scale", 1)});
 }
 
-Wire channel_shuffle(Call& op) {
+Wire channel_shuffle(OpReader& op) {
   op.ignore("kernel");
-  return oplist::shuffle_channels(op.input(), {op.is_channels_last(), 4}, op.integer("group", 1));
+  const ChannelLayout layout{op.is_channels_last(), 4};
+  return layout.from_last(shuffle_channels(layout.to_last(op.input()), op.integer("group", 1)));
 }
 
 }  // namespace
 
-Entries convolution_ops() {
+OpFamily convolution_ops() {
   return {
       {"Conv Conv1D Conv2D Conv3D", convolution, true},
-      {"ConvRelu", [](Call& op) { return activate(Activation::relu(), convolution(op)); }, true},
+      {"ConvRelu", [](OpReader& op) { return activate(Activation::relu(), convolution(op)); },
+       true},
       {"ConvTranspose", transposed_convolution, true},
       {"MaxPool MaxPool1D MaxPool2D MaxPool3D", pool<ops::Pool::Kind::max>},
       {"AveragePool AveragePool1D AveragePool2D AveragePool3D", pool<ops::Pool::Kind::average>},

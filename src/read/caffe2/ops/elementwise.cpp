@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "compose/math.h"
+#include "compose/reductions.h"
+#include "compose/shapes.h"
 #include "ops/require.h"
 #include "read/caffe2/ops/table.h"
 
@@ -12,17 +15,17 @@ using Binary = BinaryFunction;
 using Unary = UnaryFunction;
 
 template <Unary function>
-Wire map(Call& op) {
+Wire map(OpReader& op) {
   return unary(function, op.input());
 }
 
 template <Activation::Kind kind>
-Wire plain(Call& op) {
+Wire activation_op(OpReader& op) {
   return activate({kind}, op.input());
 }
 
 // With `broadcast`, the second operand lines up with the first at `axis`, or else at the end.
-Wire second_operand(Call& op) {
+Wire second_operand(OpReader& op) {
   if (!op.flag("broadcast")) return op.input(1);
   const Wire x = op.input();
   std::int64_t axis = op.integer("axis", -1);
@@ -31,51 +34,52 @@ Wire second_operand(Call& op) {
     require(position != std::string::npos, "there is no axis \"", letter, "\"");
     axis = static_cast<std::int64_t>(position);
   }
-  if (op.lacks(1)) op.weight(1, {x.shape().is_ranked() ? x.shape()[axis] : Dim::unknown()});
+  if (op.is_missing_weight(1))
+    op.weight(1, {x.shape().is_ranked() ? x.shape()[axis] : Dim::unknown()});
   const Wire y = op.input(1);
   if (y.shape().is_fixed() && y.shape().size() == 1) return reshape(y, {});
-  return axis == -1 ? y : oplist::aligned(y, x, axis);
+  return axis == -1 ? y : align_at_axis(y, x, axis);
 }
 
 template <Binary function>
-Wire pairwise(Call& op) {
+Wire pairwise(OpReader& op) {
   return binary(function, op.input(), second_operand(op));
 }
 
-template <ops::Compare::Relation relation>
-Wire comparison(Call& op) {
+template <Relation relation>
+Wire comparison(OpReader& op) {
   return compare(relation, op.input(), second_operand(op));
 }
 
 template <Binary function>
-Wire over_all(Call& op) {
-  return oplist::combine(function, op.inputs());
+Wire over_all(OpReader& op) {
+  return combine(function, op.inputs());
 }
 
-Wire power(Call& op) {
+Wire power(OpReader& op) {
   if (op.input_count() > 1) return pairwise<Binary::power>(op);
-  return binary(Binary::power, op.input(), op.input().scalar(op.number("exponent", 0)));
+  return power(op.input(), op.input().scalar(op.number("exponent", 0)));
 }
 
-Wire clamp(Call& op) {
+Wire clamp(OpReader& op) {
   constexpr double largest = std::numeric_limits<float>::max();
   return activate({clip, op.number("min", -largest), op.number("max", largest)}, op.input());
 }
 
-Wire scaled_elu(Call& op) {
+Wire scaled_elu(OpReader& op) {
   const Activation usual = Activation::selu();
   return activate({elu, op.number("alpha", usual.alpha), op.number("scale", usual.beta)},
                   op.input());
 }
 
-Wire dropout(Call& op) {
+Wire dropout(OpReader& op) {
   require(op.flag("is_test"), "it was saved in training mode, where its result is random");
   op.ignore("ratio");
   return op.input();
 }
 
 // The two blobs share their memory, so writing one of them changes what is read from the other.
-Wire alias(Call& op) {
+Wire alias(OpReader& op) {
   const Wire x = op.input();
   const Net& net = op.workspace().predict_net;
   const Operation& own = op.operation();
@@ -102,22 +106,19 @@ Wire alias(Call& op) {
 }
 
 // Further inputs are only printed when the check fails.
-Wire check_for_nan(Call& op) {
+Wire check_for_nan(OpReader& op) {
   const Wire x = op.inputs()[0];
-  const Wire is_finite =
-      compare(ops::Compare::Relation::less, unary(Unary::abs, x), x.scalar(infinity));
-  return emit(ops::Require{"it finds NaN or infinity"}, {x, is_finite});
+  return emit(ops::Require{"it finds NaN or infinity"}, {x, abs(x) < infinity});
 }
 
-Wire convert(Call& op) {
+Wire convert(OpReader& op) {
   op.ignore("from_type");
   return cast(op.input(), dtype_numbered(op.integer("to")));
 }
 
 }  // namespace
 
-Entries elementwise_ops() {
-  using Relation = ops::Compare::Relation;
+OpFamily elementwise_ops() {
   return {
       {"Add", pairwise<Binary::add>},
       {"Sub", pairwise<Binary::subtract>},
@@ -131,12 +132,15 @@ Entries elementwise_ops() {
       {"GT", comparison<Relation::greater>},
       {"GE", comparison<Relation::greater_equal>},
       {"Sum", over_all<Binary::add>},
-      {"SumRelu", [](Call& op) { return activate(Activation::relu(), over_all<Binary::add>(op)); }},
+      {"SumRelu",
+       [](OpReader& op) { return activate(Activation::relu(), over_all<Binary::add>(op)); }},
       {"Mean",
-       [](Call& op) { return over_all<Binary::add>(op) / static_cast<double>(op.input_count()); }},
+       [](OpReader& op) {
+         return over_all<Binary::add>(op) / static_cast<double>(op.input_count());
+       }},
       {"Max", over_all<Binary::maximum>},
       {"Min", over_all<Binary::minimum>},
-      {"Scale", [](Call& op) { return op.input() * op.number("scale", 1); }},
+      {"Scale", [](OpReader& op) { return op.input() * op.number("scale", 1); }},
       {"Clip", clamp},
       {"Cast", convert},
 
@@ -155,34 +159,37 @@ Entries elementwise_ops() {
       {"Sin", map<Unary::sin>},
       {"Cos", map<Unary::cos>},
 
-      {"Relu", [](Call& op) { return activate(Activation::relu(), op.input()); }},
-      {"ReluN", [](Call& op) { return activate(Activation::relu(op.number("n", 6)), op.input()); }},
+      {"Relu", [](OpReader& op) { return activate(Activation::relu(), op.input()); }},
+      {"ReluN",
+       [](OpReader& op) { return activate(Activation::relu(op.number("n", 6)), op.input()); }},
       {"LeakyRelu",
-       [](Call& op) {
+       [](OpReader& op) {
          return activate({leaky_relu, op.number("alpha", 0.01)}, op.input());
        }},
       {"Elu",
-       [](Call& op) {
+       [](OpReader& op) {
          return activate({elu, op.number("alpha", 1), 1}, op.input());
        }},
       {"Selu", scaled_elu},
       {"Gelu",
-       [](Call& op) { return activate({op.flag("fast_gelu") ? gelu_tanh : gelu}, op.input()); }},
-      {"Sigmoid", plain<sigmoid>},
+       [](OpReader& op) {
+         return activate({op.flag("fast_gelu") ? gelu_tanh : gelu}, op.input());
+       }},
+      {"Sigmoid", activation_op<sigmoid>},
       {"HardSigmoid",
-       [](Call& op) {
+       [](OpReader& op) {
          return activate({hard_sigmoid, op.number("alpha", 0.2), op.number("beta", 0.5)},
                          op.input());
        }},
-      {"Tanh", plain<Activation::Kind::tanh>},
-      {"Softplus", plain<softplus>},
-      {"Softsign", plain<softsign>},
-      {"Swish", plain<swish>},
+      {"Tanh", activation_op<Activation::Kind::tanh>},
+      {"Softplus", activation_op<softplus>},
+      {"Softsign", activation_op<softsign>},
+      {"Swish", activation_op<swish>},
       {"Dropout", dropout},
       {"Alias", alias},
       {"NanCheck", check_for_nan},
       {"Copy CopyCPUToGPU CopyGPUToCPU CopyFromCPUInput EnsureCPUOutput StopGradient",
-       [](Call& op) { return op.input(); }},
+       [](OpReader& op) { return op.input(); }},
   };
 }
 

@@ -1,14 +1,15 @@
+#include "compose/shapes.h"
 #include "read/caffe2/ops/table.h"
 #include "tensor/extents.h"
 
 namespace netlift::caffe2 {
 namespace {
 
-DType dtype_or(Call& op, DType fallback) {
+DType dtype_or(OpReader& op, DType fallback) {
   return op.has("dtype") ? dtype_numbered(op.integer("dtype")) : fallback;
 }
 
-Wire shaped(Call& op, const Tensor& values) {
+Wire shaped(OpReader& op, const Tensor& values) {
   const Integers shape = op.integers("shape");
   check_limits(values.dtype(), shape);
   require(product(shape) == values.size(), "the shape ", shape, " takes ", product(shape),
@@ -17,41 +18,41 @@ Wire shaped(Call& op, const Tensor& values) {
 }
 
 template <DType usual>
-Wire given(Call& op) {
+Wire given(OpReader& op) {
   const Tensor values = op.tensor("values");
   require(bool(values), "the values are missing");
   const DType dtype = dtype_or(op, usual);
   return shaped(op, values.dtype() == dtype ? values : values.cast(dtype));
 }
 
-Wire given_bytes(Call& op) {
+Wire given_bytes(OpReader& op) {
   const std::string bytes = op.string("values", "");
   const std::vector<std::uint8_t> values(bytes.begin(), bytes.end());
   return shaped(op, Tensor::copy_of<std::uint8_t>({std::ssize(values)}, values));
 }
 
-Wire constant_fill(Call& op) {
+Wire constant_fill(OpReader& op) {
   const Tensor given = op.tensor("value");
   const DType dtype = dtype_or(op, given ? given.dtype() : DType::float32);
   const Wire value =
       op.workspace().constant(given ? given.reshaped({}).cast(dtype) : Tensor(dtype, {}));
   if (op.input_count() == 0) return expand(value, {value.integers(op.integers("shape"))});
-  const Wire leading = op.flag("input_as_shape") ? op.input() : oplist::shape_of(op.input());
+  const Wire leading = op.flag("input_as_shape") ? op.input() : shape_of(op.input());
   return expand(value, {leading, value.integers(op.integers("extra_shape"))});
 }
 
 // An init net for training gives each weight's shape but no values.
-Wire random_fill(Call& op) {
+Wire random_fill(OpReader& op) {
   op.ignore("mean std min max");
   const Integers shape = op.integers("shape");
   const std::int64_t fan_in = shape.size() < 2 ? 0 : product(std::span(shape).subspan(1));
   return op.workspace().constant(
-      op.workspace().listing.missing_weight(DType::float32, shape, fan_in));
+      op.workspace().recorder.missing_weight(DType::float32, shape, fan_in));
 }
 
 }  // namespace
 
-Entries fill_ops() {
+OpFamily fill_ops() {
   return {
       {"GivenTensorFill", given<DType::float32>},
       {"GivenTensorFp16Fill", given<DType::float16>},

@@ -2,36 +2,42 @@
 
 #include <algorithm>
 
+#include "base/option.h"
+#include "read/common/names.h"
+
 namespace netlift::caffe2 {
 namespace {
 
-// Model helpers put these on every op. They choose among kernels that give the same answer.
+// Caffe2's Python helpers put these arguments on every op. They choose among kernels that give the
+// same answer.
 constexpr std::string_view hints =
     "order use_cudnn exhaustive_search cudnn_exhaustive_search ws_nbytes_limit shared_buffer "
     "deterministic cudnn_state enable_tensor_core force_algo force_algo_fwd force_algo_dgrad "
     "force_algo_wgrad algo convolution_transform_strategy is_test net_pos";
 
-// These compute what the op's own code does. Others may not: DNNLOWP, for one, rounds to 8 bits.
+// These engines compute what the op's default code does. Others may not: DNNLOWP, for one, rounds
+// to 8 bits.
 constexpr std::string_view exact_engines =
     "ARM BLOCK CUDNN DEPTHWISE_3x3 EIGEN IDEEP INTRA_OP_PARALLEL MIOPEN MKLDNN MOBILE NNPACK "
     "PACKED TBB";
 
 void require_exact_engines(std::string engines) {
   std::ranges::replace(engines, ',', ' ');
-  const std::vector<std::string_view> exact = oplist::words_of(exact_engines);
-  for (const std::string_view engine : oplist::words_of(engines)) {
-    require(engine.empty() || std::ranges::count(exact, engine) > 0, "the engine \"", engine,
+
+  for (const std::string_view engine : split_names(engines)) {
+    require(engine.empty() || is_among(engine, exact_engines), "the engine \"", engine,
             "\" is not supported");
   }
 }
 
+// The number of filters to assume when there is no init net and no later op suggests one.
 constexpr std::int64_t usual_width = 64;
-// This many groups or more are taken to be one for each channel.
+// A convolution with this many groups or more is assumed to be depthwise.
 constexpr std::int64_t fewest_depthwise_groups = 8;
 
 }  // namespace
 
-Wire Call::input(std::size_t index) {
+Wire OpReader::input(std::size_t index) {
   require(index < input_count(), "expected ", index + 1, " inputs or more but found ",
           input_count());
   inputs_read_ = std::max(inputs_read_, index + 1);
@@ -40,43 +46,44 @@ Wire Call::input(std::size_t index) {
   return value;
 }
 
-std::vector<Wire> Call::inputs() {
+std::vector<Wire> OpReader::inputs() {
   std::vector<Wire> values{input(0)};
   while (values.size() < input_count()) values.push_back(input(values.size()));
   return values;
 }
 
-bool Call::lacks(std::size_t index) const {
+bool OpReader::is_missing_weight(std::size_t index) const {
   return index < input_count() && workspace_.absent.contains(op_.inputs[index]);
 }
 
-Wire Call::weight(std::size_t index, const Shape& shape, const Dim& fan_in, DType dtype) {
-  if (!lacks(index)) return input(index);
-  oplist::Listing& listing = workspace_.listing;
+Wire OpReader::weight(std::size_t index, const Shape& shape, const Dim& fan_in, DType dtype) {
+  if (!is_missing_weight(index)) return input(index);
+  OpRecorder& recorder = workspace_.recorder;
   Wire value;
-  if (listing.options().random_weights_seed) {
-    require(shape.is_fixed(), "its weights' shape follows from the input's; fix that with --shape");
-    value = workspace_.constant(listing.missing_weight(dtype, shape.sizes(), fan_in.number()));
+  if (recorder.options().random_weights_seed) {
+    require(shape.is_fixed(), "its weights' shape follows from the input's; fix that with ",
+            option("shapes"));
+    value = workspace_.constant(recorder.missing_weight(dtype, shape.sizes(), fan_in.number()));
   } else {
     // The constant without values marks the model as one that has no weights.
-    value = oplist::placeholder(listing.graph(), "",
-                                {workspace_.constant(Constant::shape_only(dtype, {}))},
-                                {{dtype, shape}})[0];
+    value = emit_unsupported(recorder.graph(), "",
+                             {workspace_.constant(Constant::shape_only(dtype, {}))},
+                             {{dtype, shape}})[0];
   }
   workspace_.absent.erase(op_.inputs[index]);
   workspace_.blobs[op_.inputs[index]] = value;
   return input(index);
 }
 
-Dim Call::assumed_width() const {
-  if (!workspace_.listing.options().random_weights_seed || op_.outputs.empty())
+Dim OpReader::assumed_width() const {
+  if (!workspace_.recorder.options().random_weights_seed || op_.outputs.empty())
     return Dim::unknown();
   const std::vector<Operation>& ops = workspace_.predict_net.ops;
   auto next = std::ranges::find(ops, &op_, [](const Operation& op) { return &op; });
   std::string blob = op_.outputs[0];
   while (next != ops.end() && ++next != ops.end()) {
     if (next->inputs.empty() || next->outputs.empty() || next->inputs[0] != blob) continue;
-    Attributes attributes = next->attributes;
+    OpAttributes attributes(next->attributes);
     const Integers shape = attributes.integers("shape");
     if (next->type == "Reshape" && shape.size() == 2 && shape[1] > 0) return shape[1];
     const std::int64_t groups = attributes.integer("group", 1);
@@ -88,22 +95,18 @@ Dim Call::assumed_width() const {
   return usual_width;
 }
 
-bool Call::is_channels_last() {
-  const std::string order = string("order", "NCHW");
-  require(order == "NCHW" || order == "NHWC", "the order \"", order, "\" is not supported");
-  return order == "NHWC";
-}
+bool OpReader::is_channels_last() { return choice("order", {"NCHW", "NHWC"}) == 1; }
 
-void Call::give(std::size_t index, Wire value) {
+void OpReader::set_output(std::size_t index, Wire value) {
   if (index < results_.size()) results_[index] = value;
 }
 
-std::vector<Wire> Call::finish() && {
+std::vector<Wire> OpReader::finish() && {
   require(inputs_read_ == input_count(), "expected ", inputs_read_, " inputs but found ",
           input_count());
   require_exact_engines(op_.engines);
   ignore(hints);
-  ignore_while("float16_compute", 0);
+  ignore_if_off("float16_compute", 0);
   require_all_read();
   return std::move(results_);
 }

@@ -4,30 +4,32 @@
 #include <vector>
 
 #include "read/caffe2/ops/op_reader.h"
-#include "read/common/table.h"
+#include "read/common/operator_table.h"
 
 namespace netlift::caffe2 {
 
-struct Entry {
+/// One row of the table of ops.
+struct OpEntry {
   std::string_view names;
   /// Returns the first output.
-  Wire (*build)(Call&);
-  /// Its inputs after the first are weights.
+  Wire (*build)(OpReader&);
+  /// Whether the op's inputs after the first are weights, which tells them from the model's inputs.
   bool has_weights = false;
 };
 
-using Entries = std::vector<Entry>;
+using OpFamily = std::vector<OpEntry>;
 
-Entries convolution_ops();
-Entries elementwise_ops();
-Entries fill_ops();
-Entries normalization_ops();
-Entries product_ops();
-Entries shape_ops();
+// Each family is defined in the file of its name.
+OpFamily convolution_ops();
+OpFamily elementwise_ops();
+OpFamily fill_ops();
+OpFamily normalization_ops();
+OpFamily product_ops();
+OpFamily shape_ops();
 
-const oplist::Table<Entry>& table();
+const OperatorTable<OpEntry>& table();
 
 /// Adds an op's nodes, and returns one value or none for each output. Fails if it cannot.
-std::vector<Wire> call(const Operation& op, Workspace& workspace);
+std::vector<Wire> translate_op(const Operation& op, Workspace& workspace);
 
 }  // namespace netlift::caffe2

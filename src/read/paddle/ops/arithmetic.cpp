@@ -14,96 +14,96 @@ using Unary = UnaryFunction;
 using Special = ops::Special::Function;
 
 template <Unary function>
-Wire map(Call& op) {
-  return unary(function, op.elements());
+Wire map(OpReader& op) {
+  return unary(function, op.any_rank_input());
 }
 
 template <Unary function>
-Wire real_map(Call& op) {
-  return unary(function, as_float(op.elements()));
+Wire real_map(OpReader& op) {
+  return unary(function, as_float(op.any_rank_input()));
 }
 
 template <Special function>
-Wire special_map(Call& op) {
-  return special(function, {as_float(op.elements())});
+Wire special_map(OpReader& op) {
+  return special(function, {as_float(op.any_rank_input())});
 }
 
 template <Binary function>
-Wire pairwise(Call& op) {
+Wire pairwise(OpReader& op) {
   const auto [x, y] = op.aligned_pair();
   if (x.dtype() == DType::boolean && function == Binary::add) return x | y;
   if (x.dtype() == DType::boolean && function == Binary::multiply) return x & y;
   return binary(function, x, y);
 }
 
-// Paddle 3 keeps a NaN. Paddle 2 gives Y unless X is beyond it, and so keeps only a NaN in Y.
+// Paddle 3 passes on a NaN in either operand. Paddle 2 computes `x > y ? x : y`, and so passes on
+// only a NaN in Y.
 template <Binary function>
-Wire extreme(Call& op) {
+Wire extreme(OpReader& op) {
   const auto [x, y] = op.aligned_pair();
-  // Converted programs have these between ops that Paddle must not fuse, and netlift may.
+  // netlift's writer puts max(x, x) between ops that Paddle must not fuse. It needs no node here.
   if (x.value() == y.value()) return x;
   if (op.is_from_json() || !is_float(x.dtype())) return binary(function, x, y);
   return select(function == Binary::maximum ? x > y : x < y, x, y);
 }
 
 template <Binary function>
-Wire extreme_without_nan(Call& op) {
+Wire extreme_without_nan(OpReader& op) {
   const auto [x, y] = op.aligned_pair();
   return select(is_nan(x), y, select(is_nan(y), x, binary(function, x, y)));
 }
 
-Wire square(Call& op) {
-  const Wire x = op.elements();
-  return x.dtype() == DType::complex64 ? x * x : unary(Unary::square, x);
+Wire square(OpReader& op) {
+  const Wire x = op.any_rank_input();
+  return x.dtype() == DType::complex64 ? x * x : square(x);
 }
 
-Wire exponential(Call& op) {
-  const Wire z = as_float(op.elements());
-  if (z.dtype() != DType::complex64) return exp_of(z);
-  const Wire radius = exp_of(real_part(z));
-  return make_complex(radius * unary(Unary::cos, imaginary_part(z)),
-                      radius * unary(Unary::sin, imaginary_part(z)));
+Wire exponential(OpReader& op) {
+  const Wire z = as_float(op.any_rank_input());
+  if (z.dtype() != DType::complex64) return exp(z);
+  const Wire radius = exp(real_part(z));
+  return make_complex(radius * cos(imaginary_part(z)), radius * sin(imaginary_part(z)));
 }
 
-Wire heaviside(Call& op) {
+Wire heaviside(OpReader& op) {
   const auto [x, y] = op.aligned_pair();
-  return select(is_equal(x, 0), y, cast(x > 0, x.dtype()));
+  return select(equal(x, 0), y, cast(x > 0, x.dtype()));
 }
 
-// The bits tell the sign of a zero too.
-Wire copy_sign(Call& op) {
+// The sign is read from the bits, since a comparison cannot tell -0 from 0.
+Wire copy_sign(OpReader& op) {
   const auto [x, y] = op.aligned_pair();
   const Wire bits = emit(ops::Reinterpret{DType::int64}, {cast(y, DType::float64)});
   return select(bits < 0, -magnitude(x), magnitude(x));
 }
 
-Wire arc_tangent(Call& op) {
+Wire arc_tangent(OpReader& op) {
   const auto real = [&](std::string_view name) {
-    const Wire x = op.elements(name);
+    const Wire x = op.any_rank_input(name);
     return is_integer(x.dtype()) ? cast(x, DType::float64) : x;
   };
   return binary(Binary::atan2, real("X1"), real("X2"));
 }
 
-Wire lerp(Call& op) {
-  const Wire x = op.elements("X");
-  return x + op.elements("Weight") * (op.elements("Y") - x);
+Wire lerp(OpReader& op) {
+  const Wire x = op.any_rank_input("X");
+  return x + op.any_rank_input("Weight") * (op.any_rank_input("Y") - x);
 }
 
-Wire logit(Call& op) {
+Wire logit(OpReader& op) {
   const double margin = op.number("eps", 1e-6);
-  Wire x = op.elements();
-  if (margin != 0) x = larger(smaller(x, 1 - margin), margin);
-  return log_of(x / (1 - x));
+  Wire x = op.any_rank_input();
+  if (margin != 0) x = maximum(minimum(x, 1 - margin), margin);
+  return log(x / (1 - x));
 }
 
-Wire polygamma(Call& op) {
-  const Wire x = as_float(op.elements());
+Wire polygamma(OpReader& op) {
+  const Wire x = as_float(op.any_rank_input());
   return special(Special::polygamma, {op.scalar("n", x.dtype(), 0), x});
 }
 
-Wire scale(Call& op) {
-  const Wire x = op.elements();
+Wire scale(OpReader& op) {
+  const Wire x = op.any_rank_input();
   const Wire factor = op.scalar("ScaleTensor scale", x.dtype(), 1);
   const Wire bias = op.scalar("bias", x.dtype(), 0);
   const bool adds_last = op.flag("bias_after_scale", true);
@@ -111,45 +111,45 @@ Wire scale(Call& op) {
   return adds_last ? x * factor + bias : (x + bias) * factor;
 }
 
-Wire clamp(Call& op) {
-  const Wire x = op.elements();
+Wire clamp(OpReader& op) {
+  const Wire x = op.any_rank_input();
   const Wire low = op.scalar("Min min", x.dtype(), -HUGE_VAL);
   const Wire high = op.scalar("Max max", x.dtype(), HUGE_VAL);
   if (is_float(x.dtype()) && low.fact().scalar() && high.fact().scalar()) {
     return activate({Activation::Kind::clip, *low.fact().scalar(), *high.fact().scalar()}, x);
   }
-  return binary(Binary::minimum, binary(Binary::maximum, x, low), high);
+  return minimum(maximum(x, low), high);
 }
 
-Wire power(Call& op) {
-  const Wire x = op.elements();
-  return binary(Binary::power, x, op.scalar("FactorTensor factor y", x.dtype(), 1));
+Wire power(OpReader& op) {
+  const Wire x = op.any_rank_input();
+  return power(x, op.scalar("FactorTensor factor y", x.dtype(), 1));
 }
 
-Wire increment(Call& op) {
-  const Wire x = op.elements();
+Wire increment(OpReader& op) {
+  const Wire x = op.any_rank_input();
   return x + op.scalar("step value", x.dtype(), 1);
 }
 
-Wire convert(Call& op) {
+Wire convert(OpReader& op) {
   op.ignore("in_dtype");
   const std::optional<DType> dtype = op.dtype("out_dtype dtype");
   require(dtype.has_value(), "the dtype to cast to is missing");
-  return cast(op.elements(), *dtype);
+  return cast(op.any_rank_input(), *dtype);
 }
 
 template <int base>
-Wire logarithm(Call& op) {
+Wire logarithm(OpReader& op) {
   return real_map<Unary::log>(op) / std::log(base);
 }
 
 // Paddle 2 takes ties away from zero, and Paddle 3 to the even neighbour.
-Wire round_op(Call& op) {
+Wire round_op(OpReader& op) {
   const double decimals = op.number("decimals", 0);
-  const Wire x = op.elements();
+  const Wire x = op.any_rank_input();
   if (!is_float(x.dtype())) return x;
   const auto rounded = [&](Wire number) {
-    if (op.is_from_json()) return unary(Unary::round, number);
+    if (op.is_from_json()) return round(number);
     const Wire whole = unary(Unary::trunc, number);
     return select(magnitude(number - whole) >= 0.5, whole + unary(Unary::sign, number), whole);
   };
@@ -158,13 +158,13 @@ Wire round_op(Call& op) {
   return decimals > 0 ? rounded(x * unit) / unit : rounded(x / unit) * unit;
 }
 
-Wire where(Call& op) {
-  return select(op.elements("Condition"), op.elements("X"), op.elements("Y"));
+Wire where(OpReader& op) {
+  return select(op.any_rank_input("Condition"), op.any_rank_input("X"), op.any_rank_input("Y"));
 }
 
 }  // namespace
 
-Entries arithmetic_ops() {
+OpFamily arithmetic_ops() {
   return {
       {"elementwise_add add", pairwise<Binary::add>, "X Y"},
       {"elementwise_sub subtract", pairwise<Binary::subtract>, "X Y"},
@@ -179,9 +179,11 @@ Entries arithmetic_ops() {
       {"elementwise_fmax fmax", extreme_without_nan<Binary::maximum>, "X Y"},
       {"elementwise_heaviside heaviside", heaviside, "X Y"},
       {"copysign", copy_sign, "X Y"},
-      {"nextafter", [](Call& op) { return next_after(op.elements("X"), op.elements("Y")); }, "X Y"},
+      {"nextafter",
+       [](OpReader& op) { return next_after(op.any_rank_input("X"), op.any_rank_input("Y")); },
+       "X Y"},
       {"lerp", lerp, "X Y Weight"},
-      {"add_n", [](Call& op) { return oplist::combine(Binary::add, op.inputs()); }},
+      {"add_n", [](OpReader& op) { return combine(Binary::add, op.inputs()); }},
       {"scale", scale, "X scale"},
       {"clip", clamp, "X min max"},
       {"pow", power},
@@ -189,7 +191,7 @@ Entries arithmetic_ops() {
       {"cast", convert},
       {"where", where, "Condition X Y"},
 
-      {"abs", [](Call& op) { return magnitude(op.elements()); }},
+      {"abs", [](OpReader& op) { return magnitude(op.any_rank_input()); }},
       {"sign", map<Unary::sign>},
       {"square", square},
       {"floor", map<Unary::floor>},
@@ -225,8 +227,8 @@ Entries arithmetic_ops() {
       {"digamma", special_map<Special::digamma>},
       {"polygamma", polygamma},
       {"gammaincc",
-       [](Call& op) {
-         return special(Special::upper_gamma, {op.elements("X"), op.elements("Y")});
+       [](OpReader& op) {
+         return special(Special::upper_gamma, {op.any_rank_input("X"), op.any_rank_input("Y")});
        },
        "X Y"},
       {"i0", special_map<Special::bessel_i0>},

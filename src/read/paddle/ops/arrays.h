@@ -5,6 +5,6 @@
 namespace netlift::paddle {
 
 /// The slice op of a protobuf program, where its input is a tensor array.
-Wire slice_of_array(Call& op);
+Wire slice_of_array(OpReader& op);
 
 }  // namespace netlift::paddle

@@ -10,11 +10,11 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-// The values around a block that it takes as operands.
+// The values of the enclosing scope that a block's graph takes as inputs.
 struct Captures {
   Names names;
   std::vector<Wire> values;
-  /// What holds on every entry to the block.
+  /// What is known about each shape every time the block is entered.
   std::vector<Shape> shapes;
 
   void add(const std::string& name, Wire value, const Shape& shape) {
@@ -30,8 +30,9 @@ Names variables_in(const Operation& op) {
   return names;
 }
 
-// Constants are copied into the block instead, where rewrites and kernels can use them.
-void capture_the_rest(const Call& op, Captures& captures) {
+// Captures the other variables that the op uses. Constants are left out: `enter` copies them into
+// the block's graph, where the passes and kernels can see their values.
+void capture_the_rest(const OpReader& op, Captures& captures) {
   std::set<std::string> seen(captures.names.begin(), captures.names.end());
   for (const std::string& name : variables_in(op.operation())) {
     const Wire value = op.scope().find(name);
@@ -41,7 +42,8 @@ void capture_the_rest(const Call& op, Captures& captures) {
   }
 }
 
-Scope enter(const Call& op, const Captures& captures, Graph& graph) {
+// The scope of a block whose nodes go into `graph`.
+Scope enter(const OpReader& op, const Captures& captures, Graph& graph) {
   Scope scope(op.scope(), graph);
   for (const std::string& name : variables_in(op.operation())) {
     const Wire value = op.scope().find(name);
@@ -55,12 +57,12 @@ Scope enter(const Call& op, const Captures& captures, Graph& graph) {
   return scope;
 }
 
-void write_all(Call& op, const Names& names, const std::vector<Wire>& values) {
+void write_all(OpReader& op, const Names& names, const std::vector<Wire>& values) {
   for (std::size_t index = 0; index < names.size(); ++index) op.write(names[index], values[index]);
 }
 
-// The shapes that a variable may have: its first, and the one that the program declares.
-Shape on_every_round(const Shape& first, const Shape& declared) {
+// A shape that covers every iteration of a loop: sizes on which the two disagree become unknown.
+Shape loop_invariant_shape(const Shape& first, const Shape& declared) {
   if (!declared.is_ranked()) return first;
   if (!first.is_ranked() || first.rank() != declared.rank()) return Shape::unranked();
   std::vector<Dim> dims = declared.dims();
@@ -70,8 +72,9 @@ Shape on_every_round(const Shape& first, const Shape& declared) {
   return dims;
 }
 
-// Zeros that leave what is known about the other branch's value as it is.
-Wire unread_value(const Scope& scope, Wire like) {
+// A value for a variable that one branch leaves unset, and that nothing will read. It has the dtype
+// and the fixed sizes of `like`, the other branch's value, so that those stay known after the If.
+Wire dummy_like(const Scope& scope, Wire like) {
   if (like.dtype() == DType::list)
     return emit(ops::ListCreate{}, {scope.constant(Tensor(DType::int64, {}))});
   std::vector<Size> sizes;
@@ -81,13 +84,13 @@ Wire unread_value(const Scope& scope, Wire like) {
   return expand(scope.constant(Tensor(like.dtype(), {})), sizes);
 }
 
-// Paddle gives a Python variable that has no value yet this number.
+// Paddle's converter from Python marks a variable that has no value yet with this magic number.
 bool is_undefined(Wire value) {
   const std::optional<double> number = value.fact().scalar();
   return number && std::abs(*number / 1.77113e27 - 1) < 1e-6;
 }
 
-Wire loop(Call& op) {
+Wire loop(OpReader& op) {
   require(op.operation().blocks.size() == 1, "a loop needs one block");
   op.variables("X");
   op.input("Condition");
@@ -95,7 +98,8 @@ Wire loop(Call& op) {
   for (const std::string& name : writes_of(op.operation())) {
     const Wire first = op.scope().find(name);
     if (first)
-      captures.add(name, first, on_every_round(first.shape(), op.scope().declared(name).shape));
+      captures.add(name, first,
+                   loop_invariant_shape(first.shape(), op.scope().declared(name).shape));
   }
   const Names carried = captures.names;
   require(!carried.empty(), "the loop changes nothing");
@@ -115,8 +119,8 @@ Wire loop(Call& op) {
     Wire& first = captures.values[index];
     const Wire next(*body, body->outputs()[index].value);
     if (!is_undefined(first) && may_equal(next.shape(), captures.shapes[index])) continue;
-    first = is_undefined(first) ? unread_value(op.scope(), next) : first;
-    captures.shapes[index] = on_every_round(first.shape(), next.shape()).without_symbols();
+    first = is_undefined(first) ? dummy_like(op.scope(), next) : first;
+    captures.shapes[index] = loop_invariant_shape(first.shape(), next.shape()).without_symbols();
     has_changed = true;
   }
   if (has_changed) body = make_body();
@@ -133,9 +137,9 @@ bool is_result(const Operation& op, const std::string& variable) {
   });
 }
 
-// A protobuf program has one op for each branch. What a branch that is not taken would have
-// written stays as it was, or else is never read.
-Wire branch(Call& op) {
+// A JSON program has one op with two blocks, and a protobuf program one op for each branch. There,
+// if the branch is not taken, a variable keeps its earlier value, or has none and is never read.
+Wire branch(OpReader& op) {
   const std::vector<Block>& blocks = op.operation().blocks;
   require(op.is_from_json() || op.flag("is_scalar_condition"),
           "only a scalar condition is supported");
@@ -156,9 +160,9 @@ Wire branch(Call& op) {
     if (!value || !(op.scope().find(name) || is_result(op.operation(), name))) continue;
     const Wire otherwise = in_other.find(name);
     if (!otherwise || is_undefined(otherwise)) {
-      in_other.bind(name, unread_value(in_other, value));
+      in_other.bind(name, dummy_like(in_other, value));
     } else if (is_undefined(value)) {
-      value = unread_value(in_taken, otherwise);
+      value = dummy_like(in_taken, otherwise);
     }
     written.push_back(name);
     taken->add_output(name, value.value());
@@ -169,14 +173,14 @@ Wire branch(Call& op) {
   return {};
 }
 
-Wire select_input(Call& op) {
+Wire select_input(OpReader& op) {
   const Names names = op.variables("X");
   require(names.size() == 2, "a choice among ", names.size(), " inputs is not supported");
   std::vector<Wire> operands{cast(op.input("Mask"), DType::boolean), op.scope().result(names[0]),
                              op.scope().result(names[1])};
   for (const int index : {1, 2}) {
     if (is_undefined(operands[index]))
-      operands[index] = unread_value(op.scope(), operands[3 - index]);
+      operands[index] = dummy_like(op.scope(), operands[3 - index]);
   }
   const auto choosing = [&](int chosen) {
     auto graph = std::make_shared<Graph>();
@@ -193,7 +197,7 @@ Wire select_input(Call& op) {
 
 }  // namespace
 
-Entries control_ops() {
+OpFamily control_ops() {
   return {
       {"while", loop},
       {"if conditional_block conditional_block_infer", branch, "Cond"},

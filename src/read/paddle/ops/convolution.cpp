@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/option.h"
+#include "compose/channels.h"
+#include "compose/deferred.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "read/paddle/ops/table.h"
@@ -9,32 +12,29 @@
 namespace netlift::paddle {
 namespace {
 
-using oplist::Layout;
-
 Integers kernel_size(Wire weights) {
   require(weights.rank() >= 3, "a filter needs three axes or more, not ", weights.shape());
   return weights.shape().part(2, weights.rank()).sizes();
 }
 
-Wire convolution(Call& op) {
+Wire convolution(OpReader& op) {
   const Wire weights = op.input("Filter");
-  const Layout layout = op.layout(weights.rank());
+  const ChannelLayout layout = op.layout(weights.rank());
   const ops::Conv conv{window_of(op, kernel_size(weights)), op.integer("groups", 1)};
-  return layout.from_last(
-      emit(conv, {layout.to_last(op.input("Input")), oplist::conv_kernel(weights)}));
+  return layout.from_last(emit(conv, {layout.to_last(op.input("Input")), conv_kernel(weights)}));
 }
 
-Wire transposed_convolution(Call& op) {
+Wire transposed_convolution(OpReader& op) {
   const Wire weights = op.input("Filter");
   const Integers kernel = kernel_size(weights);
-  const Layout layout = op.layout(weights.rank());
+  const ChannelLayout layout = op.layout(weights.rank());
   const Wire x = layout.to_last(op.input("Input"));
   const std::int64_t groups = std::max<std::int64_t>(op.integer("groups", 1), 1);
   const Integers extra = op.integers("output_padding");
   const Wire sizes = op.sizes("output_size");
-  const Wire filters = oplist::transposed_conv_kernel(weights, groups);
+  const Wire filters = transposed_conv_kernel(weights, groups);
   // Paddle works out SAME padding from the input's size, though it then cuts it off the output.
-  return layout.from_last(with_given_padding(
+  return layout.from_last(with_explicit_padding(
       window_of(op, kernel), kernel,
       {x, filters, sizes && sizes.shape().size() != 0 ? sizes : Wire()}, filters.shape()[-1],
       [=](const ops::Window& window, const std::vector<Wire>& in) {
@@ -44,7 +44,7 @@ Wire transposed_convolution(Call& op) {
 
 }  // namespace
 
-ops::Window window_of(Call& op, std::span<const std::int64_t> kernel) {
+ops::Window window_of(OpReader& op, std::span<const std::int64_t> kernel) {
   ops::Window window{op.integers("strides"), op.integers("dilations")};
   const Integers paddings = op.integers("paddings");
   const std::string algorithm = op.string("padding_algorithm", "EXPLICIT");
@@ -63,19 +63,19 @@ ops::Window window_of(Call& op, std::span<const std::int64_t> kernel) {
   return window;
 }
 
-Wire with_given_padding(
+Wire with_explicit_padding(
     const ops::Window& window, const Integers& kernel, const std::vector<Wire>& operands,
     const Dim& channels,
     const std::function<Wire(const ops::Window&, const std::vector<Wire>&)>& build) {
   if (window.padding == ops::Padding::given) return build(window, operands);
-  const auto is_settled = [window](Wire x) {
+  const auto is_known = [window](Wire x) {
     return std::ranges::all_of(axis_range(1, x.rank() - 1), [&](std::int64_t axis) {
       return x.shape()[axis].is_number() || window.stride(static_cast<int>(axis) - 1) == 1;
     });
   };
   const auto resolve = [=](const std::vector<Wire>& in) {
-    require(is_settled(in[0]),
-            "its SAME padding depends on the input's size; fix that with --shape");
+    require(is_known(in[0]), "its SAME padding depends on the input's size; fix that with ",
+            option("shapes"));
     ops::Window given{window.strides};
     for (int axis = 0; axis < std::ssize(kernel); ++axis) {
       const Dim& size = in[0].shape()[axis + 1];
@@ -87,11 +87,11 @@ Wire with_given_padding(
     return build(given, in);
   };
   const Wire x = operands[0];
-  return oplist::once_known(is_settled(x), operands,
-                            {x.dtype(), Shape::unknown(x.rank()).with(-1, channels)}, resolve);
+  return once_known(is_known(x), operands, {x.dtype(), Shape::unknown(x.rank()).with(-1, channels)},
+                    resolve);
 }
 
-Entries convolution_ops() {
+OpFamily convolution_ops() {
   return {
       {"conv2d depthwise_conv2d conv3d", convolution, "Input Filter", "Output"},
       {"conv2d_transpose depthwise_conv2d_transpose conv3d_transpose", transposed_convolution,

@@ -20,7 +20,7 @@ Wire constant_of(Wire like, const Numbers& values, const Integers& shape) {
 // The column and the row of each cell of a feature map, as [height, width, 1, 2].
 Wire cell_positions(Wire map) {
   const auto count = [&](int axis) {
-    const Wire positions = oplist::count_to(size_of(map, axis));
+    const Wire positions = arange(size_of(map, axis));
     return expand(cast(axis == 2 ? unsqueeze(positions, {1}) : positions, map.dtype()),
                   {sizes_of(map, 2, 4)});
   };
@@ -31,7 +31,7 @@ Wire width_and_height(Wire images, DType dtype) {
   return cast(size_list(images, {size_of(images, 3), size_of(images, 2)}), dtype);
 }
 
-Numbers aspect_ratios(Call& op) {
+Numbers aspect_ratios(OpReader& op) {
   const bool flips = op.flag("flip", true);
   Numbers ratios{1};
   for (const double ratio : op.numbers("aspect_ratios")) {
@@ -45,7 +45,7 @@ Numbers aspect_ratios(Call& op) {
 }
 
 // Half the width and half the height of each of a cell's boxes.
-Numbers half_sizes(Call& op) {
+Numbers half_sizes(OpReader& op) {
   const Numbers ratios = aspect_ratios(op);
   const Numbers smallest = op.numbers("min_sizes");
   const Numbers largest = op.numbers("max_sizes");
@@ -69,14 +69,14 @@ Numbers half_sizes(Call& op) {
   return halves;
 }
 
-// How a feature map's cells lie on the image. Each holds a width and a height.
+// How a feature map's cells lie on the image. Each member holds (x, y) pairs along its last axis.
 struct Cells {
   Wire image;
   Wire step;
   Wire centers;
 };
 
-Cells cells_of(Call& op) {
+Cells cells_of(OpReader& op) {
   const Wire map = op.input("Input");
   const Wire image = width_and_height(op.input("Image"), map.dtype());
   const Numbers steps{op.number("step_w", 0), op.number("step_h", 0)};
@@ -89,20 +89,20 @@ Wire pairs_of(Wire like, const Numbers& values) {
   return constant_of(like, values, {std::ssize(values) / 2, 2});
 }
 
-Wire give_priors(Call& op, Wire boxes) {
-  op.give("Variances",
-          {expand(constant_of(boxes, op.numbers("variances"), {4}), {oplist::shape_of(boxes)})});
+Wire set_priors(OpReader& op, Wire boxes) {
+  op.set_output("Variances",
+                {expand(constant_of(boxes, op.numbers("variances"), {4}), {shape_of(boxes)})});
   return op.flag("clip", true) ? activate(Activation::relu(1), boxes) : boxes;
 }
 
-Wire prior_box(Call& op) {
+Wire prior_box(OpReader& op) {
   const auto [image, step, centers] = cells_of(op);
   const Wire half = pairs_of(image, half_sizes(op));
-  return give_priors(op, concat({(centers - half) / image, (centers + half) / image}, 3));
+  return set_priors(op, concat({(centers - half) / image, (centers + half) / image}, 3));
 }
 
 // Each size is repeated on a grid of its density, in whole pixels, around the cell's centre.
-Wire density_prior_box(Call& op) {
+Wire density_prior_box(OpReader& op) {
   const Numbers sizes = op.numbers("fixed_sizes");
   const Numbers ratios = op.numbers("fixed_ratios");
   const Numbers densities = op.numbers("densities");
@@ -124,21 +124,18 @@ Wire density_prior_box(Call& op) {
     }
   }
   const auto [image, step, cell_centers] = cells_of(op);
-  const Wire span = unary(UnaryFunction::floor, reduce(ops::Reduce::Kind::mean, step, {0}));
-  const Wire shift = unary(UnaryFunction::floor, span / pairs_of(image, divisors));
+  const Wire span = floor(mean(step, {0}));
+  const Wire shift = floor(span / pairs_of(image, divisors));
   const Wire centers = cell_centers + (pairs_of(image, places) * shift - span / 2.0);
   const Wire half = pairs_of(image, halves);
-  const Wire boxes =
-      concat({activate(Activation::relu(), (centers - half) / image),
-              binary(BinaryFunction::minimum, (centers + half) / image, image.scalar(1))},
-             3);
-  return give_priors(op, op.flag("flatten_to_2d") ? merge_axes(boxes, 0, 3) : boxes);
+  const Wire boxes = concat({activate(Activation::relu(), (centers - half) / image),
+                             minimum((centers + half) / image, image.scalar(1))},
+                            3);
+  return set_priors(op, op.flag("flatten_to_2d") ? merge_axes(boxes, 0, 3) : boxes);
 }
 
-Wire box_coder(Call& op) {
-  const std::string code = op.string("code_type", "encode_center_size");
-  const bool encodes = code == "encode_center_size";
-  require(encodes || code == "decode_center_size", "the code type \"", code, "\" is not supported");
+Wire box_coder(OpReader& op) {
+  const bool encodes = op.choice("code_type", {"encode_center_size", "decode_center_size"}) == 0;
   // Priors vary along the second axis of the codes or, if they decode and `axis` is 1, the first.
   const Axes shared{op.integer("axis", 0) == 0 || encodes ? 0 : 1};
   const Wire target = op.input("TargetBox");
@@ -158,16 +155,16 @@ Wire box_coder(Call& op) {
     const Wire low = unsqueeze(slice(target, 1, 0, 2), {1});
     const Wire high = unsqueeze(slice(target, 1, 2), {1});
     const Wire codes = concat(
-        {((low + high) / 2 - middle) / size, log_of(magnitude((high - low + border) / size))}, 2);
+        {((low + high) / 2 - middle) / size, log(magnitude((high - low + border) / size))}, 2);
     return variance ? codes / variance : codes;
   }
   const Wire codes = variance ? target * variance : target;
   const Wire center = slice(codes, 2, 0, 2) * size + middle;
-  const Wire half = exp_of(slice(codes, 2, 2)) * size / 2.0;
+  const Wire half = exp(slice(codes, 2, 2)) * size / 2.0;
   return concat({center - half, center + half - border}, 2);
 }
 
-Wire yolo_box(Call& op) {
+Wire yolo_box(OpReader& op) {
   const Numbers anchors = op.numbers("anchors");
   const std::int64_t count = std::ssize(anchors) / 2;
   const std::int64_t classes = op.integer("class_num", 1);
@@ -188,32 +185,30 @@ Wire yolo_box(Call& op) {
   const Wire center =
       (squeeze(cell_positions(map), {2}) + squashed(0, 2) * stretch - (stretch - 1) / 2) * image /
       grid;
-  const Wire half = unary(UnaryFunction::exp, slice(cells, 4, 2, 4)) *
-                    constant_of(map, anchors, {count, 1, 1, 2}) * image /
-                    (grid * (2 * op.number("downsample_ratio", 32)));
+  const Wire half = exp(slice(cells, 4, 2, 4)) * constant_of(map, anchors, {count, 1, 1, 2}) *
+                    image / (grid * (2 * op.number("downsample_ratio", 32)));
   Wire low = center - half;
   Wire high = center + half;
   if (op.flag("clip_bbox", true)) {
     low = activate(Activation::relu(), low);
-    high = binary(BinaryFunction::minimum, high, image - 1.0);
+    high = minimum(high, image - 1.0);
   }
   Wire confidence = squashed(4, 5);
   if (predicts_overlap) {
     const Wire overlap = activate({Activation::Kind::sigmoid}, slice(op.input(), 1, 0, count));
     confidence =
-        raised(confidence, 1 - overlap_share) * raised(unsqueeze(overlap, {4}), overlap_share);
+        power(confidence, 1 - overlap_share) * power(unsqueeze(overlap, {4}), overlap_share);
   }
-  const Wire is_faint =
-      compare(ops::Compare::Relation::less, confidence, map.scalar(op.number("conf_thresh", 0.01)));
+  const Wire is_faint = confidence < map.scalar(op.number("conf_thresh", 0.01));
   const auto listed = [&](Wire values) {
     return merge_axes(select(is_faint, map.scalar(0), values), 1, 4);
   };
-  op.give("Scores", {listed(squashed(5, ops::Slice::past_last) * confidence)});
+  op.set_output("Scores", {listed(squashed(5, ops::Slice::past_last) * confidence)});
   return listed(concat({low, high}, 4));
 }
 
-// Gives the indices and the counts of the boxes that a detector keeps, and returns their rows.
-Wire kept_boxes(Call& op, ops::Detections settings) {
+// Sets the indices and the counts of the boxes that survive suppression, and returns their rows.
+Wire kept_boxes(OpReader& op, ops::Detections settings) {
   settings.background = op.integer("background_label", 0);
   settings.score_threshold = op.number("score_threshold", 0);
   settings.max_candidates = op.integer("nms_top_k", -1);
@@ -222,41 +217,41 @@ Wire kept_boxes(Call& op, ops::Detections settings) {
   const Wire boxes = op.input("BBoxes");
   const Wire scores = op.input("Scores");
   const std::vector<Wire> found = emit_all(settings, {boxes, scores});
-  op.give("Index", {cast(unsqueeze(found[1], {1}), DType::int32)});
-  op.give("NmsRoisNum RoisNum", {cast(found[2], DType::int32)});
+  op.set_output("Index", {int32(unsqueeze(found[1], {1}))});
+  op.set_output("NmsRoisNum RoisNum", {int32(found[2])});
   return found[0];
 }
 
-Wire matrix_nms(Call& op) {
+Wire matrix_nms(OpReader& op) {
   ops::Detections::Matrix matrix{op.number("post_threshold", 0)};
   const double sharpness = op.number("gaussian_sigma", 2);
   if (op.flag("use_gaussian")) matrix.sharpness = sharpness;
   return kept_boxes(op, {.matrix = matrix});
 }
 
-// The boxes come best first.
-Wire nms(Call& op) {
+// This op takes no scores: its boxes arrive sorted from best to worst.
+Wire nms(OpReader& op) {
   const Wire boxes = op.input("Boxes");
-  const Wire ranks = -cast(count_up_to(size_of(boxes, 0)), boxes.dtype());
+  const Wire ranks = -cast(arange(size_of(boxes, 0)), boxes.dtype());
   const ops::Detections settings{.score_threshold = std::numeric_limits<float>::lowest(),
                                  .iou_threshold = op.number("iou_threshold threshold", 1)};
   return emit_all(settings, {unsqueeze(boxes, {0}), unsqueeze(ranks, {0, 1})})[1];
 }
 
-Wire multiclass_nms(Call& op) {
+Wire multiclass_nms(OpReader& op) {
   const Wire found = kept_boxes(
       op, {.iou_threshold = op.number("nms_threshold", 0.3), .decay = op.number("nms_eta", 1)});
   if (op.type() != "multiclass_nms") return found;
   // The first version answers [[-1]] if it finds nothing.
   const Wire rows = size_of(found, 0);
-  const Wire any = binary(BinaryFunction::minimum, rows, rows.scalar(1));
+  const Wire any = minimum(rows, 1);
   const Wire padded = pad(found, {0, 0}, {1, 0}, ops::Pad::Mode::constant, found.scalar(-1));
   return slice(slice(padded, 0, 0, rows + 1.0 - any), 1, 0, any * 5.0 + 1.0);
 }
 
 }  // namespace
 
-Entries detection_ops() {
+OpFamily detection_ops() {
   return {
       {"prior_box", prior_box, "Input Image", "Boxes Variances"},
       {"density_prior_box", density_prior_box, "", "Boxes"},

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/gather.h"
+#include "compose/diagonal.h"
 #include "ops/non_zero.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -12,10 +12,7 @@ namespace {
 Axes with_axes_last(int rank, std::int64_t first, std::int64_t second) {
   const Axes last{resolve_axis(first, rank), resolve_axis(second, rank)};
   require(last[0] != last[1], "a diagonal needs two different axes");
-  Axes order = axis_range(0, rank);
-  std::erase_if(order, [&](std::int64_t axis) { return axis == last[0] || axis == last[1]; });
-  order.insert(order.end(), last.begin(), last.end());
-  return order;
+  return order_with_last(last, rank);
 }
 
 Wire undo_transpose(Wire x, const Axes& order) {
@@ -24,25 +21,9 @@ Wire undo_transpose(Wire x, const Axes& order) {
   return transpose(x, inverse);
 }
 
-// Where a diagonal of x's matrices lies among their elements.
-Wire diagonal_positions(Wire x, std::int64_t offset) {
-  const Wire columns = length_of(x, -1);
-  const Wire column = larger(x.integers({offset}), 0);
-  const Wire row = column - x.integers({offset});
-  const Wire steps = count_up_to(larger(smaller(length_of(x, -2) - row, columns - column), 0));
-  return (steps + row) * columns + steps + column;
-}
-
-Wire diagonal_of(Wire x, std::int64_t offset) {
-  require(x.rank() >= 2, "a tensor of the shape ", x.shape(), " has no diagonal");
-  return emit(ops::Gather{-1},
-              {merge_axes(x, x.rank() - 2, x.rank()), diagonal_positions(x, offset)});
-}
-
 Wire with_diagonal(Wire x, std::int64_t offset, Wire values) {
   const Wire flat = merge_axes(x, x.rank() - 2, x.rank());
-  return reshape(put_slices(flat, -1, diagonal_positions(x, offset), values),
-                 {oplist::shape_of(x)});
+  return reshape(put_slices(flat, -1, diagonal_positions(x, offset), values), {shape_of(x)});
 }
 
 // Square matrices that have `values` on one diagonal.
@@ -53,7 +34,7 @@ Wire embedded(Wire values, std::int64_t offset, double elsewhere) {
   return with_diagonal(blank, offset, values);
 }
 
-Wire diagonal(Call& op) {
+Wire diagonal(OpReader& op) {
   const Wire x = op.input("Input");
   Axes order = with_axes_last(x.rank(), op.integer("axis1 dim1", 0), op.integer("axis2 dim2", 1));
   // Paddle 2's trace takes the earlier of the two axes for the rows.
@@ -61,59 +42,59 @@ Wire diagonal(Call& op) {
   return diagonal_of(transpose(x, order), op.integer("offset", 0));
 }
 
-Wire diag(Call& op) {
+Wire diag(OpReader& op) {
   const Wire x = op.input("X Diagonal");
   const std::int64_t offset = op.integer("offset", 0);
   const double padding = op.number("padding_value", 0);
   return x.rank() == 2 ? diagonal_of(x, offset) : embedded(reshape(x, {-1}), offset, padding);
 }
 
-Wire diag_embed(Call& op) {
+Wire diag_embed(OpReader& op) {
   const Wire x = op.input("Input");
   const Axes order = with_axes_last(x.rank() + 1, op.integer("dim1", -2), op.integer("dim2", -1));
   return undo_transpose(embedded(x, op.integer("offset", 0), 0), order);
 }
 
-Wire fill_diagonal_tensor(Call& op) {
+Wire fill_diagonal_tensor(OpReader& op) {
   const Wire x = op.input();
   const Axes order = with_axes_last(x.rank(), op.integer("dim1", 0), op.integer("dim2", 1));
   const Wire matrices = transpose(x, order);
   const std::int64_t offset = op.integer("offset", 0);
-  const Wire values = reshape(op.input("Y"), {oplist::shape_of(diagonal_of(matrices, offset))});
+  const Wire values = reshape(op.input("Y"), {shape_of(diagonal_of(matrices, offset))});
   return undo_transpose(with_diagonal(matrices, offset, values), order);
 }
 
-Wire in_triangle(Call& op, Wire rows, Wire columns) {
-  const Wire numbers = diagonal_numbers(rows, columns);
+Wire in_triangle(OpReader& op, Wire rows, Wire columns) {
+  const Wire numbers = diagonal_offsets(rows, columns);
   const Wire edge = op.scalar("diagonal offset", DType::int64, 0);
   return op.flag("lower", op.type().starts_with("tril")) ? numbers <= edge : numbers >= edge;
 }
 
-Wire triangle(Call& op) {
+Wire triangle(OpReader& op) {
   const Wire x = op.input();
   return only_where(in_triangle(op, size_of(x, -2), size_of(x, -1)), x);
 }
 
-Wire triangle_indices(Call& op) {
+Wire triangle_indices(OpReader& op) {
   const Wire marks = in_triangle(op, op.scalar("rows row", DType::int64, 0),
                                  op.scalar("cols col", DType::int64, 0));
   return cast(transpose(emit(ops::NonZero{}, {marks}), {1, 0}),
               op.dtype("dtype").value_or(DType::int64));
 }
 
-Wire eye(Call& op) {
+Wire eye(OpReader& op) {
   const Wire rows = op.scalar("num_rows", DType::int64, 0);
   const Wire columns = op.scalar("num_columns", DType::int64, -1);
-  return cast(is_equal(diagonal_numbers(rows, select(columns < 0, rows, columns)), 0),
+  return cast(equal(diagonal_offsets(rows, select(columns < 0, rows, columns)), 0),
               op.dtype("dtype").value_or(DType::float32));
 }
 
 }  // namespace
 
-Entries diagonal_ops() {
+OpFamily diagonal_ops() {
   return {
       {"diagonal", diagonal, "Input"},
-      {"trace", [](Call& op) { return reduce(Reduction::sum, diagonal(op), {-1}); }, "Input"},
+      {"trace", [](OpReader& op) { return sum(diagonal(op), {-1}); }, "Input"},
       {"diag diag_v2", diag},
       {"diag_embed", diag_embed, "Input"},
       {"fill_diagonal_tensor", fill_diagonal_tensor, "X Y"},

@@ -1,15 +1,17 @@
 #include <algorithm>
 
+#include "compose/channels.h"
+#include "compose/deferred.h"
+#include "compose/resize.h"
+#include "compose/shuffle.h"
 #include "ops/resize.h"
 #include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
 namespace {
-
-using oplist::Layout;
 using ops::Resize;
 
-Resize resampling_of(Call& op, const Layout& layout) {
+Resize resampling_of(OpReader& op, const ChannelLayout& layout) {
   const std::string method = op.string("interp_method", op.type().substr(0, op.type().find('_')));
   const bool aligns_corners = op.flag("align_corners", true);
   const bool is_centered = op.integer("align_mode", 1) == 0 || method == "bicubic";
@@ -29,7 +31,8 @@ Resize resampling_of(Call& op, const Layout& layout) {
     return {resize.axes, resize.method, Resize::Grid::half_pixel, resize.rounding, -0.5,
             true,        true};
   }
-  // From Paddle 3.3 on, a lone output lies in the middle, unless the image has two spatial axes.
+  // From Paddle 3.3 on, resizing an axis to one element samples its middle, and not its start.
+  // Images with two spatial axes kept the old rule.
   const bool centers_lone = op.scope().program().json_version >= 4 && layout.rank != 4;
   if (is_centered && !aligns_corners)
     resize.grid = centers_lone ? Resize::Grid::half_pixel : Resize::Grid::half_pixel_or_first;
@@ -49,12 +52,13 @@ std::vector<double> factors_of(std::vector<double> factors, Wire operand, std::s
   return factors;
 }
 
-// Paddle puts a lone output half a step before the first element, which only a cubic can tell.
+// When resizing an axis to one element, Paddle samples half a step before the first element. Other
+// methods clamp that to the first element, so it matters only for cubic interpolation.
 bool shifts_lone_output(const Resize& resize) {
   return resize.method == Resize::Method::cubic && resize.grid == Resize::Grid::half_pixel_or_first;
 }
 
-// `factors` are those that the sizes were rounded from, if the steps follow them.
+// `factors` is given if the sampling step is 1 / factor, and not the ratio of the rounded sizes.
 Wire resized(Wire x, const Resize& resize, Wire sizes, const std::vector<double>& factors = {}) {
   if (!shifts_lone_output(resize)) return emit(resize, {x, sizes});
   const auto along_each_axis = [resize, factors](const std::vector<Wire>& known) {
@@ -70,20 +74,19 @@ Wire resized(Wire x, const Resize& resize, Wire sizes, const std::vector<double>
       if (const std::optional<double> count = size.fact().scalar()) {
         y = emit(count == 1 ? lone : along, {y, size});
       } else {
-        y = select(compare(ops::Compare::Relation::equal, size, size.scalar(1)),
-                   emit(lone, {y, size}), emit(along, {y, size}));
+        y = select(equal(size, 1), emit(lone, {y, size}), emit(along, {y, size}));
       }
     }
     return y;
   };
-  return oplist::once_known(bool(sizes.fact().constant), {x, sizes},
-                            emit(resize, {x, sizes}).fact(), along_each_axis);
+  return once_known(bool(sizes.fact().constant), {x, sizes}, emit(resize, {x, sizes}).fact(),
+                    along_each_axis);
 }
 
 Wire scaled_sizes(Wire x, const Resize& resize, const std::vector<double>& factors) {
   std::vector<Size> sizes(factors.size());
   for (std::size_t index = 0; index < factors.size(); ++index)
-    sizes[index] = oplist::scaled_size(x, resize.axes[index], factors[index]);
+    sizes[index] = scaled_size(x, resize.axes[index], factors[index]);
   return size_list(x, sizes);
 }
 
@@ -91,31 +94,30 @@ Wire scaled_sizes(Wire x, const Resize& resize, const std::vector<double>& facto
 Wire resized_by(Wire x, const Resize& resize, const std::vector<double>& factors) {
   if (std::ranges::min(factors) < 1 && shifts_lone_output(resize))
     return resized(x, resize, scaled_sizes(x, resize, factors), factors);
-  const Wire result = oplist::resize_by(x, resize, factors);
+  const Wire result = resize_by(x, resize, factors);
   if (std::ranges::min(factors) < 1 || std::ranges::max(factors) >= 2) return result;
   const bool is_fixed = std::ranges::all_of(
       resize.axes, [&](std::int64_t axis) { return x.shape()[axis].is_number(); });
-  return oplist::once_known(is_fixed, {x}, result.fact(), [=](const std::vector<Wire>& known) {
-    const Wire y = oplist::resize_by(known[0], resize, factors);
+  return once_known(is_fixed, {x}, result.fact(), [=](const std::vector<Wire>& known) {
+    const Wire y = resize_by(known[0], resize, factors);
     const auto sizes_in = [&](Wire image) {
       std::vector<Size> sizes;
       sizes.reserve(resize.axes.size());
       for (const std::int64_t axis : resize.axes) sizes.emplace_back(size_of(image, axis));
       return size_list(image, sizes);
     };
-    const Wire stays =
-        reduce(ops::Reduce::Kind::min,
-               compare(ops::Compare::Relation::equal, sizes_in(y), sizes_in(known[0])), {0});
+    const Wire stays = reduce(Reduction::min, equal(sizes_in(y), sizes_in(known[0])), {0});
     if (const std::optional<double> is_copy = stays.fact().scalar())
       return is_copy != 0 ? known[0] : y;
-    // A conversion leaves the sizes free. Taking the nearest elements is a copy if none changes.
+    // The sizes are still free when the model is being converted, so the graph has to choose. A
+    // nearest-neighbour resize to the same sizes is a copy, and has the shape that select needs.
     const Resize copy{resize.axes, Resize::Method::nearest, Resize::Grid::asymmetric,
                       Resize::Rounding::down};
     return select(stays, emit(copy, {known[0], sizes_in(y)}), y);
   });
 }
 
-Wire interpolate(Call& op) {
+Wire interpolate(OpReader& op) {
   const Wire x = op.input();
   require(x.rank() >= 3 && x.rank() <= 5, "cannot resize a tensor of the shape ", x.shape());
   const Resize resize = resampling_of(op, op.layout(x.rank()));
@@ -136,22 +138,21 @@ Wire interpolate(Call& op) {
   };
   Shape outline = x.shape();
   for (const std::int64_t axis : resize.axes) outline = outline.with(axis, Dim::unknown());
-  return oplist::once_known(!operand || operand.fact().constant.has_values(), {x, operand},
-                            {x.dtype(), outline}, build);
+  return once_known(!operand || operand.fact().constant.has_values(), {x, operand},
+                    {x.dtype(), outline}, build);
 }
 
-ops::Pad::Mode pad_mode(Call& op) {
+ops::Pad::Mode pad_mode(OpReader& op) {
   using enum ops::Pad::Mode;
-  const std::string mode = op.string("mode", "constant");
-  if (mode == "reflect") return reflect;
-  if (mode == "edge" || mode == "replicate") return edge;
-  if (mode == "circular") return wrap;
-  require(mode == "constant", "the mode \"", mode, "\" is not supported");
-  return constant;
+  return op.choice<ops::Pad::Mode>("mode", {{"constant", constant},
+                                            {"reflect", reflect},
+                                            {"edge", edge},
+                                            {"replicate", edge},
+                                            {"circular", wrap}});
 }
 
 // pad2d lists its axes from the first, and pad3d from the last.
-Wire pad_op(Call& op) {
+Wire pad_op(OpReader& op) {
   const Wire x = op.input();
   Wire amounts = reshape(op.required_sizes("Paddings paddings"), {-1, 2});
   if (op.type() == "pad3d" || !op.flag("pad_from_first_axis", true)) amounts = reverse(amounts, 0);
@@ -165,36 +166,26 @@ Wire pad_op(Call& op) {
   return emit(ops::Pad{pad_mode(op)}, {x, amounts, op.scalar("pad_value value", x.dtype(), 0)});
 }
 
-Wire pixel_shuffle(Call& op) {
-  const std::int64_t factor = op.integer("upscale_factor", 1);
-  const Layout layout = op.layout(4);
-  const Wire x = layout.to_last(op.input());
-  const Wire times = x.integers({factor});
-  const Wire channels = size_of(x, 3) / (times * times);
-  const Wire cells = reshape(x, {sizes_of(x, 0, 3), channels, factor, factor});
-  return layout.from_last(
-      reshape(transpose(cells, {0, 1, 4, 2, 5, 3}),
-              {size_of(x, 0), size_of(x, 1) * times, size_of(x, 2) * times, channels}));
+Wire pixel_shuffle(OpReader& op) {
+  const ChannelLayout layout = op.layout(4);
+  return layout.from_last(depth_to_space(
+      layout.to_last(op.input()), op.integer("upscale_factor", 1), BlockOrder::channel_first));
 }
 
-Wire pixel_unshuffle(Call& op) {
-  const std::int64_t factor = op.integer("downscale_factor", 1);
-  const Layout layout = op.layout(4);
-  const Wire x = layout.to_last(op.input());
-  const Wire times = x.integers({factor});
-  const Wire cells = reshape(x, {size_of(x, 0), size_of(x, 1) / times, factor,
-                                 size_of(x, 2) / times, factor, size_of(x, 3)});
-  return layout.from_last(merge_axes(transpose(cells, {0, 1, 3, 5, 2, 4}), 3, 6));
+Wire pixel_unshuffle(OpReader& op) {
+  const ChannelLayout layout = op.layout(4);
+  return layout.from_last(space_to_depth(
+      layout.to_last(op.input()), op.integer("downscale_factor", 1), BlockOrder::channel_first));
 }
 
 // The images are the frames of videos. Some channels move to the next frame, and as many back.
-Wire temporal_shift(Call& op) {
-  const Layout layout = op.layout(4);
+Wire temporal_shift(OpReader& op) {
+  const ChannelLayout layout = op.layout(4);
   const Wire x = layout.to_last(op.input());
   const Wire videos = reshape(x, {-1, op.integer("seg_num"), sizes_of(x, 1, 4)});
   const Wire share = cast(size_of(x, 3), DType::float32) * op.number("shift_ratio", 0.25);
-  const Wire first = cast(share, DType::int64);
-  const Wire second = cast(share * 2, DType::int64);
+  const Wire first = int64(share);
+  const Wire second = int64(share * 2);
   const auto moved = [](Wire part, std::int64_t by) {
     return pad(part, {0, by, 0, 0, 0}, {0, -by, 0, 0, 0});
   };
@@ -204,13 +195,14 @@ Wire temporal_shift(Call& op) {
   return layout.from_last(merge_axes(y, 0, 2));
 }
 
-Wire channel_shuffle(Call& op) {
-  return oplist::shuffle_channels(op.input(), op.layout(4), op.integer("group groups"));
+Wire channel_shuffle(OpReader& op) {
+  const ChannelLayout layout = op.layout(4);
+  return layout.from_last(shuffle_channels(layout.to_last(op.input()), op.integer("group groups")));
 }
 
 }  // namespace
 
-Entries image_ops() {
+OpFamily image_ops() {
   return {
       {"nearest_interp linear_interp bilinear_interp trilinear_interp bicubic_interp "
        "nearest_interp_v2 linear_interp_v2 bilinear_interp_v2 trilinear_interp_v2 "

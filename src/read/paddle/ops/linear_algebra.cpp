@@ -2,6 +2,8 @@
 
 #include <cfloat>
 
+#include "compose/deferred.h"
+#include "compose/diagonal.h"
 #include "ops/gather.h"
 #include "ops/require.h"
 #include "read/paddle/ops/table.h"
@@ -11,19 +13,19 @@ namespace {
 
 using MatrixKind = ops::MatrixFunction::Kind;
 using Part = ops::Solve::Part;
-using oplist::swap_last_axes;
 
 // Bounds the nodes that undo an LU factorisation's swaps.
 constexpr std::int64_t most_pivots = 4096;
 
 Wire of_matrix(MatrixKind kind, Wire a) { return emit(ops::MatrixFunction{kind}, {a}); }
 
-Wire log_determinant(Call& op) {
+Wire log_determinant(OpReader& op) {
   return stack(emit_all(ops::MatrixFunction{MatrixKind::log_determinant}, {op.input("Input")}), 0);
 }
 
-// Paddle takes a right side for vectors if it has the matrices' shape less their last axis.
-Wire solve_op(Call& op) {
+// Paddle treats the right-hand side as a batch of vectors if its shape is that of the matrices
+// without their last axis.
+Wire solve_op(OpReader& op) {
   const Wire a = op.input("X");
   const Wire b = op.input("Y");
   const auto for_vectors = [](Wire left, Wire right) {
@@ -35,73 +37,73 @@ Wire solve_op(Call& op) {
     const bool is_vectors = in[0].shape().part(0, in[1].rank()).sizes() == in[1].shape().sizes();
     return is_vectors ? for_vectors(in[0], in[1]) : emit(ops::Solve{}, in);
   };
-  return oplist::once_known(a.shape().is_fixed() && b.shape().is_fixed(), {a, b},
-                            {a.dtype(), Shape::unranked()}, build);
+  return once_known(a.shape().is_fixed() && b.shape().is_fixed(), {a, b},
+                    {a.dtype(), Shape::unranked()}, build);
 }
 
-Wire triangular_solve(Call& op) {
+Wire triangular_solve(OpReader& op) {
   const bool transposes = op.flag("transpose");
   const Part part = op.flag("upper", true) != transposes ? Part::upper : Part::lower;
   const Wire a = op.input("X");
   return emit(ops::Solve{part, op.flag("unitriangular")},
-              {transposes ? swap_last_axes(a) : a, op.input("Y")});
+              {transposes ? matrix_transpose(a) : a, op.input("Y")});
 }
 
-Wire as_lower(Call& op, Wire a) { return op.flag("upper") ? swap_last_axes(a) : a; }
+Wire as_lower(OpReader& op, Wire a) { return op.flag("upper") ? matrix_transpose(a) : a; }
 
-Wire cholesky(Call& op) {
+Wire cholesky(OpReader& op) {
   const Wire lower = of_matrix(MatrixKind::cholesky, as_lower(op, op.input()));
   return as_lower(
       op, emit(ops::Require{"the matrix is not positive definite"}, {lower, ~is_nan(lower)}));
 }
 
-Wire qr(Call& op) {
-  const std::string mode = op.string("mode", "reduced");
-  require(mode == "reduced" || mode == "complete" || mode == "r", "the mode \"", mode,
-          "\" is not supported");
-  const std::vector<Wire> factors =
-      emit_all(ops::MatrixFunction{mode == "complete" ? MatrixKind::complete_qr : MatrixKind::qr},
-               {op.input()});
-  op.give("R", {factors[1]});
-  return mode == "r" ? Wire() : factors[0];
+Wire qr(OpReader& op) {
+  enum class Mode : std::uint8_t { reduced, complete, only_r };
+  const auto mode = Mode(op.choice("mode", {"reduced", "complete", "r"}));
+  const std::vector<Wire> factors = emit_all(
+      ops::MatrixFunction{mode == Mode::complete ? MatrixKind::complete_qr : MatrixKind::qr},
+      {op.input()});
+  op.set_output("R", {factors[1]});
+  return mode == Mode::only_r ? Wire() : factors[0];
 }
 
-Wire lu(Call& op) {
+Wire lu(OpReader& op) {
   require(op.flag("pivot pivots", true), "only LU with pivoting is supported");
   const std::vector<Wire> factors = emit_all(ops::MatrixFunction{MatrixKind::lu}, {op.input()});
-  op.give("Pivots", {factors[1] + 1});
+  op.set_output("Pivots", {factors[1] + 1});
   return factors[0];
 }
 
-// The row of the matrix that each row of L U is, given swaps that count from 1.
+// For each row of L * U, the row of the original matrix that it equals. `pivots` lists LAPACK's
+// row swaps, which count from 1.
 Wire row_order(Wire pivots, Wire rows) {
   const Dim& count = pivots.shape()[-1];
   require(count.is_number() && count.number() <= most_pivots, "it cannot undo ", count, " swaps");
-  pivots = cast(pivots, DType::int64) - 1;
+  pivots = int64(pivots) - 1;
   // Going through the swaps backwards follows each row to where it started.
-  Wire order = expand(count_up_to(rows), {sizes_of(pivots, 0, pivots.rank() - 1), rows});
+  Wire order = expand(arange(rows), {sizes_of(pivots, 0, pivots.rank() - 1), rows});
   for (std::int64_t row = count.number(); row-- > 0;) {
     const Wire own = pivots.integers({row});
     const Wire other = slice(pivots, -1, row, row + 1);
-    order = select(is_equal(order, own), other, select(is_equal(order, other), own, order));
+    order = select(equal(order, own), other, select(equal(order, other), own, order));
   }
   return order;
 }
 
-Wire lu_unpack(Call& op) {
+Wire lu_unpack(OpReader& op) {
   op.ignore("unpack_ludata unpack_pivots");
   const Wire packed = op.input();
   const Wire rows = size_of(packed, -2);
-  const Wire inner = smaller(rows, size_of(packed, -1));
-  const Wire numbers = diagonal_numbers(rows, size_of(packed, -1));
-  const Wire lower = select(numbers < 0, packed, cast(is_equal(numbers, 0), packed.dtype()));
-  op.give("L", {slice(lower, -1, 0, inner)});
-  op.give("U", {slice(only_where(numbers >= 0, packed), -2, 0, inner)});
+  const Wire inner = minimum(rows, size_of(packed, -1));
+  const Wire numbers = diagonal_offsets(rows, size_of(packed, -1));
+  const Wire lower = select(numbers < 0, packed, cast(equal(numbers, 0), packed.dtype()));
+  op.set_output("L", {slice(lower, -1, 0, inner)});
+  op.set_output("U", {slice(only_where(numbers >= 0, packed), -2, 0, inner)});
   const Wire order = unsqueeze(row_order(op.input("Pivots"), rows), {-2});
-  return cast(is_equal(unsqueeze(count_up_to(rows), {1}), order), packed.dtype());
+  return cast(equal(unsqueeze(arange(rows), {1}), order), packed.dtype());
 }
 
-Wire lu_solve(Call& op) {
+Wire lu_solve(OpReader& op) {
   require(op.string("trans", "N") == "N", "solving with the transpose is not supported");
   const Wire packed = op.input("LU");
   const Wire order = row_order(op.input("Pivots"), size_of(packed, -2));
@@ -114,26 +116,26 @@ Wire lu_solve(Call& op) {
 constexpr std::string_view arbitrary_signs =
     "its vectors have arbitrary signs, which depend on the LAPACK that Paddle uses";
 
-Wire svd(Call& op) {
+Wire svd(OpReader& op) {
   op.ignore("full_matrices");
-  op.withhold("U VH", arbitrary_signs);
-  op.give("S", {of_matrix(MatrixKind::singular_values, op.input())});
+  op.refuse_outputs("U VH", arbitrary_signs);
+  op.set_output("S", {of_matrix(MatrixKind::singular_values, op.input())});
   return {};
 }
 
-Wire eigh(Call& op) {
-  op.withhold("Eigenvectors", arbitrary_signs);
+Wire eigh(OpReader& op) {
+  op.refuse_outputs("Eigenvectors", arbitrary_signs);
   const Wire a = op.input();
   return of_matrix(MatrixKind::eigenvalues,
-                   op.string("UPLO uplo", "L") == "U" ? swap_last_axes(a) : a);
+                   op.string("UPLO uplo", "L") == "U" ? matrix_transpose(a) : a);
 }
 
 Wire rounding_error_of(Wire a) {
   const double epsilon = a.dtype() == DType::float64 ? DBL_EPSILON : FLT_EPSILON;
-  return cast(larger(length_of(a, -1), length_of(a, -2)), a.dtype()) * epsilon;
+  return cast(maximum(length_of(a, -1), length_of(a, -2)), a.dtype()) * epsilon;
 }
 
-Wire matrix_rank(Call& op) {
+Wire matrix_rank(OpReader& op) {
   const Wire a = op.input();
   const Wire values = magnitude(
       of_matrix(op.flag("hermitian") ? MatrixKind::eigenvalues : MatrixKind::singular_values, a));
@@ -144,15 +146,15 @@ Wire matrix_rank(Call& op) {
     absolute = cast(given, a.dtype());
     // An absolute tolerance of zero, without a relative one, stands for the default.
     if (op.type().ends_with("rtol"))
-      relative = only_where(is_equal(absolute, 0), rounding_error_of(a));
+      relative = only_where(equal(absolute, 0), rounding_error_of(a));
   }
   if (const Wire given = op.optional_input("rtol")) relative = cast(given, a.dtype());
-  const Wire limit = larger(absolute, relative * reduce(Reduction::max, values, {-1}));
+  const Wire limit = maximum(absolute, relative * reduce(Reduction::max, values, {-1}));
   const DType dtype = op.is_from_json() ? DType::int64 : DType::int32;
-  return reduce(Reduction::sum, cast(values > unsqueeze(limit, {-1}), dtype), {-1});
+  return sum(cast(values > unsqueeze(limit, {-1}), dtype), {-1});
 }
 
-Wire least_squares(Call& op) {
+Wire least_squares(OpReader& op) {
   op.ignore("driver");
   const std::optional<double> cutoff = op.scalar("rcond", DType::float64, 0).fact().scalar();
   require(cutoff.has_value(), "\"rcond\" must be the same on every run");
@@ -162,22 +164,24 @@ Wire least_squares(Call& op) {
 
 }  // namespace
 
-Entries linear_algebra_ops() {
+OpFamily linear_algebra_ops() {
   return {
-      {"det determinant", [](Call& op) { return determinant(op.input("Input")); }, "Input"},
+      {"det determinant", [](OpReader& op) { return determinant(op.input("Input")); }, "Input"},
       {"slogdet slogdeterminant", log_determinant, "Input"},
-      {"inverse", [](Call& op) { return matrix_inverse(op.input("Input")); }, "Input", "Output"},
+      {"inverse", [](OpReader& op) { return matrix_inverse(op.input("Input")); }, "Input",
+       "Output"},
       {"solve", solve_op, "X Y"},
       {"triangular_solve", triangular_solve, "X Y"},
       {"cholesky", cholesky},
       {"cholesky_solve",
-       [](Call& op) { return cholesky_solve(as_lower(op, op.input("Y")), op.input("X")); }, "X Y"},
+       [](OpReader& op) { return cholesky_solve(as_lower(op, op.input("Y")), op.input("X")); },
+       "X Y"},
       {"qr", qr, "X", "Q R"},
       {"lu", lu, "X", "Out Pivots"},
       {"lu_unpack", lu_unpack, "X Pivots", "Pmat L U"},
       {"lu_solve", lu_solve, "B LU Pivots"},
       {"svd", svd, "X", "U S VH"},
-      {"svdvals", [](Call& op) { return of_matrix(MatrixKind::singular_values, op.input()); }},
+      {"svdvals", [](OpReader& op) { return of_matrix(MatrixKind::singular_values, op.input()); }},
       {"eigh eigvalsh", eigh, "X", "Eigenvalues Eigenvectors"},
       {"matrix_rank matrix_rank_tol matrix_rank_atol_rtol", matrix_rank, "X TolTensor rtol"},
       {"lstsq", least_squares, "X Y rcond", "Solution"},

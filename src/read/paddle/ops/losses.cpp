@@ -12,37 +12,37 @@ namespace {
 
 Wire softplus_of(Wire x) { return activate({Activation::Kind::softplus}, x); }
 
-Wire binary_cross_entropy(Call& op) {
+Wire binary_cross_entropy(OpReader& op) {
   const Wire x = op.input();
   const Wire label = op.input("Label");
-  return (label - 1) * larger(log_of(1 - x), -100) - label * larger(log_of(x), -100);
+  return (label - 1) * maximum(log(1 - x), -100) - label * maximum(log(x), -100);
 }
 
-Wire log_loss(Call& op) {
+Wire log_loss(OpReader& op) {
   const Wire x = op.input("Predicted");
   const Wire label = op.input("Labels");
   const double epsilon = op.number("epsilon", 1e-4);
-  return (label - 1) * log_of(1 - x + epsilon) - label * log_of(x + epsilon);
+  return (label - 1) * log(1 - x + epsilon) - label * log(x + epsilon);
 }
 
-Wire sigmoid_cross_entropy(Call& op) {
+Wire sigmoid_cross_entropy(OpReader& op) {
   const Wire x = op.input();
   const Wire label = op.input("Label");
   const Wire weight = op.optional_input("pos_weight");
-  const Wire counts =
-      ~is_equal(unary(UnaryFunction::trunc, label), op.number("ignore_index", -100));
-  // The two agree without a weight. Paddle 2 weighs only the part that is even in x.
+  const Wire counts = ~equal(unary(UnaryFunction::trunc, label), op.number("ignore_index", -100));
+  // Paddle 3 applies the weight to softplus(-x), and Paddle 2 to softplus(-|x|). Without a weight
+  // the two formulas are equal.
   const Wire tail = softplus_of(op.is_from_json() ? -x : -magnitude(x));
-  const Wire linear = (op.is_from_json() ? x : larger(x, 0)) - x * label;
+  const Wire linear = (op.is_from_json() ? x : maximum(x, 0)) - x * label;
   const Wire y = only_where(counts, linear + (weight ? tail * weight : tail));
   if (!op.flag("normalize")) return y;
-  return y / larger(reduce_all(Reduction::sum, cast(counts, x.dtype())), 1e-5);
+  return y / maximum(reduce_all(Reduction::sum, cast(counts, x.dtype())), 1e-5);
 }
 
-Wire huber_loss(Call& op) {
+Wire huber_loss(OpReader& op) {
   const double delta = op.number("delta", 1);
   const Wire residual = op.input("Y") - op.input("X");
-  op.give("Residual", {residual});
+  op.set_output("Residual", {residual});
   const Wire distance = magnitude(residual);
   return select(distance <= delta, 0.5 * residual * residual, delta * (distance - delta / 2));
 }
@@ -53,64 +53,65 @@ Wire reduced_loss(const std::string& reduction, Wire losses, Wire divisor) {
   const Wire total = reduce_all(Reduction::sum, losses);
   if (reduction == "sum") return total;
   require(reduction.ends_with("mean"), "the reduction \"", reduction, "\" is not supported");
-  return select(is_equal(divisor, 0), total, total / divisor);
+  return select(equal(divisor, 0), total, total / divisor);
 }
 
-Wire kl_divergence(Call& op) {
+Wire kl_divergence(OpReader& op) {
   const Wire x = op.input();
   const Wire target = op.input("Target");
   const Wire losses = op.flag("log_target")
-                          ? exp_of(target) * (target - x)
-                          : only_where(~(target <= 0), target * (log_of(target) - x));
+                          ? exp(target) * (target - x)
+                          : only_where(~(target <= 0), target * (log(target) - x));
   const std::string reduction = op.string("reduction", "mean");
   const Wire sizes = sizes_of(x, 0, reduction == "batchmean" ? std::min(x.rank(), 1) : x.rank());
   return reduced_loss(reduction, losses, cast(reduce_all(Reduction::product, sizes), x.dtype()));
 }
 
 struct Labels {
-  /// With 0 in place of those that are ignored.
+  /// With 0 in place of the labels that are ignored.
   Wire classes;
+  /// False where the label is ignored.
   Wire counts;
 };
 
-Labels labels_of(Call& op) {
-  const Wire given = cast(op.input("Label"), DType::int64);
-  const Wire counts = ~is_equal(given, op.number("ignore_index", -100));
+Labels labels_of(OpReader& op) {
+  const Wire given = int64(op.input("Label"));
+  const Wire counts = ~equal(given, op.number("ignore_index", -100));
   return {only_where(counts, given), counts};
 }
 
-Wire negative_log_likelihood(Call& op) {
+Wire negative_log_likelihood(OpReader& op) {
   const Wire x = op.input();
   const auto [classes, counts] = labels_of(op);
   const Wire table = op.optional_input("Weight");
-  const Wire weights =
-      only_where(counts, table ? emit(ops::Gather{}, {table, classes}) : x.scalar(1));
+  const Wire weights = only_where(counts, table ? take(table, classes) : x.scalar(1));
   const Wire chosen = squeeze(emit(ops::GatherElements{1}, {x, unsqueeze(classes, {1})}), {1});
   const Wire total = reduce_all(Reduction::sum, weights);
-  op.give("Total_weight", {total});
+  op.set_output("Total_weight", {total});
   return reduced_loss(op.string("reduction", "mean"), only_where(counts, -chosen * weights), total);
 }
 
-Wire cross_entropy(Call& op) {
+Wire cross_entropy(OpReader& op) {
   op.ignore("numeric_stable_mode");
   const std::int64_t axis = op.integer("axis", -1);
   const bool has_softmax = op.flag("use_softmax", op.type() != "cross_entropy");
   Wire x = op.input("Logits X");
   if (has_softmax) x = emit(ops::Softmax{axis}, {with_softmax_floor(x, axis)});
-  op.give("Softmax", {x});
+  op.set_output("Softmax", {x});
   // Paddle takes the logarithm of zero to be -1e20.
-  const Wire costs = smaller(-log_of(x), 1e20);
+  const Wire costs = minimum(-log(x), 1e20);
   if (op.flag("soft_label")) {
     op.ignore("ignore_index");
-    op.give("Loss Y", {reduce(Reduction::sum, op.input("Label") * costs, {axis}, true)});
+    op.set_output("Loss Y", {sum(op.input("Label") * costs, {axis}, true)});
   } else {
     const auto [classes, counts] = labels_of(op);
-    op.give("Loss Y", {only_where(counts, emit(ops::GatherElements{axis}, {costs, classes}))});
+    op.set_output("Loss Y",
+                  {only_where(counts, emit(ops::GatherElements{axis}, {costs, classes}))});
   }
   return {};
 }
 
-Wire label_smooth(Call& op) {
+Wire label_smooth(OpReader& op) {
   const Wire x = op.input();
   const double epsilon = op.number("epsilon", 0);
   const Wire prior = op.optional_input("PriorDist");
@@ -118,39 +119,38 @@ Wire label_smooth(Call& op) {
          (prior ? reshape(prior, {-1}) * epsilon : epsilon / cast(length_of(x, -1), x.dtype()));
 }
 
-Wire ctc_loss(Call& op) {
+Wire ctc_loss(OpReader& op) {
   op.ignore("norm_by_times");  // It scales only the gradient.
   const Wire scores = emit(ops::Softmax{-1, true}, {transpose(op.input("Logits"), {1, 0, 2})});
   const Wire losses =
       emit(ops::CtcLoss{}, {scores, op.input("LogitsLength"), op.input("Label"),
                             op.input("LabelLength"), op.scalar("blank", DType::int64, 0)});
-  // Labels that cannot be spelled in so few steps cost nothing.
-  return unsqueeze(only_where(~is_equal(losses, HUGE_VAL), losses), {1});
+  // Paddle gives a loss of 0, not infinity, to labels that do not fit into the number of steps.
+  return unsqueeze(only_where(~equal(losses, HUGE_VAL), losses), {1});
 }
 
 // The classes are the leaves of a complete binary tree, whose other nodes each have a classifier.
-Wire hierarchical_sigmoid(Call& op) {
+Wire hierarchical_sigmoid(OpReader& op) {
   op.ignore("is_sparse remote_prefetch trainer_id height_sections epmap table_names");
   const std::int64_t classes = op.integer("num_classes", 2);
   require(classes >= 2, "it needs two classes or more");
   const Wire x = op.input();
-  const Wire leaf = reshape(cast(op.input("Label"), DType::int64), {-1, 1}) + x.integers({classes});
+  const Wire leaf = reshape(int64(op.input("Label")), {-1, 1}) + x.integers({classes});
   const auto depth =
       static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(classes - 1)));
-  const Wire child = binary(BinaryFunction::shift_right, leaf, count_up_to(x.integers({depth})));
-  const Wire parent = larger(child / 2 - 1, 0);
-  Wire scores =
-      reduce(Reduction::sum, emit(ops::Gather{}, {op.input("W"), parent}) * unsqueeze(x, {1}), {2});
+  const Wire child = binary(BinaryFunction::shift_right, leaf, arange(x.integers({depth})));
+  const Wire parent = maximum(child / 2 - 1, 0);
+  Wire scores = sum(take(op.input("W"), parent) * unsqueeze(x, {1}), {2});
   if (const Wire bias = op.optional_input("Bias"))
-    scores = scores + emit(ops::Gather{}, {reshape(bias, {-1}), parent});
+    scores = scores + take(reshape(bias, {-1}), parent);
   scores = only_where(child > 1, activate({Activation::Kind::clip, -40, 40}, scores));
   const Wire is_right = cast(child & child.scalar(1), x.dtype());
-  return reduce(Reduction::sum, softplus_of(scores) - is_right * scores, {1}, true);
+  return sum(softplus_of(scores) - is_right * scores, {1}, true);
 }
 
 }  // namespace
 
-Entries loss_ops() {
+OpFamily loss_ops() {
   return {
       {"bce_loss", binary_cross_entropy, "X Label"},
       {"log_loss", log_loss, "Predicted Labels", "Loss"},

@@ -1,3 +1,5 @@
+#include "compose/normalization.h"
+#include "compose/channels.h"
 #include "ops/normalize.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -5,38 +7,37 @@
 namespace netlift::paddle {
 namespace {
 
-Wire batch_norm(Call& op) {
+Wire batch_norm(OpReader& op) {
   const bool is_test = op.flag("is_test", true);
   const bool is_learning = op.flag("trainable_statistics");
   op.ignore("momentum");
   op.variables("MomentumTensor");
   const Wire x = op.input();
-  const oplist::Layout layout = op.layout(x.rank());
-  const oplist::BatchStatistics statistics{op.optional_input("Scale"), op.optional_input("Bias"),
-                                           op.input("Mean"), op.input("Variance"),
-                                           op.number("epsilon", 1e-5)};
+  const ChannelLayout layout = op.layout(x.rank());
+  const BatchStatistics statistics{op.optional_input("Scale"), op.optional_input("Bias"),
+                                   op.input("Mean"), op.input("Variance"),
+                                   op.number("epsilon", 1e-5)};
   if (op.flag("use_global_stats") || (is_test && !is_learning))
-    return oplist::batch_norm(x, statistics, layout.is_channels_last);
-  // Otherwise it uses each batch's own statistics. Paddle's predictor turns is_test on and its
-  // executor does not, so there is one answer only where that changes nothing.
+    return batch_norm(x, statistics, layout.is_channels_last);
+  // Otherwise the op uses each batch's own statistics. Paddle's predictor forces is_test on, and
+  // its executor does not. The two agree only with trainable_statistics, which overrides is_test.
   require(is_learning, "it was saved in training mode, where it uses each batch's statistics");
   Axes axes = layout.spatial_axes();
   axes.insert(axes.begin(), 0);
-  return oplist::scale_channels(emit(ops::Normalize{axes, statistics.epsilon}, {x}),
-                                statistics.scale, statistics.offset, layout.is_channels_last);
+  return scale_channels(emit(ops::Normalize{axes, statistics.epsilon}, {x}), statistics.scale,
+                        statistics.offset, layout.is_channels_last);
 }
 
-Wire scale_channels(Call& op, Wire x, bool is_channels_last) {
-  return oplist::scale_channels(x, op.optional_input("Scale"), op.optional_input("Bias"),
-                                is_channels_last);
+Wire scale_channels(OpReader& op, Wire x, bool is_channels_last) {
+  return scale_channels(x, op.optional_input("Scale"), op.optional_input("Bias"), is_channels_last);
 }
 
-Wire affine_channel(Call& op) {
+Wire affine_channel(OpReader& op) {
   const Wire x = op.input();
   return scale_channels(op, x, op.layout(x.rank()).is_channels_last);
 }
 
-Wire layer_norm(Call& op) {
+Wire layer_norm(OpReader& op) {
   const Wire x = op.input();
   const int begin = resolve_axis(op.integer("begin_norm_axis", 1), x.rank());
   Wire y = emit(ops::Normalize{axis_range(begin, x.rank()), op.number("epsilon", 1e-5)}, {x});
@@ -48,7 +49,7 @@ Wire layer_norm(Call& op) {
   return y;
 }
 
-Wire instance_norm(Call& op) {
+Wire instance_norm(OpReader& op) {
   op.ignore("momentum");
   const Wire x = op.input();
   require(!op.layout(x.rank()).is_channels_last, "only channels-first input is supported");
@@ -56,24 +57,24 @@ Wire instance_norm(Call& op) {
   return scale_channels(op, emit(normalize, {x}), false);
 }
 
-Wire group_norm(Call& op) {
+Wire group_norm(OpReader& op) {
   const Wire x = op.input();
-  const oplist::Layout layout = op.layout(x.rank());
-  const Wire y = oplist::group_norm(x, layout, op.integer("groups"), op.number("epsilon", 1e-5));
+  const ChannelLayout layout = op.layout(x.rank());
+  const Wire y = group_norm(x, layout, op.integer("groups"), op.number("epsilon", 1e-5));
   return scale_channels(op, y, layout.is_channels_last);
 }
 
-Wire lrn(Call& op) {
-  return oplist::local_response_norm(op.input(), op.layout(4),
-                                     {op.integer("n", 5), op.number("k", 2),
-                                      op.number("alpha", 1e-4), op.number("beta", 0.75)})[0];
+Wire lrn(OpReader& op) {
+  return local_response_norm(op.input(), op.layout(4),
+                             {op.integer("n", 5), op.number("k", 2), op.number("alpha", 1e-4),
+                              op.number("beta", 0.75)})[0];
 }
 
 // Divides a weight by its largest singular value, as power iteration estimates it.
-Wire spectral_norm(Call& op) {
+Wire spectral_norm(OpReader& op) {
   constexpr std::int64_t most_rounds = 1000;
   const Wire weights = op.input("Weight");
-  const Wire matrix = oplist::as_matrix(move_axis(weights, op.integer("dim", 0), 0), 1);
+  const Wire matrix = as_matrix(move_axis(weights, op.integer("dim", 0), 0), 1);
   const double epsilon = op.number("eps", 1e-12);
   const auto unit = [&](Wire x) { return x / (vector_norm(x, 2, {0}, false) + epsilon); };
   const std::int64_t rounds = op.integer("power_iters", 1);
@@ -89,7 +90,7 @@ Wire spectral_norm(Call& op) {
 
 }  // namespace
 
-Entries normalization_ops() {
+OpFamily normalization_ops() {
   return {
       {"batch_norm sync_batch_norm", batch_norm, "X Mean Variance Scale Bias", "Y"},
       {"affine_channel", affine_channel, "X Scale Bias"},

@@ -1,14 +1,19 @@
 #include "read/paddle/ops/op_reader.h"
 
 #include <algorithm>
-#include <cctype>
 
+#include "base/text/strings.h"
+#include "compose/channels.h"
+#include "compose/coordinates.h"
+#include "compose/shapes.h"
+#include "read/common/names.h"
 #include "tensor/elements.h"
 
 namespace netlift::paddle {
 namespace {
 
-// For training, for tuning, for tools, or for kernels that only Paddle's own passes select.
+// Attributes that cannot change an inference result. They are for training, for tuning, for tools,
+// or for kernels that only Paddle's own passes select.
 constexpr std::string_view hints =
     "is_test use_cudnn use_mkldnn use_onednn use_quantizer use_addto "
     "force_fp32_output exhaustive_search workspace_size_MB force_cpu place "
@@ -17,7 +22,8 @@ constexpr std::string_view hints =
     "x_data_format y_data_format fuse_alpha fuse_beta fuse_brelu_threshold chunk_id inplace "
     "skip_eager_deletion_vars";
 
-// Paddle's passes turn these on when they fuse ops, or quantise them.
+// Paddle's passes set these when they fuse or quantise ops. They are harmless only while the
+// switches are off and the scales are 1.
 constexpr std::string_view switches =
     "fuse_relu fuse_brelu fuse_with_relu fuse_activation fuse_residual_connection fuse_eltwise "
     "fuse_relu_before_depthwise_conv fused_reshape_X fused_reshape_Y fused_reshape_Out "
@@ -26,15 +32,8 @@ constexpr std::string_view scales =
     "Scale_in Scale_out Scale_weights Scale_in_eltwise Scale_x Scale_y scale_x scale_y scale_out "
     "head_number";
 
-std::string in_lower_case(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
-
 std::vector<Slot> named(std::vector<Slot> slots, std::string_view names) {
-  const std::vector<std::string_view> words = oplist::words_of(names);
+  const std::vector<std::string_view> words = split_names(names);
   for (std::size_t index = 0; index < slots.size(); ++index) {
     if (!slots[index].name.empty()) continue;
     slots[index].name = index < words.size() ? std::string(words[index]) : text(index);
@@ -44,9 +43,9 @@ std::vector<Slot> named(std::vector<Slot> slots, std::string_view names) {
 }
 
 std::vector<std::string> variables_in(const std::vector<Slot>& slots, std::string_view names) {
-  for (const std::string_view name : oplist::words_of(names)) {
-    const auto found = std::ranges::find(slots, in_lower_case(name),
-                                         [](const Slot& slot) { return in_lower_case(slot.name); });
+  for (const std::string_view name : split_names(names)) {
+    const auto found = std::ranges::find(slots, lower_case(name),
+                                         [](const Slot& slot) { return lower_case(slot.name); });
     if (found != slots.end()) return found->variables;
   }
   return {};
@@ -54,64 +53,63 @@ std::vector<std::string> variables_in(const std::vector<Slot>& slots, std::strin
 
 }  // namespace
 
-Call::Call(const Operation& op, const Scope& scope, std::string_view operands,
-           std::string_view results)
-    : Attributes(op.attributes),
+OpReader::OpReader(const Operation& op, const Scope& scope, std::string_view operands,
+                   std::string_view results)
+    : OpAttributes(op.attributes),
       op_(op),
       scope_(scope),
       inputs_(named(op.inputs, operands)),
       outputs_(named(op.outputs, results)) {}
 
-std::vector<std::string> Call::variables(std::string_view names) {
-  for (const std::string_view name : oplist::words_of(names))
-    slots_read_.insert(in_lower_case(name));
+std::vector<std::string> OpReader::variables(std::string_view names) {
+  for (const std::string_view name : split_names(names)) slots_read_.insert(lower_case(name));
   return variables_in(inputs_, names);
 }
 
-Wire Call::value_of(const std::string& variable) const {
+Wire OpReader::value_of(const std::string& variable) const {
   const Wire value = scope_.find(variable);
   require(bool(value), "its operand \"", variable, "\" is not computed at inference");
   return value;
 }
 
-std::vector<Wire> Call::inputs(std::string_view names) {
+std::vector<Wire> OpReader::inputs(std::string_view names) {
   std::vector<Wire> values;
   for (const std::string& variable : variables(names)) {
     const Wire value = value_of(variable);
     const Shape declared = scope_.declared(variable).shape;
     const bool lacks_rank = !value.shape().is_ranked() && declared.is_ranked();
-    values.push_back(lacks_rank ? oplist::with_rank(value, declared.rank()) : value);
+    values.push_back(lacks_rank ? reshape(value, {leading_sizes(value, declared.rank())}) : value);
   }
   return values;
 }
 
-Wire Call::elements(std::string_view names) {
+Wire OpReader::any_rank_input(std::string_view names) {
   const std::vector<std::string> found = variables(names);
-  require(found.size() == 1, "the operand \"", oplist::words_of(names)[0],
-          "\" must be one tensor, not ", found.size());
+  require(found.size() == 1, "the operand \"", first_name(names), "\" must be one tensor, not ",
+          found.size());
   return value_of(found[0]);
 }
 
-Wire Call::input(std::string_view names) {
-  elements(names);
+Wire OpReader::input(std::string_view names) {
+  any_rank_input(names);
   return inputs(names)[0];
 }
 
-Wire Call::optional_input(std::string_view names) {
+Wire OpReader::optional_input(std::string_view names) {
   return variables(names).empty() ? Wire() : input(names);
 }
 
-std::pair<Wire, Wire> Call::aligned_pair() {
+std::pair<Wire, Wire> OpReader::aligned_pair() {
   const std::int64_t axis = integer("axis", -1);
-  if (axis == -1) return {elements("X"), elements("Y")};
+  if (axis == -1) return {any_rank_input("X"), any_rank_input("Y")};
   const Wire x = input("X");
   const Wire y = input("Y");
   if (x.rank() == y.rank()) return {x, y};
-  if (x.rank() > y.rank()) return {x, oplist::aligned(y, x, axis)};
-  return {oplist::aligned(x, y, axis), y};
+  if (x.rank() > y.rank()) return {x, align_at_axis(y, x, axis)};
+  return {align_at_axis(x, y, axis), y};
 }
 
-Wire Call::sizes(std::string_view names) {
+Wire OpReader::sizes(std::string_view names) {
   const std::vector<Wire> parts = inputs(names);
   if (!parts.empty()) {
     ignore(names);
@@ -122,36 +120,35 @@ Wire Call::sizes(std::string_view names) {
   return scope_.constant(Tensor::copy_of<std::int64_t>({std::ssize(values)}, values));
 }
 
-Wire Call::required_sizes(std::string_view names) {
+Wire OpReader::required_sizes(std::string_view names) {
   const Wire list = sizes(names);
-  require(bool(list), "\"", oplist::words_of(names).back(), "\" is missing");
+  require(bool(list), "\"", split_names(names).back(), "\" is missing");
   return list;
 }
 
-Integers Call::known_integers(std::string_view names, Integers fallback) {
+Integers OpReader::known_integers(std::string_view names, Integers fallback) {
   const Wire list = sizes(names);
   if (!list) return fallback;
-  require(list.fact().constant.has_values(), "\"", oplist::words_of(names).back(),
+  require(list.fact().constant.has_values(), "\"", split_names(names).back(),
           "\" must be the same on every run");
   return integers_of(list.fact().constant.tensor());
 }
 
-std::int64_t Call::known_integer(std::string_view names, std::int64_t fallback) {
+std::int64_t OpReader::known_integer(std::string_view names, std::int64_t fallback) {
   const Integers values = known_integers(names, {fallback});
-  require(values.size() == 1, "\"", oplist::words_of(names).back(), "\" must be one number, not ",
+  require(values.size() == 1, "\"", split_names(names).back(), "\" must be one number, not ",
           values);
   return values[0];
 }
 
-Wire Call::scalar(std::string_view names, DType dtype, double fallback) {
+Wire OpReader::scalar(std::string_view names, DType dtype, double fallback) {
   const Wire operand = optional_input(names);
   const Tensor attribute = tensor(names);
   if (!operand && !attribute) return scope_.constant(filled(dtype, {}, fallback));
-  const Wire value = cast(operand ? operand : scope_.constant(attribute), dtype);
-  return value.shape() == Shape{} ? value : reshape(value, {});
+  return as_scalar(cast(operand ? operand : scope_.constant(attribute), dtype));
 }
 
-Tensor Call::listed_values() {
+Tensor OpReader::listed_values() {
   Tensor values(DType::float32, {0});
   for (const std::string_view name : {"values", "bool_values", "fp16_values", "fp32_values",
                                       "fp64_values", "int32_values", "int64_values"}) {
@@ -160,7 +157,7 @@ Tensor Call::listed_values() {
   return values;
 }
 
-std::optional<DType> Call::dtype(std::string_view names) {
+std::optional<DType> OpReader::dtype(std::string_view names) {
   if (!has(names)) return std::nullopt;
   if (is_text(names)) {
     const std::string name = string(names, "");
@@ -174,41 +171,41 @@ std::optional<DType> Call::dtype(std::string_view names) {
   return dtype_numbered(code);
 }
 
-oplist::Layout Call::layout(int rank) {
+ChannelLayout OpReader::layout(int rank) {
   const std::string format = string("data_format data_layout", "NCHW");
   require(format.starts_with('N') || format == "AnyLayout", "the layout \"", format,
           "\" is not supported");
   return {format.ends_with('C'), rank};
 }
 
-void Call::require_inference() {
+void OpReader::require_inference() {
   require(flag("is_test", true), "it was saved in training mode, where its result is random");
 }
 
-std::string Call::only_result(std::string_view names) const {
+std::string OpReader::only_result(std::string_view names) const {
   const std::vector<std::string> found = variables_in(outputs_, names);
   require(found.size() == 1, "the result \"", names, "\" must be one variable, not ", found.size());
   return found[0];
 }
 
-Declaration Call::declared_result(std::string_view names) const {
+Declaration OpReader::declared_result(std::string_view names) const {
   return scope_.declared(only_result(names));
 }
 
-Wire Call::earlier_result(std::string_view names) const { return value_of(only_result(names)); }
+Wire OpReader::earlier_result(std::string_view names) const { return value_of(only_result(names)); }
 
-void Call::withhold(std::string_view slots, std::string_view reason) {
-  for (const std::string_view slot : oplist::words_of(slots)) {
+void OpReader::refuse_outputs(std::string_view slots, std::string_view reason) {
+  for (const std::string_view slot : split_names(slots)) {
     for (const std::string& variable : variables_in(outputs_, slot))
       write(variable, scope_.placeholder(variable, std::string(reason)));
   }
 }
 
-std::int64_t Call::result_count(std::string_view names) const {
+std::int64_t OpReader::result_count(std::string_view names) const {
   return std::ssize(variables_in(outputs_, names));
 }
 
-void Call::give(std::string_view names, const std::vector<Wire>& values) {
+void OpReader::set_output(std::string_view names, const std::vector<Wire>& values) {
   const std::vector<std::string> targets = variables_in(outputs_, names);
   require(targets.empty() || targets.size() == values.size(), "the op has ", values.size(),
           " results but the program names ", targets.size());
@@ -220,9 +217,9 @@ void Call::give(std::string_view names, const std::vector<Wire>& values) {
   }
 }
 
-Call::Results Call::finish() && {
+OpReader::Results OpReader::finish() && {
   for (const Slot& slot : inputs_) {
-    require(slots_read_.contains(in_lower_case(slot.name)), "the operand \"", slot.name,
+    require(slots_read_.contains(lower_case(slot.name)), "the operand \"", slot.name,
             "\" is not supported");
   }
   // These choose a kernel of lower precision, if oneDNN is asked for.
@@ -231,8 +228,9 @@ Call::Results Call::finish() && {
     require(!flag("use_mkldnn use_onednn") || precision.empty() || precision == "float32",
             "it asks oneDNN to compute in ", precision, ", which is not supported");
   }
-  // A result that was not computed must not keep what its variable held before. Batch norm's
-  // statistics, and a recurrent layer's random state, are the op's own operands.
+  // A result that the op names but netlift does not compute, such as dropout's mask, must not keep
+  // its variable's earlier value. The exceptions are the op's own operands, such as batch norm's
+  // statistics or a recurrent layer's random state, which inference leaves unchanged.
   const std::vector<std::string> operands = reads_of(op_);
   for (const Slot& slot : outputs_) {
     for (const std::string& variable : slot.variables) {
@@ -244,8 +242,8 @@ Call::Results Call::finish() && {
     }
   }
   ignore(hints);
-  ignore_while(switches, 0);
-  ignore_while(scales, 1);
+  ignore_if_off(switches, 0);
+  ignore_if_off(scales, 1);
   require_all_read();
   return std::move(results_);
 }

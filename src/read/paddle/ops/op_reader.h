@@ -8,24 +8,26 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "compose/channels.h"
 #include "read/common/op_attributes.h"
-#include "compose/layers.h"
 #include "read/paddle/scope.h"
 
 namespace netlift::paddle {
 
-using oplist::Integers;
+using Integers = std::vector<std::int64_t>;
 
-/// One op as its function sees it, whichever format it came from. Operands go by the names of
-/// their slots in a protobuf program, in either case of letters, and `names` lists spellings as it
-/// does for attributes.
-class Call : public oplist::Attributes {
+/// Gives the function that translates an op its operands and attributes, and collects its results.
+///
+/// Operands and results sit in slots, which go by their names in a protobuf program. A JSON program
+/// has only positions, which the table of ops maps to those names. As for attributes, `names` lists
+/// a slot's spellings with spaces between them; letter case does not matter.
+class OpReader : public OpAttributes {
  public:
   using Results = std::vector<std::pair<std::string, Wire>>;
 
   /// `operands` and `results` name the slots that have only a position.
-  Call(const Operation& op, const Scope& scope, std::string_view operands,
-       std::string_view results);
+  OpReader(const Operation& op, const Scope& scope, std::string_view operands,
+           std::string_view results);
 
   const Operation& operation() const { return op_; }
   const std::string& type() const { return op_.type; }
@@ -33,20 +35,21 @@ class Call : public oplist::Attributes {
   bool is_from_json() const { return !op_.outputs.empty() && op_.outputs[0].name.empty(); }
   const Scope& scope() const { return scope_; }
 
-  /// The one tensor in a slot. If its rank is not known, a run checks that it is the declared one.
+  /// The one tensor in a slot. If its rank is not known, it is reshaped to the declared rank.
   Wire input(std::string_view names = "X");
   /// The same, but no value if the slot is empty.
   Wire optional_input(std::string_view names);
-  /// The one tensor in a slot, whose rank may be unknown.
-  Wire elements(std::string_view names = "X");
+  /// The one tensor in a slot as it is, for an op that does not need to know its rank.
+  Wire any_rank_input(std::string_view names = "X");
   std::vector<Wire> inputs(std::string_view names = "X");
   /// X and Y, lined up for broadcasting. `axis` says where the one with fewer axes starts in the
   /// other.
   std::pair<Wire, Wire> aligned_pair();
-  /// The variables in a slot.
+  /// The variables in a slot. This counts as reading the slot, so it also serves to ignore one.
   std::vector<std::string> variables(std::string_view names);
 
-  // Settings that one program has as attributes and another as operands. An operand wins.
+  // The next five read a setting that may be either an attribute or an operand, depending on the
+  // program. If both are present, the operand is used.
 
   /// An int64 list; no value if it is absent.
   Wire sizes(std::string_view names);
@@ -58,12 +61,12 @@ class Call : public oplist::Attributes {
   /// A scalar of this dtype.
   Wire scalar(std::string_view names, DType dtype, double fallback);
 
-  /// The numbers that an assignment lists, under any of the names that they have for each dtype.
+  /// The constant values of an assigning op, whose attribute has a different name for each dtype.
   Tensor listed_values();
   /// An attribute that names a dtype, unless it is absent or left open.
   std::optional<DType> dtype(std::string_view names);
   /// The layout that `data_format` or `data_layout` gives to images of `rank` axes.
-  oplist::Layout layout(int rank);
+  ChannelLayout layout(int rank);
 
   bool keeps_axes() { return flag("keep_dim keepdim keepdims"); }
   /// Fails if the op was saved in training mode, in which it draws random numbers.
@@ -73,16 +76,17 @@ class Call : public oplist::Attributes {
   Declaration declared_result(std::string_view names) const;
   /// What that variable holds before the op writes to it.
   Wire earlier_result(std::string_view names) const;
-  /// Makes these results block whatever reads them, for a reason.
-  void withhold(std::string_view slots, std::string_view reason);
+  /// Marks these results as unsupported, which blocks a run only if something reads them.
+  void refuse_outputs(std::string_view slots, std::string_view reason);
   /// How many variables a result slot has.
   std::int64_t result_count(std::string_view names) const;
   /// Fills a result slot, if the op has it.
-  void give(std::string_view names, const std::vector<Wire>& values);
+  void set_output(std::string_view names, const std::vector<Wire>& values);
   /// Writes to a variable, whether or not a slot names it.
   void write(const std::string& variable, Wire value) { results_.emplace_back(variable, value); }
 
-  /// What was written. Fails if an operand or an attribute that matters was not read.
+  /// Returns each variable that was written, with its value. Fails if an operand or an attribute
+  /// that matters was not read.
   Results finish() &&;
 
  private:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "compose/unique.h"
 #include "ops/gather.h"
@@ -16,26 +17,25 @@ namespace {
 using Ties = ops::TopK::Ties;
 
 template <bool largest>
-Wire arg_extreme(Call& op) {
+Wire arg_extreme(OpReader& op) {
   Wire x = op.input();
-  // Paddle passes over a NaN, which TopK, and the ArgMin of a converted model, may not.
+  // Paddle skips NaN. TopK does not, nor may the ArgMin of a converted model, so NaN is replaced.
   if (is_float(x.dtype())) x = select(is_nan(x), x.scalar(largest ? -HUGE_VAL : HUGE_VAL), x);
   const bool flattens = op.flag("flatten") || x.rank() == 0;
   const std::int64_t given = op.known_integer("axis", -1);
   const std::int64_t axis = flattens ? 0 : given;
-  Wire index =
-      squeeze(oplist::index_of_extreme(flattens ? reshape(x, {-1}) : x, axis, largest), {axis});
+  Wire index = squeeze(index_of_extreme(flattens ? reshape(x, {-1}) : x, axis, largest), {axis});
   if (op.keeps_axes()) index = unsqueeze(index, flattens ? axis_range(0, x.rank()) : Axes{axis});
   return cast(index, op.dtype("dtype").value_or(DType::int64));
 }
 
-Wire with_indices(Call& op, const std::vector<Wire>& results) {
-  op.give("Indices", {results[1]});
+Wire with_indices(OpReader& op, const std::vector<Wire>& results) {
+  op.set_output("Indices", {results[1]});
   return results[0];
 }
 
-// The same for results that have one element along an axis, which the op may drop.
-Wire with_indices(Call& op, Wire values, Wire indices, std::int64_t axis) {
+// For results that have one element along an axis, which is dropped unless the op keeps it.
+Wire with_indices(OpReader& op, Wire values, Wire indices, std::int64_t axis) {
   const Axes dropped = op.keeps_axes() ? Axes{} : Axes{axis};
   return with_indices(op, {squeeze(values, dropped), squeeze(indices, dropped)});
 }
@@ -48,7 +48,7 @@ Wire element_at(Wire x, Wire index, std::int64_t axis) {
   return emit(ops::GatherElements{axis}, {x, index});
 }
 
-Wire top_k(Call& op) {
+Wire top_k(OpReader& op) {
   const Wire x = op.input();
   const Wire count = op.required_sizes("K k");
   const Ties ties = op.flag("sorted", true) ? Ties::as_selection : Ties::as_unsorted_selection;
@@ -56,13 +56,13 @@ Wire top_k(Call& op) {
       op, emit_all(ops::TopK{op.integer("axis", -1), op.flag("largest", true), ties}, {x, count}));
 }
 
-Wire argsort(Call& op) {
+Wire argsort(OpReader& op) {
   const Ties ties = op.flag("stable") ? Ties::first : Ties::as_sort;
   return with_indices(
       op, sorted_along(op.input(), {op.integer("axis", -1), op.flag("descending"), ties}));
 }
 
-Wire kth_value(Call& op) {
+Wire kth_value(OpReader& op) {
   const Wire x = op.input();
   const std::int64_t axis = op.integer("axis", -1);
   const std::vector<Wire> least =
@@ -72,54 +72,54 @@ Wire kth_value(Call& op) {
 
 // Whether each slice along an axis differs from the one before it, element by element.
 Wire starts_a_run(Wire x, std::int64_t axis) {
-  const Wire first = spread_like(x.constant(Tensor::of<bool>({}, {true})), slice(x, axis, 0, 1));
-  return concat({first, ~is_equal(slice(x, axis, 1), slice(x, axis, 0, -1))}, axis);
+  const Wire first = broadcast_like(x.constant(Tensor::of<bool>({}, {true})), slice(x, axis, 0, 1));
+  return concat({first, ~equal(slice(x, axis, 1), slice(x, axis, 0, -1))}, axis);
 }
 
 // For each element, the index of the last one up to it that is marked.
 Wire last_marked(Wire marks, std::int64_t axis) {
-  const Wire places = along(count_up_to(size_of(marks, axis)), axis, marks.rank());
+  const Wire places = along(arange(size_of(marks, axis)), axis, marks.rank());
   return emit(ops::Accumulate{ops::Accumulate::Kind::max, axis}, {only_where(marks, places)});
 }
 
-// The mode ends the first of the longest runs among the sorted values.
-Wire mode_op(Call& op) {
+// The mode is the last element of the first longest run of equal values, after sorting.
+Wire mode_op(OpReader& op) {
   const Wire x = op.input();
   const int axis = resolve_axis(op.integer("axis", -1), x.rank());
   const std::vector<Wire> sorted = sorted_along(x, {axis, false, Ties::as_sort});
-  const Wire lengths = ops::own_indices(x, axis) - last_marked(starts_a_run(sorted[0], axis), axis);
-  const Wire end = oplist::index_of_extreme(lengths, axis, true);
+  const Wire lengths = indices_like(x, axis) - last_marked(starts_a_run(sorted[0], axis), axis);
+  const Wire end = index_of_extreme(lengths, axis, true);
   return with_indices(op, element_at(sorted[0], end, axis), element_at(sorted[1], end, axis), axis);
 }
 
 template <ops::Accumulate::Kind kind>
-Wire running_extreme(Call& op) {
+Wire running_extreme(OpReader& op) {
   const Wire x = op.input();
   const int axis = resolve_axis(op.integer("axis", -1), x.rank());
   const Wire y = emit(ops::Accumulate{kind, axis}, {x});
-  return with_indices(op, {y, cast(last_marked(is_equal(x, y) | is_nan(x), axis),
+  return with_indices(op, {y, cast(last_marked(equal(x, y) | is_nan(x), axis),
                                    op.dtype("dtype").value_or(DType::int64))});
 }
 
-Wire median(Call& op) {
+Wire median(OpReader& op) {
   const Wire given = op.input();
   Axes axes = op.integers("axis");
   if (axes.empty()) axes = axis_range(0, given.rank());
   for (std::int64_t& axis : axes) axis = resolve_axis(axis, given.rank());
-  Axes order = axis_range(0, given.rank());
-  std::erase_if(order, [&](std::int64_t axis) { return std::ranges::count(axes, axis) > 0; });
-  const int kept = static_cast<int>(order.size());
-  order.insert(order.end(), axes.begin(), axes.end());
-  const Wire x = merge_axes(transpose(given, order), kept, given.rank());
+  const int kept = given.rank() - static_cast<int>(axes.size());
+  require(std::ssize(std::set(axes.begin(), axes.end())) == std::ssize(axes), "the axes ", axes,
+          " repeat");
+  const Wire x =
+      merge_axes(transpose(given, order_with_last(axes, given.rank())), kept, given.rank());
 
   // Sorting puts NaN last.
   const std::vector<Wire> sorted = sorted_along(x, {-1, false});
-  const Wire count = reduce(Reduction::sum, cast(~is_nan(x), DType::int64), {-1}, true);
+  const Wire count = sum(int64(~is_nan(x)), {-1}, true);
   const bool skips_nan = op.type() == "nanmedian";
   const auto middle = [&](Wire place) {
     return skips_nan ? place : select(count < size_of(x, -1), count, place);
   };
-  const Wire low = middle(larger(count - 1, 0) / 2);
+  const Wire low = middle(maximum(count - 1, 0) / 2);
   const auto shaped = [&](Wire y) {
     return unsqueeze(squeeze(y, {-1}), op.keeps_axes() ? axes : Axes{});
   };
@@ -128,26 +128,25 @@ Wire median(Call& op) {
     return shaped((below + element_at(sorted[0], middle(count / 2), -1)) / 2);
   // Which of several equal values is named depends on how many of them Paddle selects.
   const Wire selected =
-      skips_nan ? larger(reduce_all(Reduction::max, count), 1) : size_of(x, -1) / 2 + 1;
+      skips_nan ? maximum(reduce_all(Reduction::max, count), 1) : size_of(x, -1) / 2 + 1;
   const Wire indices = emit_all(ops::TopK{-1, false, Ties::as_selection}, {x, selected})[1];
   const Wire of_nan = skips_nan ? low.scalar(-1) : element_at(sorted[1], low, -1);
-  op.give(
+  op.set_output(
       "MedianIndex",
-      {shaped(select(is_nan(below), of_nan, element_at(indices, smaller(low, selected - 1), -1)))});
+      {shaped(select(is_nan(below), of_nan, element_at(indices, minimum(low, selected - 1), -1)))});
   return shaped(below);
 }
 
-Wire search_sorted(Call& op) {
+Wire search_sorted(OpReader& op) {
   const Wire bounds = op.input("SortedSequence");
   const Wire values = unsqueeze(cast(op.input("Values"), bounds.dtype()), {-1});
   const Wire rows = bounds.rank() == 1 ? bounds : unsqueeze(bounds, {-2});
   const Wire is_passed = ~(op.flag("right") ? values < rows : values <= rows);
-  return reduce(Reduction::sum, cast(is_passed, op.flag("out_int32") ? DType::int32 : DType::int64),
-                {-1});
+  return sum(cast(is_passed, op.flag("out_int32") ? DType::int32 : DType::int64), {-1});
 }
 
 // The input of an op that finds distinct slices, and the axis along which they lie.
-std::pair<Wire, std::int64_t> slices_of(Call& op) {
+std::pair<Wire, std::int64_t> slices_of(OpReader& op) {
   op.ignore("return_index return_inverse return_counts");
   const Axes axis = op.integers("axis");
   const Wire x = op.input();
@@ -155,31 +154,31 @@ std::pair<Wire, std::int64_t> slices_of(Call& op) {
   return {x, resolve_axis(axis[0], x.rank())};
 }
 
-void give_indices(Call& op, std::string_view slot, Wire indices) {
-  op.give(slot, {cast(indices, op.dtype("dtype").value_or(DType::int64))});
+void set_indices(OpReader& op, std::string_view slot, Wire indices) {
+  op.set_output(slot, {cast(indices, op.dtype("dtype").value_or(DType::int64))});
 }
 
-Wire unique(Call& op) {
+Wire unique(OpReader& op) {
   const auto [x, axis] = slices_of(op);
   // Paddle sorts the slices as they are after swapping the axis with the first.
   Axes order = axis_range(0, x.rank());
   std::swap(order[0], order[axis]);
-  const ops::UniqueSlices found = ops::unique_slices(transpose(x, order), 0, op.flag("is_sorted"));
-  give_indices(op, "Indices", found.first_indices);
-  give_indices(op, "Index", found.inverse);
-  give_indices(op, "Counts Count", found.counts);
+  const UniqueSlices found = unique_slices(transpose(x, order), 0, op.flag("is_sorted"));
+  set_indices(op, "Indices", found.first_indices);
+  set_indices(op, "Index", found.inverse);
+  set_indices(op, "Counts Count", found.counts);
   return transpose(found.values, order);
 }
 
-Wire unique_consecutive(Call& op) {
+Wire unique_consecutive(OpReader& op) {
   const auto [x, axis] = slices_of(op);
   Axes others = axis_range(0, x.rank());
   others.erase(others.begin() + axis);
   const Wire is_start = reduce(Reduction::max, starts_a_run(x, axis), others);
   const Wire starts = squeeze(emit(ops::NonZero{}, {is_start}), {1});
-  give_indices(op, "Index", running_sum(cast(is_start, DType::int64), 0) - 1);
-  give_indices(op, "Counts", slice(concat({starts, size_of(x, axis)}, 0), 0, 1) - starts);
-  return emit(ops::Gather{axis}, {x, starts});
+  set_indices(op, "Index", cumulative_sum(int64(is_start), 0) - 1);
+  set_indices(op, "Counts", slice(concat({starts, size_of(x, axis)}, 0), 0, 1) - starts);
+  return take(x, starts, axis);
 }
 
 Wire totals_by_bin(Wire bins, Wire count, Wire weights) {
@@ -187,17 +186,17 @@ Wire totals_by_bin(Wire bins, Wire count, Wire weights) {
                     ops::ScatterND::Update::add);
 }
 
-Wire bincount(Call& op) {
-  const Wire x = cast(op.input(), DType::int64);
+Wire bincount(OpReader& op) {
+  const Wire x = int64(op.input());
   const Wire bins = emit(ops::Require{"bincount takes no negative number"}, {x, x >= 0});
   Wire weights = op.optional_input("Weights");
   if (weights && weights.dtype() != DType::float32) weights = cast(weights, DType::float64);
   const Wire count =
-      larger(reduce_all(Reduction::max, bins) + 1, op.scalar("minlength", DType::int64, 0));
-  return totals_by_bin(bins, count, weights ? weights : spread_like(x.scalar(1), x));
+      maximum(reduce_all(Reduction::max, bins) + 1, op.scalar("minlength", DType::int64, 0));
+  return totals_by_bin(bins, count, weights ? weights : broadcast_like(x.scalar(1), x));
 }
 
-Wire histogram(Call& op) {
+Wire histogram(OpReader& op) {
   const Wire x = reshape(op.input(), {-1});
   const auto bins = static_cast<double>(op.integer("bins", 100));
   Wire low = op.scalar("min", x.dtype(), 0);
@@ -206,24 +205,24 @@ Wire histogram(Call& op) {
     low = reduce_all(Reduction::min, x);
     high = reduce_all(Reduction::max, x);
   }
-  const Wire margin = cast(is_equal(low, high), x.dtype());
+  const Wire margin = cast(equal(low, high), x.dtype());
   low = low - margin;
   high = high + margin;
   const Wire is_inside = (x >= low) & (x <= high);
-  const Wire bin = cast(only_where(is_inside, (x - low) * bins / (high - low)), DType::int64);
+  const Wire bin = int64(only_where(is_inside, (x - low) * bins / (high - low)));
   const bool is_density = op.flag("density");
   const Wire given = op.optional_input("Weight");
   const Wire weights = given ? cast(reshape(given, {-1}), DType::float32)
                              : cast(x.scalar(1), is_density ? DType::float32 : DType::int64);
   const Wire totals =
-      totals_by_bin(smaller(bin, bins - 1), bin.scalar(bins), only_where(is_inside, weights));
+      totals_by_bin(minimum(bin, bins - 1), bin.scalar(bins), only_where(is_inside, weights));
   if (!is_density) return totals;
   return totals * bins / (reduce_all(Reduction::sum, totals) * cast(high - low, DType::float32));
 }
 
 }  // namespace
 
-Entries ordering_ops() {
+OpFamily ordering_ops() {
   return {
       {"arg_max argmax", arg_extreme<true>, "X axis"},
       {"arg_min argmin", arg_extreme<false>, "X axis"},

@@ -2,8 +2,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "compose/channels.h"
 #include "compose/patches.h"
-#include "ops/gather.h"
+#include "compose/resize.h"
 #include "ops/pool.h"
 #include "read/paddle/ops/convolution.h"
 #include "read/paddle/ops/table.h"
@@ -12,28 +13,9 @@
 namespace netlift::paddle {
 namespace {
 
-using oplist::Layout;
-
-// Bounds the nodes of an adaptive pooling whose windows differ.
-constexpr std::int64_t most_adaptive_windows = 4096;
-
-// Window i of `count` spans from floor(i * size / count) up to ceil((i + 1) * size / count).
-Wire pool_axis(Wire x, int axis, std::int64_t count, ops::Reduce::Kind kind) {
-  require(count >= 1 && count <= most_adaptive_windows, "cannot pool to a size of ", count);
-  const Wire size = size_of(x, axis);
-  const auto bound = [&](std::int64_t index, std::int64_t slack) {
-    return (size * x.integers({index}) + x.integers({slack})) / x.integers({count});
-  };
-  std::vector<Wire> parts(count);
-  for (std::int64_t i = 0; i < count; ++i) {
-    parts[i] = reduce(kind, slice(x, axis, bound(i, 0), bound(i + 1, count - 1)), {axis}, true);
-  }
-  return concat(parts, axis);
-}
-
+// Axes whose size is a multiple of the count share one ordinary pooling, which is much faster.
 Wire adaptive_pool(Wire x, const Integers& counts, ops::Pool::Kind kind) {
-  const auto reduction =
-      kind == ops::Pool::Kind::max ? ops::Reduce::Kind::max : ops::Reduce::Kind::mean;
+  const auto reduction = kind == ops::Pool::Kind::max ? Reduction::max : Reduction::mean;
   if (std::ranges::count(counts, 1) == std::ssize(counts)) {
     return reduce(reduction, x, axis_range(1, x.rank() - 1), true);
   }
@@ -43,7 +25,7 @@ Wire adaptive_pool(Wire x, const Integers& counts, ops::Pool::Kind kind) {
     if (size.is_number() && counts[axis] > 0 && size.number() % counts[axis] == 0) {
       even[axis] = size.number() / counts[axis];
     } else {
-      x = pool_axis(x, axis + 1, counts[axis], reduction);
+      x = adaptive_pool_axis(x, axis + 1, counts[axis], reduction);
     }
   }
   return product(even) == 1 ? x : emit(ops::Pool{kind, even, {even}}, {x});
@@ -74,10 +56,10 @@ Wire mean_with_padding(ops::Pool pool, Wire x, bool rounds_up) {
   }
   Wire y = emit(rounds_up ? rounded_up(pool) : pool, {x});
   for (int axis = 0; axis < std::ssize(pool.size); ++axis) {
-    const Wire starts = count_up_to(size_of(y, axis + 1)) * x.integers({pool.window.stride(axis)});
+    const Wire starts = arange(size_of(y, axis + 1)) * x.integers({pool.window.stride(axis)});
     const Wire end = size_of(x, axis + 1) + x.integers({pool.window.pad_before(axis)}) * 2;
     const Wire size = x.integers({pool.size[axis]});
-    const Wire counted = smaller(end - starts, size);
+    const Wire counted = minimum(end - starts, size);
     y = y * along(cast(size, x.dtype()) / cast(counted, x.dtype()), axis + 1, x.rank());
   }
   return y;
@@ -87,7 +69,7 @@ Wire sliding_pool(ops::Pool pool, Wire x, bool rounds_up) {
   // Paddle rounds the count of windows towards zero.
   pool.window.takes_short_input = true;
   if (pool.window.padding != ops::Padding::given && (pool.counts_padding || rounds_up)) {
-    return with_given_padding(
+    return with_explicit_padding(
         pool.window, pool.size, {x}, x.shape()[-1],
         [=](const ops::Window& window, const std::vector<Wire>& in) {
           return sliding_pool({pool.kind, pool.size, window, pool.counts_padding, pool.skips_nan},
@@ -98,7 +80,7 @@ Wire sliding_pool(ops::Pool pool, Wire x, bool rounds_up) {
   if (rounds_up) pool = rounded_up(pool);
   const Wire y = emit(pool, {x});
   // Paddle starts a maximum at the lowest float.
-  return pool.kind == ops::Pool::Kind::max && may_miss_the_input(pool) ? larger(y, -FLT_MAX) : y;
+  return pool.kind == ops::Pool::Kind::max && may_miss_the_input(pool) ? maximum(y, -FLT_MAX) : y;
 }
 
 // The p-th root of the sum of p-th powers.
@@ -106,8 +88,8 @@ Wire norm_pool(ops::Pool pool, Wire x, bool rounds_up, double order) {
   if (std::isinf(order))
     return sliding_pool({ops::Pool::Kind::max, pool.size, pool.window}, x, rounds_up);
   pool.counts_padding = true;
-  const Wire means = emit(rounds_up ? rounded_up(pool) : pool, {raised(x, order)});
-  return raised(means * static_cast<double>(product(pool.size)), 1 / order);
+  const Wire means = emit(rounds_up ? rounded_up(pool) : pool, {power(x, order)});
+  return power(means * static_cast<double>(product(pool.size)), 1 / order);
 }
 
 // Windows along one axis that differ in length, as two lists.
@@ -121,17 +103,16 @@ struct Spans {
 std::pair<Wire, Wire> maxima_of(Wire x, const std::vector<Spans>& spans) {
   const Wire image = sizes_of(x, 1, x.rank() - 1);
   const Wire count = reduce_all(Reduction::product, image);
-  Wire pixels = spread_like(reshape(count_up_to(count), {image, 1}), x);
+  Wire pixels = broadcast_like(reshape(arange(count), {image, 1}), x);
   for (int axis = x.rank() - 2; axis >= 1; --axis) {
     const auto& [begins, ends] = spans[axis - 1];
     // A window that is shorter than the longest repeats its last element.
     const Wire taps =
-        smaller(unsqueeze(begins, {1}) + count_up_to(reduce_all(Reduction::max, ends - begins)),
+        minimum(unsqueeze(begins, {1}) + arange(reduce_all(Reduction::max, ends - begins)),
                 unsqueeze(ends - 1, {1}));
-    const Wire values = emit(ops::Gather{axis}, {x, taps});
+    const Wire values = take(x, taps, axis);
     x = reduce(Reduction::max, values, {axis + 1});
-    const Wire holders =
-        select(values < unsqueeze(x, {axis + 1}), count, emit(ops::Gather{axis}, {pixels, taps}));
+    const Wire holders = select(values < unsqueeze(x, {axis + 1}), count, take(pixels, taps, axis));
     pixels = reduce(Reduction::min, holders, {axis + 1});
   }
   return {x, pixels};
@@ -141,43 +122,45 @@ Wire adaptive_indices(Wire x, const Integers& counts) {
   std::vector<Spans> spans;
   for (int axis = 0; axis < std::ssize(counts); ++axis) {
     const Wire count = x.integers({counts[axis]});
-    const Wire starts = count_up_to(count) * size_of(x, axis + 1);
+    const Wire starts = arange(count) * size_of(x, axis + 1);
     spans.push_back({starts / count, (starts + size_of(x, axis + 1) + count - 1) / count});
   }
   return maxima_of(x, spans).second;
 }
 
-Layout pooling_layout(Call& op) {
+ChannelLayout pooling_layout(OpReader& op) {
   return op.layout(op.type().find("3d") == std::string::npos ? 4 : 5);
 }
 
-Integers spatial_list(Call& op, const Layout& layout, std::string_view names) {
+Integers spatial_list(OpReader& op, const ChannelLayout& layout, std::string_view names) {
   Integers list = op.known_integers(names);
   require(std::ssize(list) == layout.rank - 2, "expected ", layout.rank - 2, " sizes but found ",
           list);
   return list;
 }
 
-// The poolings that give indices look for what is above the lowest float, which NaN is not.
+// Paddle's poolings with indices start from -FLT_MAX and take only greater values, so they skip
+// NaN.
 Wire above_lowest(Wire x) { return select(x > -FLT_MAX, x, x.scalar(-FLT_MAX)); }
 
-// The same in one fast pass, for the maxima themselves, whose indices most programs never read.
-Wire pooled_alone(Wire x) {
+// The same as `above_lowest`, as one fast pooling of size 1. It serves for the maxima themselves,
+// since most programs never read the indices.
+Wire above_lowest_by_pooling(Wire x) {
   return emit(ops::Pool{ops::Pool::Kind::max, Integers(x.rank() - 2, 1), {}, false, true}, {x});
 }
 
 // The index is -1 where nothing is above the lowest float.
-void give_mask(Call& op, const Layout& layout, Wire maxima, Wire indices) {
+void set_mask(OpReader& op, const ChannelLayout& layout, Wire maxima, Wire indices) {
   const Wire mask = select(maxima > -FLT_MAX, indices, indices.scalar(-1));
-  op.give("Mask", {layout.from_last(cast(mask, DType::int32))});
+  op.set_output("Mask", {layout.from_last(int32(mask))});
 }
 
-Wire pool(Call& op) {
+Wire pool(OpReader& op) {
   const std::string type = op.string("pooling_type", "max");
   require(type == "max" || type == "avg" || type == "lp", "the pooling type \"", type,
           "\" is not supported");
   const auto kind = type == "max" ? ops::Pool::Kind::max : ops::Pool::Kind::average;
-  const Layout layout = pooling_layout(op);
+  const ChannelLayout layout = pooling_layout(op);
   const Wire x = layout.to_last(op.input());
   const bool is_global = op.flag("global_pooling");
   const bool is_adaptive = op.flag("adaptive") || is_global;
@@ -194,14 +177,14 @@ Wire pool(Call& op) {
     require(!is_adaptive, "an adaptive norm is not supported");
     return layout.from_last(norm_pool(sliding, x, rounds_up, op.number("norm_type", 2)));
   }
-  const Wire y = is_adaptive ? adaptive_pool(gives_indices ? pooled_alone(x) : x, size, kind)
-                             : sliding_pool(sliding, x, rounds_up);
+  const Wire y = is_adaptive
+                     ? adaptive_pool(gives_indices ? above_lowest_by_pooling(x) : x, size, kind)
+                     : sliding_pool(sliding, x, rounds_up);
   if (gives_indices) {
     const Wire found = above_lowest(x);
-    give_mask(op, layout, y,
-              is_adaptive
-                  ? adaptive_indices(found, size)
-                  : ops::max_pool_indices(rounds_up ? rounded_up(sliding) : sliding, found, y));
+    set_mask(op, layout, y,
+             is_adaptive ? adaptive_indices(found, size)
+                         : max_pool_indices(rounds_up ? rounded_up(sliding) : sliding, found, y));
   }
   return layout.from_last(y);
 }
@@ -210,29 +193,29 @@ Wire pool(Call& op) {
 // own they do not overlap. Paddle computes this in float32.
 Spans fractional_spans(Wire length, std::int64_t count, std::int64_t size, double shift) {
   const auto real = [](Wire number) { return cast(number, DType::float32); };
-  const auto whole = [](Wire number) { return cast(number, DType::int64); };
+  const auto whole = [](Wire number) { return int64(number); };
   const Wire windows = length.integers({count});
   const Wire width = length.integers({size});
-  const Wire step = real(length - width) / real(size > 0 ? larger(windows - 1, 1) : windows);
+  const Wire step = real(length - width) / real(size > 0 ? maximum(windows - 1, 1) : windows);
   Wire phase = step.scalar(shift);
   if (size == 0) {
     const Wire base = length / windows;
     phase = phase *
-            smaller(real(base + 2) / step - 1, real(length + 1 - base) / step - real(windows - 1));
+            minimum(real(base + 2) / step - 1, real(length + 1 - base) / step - real(windows - 1));
   }
   const auto start = [&](Wire index) {
     return whole((real(index) + phase) * step) - whole(phase * step);
   };
-  const Wire indices = count_up_to(windows);
-  return {larger(start(indices), 0),
-          smaller(size > 0 ? start(indices) + width : start(indices + 1), length)};
+  const Wire indices = arange(windows);
+  return {maximum(start(indices), 0),
+          minimum(size > 0 ? start(indices) + width : start(indices + 1), length)};
 }
 
-Wire fractional_pool(Call& op) {
+Wire fractional_pool(OpReader& op) {
   op.ignore("return_mask");
   const double shift = op.number("random_u", 0);
   require(shift != 0, "without random_u its result is random");
-  const Layout layout = pooling_layout(op);
+  const ChannelLayout layout = pooling_layout(op);
   const Wire x = layout.to_last(op.input());
   const Integers counts = spatial_list(op, layout, "output_size");
   const Integers size = spatial_list(op, layout, "kernel_size");
@@ -241,13 +224,13 @@ Wire fractional_pool(Call& op) {
   for (int axis = 0; axis < std::ssize(counts); ++axis)
     spans.push_back(fractional_spans(size_of(x, axis + 1), counts[axis], size[axis], shift));
   const auto [maxima, indices] = maxima_of(above_lowest(x), spans);
-  give_mask(op, layout, maxima, indices);
+  set_mask(op, layout, maxima, indices);
   return layout.from_last(maxima);
 }
 
-Wire unpool(Call& op) {
+Wire unpool(OpReader& op) {
   require(op.string("unpooling_type", "max") == "max", "only a maximum can be unpooled");
-  const Layout layout = pooling_layout(op);
+  const ChannelLayout layout = pooling_layout(op);
   const Wire x = layout.to_last(op.input());
   const auto listed = [&](std::string_view names) {
     return x.integers(spatial_list(op, layout, names));
@@ -257,12 +240,12 @@ Wire unpool(Call& op) {
   Wire image = op.sizes("output_size");
   image = image ? slice(image, 0, 2 - layout.rank) : reached;
   return layout.from_last(
-      ops::max_unpool(x, layout.to_last(op.input("Indices")), select(image > 0, image, reached)));
+      max_unpool(x, layout.to_last(op.input("Indices")), select(image > 0, image, reached)));
 }
 
 }  // namespace
 
-Entries pooling_ops() {
+OpFamily pooling_ops() {
   return {
       {"pool2d pool3d lp_pool2d", pool, "X ksize"},
       {"max_pool2d_with_index max_pool3d_with_index", pool, "X", "Out Mask"},

@@ -1,5 +1,8 @@
 #include <algorithm>
 
+#include "base/option.h"
+#include "compose/deferred.h"
+#include "compose/diagonal.h"
 #include "compose/einsum.h"
 #include "compose/linear_algebra.h"
 #include "read/paddle/ops/table.h"
@@ -8,9 +11,14 @@
 namespace netlift::paddle {
 namespace {
 
-Wire matrix_product(Call& op) {
+// A vector has no transpose, and stays as it is.
+Wire transposed_if(bool is_transposed, Wire x) {
+  return is_transposed && x.rank() >= 2 ? matrix_transpose(x) : x;
+}
+
+Wire matrix_product(OpReader& op) {
   const auto operand = [&](std::string_view name, std::string_view flag) {
-    return op.flag(flag) ? oplist::swap_last_axes(op.input(name)) : op.input(name);
+    return transposed_if(op.flag(flag), op.input(name));
   };
   const Wire y = matmul(operand("X", "transpose_X trans_x transpose_x"),
                         operand("Y", "transpose_Y trans_y transpose_y"));
@@ -18,42 +26,36 @@ Wire matrix_product(Call& op) {
   return alpha == 1 ? y : y * alpha;
 }
 
-Wire flattening_product(Call& op) {
-  const Wire x = oplist::flatten_from(op.input("X"), op.integer("x_num_col_dims", 1));
+Wire flattening_product(OpReader& op) {
+  const Wire x = flatten_from(op.input("X"), op.integer("x_num_col_dims", 1));
   const Wire weights = op.input("Y");
   const std::int64_t axis = op.integer("y_num_col_dims", 1);
-  const Wire y = matmul(x, oplist::as_matrix(weights, axis));
+  const Wire y = matmul(x, as_matrix(weights, axis));
   if (axis == weights.rank() - 1) return y;
   return reshape(
       y, {sizes_of(y, 0, y.rank() - 1), sizes_of(weights, static_cast<int>(axis), weights.rank())});
 }
 
-Wire linear(Call& op) {
-  const Wire weights = op.input("W");
-  const bool is_transposed = op.flag("transpose_weight");
-  return matmul(op.input(), is_transposed ? oplist::swap_last_axes(weights) : weights) +
+Wire linear(OpReader& op) {
+  return matmul(op.input(), transposed_if(op.flag("transpose_weight"), op.input("W"))) +
          op.input("Bias");
 }
 
 // What Paddle's own optimiser makes of a product, a bias and a ReLU.
-Wire fused_dense(Call& op) {
-  op.ignore_while("padding_weights", 0);
+Wire fused_dense(OpReader& op) {
+  op.ignore_if_off("padding_weights", 0);
   op.ignore("@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@");
-  Wire y = matmul(oplist::flatten_from(op.input("Input"), op.integer("in_num_col_dims", 1)),
-                  op.input("W"));
+  Wire y = matmul(flatten_from(op.input("Input"), op.integer("in_num_col_dims", 1)), op.input("W"));
   if (const Wire bias = op.optional_input("Bias")) y = y + reshape(bias, {-1});
-  const std::string activation = op.string("activation_type", "");
-  require(activation.empty() || activation == "relu", "the activation \"", activation,
-          "\" is not supported");
-  return activation.empty() ? y : activate(Activation::relu(), y);
+  return op.choice("activation_type", {"", "relu"}) == 0 ? y : activate(Activation::relu(), y);
 }
 
-Wire addmm(Call& op) {
+Wire addmm(OpReader& op) {
   return matmul(op.input("X"), op.input("Y")) * op.number("Alpha alpha", 1) +
          op.input("Input") * op.number("Beta beta", 1);
 }
 
-Wire kronecker(Call& op) {
+Wire kronecker(OpReader& op) {
   const Wire x = op.input("X");
   const Wire y = op.input("Y");
   const int rank = std::max(x.rank(), y.rank());
@@ -65,18 +67,19 @@ Wire kronecker(Call& op) {
     even.push_back(2 * axis);
     odd.push_back(2 * axis + 1);
   }
-  return reshape(unsqueeze(a, odd) * unsqueeze(b, even),
-                 {oplist::shape_of(a) * oplist::shape_of(b)});
+  return reshape(unsqueeze(a, odd) * unsqueeze(b, even), {shape_of(a) * shape_of(b)});
 }
 
-Wire cross_product(Call& op) {
+Wire cross_product(OpReader& op) {
+  // Paddle's default axis, which stands for the first one of size 3.
   constexpr std::int64_t first_of_size_three = 9;
   const std::int64_t given = op.integer("dim axis", first_of_size_three);
   const Wire x = op.input("X");
   const auto build = [given](const std::vector<Wire>& in) {
     std::int64_t axis = given;
     for (int next = 0; axis == first_of_size_three && next < in[0].rank(); ++next) {
-      require(in[0].shape()[next].is_number(), "its axis depends on a size; fix that with --shape");
+      require(in[0].shape()[next].is_number(), "its axis depends on a size; fix that with ",
+              option("shapes"));
       if (in[0].shape()[next] == 3) axis = next;
     }
     require(may_equal(in[0].shape()[resolve_axis(axis, in[0].rank())], 3),
@@ -86,11 +89,11 @@ Wire cross_product(Call& op) {
     };
     return turned(in[0], 1) * turned(in[1], 2) - turned(in[0], 2) * turned(in[1], 1);
   };
-  return oplist::once_known(given != first_of_size_three || x.shape().is_fixed(),
-                            {x, op.input("Y")}, {x.dtype(), x.shape()}, build);
+  return once_known(given != first_of_size_three || x.shape().is_fixed(), {x, op.input("Y")},
+                    {x.dtype(), x.shape()}, build);
 }
 
-Wire multi_dot(Call& op) {
+Wire multi_dot(OpReader& op) {
   const std::vector<Wire> factors = op.inputs();
   require(factors.size() >= 2, "it needs two factors or more");
   Wire y = factors[0];
@@ -98,13 +101,13 @@ Wire multi_dot(Call& op) {
   return y;
 }
 
-Wire bilinear_product(Call& op) {
+Wire bilinear_product(OpReader& op) {
   const Wire y = einsum("bi,oij,bj->bo", {op.input("X"), op.input("Weight"), op.input("Y")});
   const Wire bias = op.optional_input("Bias");
   return bias ? y + bias : y;
 }
 
-Wire matrix_power(Call& op) {
+Wire matrix_power(OpReader& op) {
   std::int64_t left = op.integer("n");
   Wire base = left < 0 ? matrix_inverse(op.input()) : op.input();
   Wire y;
@@ -114,23 +117,23 @@ Wire matrix_power(Call& op) {
   }
   if (y) return y;
   const Wire size = size_of(base, -1);
-  return spread_like(cast(is_equal(diagonal_numbers(size, size), 0), base.dtype()), base);
+  return broadcast_like(cast(equal(diagonal_offsets(size, size), 0), base.dtype()), base);
 }
 
 }  // namespace
 
-Entries product_ops() {
+OpFamily product_ops() {
   return {
       {"matmul matmul_v2 bmm", matrix_product, "X Y"},
       {"mul matmul_with_flatten", flattening_product, "X Y"},
       {"linear_v2", linear, "X W Bias"},
       {"fc", fused_dense, "Input W Bias"},
       {"addmm baddbmm", addmm, "Input X Y"},
-      {"einsum", [](Call& op) { return einsum(op.string("equation", ""), op.inputs("Operands")); },
+      {"einsum",
+       [](OpReader& op) { return einsum(op.string("equation", ""), op.inputs("Operands")); },
        "Operands"},
-      {"dot", [](Call& op) { return reduce(Reduction::sum, op.input("X") * op.input("Y"), {-1}); },
-       "X Y"},
-      {"mv", [](Call& op) { return matmul(op.input(), op.input("Vec")); }, "X Vec"},
+      {"dot", [](OpReader& op) { return sum(op.input("X") * op.input("Y"), {-1}); }, "X Y"},
+      {"mv", [](OpReader& op) { return matmul(op.input(), op.input("Vec")); }, "X Vec"},
       {"kron", kronecker, "X Y"},
       {"cross", cross_product, "X Y"},
       {"multi_dot", multi_dot},

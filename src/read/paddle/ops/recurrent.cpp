@@ -1,5 +1,6 @@
 #include "ops/recurrent.h"
 
+#include "compose/split.h"
 #include "ops/viterbi.h"
 #include "read/paddle/ops/table.h"
 
@@ -8,12 +9,12 @@ namespace {
 
 using ops::Recurrent;
 
-Recurrent cell_named(const std::string& mode) {
-  if (mode == "LSTM") return {Recurrent::Cell::lstm};
-  if (mode == "GRU") return {.cell = Recurrent::Cell::gru, .resets_after = true};
-  if (mode == "RNN_RELU") return {Recurrent::Cell::simple, Activation::relu()};
-  require(mode == "RNN_TANH", "the mode \"", mode, "\" is not supported");
-  return {Recurrent::Cell::simple};
+Recurrent cell_of(OpReader& op) {
+  using enum Recurrent::Cell;
+  return op.choice<Recurrent>("mode", {{"RNN_TANH", {simple}},
+                                       {"RNN_RELU", {simple, Activation::relu()}},
+                                       {"LSTM", {lstm}},
+                                       {"GRU", {.cell = gru, .resets_after = true}}});
 }
 
 // One direction of one layer. Matrices are [gates * units, inputs].
@@ -30,7 +31,7 @@ std::vector<Wire> run_direction(const Recurrent& cell, Wire x, Direction one, Wi
   Wire reset_bias;
   if (cell.cell == Recurrent::Cell::gru) {
     // Paddle's gates are reset, update, candidate.
-    const auto gates = [](Wire stacked) { return oplist::split_evenly(stacked, 0, 3); };
+    const auto gates = [](Wire stacked) { return split_evenly(stacked, 0, 3); };
     for (Wire* stacked : {&one.input_weights, &one.state_weights, &one.input_bias}) {
       const std::vector<Wire> parts = gates(*stacked);
       *stacked = concat({parts[1], parts[0], parts[2]}, 0);
@@ -46,15 +47,15 @@ std::vector<Wire> run_direction(const Recurrent& cell, Wire x, Direction one, Wi
 }
 
 Wire mask_of(Wire lengths, Wire x) {
-  const Wire steps = oplist::count_to(size_of(x, 1));
-  return compare(ops::Compare::Relation::less, steps, unsqueeze(cast(lengths, DType::int64), {1}));
+  const Wire steps = arange(size_of(x, 1));
+  return steps < unsqueeze(int64(lengths), {1});
 }
 
-Wire rnn(Call& op) {
+Wire rnn(OpReader& op) {
   if (op.number("dropout_prob", 0) != 0 && op.integer("num_layers", 1) > 1) op.require_inference();
   op.ignore("seed input_size hidden_size");
   op.variables("DropoutStateIn");
-  Recurrent cell = cell_named(op.string("mode", "RNN_TANH"));
+  Recurrent cell = cell_of(op);
   cell.zeroes_masked_steps = true;
   const std::int64_t directions = op.flag("is_bidirec") ? 2 : 1;
   const std::vector<Wire> weights = op.inputs("WeightList");
@@ -87,31 +88,30 @@ Wire rnn(Call& op) {
   std::vector<Wire> states(finals.size());
   for (std::size_t state = 0; state < finals.size(); ++state)
     states[state] = stack(finals[state], 0);
-  op.give("State", states);
+  op.set_output("State", states);
   return transpose(x, {1, 0, 2});
 }
 
-Wire viterbi_decode(Call& op) {
+Wire viterbi_decode(OpReader& op) {
   Wire scores = op.input("Input");
   const Wire transitions = op.input("Transition");
-  const Wire lengths = cast(op.input("Length"), DType::int64);
+  const Wire lengths = int64(op.input("Length"));
   if (op.flag("include_bos_eos_tag", true)) {
     // The last row of the transitions scores the first tag, and the row before it the last.
-    const Wire steps = unsqueeze(oplist::count_to(size_of(scores, 1)), {1});
+    const Wire steps = unsqueeze(arange(size_of(scores, 1)), {1});
     const auto bonus = [&](Wire step, std::int64_t row) {
-      return select(compare(ops::Compare::Relation::equal, steps, step), pick(transitions, 0, row),
-                    scores.scalar(0));
+      return select(equal(steps, step), pick(transitions, 0, row), scores.scalar(0));
     };
     scores = scores + bonus(steps.scalar(0), -1) + bonus(unsqueeze(lengths - 1.0, {1, 2}), -2);
   }
   const std::vector<Wire> best = emit_all(ops::Viterbi{}, {scores, transitions, lengths});
-  op.give("Path", {slice(best[1], 1, 0, reduce(ops::Reduce::Kind::max, lengths, {0}))});
+  op.set_output("Path", {slice(best[1], 1, 0, reduce(Reduction::max, lengths, {0}))});
   return best[0];
 }
 
 }  // namespace
 
-Entries recurrent_ops() {
+OpFamily recurrent_ops() {
   return {
       {"rnn", rnn, "Input PreState WeightList SequenceLength DropoutStateIn",
        "Out DropoutState State"},

@@ -5,14 +5,14 @@ namespace netlift::paddle {
 namespace {
 
 // No axes mean all of them.
-Axes reduced_axes(Call& op, Wire x) {
+Axes reduced_axes(OpReader& op, Wire x) {
   const Axes axes = op.known_integers("dim dims axis");
   const bool takes_all = op.flag("reduce_all") || axes.empty() || x.rank() == 0;
   return takes_all ? axis_range(0, x.rank()) : axes;
 }
 
-template <ops::Reduce::Kind kind>
-Wire reduction(Call& op) {
+template <Reduction kind>
+Wire reduction(OpReader& op) {
   op.ignore("in_dtype");
   Wire x = op.input();
   const bool widens =
@@ -21,76 +21,84 @@ Wire reduction(Call& op) {
   return reduce(kind, x, reduced_axes(op, x), op.keeps_axes());
 }
 
-Wire sum_of_either_kind(Call& op) {
+// "sum" reduces one tensor in a JSON program, but adds several tensors in a protobuf one.
+Wire sum_of_either_kind(OpReader& op) {
   return op.is_from_json() ? reduction<Reduction::sum>(op)
-                           : oplist::combine(BinaryFunction::add, op.inputs());
+                           : combine(BinaryFunction::add, op.inputs());
 }
 
-template <ops::Reduce::Kind kind>
-Wire quantifier(Call& op) {
+template <Reduction kind>
+Wire logical_reduction(OpReader& op) {
   op.ignore("in_dtype out_dtype");
   const Wire x = cast(op.input(), DType::boolean);
   return reduce(kind, x, reduced_axes(op, x), op.keeps_axes());
 }
 
-Wire logsumexp(Call& op) {
+// Paddle subtracts the maximum even if it is infinite, which gives NaN where `log_sum_exp` does
+// not.
+Wire logsumexp(OpReader& op) {
   const Wire x = op.input();
   const Axes axes = reduced_axes(op, x);
   const Wire top = reduce(Reduction::max, x, axes, true);
-  const Wire total = reduce(Reduction::sum, unary(UnaryFunction::exp, x - top), axes, true);
-  const Wire y = unary(UnaryFunction::log, total) + top;
+  const Wire total = sum(exp(x - top), axes, true);
+  const Wire y = log(total) + top;
   return op.keeps_axes() ? y : squeeze(y, axes);
 }
 
-Wire p_norm(Call& op) {
+// Unlike the shared recipe, this takes complex numbers too.
+Wire norm_of(Wire x, double order, const Axes& axes, bool keeps_axes) {
+  return vector_norm(x.dtype() == DType::complex64 ? magnitude(x) : x, order, axes, keeps_axes);
+}
+
+Wire p_norm(OpReader& op) {
   op.ignore("epsilon");
   const Wire x = op.input();
   const std::int64_t axis = op.integer("axis", -1);
   const bool takes_all = op.flag("asvector") || x.rank() == 0;
-  return vector_norm(x, op.number("porder", 2), takes_all ? axis_range(0, x.rank()) : Axes{axis},
-                     op.keeps_axes());
+  return norm_of(x, op.number("porder", 2), takes_all ? axis_range(0, x.rank()) : Axes{axis},
+                 op.keeps_axes());
 }
 
-Wire frobenius_norm(Call& op) {
+Wire frobenius_norm(OpReader& op) {
   op.ignore("in_dtype out_dtype");
-  return vector_norm(op.input(), 2, reduced_axes(op, op.input()), op.keeps_axes());
+  return norm_of(op.input(), 2, reduced_axes(op, op.input()), op.keeps_axes());
 }
 
-Wire distance(Call& op) {
+Wire distance(OpReader& op) {
   const Wire difference = op.input("X") - op.input("Y");
-  return vector_norm(difference, op.number("p", 2), axis_range(0, difference.rank()), false);
+  return norm_of(difference, op.number("p", 2), axis_range(0, difference.rank()), false);
 }
 
 // Shrinks each slice along an axis whose norm is above a limit.
-Wire renorm(Call& op) {
+Wire renorm(OpReader& op) {
   const Wire x = op.input();
   Axes others = axis_range(0, x.rank());
   others.erase(others.begin() + resolve_axis(op.integer("axis"), x.rank()));
-  const Wire norms = vector_norm(x, op.number("p", 2), others, true);
+  const Wire norms = norm_of(x, op.number("p", 2), others, true);
   const double limit = op.number("max_norm", 1);
   return select(norms > limit, x * (limit / norms), x);
 }
 
 // Sums over the axes along which the target would be broadcast.
-Wire reduce_as(Call& op) {
+Wire reduce_as(OpReader& op) {
   const Wire target = op.input("Target");
   Wire x = op.input();
-  x = reduce(Reduction::sum, x, axis_range(0, x.rank() - target.rank()));
+  x = sum(x, axis_range(0, x.rank() - target.rank()));
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Wire size = size_of(target, axis);
-    x = slice(select(is_equal(size, 1), reduce(Reduction::sum, x, {axis}, true), x), axis, 0, size);
+    x = slice(select(equal(size, 1), sum(x, {axis}, true), x), axis, 0, size);
   }
   return x;
 }
 
-Wire l2_normalize(Call& op) {
+Wire l2_normalize(OpReader& op) {
   const Wire x = op.input();
-  const Wire squares = reduce(Reduction::sum, x * x, {op.integer("axis", 1)}, true);
-  return x / unary(UnaryFunction::sqrt, squares + op.number("epsilon", 1e-10));
+  const Wire squares = sum(x * x, {op.integer("axis", 1)}, true);
+  return x / sqrt(squares + op.number("epsilon", 1e-10));
 }
 
 template <ops::Accumulate::Kind kind>
-Wire accumulation(Call& op) {
+Wire accumulation(OpReader& op) {
   const Wire given = op.input();
   const bool flattens = op.flag("flatten");
   const Wire x = flattens || given.rank() == 0 ? reshape(given, {-1}) : given;
@@ -102,7 +110,7 @@ Wire accumulation(Call& op) {
 
 }  // namespace
 
-Entries reduction_ops() {
+OpFamily reduction_ops() {
   using enum ops::Reduce::Kind;
   return {
       {"sum", sum_of_either_kind, "X axis"},
@@ -111,8 +119,8 @@ Entries reduction_ops() {
       {"reduce_prod prod", reduction<product>, "X axis"},
       {"reduce_min reduce_amin min amin", reduction<min>, "X axis"},
       {"reduce_max reduce_amax max amax", reduction<max>, "X axis"},
-      {"reduce_all all", quantifier<min>},
-      {"reduce_any any", quantifier<max>},
+      {"reduce_all all", logical_reduction<min>},
+      {"reduce_any any", logical_reduction<max>},
       {"logsumexp", logsumexp},
       {"p_norm", p_norm},
       {"norm", l2_normalize},

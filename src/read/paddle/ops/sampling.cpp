@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "compose/channels.h"
 #include "compose/grid_sample.h"
 #include "compose/patches.h"
 #include "ops/conv.h"
@@ -10,26 +11,20 @@
 namespace netlift::paddle {
 namespace {
 
-using ops::GridSampling;
-
-Wire grid_sample_op(Call& op) {
-  const std::string mode = op.string("mode", "bilinear");
-  const std::string padding = op.string("padding_mode", "zeros");
-  require(mode == "bilinear" || mode == "nearest", "the mode \"", mode, "\" is not supported");
-  require(padding == "zeros" || padding == "border" || padding == "reflection", "the padding \"",
-          padding, "\" is not supported");
-  GridSampling sampling{.aligns_corners = op.flag("align_corners", true)};
-  if (mode == "nearest") {
-    sampling.interpolation = op.is_from_json() ? GridSampling::Interpolation::nearest
-                                               : GridSampling::Interpolation::nearest_away;
-  }
-  if (padding == "border") sampling.outside = GridSampling::Outside::border;
-  if (padding == "reflection") sampling.outside = GridSampling::Outside::reflection;
+Wire grid_sample_op(OpReader& op) {
+  using enum GridSampling::Interpolation;
+  using enum GridSampling::Outside;
+  const GridSampling sampling{
+      op.choice<GridSampling::Interpolation>(
+          "mode", {{"bilinear", linear}, {"nearest", op.is_from_json() ? nearest : nearest_away}}),
+      op.choice<GridSampling::Outside>(
+          "padding_mode", {{"zeros", zeros}, {"border", border}, {"reflection", reflection}}),
+      op.flag("align_corners", true)};
   const Wire x = op.input();
   const Wire grid = op.input("Grid");
-  const oplist::Layout layout{false, x.rank()};
-  Wire y = ops::grid_sample(layout.to_last(x), grid, sampling);
-  if (!op.is_from_json() && x.rank() == 5 && mode == "nearest" && padding == "zeros") {
+  const ChannelLayout layout{false, x.rank()};
+  Wire y = grid_sample(layout.to_last(x), grid, sampling);
+  if (x.rank() == 5 && sampling.interpolation == nearest_away && sampling.outside == zeros) {
     // In a volume, Paddle 2 asks whether a point lies between the outer centres before rounding it.
     const Wire sizes = cast(reverse(sizes_of(x, 2, 5), 0), grid.dtype());
     const Wire reach = sampling.aligns_corners ? grid.scalar(1) : 1 - 1 / sizes;
@@ -38,7 +33,7 @@ Wire grid_sample_op(Call& op) {
   return layout.from_last(y);
 }
 
-Wire affine_grid_op(Call& op) {
+Wire affine_grid_op(OpReader& op) {
   Wire theta = op.input("Theta");
   Wire sizes = op.required_sizes("OutputShape output_shape");
   if (theta.shape()[-1].is_number()) sizes = reshape(sizes, {theta.shape()[-1].number() + 1});
@@ -47,13 +42,13 @@ Wire affine_grid_op(Call& op) {
   if (aligns_corners) {
     // Paddle divides by the count of steps between the corners, so a size of 1 gives only NaN.
     const Wire steps = cast(reduce_all(Reduction::min, sizes) - 1, theta.dtype());
-    theta = select(is_equal(steps, 0), theta.scalar(NAN), theta);
+    theta = select(equal(steps, 0), theta.scalar(NAN), theta);
   }
-  return ops::affine_grid(theta, sizes, aligns_corners);
+  return affine_grid(theta, sizes, aligns_corners);
 }
 
 // Unlike a convolution, these list the padding as top, left, bottom, right.
-ops::Window patch_window(Call& op) {
+ops::Window patch_window(OpReader& op) {
   const Integers sides = op.integers("paddings");
   require(sides.size() == 4, "expected four paddings but found ", sides);
   return {op.integers("strides"),
@@ -64,28 +59,28 @@ ops::Window patch_window(Call& op) {
 }
 
 // As [batch, channels * taps, windows].
-Wire unfold_op(Call& op) {
-  const Wire patches = ops::unfold(oplist::Layout{false, 4}.to_last(op.input()),
-                                   op.integers("kernel_sizes"), patch_window(op));
+Wire unfold_op(OpReader& op) {
+  const Wire patches = unfold(ChannelLayout{false, 4}.to_last(op.input()),
+                              op.integers("kernel_sizes"), patch_window(op));
   return merge_axes(transpose(merge_axes(patches, 1, 3), {0, 3, 2, 1}), 1, 3);
 }
 
-Wire fold_op(Call& op) {
-  const Wire x = oplist::with_rank(op.input(), 3);
+Wire fold_op(OpReader& op) {
+  const Wire x = with_rank(op.input(), 3);
   const Integers size = op.integers("kernel_sizes");
   const Wire taps = reduce_all(Reduction::product, x.integers(size));
   const Wire patches = reshape(x, {size_of(x, 0), size_of(x, 1) / taps, taps, size_of(x, 2)});
-  return oplist::Layout{false, 4}.from_last(ops::fold(
+  return ChannelLayout{false, 4}.from_last(fold(
       transpose(patches, {0, 3, 2, 1}), op.required_sizes("output_sizes"), size, patch_window(op)));
 }
 
 // Samples the image under each tap, moved by its offset, and then convolves with a 1 x 1 kernel.
 // Each group of channels that shares offsets is sampled as an image of its own.
-Wire deformable_convolution(Call& op) {
+Wire deformable_convolution(OpReader& op) {
   op.ignore("im2col_step");
-  const Wire x = oplist::with_rank(op.input("Input"), 4);
-  const Wire weights = oplist::with_rank(op.input("Filter"), 4);
-  const Wire given = oplist::with_rank(op.input("Offset"), 4);
+  const Wire x = with_rank(op.input("Input"), 4);
+  const Wire weights = with_rank(op.input("Filter"), 4);
+  const Wire given = with_rank(op.input("Offset"), 4);
   const Integers kernel = weights.shape().part(2, 4).sizes();
   const ops::Window window = window_of(op, kernel);
   const Wire groups = x.integers({op.integer("deformable_groups", 1)});
@@ -97,14 +92,14 @@ Wire deformable_convolution(Call& op) {
   const Wire offsets = reshape(given, {images, taps, 2, windows});
   std::vector<Wire> indices;
   for (int axis = 0; axis < 2; ++axis) {
-    const Wire starts = count_up_to(pick(windows, 0, axis)) * x.integers({window.stride(axis)}) -
+    const Wire starts = arange(pick(windows, 0, axis)) * x.integers({window.stride(axis)}) -
                         x.integers({window.pad_before(axis)});
-    const Wire reach = count_up_to(pick(taps, 0, axis)) * x.integers({window.dilation(axis)});
+    const Wire reach = arange(pick(taps, 0, axis)) * x.integers({window.dilation(axis)});
     indices.push_back(cast(along(reach, axis, 4) + along(starts, axis + 2, 4), x.dtype()) +
                       pick(offsets, 3, axis));
   }
   const Wire grouped = move_axis(reshape(x, {images, channels, sizes_of(x, 2, 4)}), 1, 3);
-  Wire samples = ops::sample_at(grouped, indices, {});
+  Wire samples = sample_at(grouped, indices, {});
   if (const Wire mask = op.optional_input("Mask"))
     samples = samples * reshape(mask, {images, taps, windows, 1});
   samples = reshape(merge_axes(samples, 1, 3),
@@ -116,7 +111,7 @@ Wire deformable_convolution(Call& op) {
 
 }  // namespace
 
-Entries sampling_ops() {
+OpFamily sampling_ops() {
   return {
       {"grid_sample grid_sampler", grid_sample_op, "X Grid", "Output"},
       {"affine_grid", affine_grid_op, "Theta OutputShape", "Output"},

@@ -11,7 +11,7 @@ namespace {
 
 using Update = ops::ScatterND::Update;
 
-Wire scatter_rows(Call& op) {
+Wire scatter_rows(OpReader& op) {
   const Wire x = op.input();
   const Wire given = op.input("Ids");
   const Wire ids = reshape(given, {-1});
@@ -19,16 +19,16 @@ Wire scatter_rows(Call& op) {
   if (given.rank() == 0 && rows.rank() < x.rank()) rows = unsqueeze(rows, {0});
   rows = slice(rows, 0, 0, size_of(ids, 0));
   if (op.flag("overwrite", true)) return put_slices(x, 0, ids, rows);
-  return put_slices(put_slices(x, 0, ids, spread_like(x.scalar(0), rows)), 0, ids, rows,
+  return put_slices(put_slices(x, 0, ids, broadcast_like(x.scalar(0), rows)), 0, ids, rows,
                     Update::add);
 }
 
-Wire scatter_nd_add(Call& op) {
+Wire scatter_nd_add(OpReader& op) {
   return emit(ops::ScatterND{Update::add, true},
               {op.input(), op.input("Index"), op.input("Updates")});
 }
 
-Wire index_add(Call& op) {
+Wire index_add(OpReader& op) {
   return put_slices(op.input(), op.integer("axis", 0), op.input("Index"), op.input("AddValue"),
                     Update::add);
 }
@@ -42,7 +42,7 @@ Update update_named(const std::string& name) {
   return Update::replace;
 }
 
-Wire put_along_axis(Call& op) {
+Wire put_along_axis(OpReader& op) {
   const Wire x = op.input("Input");
   const Wire indices = op.input("Index");
   Wire values = op.input("Value");
@@ -54,24 +54,24 @@ Wire put_along_axis(Call& op) {
   const bool includes_self = op.flag("Include_self include_self", true);
   const auto reduced = [&](Wire base, Wire terms) {
     if (!includes_self && update != Update::replace) {
-      // Any of the terms will do as the start of an extreme.
+      // A minimum or maximum can start from any one of its terms.
       const bool is_extreme = update == Update::min || update == Update::max;
-      const Wire neutral = spread_like(base.scalar(update == Update::add ? 0 : 1), terms);
-      base = ops::scatter_elements(base, indices, is_extreme ? terms : neutral, axis);
+      const Wire neutral = broadcast_like(base.scalar(update == Update::add ? 0 : 1), terms);
+      base = scatter_elements(base, indices, is_extreme ? terms : neutral, axis);
     }
-    return ops::scatter_elements(base, indices, terms, axis, update);
+    return scatter_elements(base, indices, terms, axis, update);
   };
   if (reduction != "mean") return reduced(x, values);
-  const Wire counts = reduced(spread_like(x.scalar(1), x), spread_like(x.scalar(1), values));
+  const Wire counts = reduced(broadcast_like(x.scalar(1), x), broadcast_like(x.scalar(1), values));
   return reduced(x, values) / counts;
 }
 
-// `value` in the shape of `block`, without the leading axes of size 1 that it may have besides.
+// `value` broadcast to the shape of `block`. The reshape drops any extra leading axes of size 1.
 Wire fitted_to(Wire value, Wire block) {
-  return reshape(expand(value, {oplist::shape_of(block)}), {oplist::shape_of(block)});
+  return reshape(expand(value, {shape_of(block)}), {shape_of(block)});
 }
 
-Wire index_put(Call& op) {
+Wire index_put(OpReader& op) {
   const Wire x = op.input();
   const Wire value = op.input("Value");
   const std::vector<Wire> indices = op.inputs("Indices");
@@ -88,7 +88,7 @@ Wire index_put(Call& op) {
   std::vector<Wire> columns;
   for (const Wire index : indices) {
     if (index.dtype() != DType::boolean) {
-      columns.push_back(cast(index, DType::int64));
+      columns.push_back(int64(index));
       continue;
     }
     const Wire found = emit(ops::NonZero{}, {index});
@@ -100,11 +100,12 @@ Wire index_put(Call& op) {
               {x, places, fitted_to(value, block)});
 }
 
-Wire masked_fill(Call& op) {
-  const Wire x = op.elements();
-  return select(op.elements("Mask"), cast(op.elements("Value"), x.dtype()), x);
+Wire masked_fill(OpReader& op) {
+  const Wire x = op.any_rank_input();
+  return select(op.any_rank_input("Mask"), cast(op.any_rank_input("Value"), x.dtype()), x);
 }
 
+// begin:end:step along one axis.
 struct Cut {
   std::int64_t axis;
   Wire begin;
@@ -112,7 +113,8 @@ struct Cut {
   std::int64_t step;
 };
 
-// Narrows x to the block that is written, then wraps the new block in what lay around it.
+// x[cuts] = value. It slices x down to the block one axis at a time, and then goes back up, joining
+// the new block to what lay before and after it on each axis.
 Wire overwritten(Wire x, const std::vector<Cut>& cuts, Wire value) {
   std::vector<Wire> levels{x};
   for (const auto& [axis, begin, end, step] : cuts)
@@ -122,19 +124,19 @@ Wire overwritten(Wire x, const std::vector<Cut>& cuts, Wire value) {
     const auto& [axis, begin, end, step] = cuts[index];
     const Wire around = levels[index];
     if (step != 1) {
-      const Wire positions = slice(count_up_to(size_of(around, axis)), 0, begin, end, step);
+      const Wire positions = slice(arange(size_of(around, axis)), 0, begin, end, step);
       result = put_slices(around, axis, positions, result);
       continue;
     }
     const Wire before = slice(around, axis, 0, begin);
     const Wire after = slice(around, axis, size_of(before, axis) + size_of(result, axis));
-    result = reshape(concat({before, result, after}, axis), {oplist::shape_of(around)});
+    result = reshape(concat({before, result, after}, axis), {shape_of(around)});
   }
   return result;
 }
 
-// The value broadcasts against the block as the subscript gives it: without the axes that it drops,
-// and with those that it adds. Returns it with the block's own axes.
+// In `x[1, None, 2:] = value`, the value broadcasts against a block that lacks the `dropped` axes
+// and has the `added` ones. This gives the value x's own `rank` axes instead.
 Wire with_block_axes(Wire value, int rank, const Axes& dropped, const Axes& added) {
   std::vector<bool> is_new;
   auto next_added = added.begin();
@@ -153,7 +155,7 @@ Wire with_block_axes(Wire value, int rank, const Axes& dropped, const Axes& adde
   return unsqueeze(squeeze(value, new_axes), dropped);
 }
 
-Wire set_value(Call& op) {
+Wire set_value(OpReader& op) {
   const Wire x = op.input("Input");
   const Axes axes = op.integers("axes");
   const Axes dropped = op.integers("decrease_axes");
@@ -176,7 +178,7 @@ Wire set_value(Call& op) {
 
 }  // namespace
 
-Entries scatter_ops() {
+OpFamily scatter_ops() {
   return {
       {"scatter", scatter_rows, "X Ids Updates"},
       {"scatter_nd_add", scatter_nd_add, "X Index Updates"},

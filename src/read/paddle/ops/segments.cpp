@@ -1,6 +1,5 @@
 #include <string>
 
-#include "ops/gather.h"
 #include "ops/require.h"
 #include "read/paddle/ops/table.h"
 
@@ -8,12 +7,12 @@
 namespace netlift::paddle {
 namespace {
 
-// Makes `count` rows. One that no id names is zero.
+// Row i of the `count` results reduces the rows whose id is i, and is zero if there are none.
 Wire reduced_by_id(Wire rows, Wire ids, Wire count, const std::string& reduction) {
   using enum ops::ScatterND::Update;
   const Wire zeros = expand(rows.scalar(0), {count, sizes_of(rows, 1, rows.rank())});
   if (reduction == "MAX" || reduction == "MIN") {
-    // Any of the rows will do as the start of an extreme.
+    // A minimum or maximum can start from any one of its rows.
     return put_slices(put_slices(zeros, 0, ids, rows), 0, ids, rows,
                       reduction == "MAX" ? max : min);
   }
@@ -21,38 +20,35 @@ Wire reduced_by_id(Wire rows, Wire ids, Wire count, const std::string& reduction
   if (reduction == "SUM") return sums;
   require(reduction == "MEAN", "the reduction \"", reduction, "\" is not supported");
   const Wire members =
-      put_slices(expand(rows.scalar(0), {count}), 0, ids, spread_like(rows.scalar(1), ids), add);
-  return sums / along(larger(members, 1), 0, rows.rank());
+      put_slices(expand(rows.scalar(0), {count}), 0, ids, broadcast_like(rows.scalar(1), ids), add);
+  return sums / along(maximum(members, 1), 0, rows.rank());
 }
 
-Wire id_list(Call& op, std::string_view slot) {
-  const Wire ids = cast(reshape(op.input(slot), {-1}), DType::int64);
+Wire id_list(OpReader& op, std::string_view slot) {
+  const Wire ids = int64(reshape(op.input(slot), {-1}));
   return emit(ops::Require{"an id is negative"}, {ids, ids >= 0});
 }
 
-Wire segment_pool(Call& op) {
+Wire segment_pool(OpReader& op) {
   const Wire given = id_list(op, "SegmentIds");
   const Wire ids = emit(ops::Require{"the ids of segments must be sorted"},
                         {given, slice(given, 0, 0, -1) <= slice(given, 0, 1)});
-  const Wire count = larger(reduce_all(Reduction::max, ids) + 1, 0);
+  const Wire count = maximum(reduce_all(Reduction::max, ids) + 1, 0);
   return reduced_by_id(op.input(), ids, count, op.string("pooltype", "SUM"));
 }
 
 // The features of the node at one end of each edge.
-Wire at_edges(Call& op, std::string_view nodes, std::string_view ends) {
-  return emit(ops::Gather{}, {op.input(nodes), id_list(op, ends)});
+Wire at_edges(OpReader& op, std::string_view nodes, std::string_view ends) {
+  return take(op.input(nodes), id_list(op, ends));
 }
 
-Wire message_of(Call& op, Wire a, Wire b) {
+Wire message_of(OpReader& op, Wire a, Wire b) {
   require(a.rank() == b.rank(), "features of the shapes ", a.shape(), " and ", b.shape(),
           " do not make a message");
-  const std::string function = op.string("message_op", "ADD");
-  require(function == "ADD" || function == "MUL", "the message \"", function,
-          "\" is not supported");
-  return function == "ADD" ? a + b : a * b;
+  return op.choice("message_op", {"ADD", "MUL"}) == 0 ? a + b : a * b;
 }
 
-Wire send_and_receive(Call& op) {
+Wire send_and_receive(OpReader& op) {
   Wire messages = at_edges(op, "X", "Src_index");
   if (const Wire edges = op.optional_input("Y")) messages = message_of(op, messages, edges);
   const Wire wanted = op.scalar("Out_size out_size", DType::int64, 0);
@@ -61,13 +57,13 @@ Wire send_and_receive(Call& op) {
                        op.string("reduce_op", "SUM"));
 }
 
-Wire send_from_both_ends(Call& op) {
+Wire send_from_both_ends(OpReader& op) {
   return message_of(op, at_edges(op, "X", "Src_index"), at_edges(op, "Y", "Dst_index"));
 }
 
 }  // namespace
 
-Entries segment_ops() {
+OpFamily segment_ops() {
   return {
       {"segment_pool", segment_pool, "X SegmentIds"},
       {"send_u_recv graph_send_recv", send_and_receive, "X Src_index Dst_index Out_size"},

@@ -1,3 +1,4 @@
+#include "compose/split.h"
 #include "ops/conv.h"
 #include "ops/recurrent.h"
 #include "ops/softmax.h"
@@ -5,14 +6,14 @@
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
-// Fluid's ops on LoD tensors, whose rows are the steps of sequences laid end to end. netlift takes
-// all the rows to be one sequence.
+// Paddle 1's ops on LoD ("level of detail") tensors, whose rows are the steps of sequences laid end
+// to end. netlift takes all the rows to be one sequence.
 namespace netlift::paddle {
 namespace {
 
 using ops::Recurrent;
 
-Activation activation_of(Call& op, std::string_view name, std::string_view fallback) {
+Activation activation_of(OpReader& op, std::string_view name, std::string_view fallback) {
   const std::string kind = op.string(name, fallback);
   if (kind == "sigmoid") return {Activation::Kind::sigmoid};
   if (kind == "tanh") return {Activation::Kind::tanh};
@@ -23,11 +24,11 @@ Activation activation_of(Call& op, std::string_view name, std::string_view fallb
 
 // Paddle's gates are candidate, input, forget, output.
 Wire in_lstm_order(Wire stacked) {
-  const std::vector<Wire> gates = oplist::split_evenly(stacked, 1, 4);
+  const std::vector<Wire> gates = split_evenly(stacked, 1, 4);
   return concat({gates[1], gates[2], gates[0], gates[3]}, 1);
 }
 
-Wire lstm(Call& op) {
+Wire lstm(OpReader& op) {
   Recurrent cell{Recurrent::Cell::lstm, activation_of(op, "candidate_activation", "tanh"),
                  activation_of(op, "gate_activation", "sigmoid"), op.flag("is_reverse")};
   const Activation output = activation_of(op, "cell_activation", "tanh");
@@ -48,10 +49,10 @@ Wire lstm(Call& op) {
                  {0});
 }
 
-Wire gru(Call& op) {
+Wire gru(OpReader& op) {
   const Recurrent cell{Recurrent::Cell::gru, activation_of(op, "activation", "tanh"),
                        activation_of(op, "gate_activation", "sigmoid"), op.flag("is_reverse")};
-  // Whatever its declared shape, the memory holds the gates' matrix and then the candidate's.
+  // Despite its declared shape, the weight holds the gates' matrix and then the candidate's.
   const Wire units = size_of(op.input("Weight"), 0);
   const Wire rows = reshape(op.input("Weight"), {-1, units});
   Wire weights = concat(
@@ -69,21 +70,20 @@ Wire gru(Call& op) {
   return squeeze(emit(cell, {unsqueeze(projected, {0}), weights, op.optional_input("H0")}), {0});
 }
 
-Wire sequence_pool(Call& op) {
-  using enum ops::Reduce::Kind;
+Wire sequence_pool(OpReader& op) {
   op.ignore("pad_value");
   const Wire x = op.input();
   const std::string type = op.string("pooltype", "AVERAGE");
   if (type == "FIRST") return unsqueeze(pick(x, 0, 0), {0});
   if (type == "LAST") return unsqueeze(pick(x, 0, -1), {0});
-  if (type == "MAX") return reduce(max, x, {0}, true);
-  if (type == "AVERAGE") return reduce(mean, x, {0}, true);
-  if (type == "SUM") return reduce(sum, x, {0}, true);
+  if (type == "MAX") return reduce(Reduction::max, x, {0}, true);
+  if (type == "AVERAGE") return mean(x, {0}, true);
+  if (type == "SUM") return sum(x, {0}, true);
   require(type == "SQRT", "the pool type \"", type, "\" is not supported");
-  return reduce(sum, x, {0}, true) / unary(UnaryFunction::sqrt, cast(size_of(x, 0), x.dtype()));
+  return sum(x, {0}, true) / sqrt(cast(size_of(x, 0), x.dtype()));
 }
 
-Wire sequence_conv(Call& op) {
+Wire sequence_conv(OpReader& op) {
   require(!op.flag("paddingTrainable") && op.integer("contextStride", 1) == 1,
           "learned padding and strides are not supported");
   const Wire filter = op.input("Filter");
@@ -96,7 +96,7 @@ Wire sequence_conv(Call& op) {
 }
 
 // The first two rows of the transitions score the first tag and the last.
-Wire crf_decoding(Call& op) {
+Wire crf_decoding(OpReader& op) {
   const Wire scores = op.input("Emission");
   const Wire transitions = op.input("Transition");
   const Wire length = size_of(scores, 0);
@@ -108,14 +108,14 @@ Wire crf_decoding(Call& op) {
       {1, 0});
 }
 
-Wire sequence_softmax(Call& op) {
+Wire sequence_softmax(OpReader& op) {
   op.ignore("data_format");
   return emit(ops::Softmax{0}, {op.input()});
 }
 
 }  // namespace
 
-Entries sequence_ops() {
+OpFamily sequence_ops() {
   return {
       {"lstm", lstm, "", "Hidden"},
       {"gru", gru, "", "Hidden"},
@@ -123,7 +123,7 @@ Entries sequence_ops() {
       {"sequence_pool", sequence_pool},
       {"sequence_conv", sequence_conv, "X PaddingData Filter"},
       {"sequence_softmax", sequence_softmax},
-      {"sequence_reverse", [](Call& op) { return reverse(op.input(), 0); }, "X", "Y"},
+      {"sequence_reverse", [](OpReader& op) { return reverse(op.input(), 0); }, "X", "Y"},
   };
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compose/split.h"
 #include "ops/repeat.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -7,34 +8,34 @@
 namespace netlift::paddle {
 namespace {
 
-Wire pass_on(Call& op) {
+Wire identity_op(OpReader& op) {
   op.variables("Output");
   op.ignore("dst_place_type");
-  return op.elements();
+  return op.any_rank_input();
 }
 
 template <DType dtype>
-Wire shape(Call& op) {
-  return cast(oplist::shape_of(op.elements("Input X")), dtype);
+Wire shape(OpReader& op) {
+  return cast(shape_of(op.any_rank_input("Input X")), dtype);
 }
 
-Wire numel(Call& op) { return reduce(ops::Reduce::Kind::product, shape<DType::int64>(op), {0}); }
+Wire numel(OpReader& op) { return reduce(Reduction::product, shape<DType::int64>(op), {0}); }
 
-Wire reshape_op(Call& op) {
-  return oplist::reshape_copying_zeros(op.elements(), op.required_sizes("ShapeTensor Shape shape"));
+Wire reshape_op(OpReader& op) {
+  return reshape_copying_zeros(op.any_rank_input(), op.required_sizes("ShapeTensor Shape shape"));
 }
 
-Wire flatten(Call& op) {
+Wire flatten(OpReader& op) {
   const Wire x = op.input();
-  if (op.has("axis")) return oplist::as_matrix(x, op.integer("axis"));
+  if (op.has("axis")) return as_matrix(x, op.integer("axis"));
   const std::int64_t first = op.integer("start_axis", 1);
   const std::int64_t last = op.integer("stop_axis", 1);
   if (x.rank() == 0) return unsqueeze(x, {0});
   return merge_axes(x, resolve_axis(first, x.rank()), resolve_axis(last, x.rank()) + 1);
 }
 
-// An axis goes only if its size is 1, so where that size is free the rank is too.
-Wire squeeze_op(Call& op) {
+// Paddle drops an axis only if its size is 1. If that size is free, the result's rank is unknown.
+Wire squeeze_op(OpReader& op) {
   const Wire x = op.input();
   Axes axes = op.known_integers("axes axis");
   if (x.rank() == 0) return x;
@@ -42,7 +43,7 @@ Wire squeeze_op(Call& op) {
   for (std::int64_t& axis : axes) axis = resolve_axis(axis, x.rank());
   Axes ones;
   std::vector<Size> sizes;
-  bool is_settled = true;
+  bool is_known = true;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Wire size = size_of(x, axis);
     if (std::ranges::count(axes, axis) == 0 || !may_equal(x.shape()[axis], 1)) {
@@ -50,16 +51,16 @@ Wire squeeze_op(Call& op) {
     } else if (x.shape()[axis] == 1) {
       ones.push_back(axis);
     } else {
-      const Wire stays = compare(ops::Compare::Relation::not_equal, size, size.scalar(1));
-      sizes.emplace_back(slice(size, 0, 0, cast(stays, DType::int64)));
-      is_settled = false;
+      const Wire stays = compare(Relation::not_equal, size, size.scalar(1));
+      sizes.emplace_back(slice(size, 0, 0, int64(stays)));
+      is_known = false;
     }
   }
-  return is_settled ? squeeze(x, ones) : reshape(x, sizes);
+  return is_known ? squeeze(x, ones) : reshape(x, sizes);
 }
 
-// Each axis counts in the result of those before it.
-Wire unsqueeze_op(Call& op) {
+// The axes are inserted one by one, so each is numbered in the result of the insertions before it.
+Wire unsqueeze_op(OpReader& op) {
   Wire x = op.input();
   for (const std::int64_t axis : op.known_integers("AxesTensor AxesTensorList axes axis")) {
     x = unsqueeze(x, {axis});
@@ -67,64 +68,63 @@ Wire unsqueeze_op(Call& op) {
   return x;
 }
 
-Wire transpose_op(Call& op) {
+Wire transpose_op(OpReader& op) {
   op.ignore("data_format");
-  return transpose(op.elements(), op.integers("axis perm"));
+  return transpose(op.any_rank_input(), op.integers("axis perm"));
 }
 
-std::vector<Wire> parts_of(Call& op) {
+std::vector<Wire> parts_of(OpReader& op) {
   std::vector<Wire> parts = op.inputs();
   require(!parts.empty(), "there is no input");
   return parts;
 }
 
-Wire split_op(Call& op) {
+Wire split_op(OpReader& op) {
   const Wire x = op.input();
   const std::int64_t axis = op.known_integer("AxisTensor axis", 0);
   const std::int64_t count = op.integer("num", 0);
   const Wire lengths = op.sizes("SectionsTensorList sections");
   if (count > 0 || !lengths) {
-    op.give("Out", oplist::split_evenly(x, axis, count));
+    op.set_output("Out", split_evenly(x, axis, count));
   } else if (const auto known = lengths.fact().integers()) {
-    op.give("Out", oplist::split(x, axis, *known));
+    op.set_output("Out", split(x, axis, *known));
   } else {
     // Of lengths that are computed, one may still be -1.
-    const Wire rest = size_of(x, axis) - reduce(ops::Reduce::Kind::sum, lengths, {0}, true) - 1.0;
-    const Wire is_open = compare(ops::Compare::Relation::less, lengths, lengths.scalar(0));
-    const Wire ends =
-        emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0}, {select(is_open, rest, lengths)});
+    const Wire rest = size_of(x, axis) - sum(lengths, {0}, true) - 1.0;
+
+    const Wire ends = cumulative_sum(select(lengths < 0, rest, lengths), 0);
     std::vector<Wire> parts(op.result_count("Out"));
     for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
       parts[i] = slice(x, axis, i == 0 ? Size(0) : pick(ends, 0, i - 1), pick(ends, 0, i));
     }
-    op.give("Out", parts);
+    op.set_output("Out", parts);
   }
   return {};
 }
 
-Wire unstack(Call& op) {
+Wire unstack(OpReader& op) {
   op.ignore("num");
   const std::int64_t axis = op.integer("axis", 0);
-  std::vector<Wire> parts = oplist::split_evenly(op.input(), axis, op.result_count("Y Out"));
+  std::vector<Wire> parts = split_evenly(op.input(), axis, op.result_count("Y Out"));
   for (Wire& part : parts) part = squeeze(part, {axis});
-  op.give("Y Out", parts);
+  op.set_output("Y Out", parts);
   return {};
 }
 
 // A size of -1 leaves the axis as it is, as 1 does in broadcasting.
-Wire expand_to(Call& op) {
+Wire expand_to(OpReader& op) {
   const Wire sizes = op.required_sizes("Shape expand_shapes_tensor shape");
   const Wire x = op.input();
   const std::vector<Dim> dims = sizes.fact().dims();
   std::vector<Size> resolved;
   for (std::int64_t axis = 0; axis < std::ssize(dims); ++axis) {
     const Wire size = pick(sizes, 0, axis);
-    resolved.emplace_back(dims[axis].is_never_negative() ? size : unary(UnaryFunction::abs, size));
+    resolved.emplace_back(dims[axis].is_never_negative() ? size : abs(size));
   }
   return expand(x, resolved);
 }
 
-Wire tile(Call& op) {
+Wire tile(OpReader& op) {
   Wire x = op.input();
   const Wire counts = op.required_sizes(
       "RepeatTimes repeat_times_tensor ExpandTimes expand_times_tensor expand_times repeat_times");
@@ -133,21 +133,21 @@ Wire tile(Call& op) {
   return emit(ops::Tile{}, {x, size_list(x, {x.integers(Integers(x.rank() - given, 1)), counts})});
 }
 
-Wire expand_as(Call& op) {
+Wire expand_as(OpReader& op) {
   const Wire other = op.optional_input("Y");
   const Wire target = op.sizes("target_shape");
   require(other || target, "the shape to expand to is missing");
-  return expand(op.input(), {other ? oplist::shape_of(other) : target});
+  return expand(op.input(), {other ? shape_of(other) : target});
 }
 
 }  // namespace
 
-Entries shape_ops() {
+OpFamily shape_ops() {
   return {
-      {"assign assign_out share_data memcpy", pass_on, "X Output"},
+      {"assign assign_out share_data memcpy", identity_op, "X Output"},
       {"shape", shape<DType::int32>, "Input"},
       {"shape64", shape<DType::int64>, "Input"},
-      {"is_empty", [](Call& op) { return is_equal(numel(op), 0); }},
+      {"is_empty", [](OpReader& op) { return equal(numel(op), 0); }},
       {"size numel", numel, "Input"},
       {"reshape reshape2", reshape_op, "X shape"},
       {"flatten flatten2 flatten_contiguous_range", flatten},
@@ -155,18 +155,19 @@ Entries shape_ops() {
       {"unsqueeze unsqueeze2", unsqueeze_op, "X axis"},
       {"transpose transpose2", transpose_op},
       {"concat",
-       [](Call& op) { return concat(parts_of(op), op.known_integer("AxisTensor axis", 0)); },
+       [](OpReader& op) { return concat(parts_of(op), op.known_integer("AxisTensor axis", 0)); },
        "X axis"},
-      {"stack", [](Call& op) { return stack(parts_of(op), op.integer("axis", 0)); }, "X", "Y"},
+      {"stack", [](OpReader& op) { return stack(parts_of(op), op.integer("axis", 0)); }, "X", "Y"},
       {"split", split_op, "X sections axis"},
       {"split_with_num", split_op, "X axis"},
       {"unstack unbind", unstack, "X", "Y Out"},
-      {"expand", [](Call& op) { return op.is_from_json() ? expand_to(op) : tile(op); }, "X shape"},
+      {"expand", [](OpReader& op) { return op.is_from_json() ? expand_to(op) : tile(op); },
+       "X shape"},
       {"expand_v2", expand_to},
       {"expand_as expand_as_v2", expand_as, "X Y"},
       {"broadcast_tensors",
-       [](Call& op) {
-         op.give("Out", broadcast_together(op.inputs()));
+       [](OpReader& op) {
+         op.set_output("Out", broadcast_together(op.inputs()));
          return Wire();
        }},
       {"tile", tile, "X repeat_times"},

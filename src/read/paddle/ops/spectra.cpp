@@ -1,23 +1,22 @@
 #include <numbers>
 
 #include "compose/complex.h"
+#include "compose/deferred.h"
 #include "compose/fourier.h"
-#include "ops/gather.h"
 #include "read/paddle/ops/table.h"
 
 // Complex numbers, Fourier transforms, and the frames of a signal.
 namespace netlift::paddle {
 namespace {
 
-Wire angle(Call& op) {
-  const Wire z = as_float(op.elements());
-  if (z.dtype() == DType::complex64)
-    return binary(BinaryFunction::atan2, imaginary_part(z), real_part(z));
+Wire angle(OpReader& op) {
+  const Wire z = as_float(op.any_rank_input());
+  if (z.dtype() == DType::complex64) return complex_phase(z);
   return select(z < 0, z.scalar(std::numbers::pi),
                 op.is_from_json() ? only_where(is_nan(z), z) : z.scalar(0));
 }
 
-Axes fourier_axes(Call& op) {
+Axes fourier_axes(OpReader& op) {
   Axes axes = op.integers("axes");
   require(!axes.empty(), "the axes of the transform are missing");
   return axes;
@@ -28,21 +27,22 @@ Wire transformed(Wire z, std::span<const std::int64_t> axes, bool is_inverse) {
   return z;
 }
 
-// Scales y as the op asks. An inverse transform has divided it by the signal's sizes already.
-Wire normalized(Call& op, Wire y, Wire signal, bool is_divided) {
+// Scales y as the op's "normalization" asks. `is_divided` says that y has already been divided by
+// the size of the signal, as an inverse transform does.
+Wire normalized(OpReader& op, Wire y, Wire signal, bool is_divided) {
   const std::string mode = op.string("normalization", "backward");
   require(mode == "backward" || mode == "forward" || mode == "ortho", "the normalization \"", mode,
           "\" is not supported");
   const double wanted = mode == "ortho" ? 0.5 : (mode == "forward") == op.flag("forward") ? 1 : 0;
-  const double power = (is_divided ? 1 : 0) - wanted;
-  if (power == 0) return y;
+  const double exponent = (is_divided ? 1 : 0) - wanted;
+  if (exponent == 0) return y;
   Wire count = cast(y.integers({1}), DType::float32);
   for (const std::int64_t axis : fourier_axes(op))
     count = count * cast(size_of(signal, axis), DType::float32);
-  return y * cast(raised(count, power), y.dtype());
+  return y * cast(power(count, exponent), y.dtype());
 }
 
-Wire fft(Call& op) {
+Wire fft(OpReader& op) {
   const Wire x = op.input();
   require(x.dtype() != DType::float64, "its result is complex128, which is not supported");
   const Axes axes = fourier_axes(op);
@@ -54,7 +54,7 @@ Wire fft(Call& op) {
 }
 
 // A forward transform with a real result is the inverse one of the conjugate.
-Wire fft_to_real(Call& op) {
+Wire fft_to_real(OpReader& op) {
   const Axes axes = fourier_axes(op);
   const Wire given = op.flag("forward") ? conjugate(op.input()) : op.input();
   const Wire z =
@@ -65,31 +65,30 @@ Wire fft_to_real(Call& op) {
         size > 0 ? 0 : in[0].shape().part(in[0].rank() - 1, in[0].rank()).sizes()[0];
     return inverse_real_fourier(in[0], size > 0 ? size : 2 * (own - 1));
   };
-  const Wire y =
-      move_axis(oplist::once_known(size > 0 || z.shape()[-1].is_number(), {z},
-                                   {DType::float32, z.shape().with(-1, Dim::unknown())}, build),
-                -1, axes.back());
+  const Wire y = move_axis(once_known(size > 0 || z.shape()[-1].is_number(), {z},
+                                      {DType::float32, z.shape().with(-1, Dim::unknown())}, build),
+                           -1, axes.back());
   return normalized(op, y, y, true);
 }
 
 // Where each sample of each frame lies in the signal, as [frames, samples].
-Wire frame_positions(Call& op, Wire frames, Wire length) {
+Wire frame_positions(OpReader& op, Wire frames, Wire length) {
   const std::int64_t hop = op.integer("hop_length");
   require(hop > 0, "the hop length ", hop, " must be positive");
-  return unsqueeze(count_up_to(frames) * frames.integers({hop}), {1}) + count_up_to(length);
+  return frame_positions(frames, length, frames.integers({hop}));
 }
 
 // On the first axis the frames come before their samples, and on the last axis after them.
-Wire frame(Call& op) {
+Wire frame(OpReader& op) {
   const Wire x = op.input();
   const std::int64_t axis = op.integer("axis", -1);
   const Wire length = op.required_sizes("frame_length");
   const Wire frames = (size_of(x, axis) - length) / op.required_sizes("hop_length") + 1;
   const Wire positions = frame_positions(op, frames, length);
-  return emit(ops::Gather{axis}, {x, axis == 0 ? positions : transpose(positions, {1, 0})});
+  return take(x, axis == 0 ? positions : transpose(positions, {1, 0}), axis);
 }
 
-Wire overlap_add(Call& op) {
+Wire overlap_add(OpReader& op) {
   const bool is_first = op.integer("axis", -1) == 0;
   const Wire x = is_first ? op.input() : move_axis(move_axis(op.input(), -2, 0), -1, 0);
   const Wire length = (size_of(x, 0) - 1) * op.required_sizes("hop_length") + size_of(x, 1);
@@ -101,17 +100,19 @@ Wire overlap_add(Call& op) {
 
 }  // namespace
 
-Entries spectrum_ops() {
+OpFamily spectrum_ops() {
   return {
-      {"complex", [](Call& op) { return make_complex(op.elements("X"), op.elements("Y")); }, "X Y"},
-      {"real", [](Call& op) { return real_part(op.elements()); }},
-      {"imag", [](Call& op) { return imaginary_part(op.elements()); }},
-      {"conj", [](Call& op) { return conjugate(op.elements()); }},
+      {"complex",
+       [](OpReader& op) { return make_complex(op.any_rank_input("X"), op.any_rank_input("Y")); },
+       "X Y"},
+      {"real", [](OpReader& op) { return real_part(op.any_rank_input()); }},
+      {"imag", [](OpReader& op) { return imaginary_part(op.any_rank_input()); }},
+      {"conj", [](OpReader& op) { return conjugate(op.any_rank_input()); }},
       {"angle", angle},
       {"as_complex",
-       [](Call& op) { return make_complex(pick(op.input(), -1, 0), pick(op.input(), -1, 1)); }},
+       [](OpReader& op) { return make_complex(pick(op.input(), -1, 0), pick(op.input(), -1, 1)); }},
       {"as_real",
-       [](Call& op) {
+       [](OpReader& op) {
          return stack({real_part(op.input()), imaginary_part(op.input())}, -1);
        }},
       {"fft_c2c fft_r2c", fft},

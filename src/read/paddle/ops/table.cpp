@@ -1,9 +1,11 @@
 #include "read/paddle/ops/table.h"
 
+#include "read/common/names.h"
+
 namespace netlift::paddle {
 
-const oplist::Table<Entry>& table() {
-  static const oplist::Table<Entry> all{
+const OperatorTable<OpEntry>& table() {
+  static const OperatorTable<OpEntry> all{
       activation_ops(),  arithmetic_ops(),     array_ops(),     comparison_ops(),    control_ops(),
       convolution_ops(), creation_ops(),       detection_ops(), diagonal_ops(),      image_ops(),
       indexing_ops(),    linear_algebra_ops(), loss_ops(),      normalization_ops(), ordering_ops(),
@@ -13,9 +15,9 @@ const oplist::Table<Entry>& table() {
   return all;
 }
 
-Call::Results call(const Operation& op, const Scope& scope) {
+OpReader::Results translate_op(const Operation& op, const Scope& scope) {
   if (op.type == rebind) {
-    Call::Results results;
+    OpReader::Results results;
     require(op.inputs.size() == 1 && op.outputs.size() == 1 &&
                 op.inputs[0].variables.size() == op.outputs[0].variables.size(),
             "this op is not supported");
@@ -24,15 +26,13 @@ Call::Results call(const Operation& op, const Scope& scope) {
     }
     return results;
   }
-  const Entry* entry = table().find(op.type);
-  require(entry != nullptr,
-          "this op is not supported; stop before it with --output, or spell it "
-          "out with --replace");
-  Call call(op, scope, entry->operands, entry->results);
-  if (const Wire result = entry->build(call)) {
-    call.give(oplist::words_of(entry->results)[0], {result});
+  const OpEntry* entry = table().find(op.type);
+  if (entry == nullptr) refuse_unknown_op();
+  OpReader reader(op, scope, entry->operands, entry->results);
+  if (const Wire result = entry->build(reader)) {
+    reader.set_output(first_name(entry->results), {result});
   }
-  return std::move(call).finish();
+  return std::move(reader).finish();
 }
 
 }  // namespace netlift::paddle

@@ -3,54 +3,56 @@
 #include <string_view>
 #include <vector>
 
-#include "read/common/table.h"
-#include "read/paddle/ops/op_reader.h"
+#include "read/common/operator_table.h"
 #include "read/paddle/ops/common.h"
+#include "read/paddle/ops/op_reader.h"
 
 namespace netlift::paddle {
 
-struct Entry {
+/// One row of the table of ops.
+struct OpEntry {
   /// The op's names in either format.
   std::string_view names;
-  /// Returns the first result, or no value after giving the results itself.
-  Wire (*build)(Call&);
-  /// The slots' names, in the order of a JSON program.
+  /// Returns the op's first result, or no value if it has set all the results itself.
+  Wire (*build)(OpReader&);
+  /// The names of the operand and result slots, in the order in which a JSON program lists them.
   std::string_view operands = "X";
   std::string_view results = "Out";
 };
 
-using Entries = std::vector<Entry>;
+using OpFamily = std::vector<OpEntry>;
 
-Entries activation_ops();
-Entries arithmetic_ops();
-Entries array_ops();
-Entries comparison_ops();
-Entries control_ops();
-Entries convolution_ops();
-Entries creation_ops();
-Entries detection_ops();
-Entries diagonal_ops();
-Entries image_ops();
-Entries indexing_ops();
-Entries linear_algebra_ops();
-Entries loss_ops();
-Entries normalization_ops();
-Entries ordering_ops();
-Entries pooling_ops();
-Entries product_ops();
-Entries recurrent_ops();
-Entries reduction_ops();
-Entries region_ops();
-Entries sampling_ops();
-Entries scatter_ops();
-Entries segment_ops();
-Entries sequence_ops();
-Entries shape_ops();
-Entries spectrum_ops();
+// Each family is defined in the file of its name.
+OpFamily activation_ops();
+OpFamily arithmetic_ops();
+OpFamily array_ops();
+OpFamily comparison_ops();
+OpFamily control_ops();
+OpFamily convolution_ops();
+OpFamily creation_ops();
+OpFamily detection_ops();
+OpFamily diagonal_ops();
+OpFamily image_ops();
+OpFamily indexing_ops();
+OpFamily linear_algebra_ops();
+OpFamily loss_ops();
+OpFamily normalization_ops();
+OpFamily ordering_ops();
+OpFamily pooling_ops();
+OpFamily product_ops();
+OpFamily recurrent_ops();
+OpFamily reduction_ops();
+OpFamily region_ops();
+OpFamily sampling_ops();
+OpFamily scatter_ops();
+OpFamily segment_ops();
+OpFamily sequence_ops();
+OpFamily shape_ops();
+OpFamily spectrum_ops();
 
-const oplist::Table<Entry>& table();
+const OperatorTable<OpEntry>& table();
 
 /// Adds an op's nodes, and returns what it writes. Fails if it cannot be computed.
-Call::Results call(const Operation& op, const Scope& scope);
+OpReader::Results translate_op(const Operation& op, const Scope& scope);
 
 }  // namespace netlift::paddle

@@ -1,0 +1,1 @@
+netlift_tests(read_common USES read/common)
