@@ -6,6 +6,13 @@
 #include "tensor/extents.h"
 
 namespace netlift {
+namespace {
+
+void require_batch_and_channels(int rank) {
+  require(rank >= 2, "expected a batch axis and a channel axis, but there are only ", rank);
+}
+
+}  // namespace
 
 Wire as_scalar(Wire x) { return x.shape() == Shape{} ? x : reshape(x, {}); }
 
@@ -26,7 +33,7 @@ Wire indices_like(Wire x, int axis) {
 }
 
 Wire channels_last(Wire x, int rank) {
-  require(rank >= 2, "expected a batch axis and a channel axis, but there are only ", rank);
+  require_batch_and_channels(rank);
   Axes order = axis_range(1, rank);
   order[0] = 0;
   order.push_back(1);
@@ -34,6 +41,7 @@ Wire channels_last(Wire x, int rank) {
 }
 
 Wire channels_first(Wire x, int rank) {
+  require_batch_and_channels(rank);
   Axes order = axis_range(0, rank - 1);
   order.insert(order.begin() + 1, rank - 1);
   return transpose(x, order);

@@ -24,7 +24,7 @@ struct Neighbour {
 Wire reflected_into(Wire index, Wire size, bool aligns_corners) {
   const double low = aligns_corners ? 0 : -0.5;
   const Wire span = maximum(aligns_corners ? size - 1 : size, 1);
-  const Wire phase = (index - low) % span * 2;
+  const Wire phase = (index - low) % (span * 2);
   return span - abs(phase - span) + low;
 }
 
@@ -76,7 +76,7 @@ Wire sample_at(Wire x, const std::vector<Wire>& indices, const GridSampling& sam
     for (const Neighbour& next : neighbours_along(indices[axis], cast(size, x.dtype()), sampling)) {
       for (const Neighbour& corner : corners) {
         more.push_back({corner.index * size + next.index, corner.weight * next.weight,
-                        corner.is_inside ? (corner.is_inside & next.is_inside) : next.is_inside});
+                        corner.is_inside ? corner.is_inside & next.is_inside : next.is_inside});
       }
     }
     corners = std::move(more);

@@ -33,13 +33,13 @@ struct ExternalBlobs {
 };
 
 ExternalBlobs external_blobs(const Net& net) {
-  ExternalBlobs outside;
+  ExternalBlobs external;
   std::set<std::string> written;
   Names unlisted;
   for (const Operation& op : net.ops) {
     for (std::size_t position = 0; position < op.inputs.size(); ++position) {
       const std::string& blob = op.inputs[position];
-      if (!written.contains(blob) && outside.uses.emplace(blob, Use{&op, position}).second) {
+      if (!written.contains(blob) && external.uses.emplace(blob, Use{&op, position}).second) {
         unlisted.push_back(blob);
       }
     }
@@ -47,11 +47,11 @@ ExternalBlobs external_blobs(const Net& net) {
   }
   std::set<std::string> seen;
   for (const Names& list : {net.external_inputs, unlisted}) {
-    std::ranges::copy_if(list, std::back_inserter(outside.names), [&](const std::string& blob) {
-      return outside.uses.contains(blob) && seen.insert(blob).second;
+    std::ranges::copy_if(list, std::back_inserter(external.names), [&](const std::string& blob) {
+      return external.uses.contains(blob) && seen.insert(blob).second;
     });
   }
-  return outside;
+  return external;
 }
 
 // Exporters fill an input with one zero, so that the blob exists before the first run.
@@ -60,15 +60,16 @@ bool is_dummy(Wire filled) { return filled.shape().is_fixed() && filled.shape().
 // Guesses the inputs when the init net fills every blob. The candidates are the blobs that no op
 // takes as a weight, and those that hold a dummy are inputs. If no dummy is an op's first operand,
 // the first candidate is taken to be an input too, which the exporter filled with sample data.
-Names filled_inputs(const Workspace& workspace, const ExternalBlobs& outside) {
+Names filled_inputs(const Workspace& workspace, const ExternalBlobs& external) {
   Names data;
-  std::ranges::copy_if(outside.names, std::back_inserter(data),
-                       [&](const std::string& blob) { return !outside.uses.at(blob).is_weight(); });
+  std::ranges::copy_if(external.names, std::back_inserter(data), [&](const std::string& blob) {
+    return !external.uses.at(blob).is_weight();
+  });
   const auto holds_dummy = [&](const std::string& blob) {
     return is_dummy(workspace.find(blob)) && workspace.find(blob).fact().scalar() == 0;
   };
   const bool has_sample = std::ranges::none_of(data, [&](const std::string& blob) {
-    return holds_dummy(blob) && outside.uses.at(blob).position == 0;
+    return holds_dummy(blob) && external.uses.at(blob).position == 0;
   });
   Names names;
   for (const std::string& blob : data) {
@@ -77,20 +78,20 @@ Names filled_inputs(const Workspace& workspace, const ExternalBlobs& outside) {
   return names;
 }
 
-Names choose_inputs(Workspace& workspace, const ExternalBlobs& outside,
+Names choose_inputs(Workspace& workspace, const ExternalBlobs& external,
                     const std::map<std::string, Fact>& value_info, bool has_init_net) {
   Names names;
-  for (const std::string& blob : outside.names) {
+  for (const std::string& blob : external.names) {
     const bool is_open =
-        !workspace.find(blob) && (has_init_net || !outside.uses.at(blob).is_weight());
+        !workspace.find(blob) && (has_init_net || !external.uses.at(blob).is_weight());
     if (is_open || value_info.contains(blob)) names.push_back(blob);
   }
   if (names.empty() && has_init_net) {
-    names = filled_inputs(workspace, outside);
+    names = filled_inputs(workspace, external);
     workspace.recorder.builder().network().notes.push_back(
         text("the init net fills every blob; ", quoted_list(names), " was taken for the input"));
   }
-  for (const std::string& blob : outside.names) {
+  for (const std::string& blob : external.names) {
     const bool is_given = workspace.recorder.options().shapes.contains(blob);
     if (is_given && std::ranges::count(names, blob) == 0) names.push_back(blob);
   }
@@ -138,18 +139,18 @@ std::set<std::string> changed_by_each_run(const Net& net) {
 
 void declare_inputs(Workspace& workspace, const std::map<std::string, Fact>& value_info,
                     bool has_init_net) {
-  const ExternalBlobs outside = external_blobs(workspace.predict_net);
-  const Names inputs = choose_inputs(workspace, outside, value_info, has_init_net);
+  const ExternalBlobs external = external_blobs(workspace.predict_net);
+  const Names inputs = choose_inputs(workspace, external, value_info, has_init_net);
   std::map<std::string, Wire> declared;
   for (const std::string& blob : inputs) {
     const Wire sample = workspace.find(blob);
     const Fact fact = value_info.contains(blob)     ? value_info.at(blob)
                       : sample && !is_dummy(sample) ? sample.fact()
-                                                    : implied_by(outside.uses.at(blob), workspace);
+                                                    : implied_by(external.uses.at(blob), workspace);
     declared[blob] = workspace.recorder.add_input(blob, fact.dtype, fact.shape);
   }
   const std::set<std::string> changed = changed_by_each_run(workspace.predict_net);
-  for (const std::string& blob : outside.names) {
+  for (const std::string& blob : external.names) {
     if (declared.contains(blob)) continue;
     if (Wire weight = workspace.find(blob)) {
       if (const Constant initial = weight.fact().constant; initial && changed.contains(blob)) {

@@ -70,7 +70,7 @@ std::vector<Wire> results_of(const Operation& op, Workspace& workspace) {
     return results;
   } catch (const Error& error) {
     const std::vector<Fact> facts(op.outputs.size(), {DType::float32, Shape::unranked()});
-    return emit_unsupported(workspace.recorder.graph(), error.what(), operands, facts);
+    return emit_unsupported(workspace.recorder.graph(), error, operands, facts);
   }
 }
 

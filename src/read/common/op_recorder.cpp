@@ -105,7 +105,7 @@ Network OpRecorder::finish(const std::vector<Port>& outputs) && {
   return std::move(builder_).finish(outputs);
 }
 
-std::vector<Wire> emit_unsupported(Graph& graph, const std::string& reason,
+std::vector<Wire> emit_unsupported(Graph& graph, const Error& reason,
                                    const std::vector<Wire>& operands, std::vector<Fact> outputs) {
   std::vector<Value> inputs;
   for (const Wire operand : operands) {
@@ -113,9 +113,8 @@ std::vector<Wire> emit_unsupported(Graph& graph, const std::string& reason,
   }
   std::vector<Wire> results;
   if (outputs.empty()) return results;
-  for (const Value value : graph.add_node(ops::Unsupported{reason, std::move(outputs)}, inputs)) {
-    results.emplace_back(graph, value);
-  }
+  const ops::Unsupported op{reason.what(), std::move(outputs), reason.kind()};
+  for (const Value value : graph.add_node(op, inputs)) results.emplace_back(graph, value);
   return results;
 }
 

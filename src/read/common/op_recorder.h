@@ -68,7 +68,7 @@ class OpRecorder {
 };
 
 /// A node that stands for an op which cannot be computed. Absent operands are left out.
-std::vector<Wire> emit_unsupported(Graph& graph, const std::string& reason,
+std::vector<Wire> emit_unsupported(Graph& graph, const Error& reason,
                                    const std::vector<Wire>& operands, std::vector<Fact> outputs);
 
 /// Refuses an op that the reader's table lacks, and names the ways around it.

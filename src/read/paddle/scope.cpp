@@ -49,7 +49,7 @@ Wire Scope::result(const std::string& variable) const {
 Wire Scope::placeholder(const std::string& variable, std::string reason) const {
   if (reason.empty()) reason = text("\"", variable, "\" is not computed at inference");
   const auto [dtype, shape] = declared(variable);
-  return emit_unsupported(graph_, reason, {}, {{dtype, shape}})[0];
+  return emit_unsupported(graph_, Error(reason, ErrorKind::unsupported), {}, {{dtype, shape}})[0];
 }
 
 void Scope::run(const Block& block) {
@@ -103,7 +103,7 @@ Scope::Results Scope::translate(const Operation& op, const std::vector<Wire>& op
     std::vector<Fact> facts;
     for (const std::string& name : names)
       facts.push_back({declared(name).dtype, declared(name).shape});
-    const std::vector<Wire> values = emit_unsupported(graph_, error.what(), operands, facts);
+    const std::vector<Wire> values = emit_unsupported(graph_, error, operands, facts);
     Results results;
     for (std::size_t index = 0; index < names.size(); ++index) {
       results.emplace_back(names[index], values[index]);

@@ -66,7 +66,7 @@ Wire OpReader::weight(std::size_t index, const Shape& shape, const Dim& fan_in, 
     value = workspace_.constant(recorder.missing_weight(dtype, shape.sizes(), fan_in.number()));
   } else {
     // The constant without values marks the model as one that has no weights.
-    value = emit_unsupported(recorder.graph(), "",
+    value = emit_unsupported(recorder.graph(), Error("", ErrorKind::unsupported),
                              {workspace_.constant(Constant::shape_only(dtype, {}))},
                              {{dtype, shape}})[0];
   }

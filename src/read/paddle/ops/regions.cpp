@@ -16,7 +16,7 @@
 namespace netlift::paddle {
 namespace {
 
-constexpr ChannelLayout first_channels{false, 4};
+constexpr ChannelLayout nchw{false, 4};
 
 // The index of the image that each box lies in. Without counts, all the boxes belong to image 0.
 Wire images_of_boxes(OpReader& op, Wire boxes) {
@@ -27,7 +27,7 @@ Wire images_of_boxes(OpReader& op, Wire boxes) {
 
 // The features, the boxes and their images.
 std::vector<Wire> region_operands(OpReader& op) {
-  Wire x = first_channels.to_last(op.input());
+  Wire x = nchw.to_last(op.input());
   if (!op.optional_input("RoisNum")) {
     x = emit(ops::Require{"boxes without counts must belong to one image"},
              {x, equal(size_of(x, 0), 1)});
@@ -41,13 +41,13 @@ Wire roi_align(OpReader& op) {
   const ops::RoiAlign align{op.integer("pooled_height", 1), op.integer("pooled_width", 1),
                             std::max<std::int64_t>(op.integer("sampling_ratio", -1), 0),
                             spatial_scale(op), op.flag("aligned")};
-  return first_channels.from_last(emit(align, region_operands(op)));
+  return nchw.from_last(emit(align, region_operands(op)));
 }
 
 Wire roi_pool(OpReader& op) {
   const ops::RoiPool maxima{op.integer("pooled_height", 1), op.integer("pooled_width", 1),
                             spatial_scale(op)};
-  return first_channels.from_last(emit(maxima, region_operands(op)));
+  return nchw.from_last(emit(maxima, region_operands(op)));
 }
 
 // Each bin has channels of its own. Its mean comes from four corners of a summed-area table.
@@ -81,8 +81,7 @@ Wire position_sensitive_pool(OpReader& op) {
   };
   const Wire area = unsqueeze((edges[0][1] - edges[0][0]) * (edges[1][1] - edges[1][0]), {3});
   const Wire total = corner(1, 1) - corner(0, 1) - corner(1, 0) + corner(0, 0);
-  return first_channels.from_last(
-      cast(only_where(area > 0, total / cast(area, DType::float64)), x.dtype()));
+  return nchw.from_last(cast(only_where(area > 0, total / cast(area, DType::float64)), x.dtype()));
 }
 
 Wire corner_of(Wire boxes, std::int64_t which) {
@@ -92,7 +91,7 @@ Wire corner_of(Wire boxes, std::int64_t which) {
 // Moves the best anchors of each image by their deltas, clips them, and suppresses overlaps.
 Wire generate_proposals(OpReader& op) {
   const double border = op.flag("pixel_offset", true) ? 1 : 0;
-  const Wire map = merge_axes(first_channels.to_last(op.input("Scores")), 1, 4);
+  const Wire map = merge_axes(nchw.to_last(op.input("Scores")), 1, 4);
   const std::int64_t most = op.integer("pre_nms_topN pre_nms_top_n", 0);
   const std::vector<Wire> best =
       emit_all(ops::TopK{},
@@ -100,8 +99,7 @@ Wire generate_proposals(OpReader& op) {
   const auto chosen = [&](std::string_view name) {
     return take(reshape(op.input(name), {-1, 4}), best[1]);
   };
-  const Wire all_deltas =
-      reshape(first_channels.to_last(op.input("BboxDeltas")), {sizes_of(map, 0, 2), 4});
+  const Wire all_deltas = reshape(nchw.to_last(op.input("BboxDeltas")), {sizes_of(map, 0, 2), 4});
   const Wire deltas = emit(ops::Gather{1, 1}, {all_deltas, best[1]}) * chosen("Variances");
   const Wire anchors = chosen("Anchors");
   const Wire size = corner_of(anchors, 1) - corner_of(anchors, 0) + border;

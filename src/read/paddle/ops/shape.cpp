@@ -91,7 +91,6 @@ Wire split_op(OpReader& op) {
   } else {
     // Of lengths that are computed, one may still be -1.
     const Wire rest = size_of(x, axis) - sum(lengths, {0}, true) - 1.0;
-
     const Wire ends = cumulative_sum(select(lengths < 0, rest, lengths), 0);
     std::vector<Wire> parts(op.result_count("Out"));
     for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
