@@ -6,7 +6,7 @@ import json
 import apsw
 import psycopg
 import pytest
-from support import FIXTURES, assert_close, netlift
+from support import FIXTURES, assert_close, netlift, refusal
 
 RELEASE = FIXTURES / "released" / "6d81564"
 MODEL = RELEASE / "trained.onnx"
@@ -51,3 +51,13 @@ def test_sqlite_takes_columns_as_pairs(sqlite):
     assert sqlite.value("SELECT netlift_class('churn', ?, ?, ?, ?, ?, ?)", *pairs) == SCORES.index(max(SCORES))
     with pytest.raises(apsw.SQLError, match='no column named "spent"'):
         sqlite.value("SELECT netlift_class('churn', 'spent', 1)")
+
+
+def test_a_model_that_a_newer_netlift_trained_is_refused(scoring, tmp_path):
+    entry = b"netlift.training_format\x12\x01"
+    newer = tmp_path / "newer.onnx"
+    newer.write_bytes(MODEL.read_bytes().replace(entry + b"1", entry + b"9"))
+    assert "a newer netlift" in refusal("run", newer, "--input", RELEASE / "rows.csv")
+    netlift("store", "add", newer, "--name=newer", "--db", scoring.place)
+    with pytest.raises((apsw.SQLError, psycopg.NotSupportedError), match="a newer netlift"):
+        scoring.score("newer", "[1, 2, 3]")

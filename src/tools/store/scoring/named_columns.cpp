@@ -6,15 +6,14 @@
 #include "base/fail.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
-#include "io/json/reader.h"
+#include "pipeline/common/metadata.h"
 #include "tensor/elements.h"
 
 namespace netlift::store {
 
-NamedColumns::NamedColumns(const Model& model) {
-  const auto stored = model.metadata().find("netlift.columns");
-  if (stored == model.metadata().end() || model.inputs().size() != 1) return;
-  names_ = io::parse_json_labels(stored->second);
+NamedColumns::NamedColumns(const Model& model) : names_(pipeline::stored_columns(model).names) {
+  if (model.inputs().size() != 1) names_.clear();
+  if (names_.empty()) return;
   input_ = model.inputs()[0].name;
   for (std::int64_t position = 0; const std::string& name : names_) {
     positions_.emplace(lower_case(name), position);

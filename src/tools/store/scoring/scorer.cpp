@@ -9,6 +9,7 @@
 #include "base/option.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
+#include "pipeline/common/shapes.h"
 #include "tensor/class_scores.h"
 #include "tensor/extents.h"
 
@@ -27,12 +28,7 @@ Sizes shape_for(const TensorInfo& input, const Sizes& given) {
     std::ranges::copy(given, sizes.begin() + 1);
     return sizes;
   }
-  if (given.size() > 1 || std::ranges::count(sizes, free_size) > 1) return given;
-  if (const auto free = std::ranges::find(sizes, free_size); free != sizes.end()) {
-    *free = 1;
-    *free = product(given) / std::max<std::int64_t>(product(sizes), 1);
-  }
-  return product(sizes) == product(given) ? sizes : given;
+  return given.size() > 1 ? given : pipeline::sizes_holding(sizes, product(given)).value_or(given);
 }
 
 // Null for an input that the model does not need, and for a position past its inputs.
