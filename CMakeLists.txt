@@ -46,7 +46,7 @@ if(NETLIFT_BUILD_IO OR codecs_are)
   find_package(JPEG ${codecs_are})
   find_package(PNG ${codecs_are})
   if(JPEG_FOUND AND PNG_FOUND)
-    list(APPEND rooms io pipeline/predict)
+    list(APPEND rooms io pipeline/predict pipeline/c_api)
   endif()
 endif()
 if(NETLIFT_BUILD_COMMAND OR NETLIFT_BUILD_TESTS OR NETLIFT_BUILD_PYTHON OR NETLIFT_BUILD_SQLITE

@@ -12,11 +12,13 @@ set(private_names
     ElementReader ElementWriter are_probabilities as_real as_two_classes best_classes
     checked_multiply class_count copy_region element_text product split_at strides_of
     # model
-    pixel_scaling_of rows_are_independent)
+    pixel_scaling_of rows_are_independent
+    # api: the namespace of what the C functions share
+    c)
 
 # A version script can export only symbols that the compiler has not hidden. It hides the others
 # again, so nothing is ever interposed and the compiler may still inline them.
-foreach(room netlift_base netlift_tensor netlift_model)
+foreach(room netlift_base netlift_tensor netlift_model netlift_api)
   set_target_properties(${room} PROPERTIES CXX_VISIBILITY_PRESET default)
   target_compile_options(${room} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 endforeach()

@@ -41,7 +41,8 @@ target_link_libraries(netlift_shared PRIVATE netlift_api)
 
 if(TARGET netlift_io)
   netlift_shared_library(netlift_io io
-                         io_json io_common io_tables io pipeline_common pipeline_predict)
+                         io_json io_common io_tables io pipeline_common pipeline_predict
+                         pipeline_c_api)
   # Not the rooms' own targets, which would bring in a second copy of base.
   find_package(Iconv REQUIRED)
   target_link_libraries(netlift_io_shared PUBLIC netlift_shared

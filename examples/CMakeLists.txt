@@ -10,16 +10,16 @@ add_executable(classify classify.cpp)
 target_link_libraries(classify PRIVATE netlift::io)
 
 add_executable(classify_in_c classify.c)
-target_link_libraries(classify_in_c PRIVATE netlift::netlift)
+target_link_libraries(classify_in_c PRIVATE netlift::io)
 
 add_executable(stream stream.cpp)
 target_link_libraries(stream PRIVATE netlift::netlift)
 
 # The figures are Keras's own: the script beside each model prints them.
 enable_testing()
-set(digits ${PROJECT_SOURCE_DIR}/demo/digits.keras)
-add_test(NAME examples/classify COMMAND classify ${digits} ${PROJECT_SOURCE_DIR}/demo/seven.png)
-add_test(NAME examples/classify_in_c COMMAND classify_in_c ${digits})
+set(model_and_picture ${PROJECT_SOURCE_DIR}/demo/digits.keras ${PROJECT_SOURCE_DIR}/demo/seven.png)
+add_test(NAME examples/classify COMMAND classify ${model_and_picture})
+add_test(NAME examples/classify_in_c COMMAND classify_in_c ${model_and_picture})
 set_tests_properties(examples/classify examples/classify_in_c PROPERTIES
                      PASS_REGULAR_EXPRESSION "^digit 7, with probability 0\\.9998\n$")
 add_test(NAME examples/stream COMMAND stream ${PROJECT_SOURCE_DIR}/denoiser/denoiser.keras)

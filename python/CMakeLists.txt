@@ -12,7 +12,7 @@ target_include_directories(netlift_python PRIVATE .)
 # Debian's python3-numpy puts the headers of NumPy 1 among Python's own.
 target_include_directories(netlift_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 netlift_uses(netlift_python base tensor passes model tools/convert tools/latency tools/train
-                            tools/view api tools/store/catalog)
+                            tools/view api pipeline/predict tools/store/catalog)
 target_link_libraries(netlift_python PRIVATE Python::NumPy)
 target_link_options(netlift_python PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 

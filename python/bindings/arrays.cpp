@@ -86,15 +86,18 @@ BorrowedArray borrow_array(nb::handle value) {
   }
 }
 
+const char* input_name(const Model& model, nb::handle key) {
+  const char* name = nb::isinstance<nb::str>(key) ? nb::borrow<nb::str>(key).c_str() : nullptr;
+  if (name != nullptr) return name;
+  fail(model.name(), ": an input's name must be a str, not ", nb::repr(key).c_str());
+}
+
 BorrowedInputs::BorrowedInputs(const Model& model, nb::handle mapping) {
   const nb::handle dict_type(reinterpret_cast<PyObject*>(&PyDict_Type));
   const auto by_name = nb::borrow<nb::dict>(nb::isinstance<nb::dict>(mapping) ? nb::borrow(mapping)
                                                                               : dict_type(mapping));
   for (const auto [key, value] : by_name) {
-    const char* name = nb::isinstance<nb::str>(key) ? nb::borrow<nb::str>(key).c_str() : nullptr;
-    if (name == nullptr) {
-      fail(model.name(), ": an input's name must be a str, not ", nb::repr(key).c_str());
-    }
+    const char* name = input_name(model, key);
     auto [array, tensor] = borrow_input(model, name, value);
     arrays.push_back(std::move(array));
     tensors.push_back({name, std::move(tensor)});

@@ -38,6 +38,9 @@ inline BorrowedArray borrow_input(const Model& model, std::string_view name, nb:
   return borrow_array(value, model.name(), ": input \"", name, '"');
 }
 
+/// The text of a key in a mapping of inputs. Fails unless the key is a str.
+const char* input_name(const Model& model, nb::handle key);
+
 /// A mapping from input names to arrays, as tensors. It holds a reference to each array, since
 /// another thread may change the mapping while the GIL is released.
 struct BorrowedInputs {

@@ -77,7 +77,12 @@ void bind_model(nb::module_& module) {
 
   nb::class_<PythonModel>(module, "Model", nb::is_weak_referenceable(),
                           "A trained network, from netlift.load. Any number of threads may use it.")
-      .def("run", &PythonModel::run, "Runs from fresh state, and returns the outputs by name.")
+      .def(
+          "run",
+          [](PythonModel& self, nb::handle inputs) {
+            return self.with_session([&](PythonSession& session) { return session.run(inputs); });
+          },
+          "Runs from fresh state, and returns the outputs by name.")
       .def(
           "session",
           [](const PythonModel& self) {
@@ -121,15 +126,5 @@ void bind_model(nb::module_& module) {
 const Submodule model_submodule("model", bind_model);
 
 }  // namespace
-
-nb::dict PythonModel::run(nb::handle inputs) {
-  if (idle_sessions.empty())
-    idle_sessions.push_back(std::make_unique<PythonSession>(model, options, true));
-  const auto put_back = [this](PythonSession* used) { idle_sessions.emplace_back(used); };
-  const std::unique_ptr<PythonSession, decltype(put_back)> session(idle_sessions.back().release(),
-                                                                   put_back);
-  idle_sessions.pop_back();
-  return session->run(inputs);
-}
 
 }  // namespace netlift::python

@@ -14,8 +14,17 @@ struct PythonModel {
       : model(model), options(options), origin(std::move(origin)) {}
   PythonModel(PythonModel&&) = default;
 
-  /// Borrows an idle session, or makes one, so that any number of threads can run at once.
-  nb::dict run(nb::handle inputs);
+  /// Lends `use` an idle session, or a new one, so that any number of threads can run at once.
+  template <class Use>
+  auto with_session(const Use& use) {
+    if (idle_sessions.empty())
+      idle_sessions.push_back(std::make_unique<PythonSession>(model, options, true));
+    const auto put_back = [this](PythonSession* used) { idle_sessions.emplace_back(used); };
+    const std::unique_ptr<PythonSession, decltype(put_back)> session(idle_sessions.back().release(),
+                                                                     put_back);
+    idle_sessions.pop_back();
+    return use(*session);
+  }
 
   Model model;
   SessionOptions options;

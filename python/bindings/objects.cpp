@@ -17,8 +17,8 @@ void read_attribute(nb::handle object, const char* name, Field& field) {
 
 }  // namespace
 
-nb::str to_python(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace");
+nb::str to_python(std::string_view text, const char* errors) {
+  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
   if (decoded == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(decoded);
 }
@@ -52,9 +52,7 @@ ModelFiles files_from(nb::handle files) {
   read_attribute(files, "model", result.model);
   read_attribute(files, "weights", result.weights);
   for (const auto [name, value] : nb::cast<nb::dict>(files.attr("contents"))) {
-    const auto content = nb::cast<nb::bytes>(value);
-    result.contents[nb::cast<std::string>(name)] = {
-        {static_cast<const std::byte*>(content.data()), content.size()}};
+    result.contents[nb::cast<std::string>(name)] = {bytes_of(nb::cast<nb::bytes>(value))};
   }
   return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -16,9 +17,9 @@ inline nb::object imported(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
 }
 
-/// Names come from a model's file and may not be UTF-8. A bad byte becomes U+FFFD, where
-/// nanobind's own conversion would raise.
-nb::str to_python(std::string_view text);
+/// Names come from a model's file and may not be UTF-8. `errors` is as in `bytes.decode`: by
+/// default a bad byte becomes U+FFFD, where nanobind's own conversion would raise.
+nb::str to_python(std::string_view text, const char* errors = "replace");
 /// A `netlift.TensorInfo`.
 nb::object to_python(const TensorInfo& info);
 /// A `netlift.ModelFiles` with copies of the files.
@@ -29,6 +30,10 @@ nb::list to_python(const std::vector<Item>& items) {
   nb::list list;
   for (const Item& item : items) list.append(to_python(item));
   return list;
+}
+
+inline std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
+  return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }
 
 /// From a `netlift.ModelFiles`, which must outlive the result: the bytes are not copied.

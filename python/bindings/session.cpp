@@ -1,7 +1,6 @@
 #include "bindings/session.h"
 
 #include "bindings/arrays.h"
-#include "bindings/gil.h"
 #include "bindings/objects.h"
 
 namespace netlift::python {
@@ -18,16 +17,14 @@ bool is_mapping(nb::handle value) {
          (array_rank(value) < 0 && nb::isinstance(value, imported("collections.abc", "Mapping")));
 }
 
-// For a model with one input, a list is ambiguous. It is taken as that input's rows, unless its
-// only item is an array that has the input's full rank.
+}  // namespace
+
 bool is_list_of_inputs(const Model& model, nb::handle value) {
   if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) return false;
   if (model.inputs().size() != 1) return true;
   const auto& shape = model.inputs()[0].shape;
   return nb::len(value) == 1 && shape && array_rank(nb::object(value[0])) == std::ssize(*shape);
 }
-
-}  // namespace
 
 PythonSession::PythonSession(const Model& model, const SessionOptions& options,
                              bool resets_each_run)
@@ -38,12 +35,7 @@ PythonSession::PythonSession(const Model& model, const SessionOptions& options,
 
 template <class Inputs>
 nb::dict PythonSession::compute(const Inputs& inputs) {
-  const Results results = [&] {
-    const GilReleased released;
-    const std::scoped_lock lock(mutex_);
-    if (resets_each_run_) session_.reset();
-    return session_.run(inputs);
-  }();
+  const Results results = call([&](Session& session) { return session.run(inputs); });
   nb::dict outputs;
   auto name = output_names_.begin();
   for (const NamedTensor& output : results) outputs[*name++] = to_numpy(output.tensor);
@@ -71,9 +63,7 @@ nb::dict PythonSession::run_in_order(nb::handle inputs) {
 }
 
 void PythonSession::reset() {
-  const GilReleased released;
-  const std::scoped_lock lock(mutex_);
-  session_.reset();
+  call([](Session& session) { session.reset(); });
 }
 
 }  // namespace netlift::python

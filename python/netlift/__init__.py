@@ -2,6 +2,7 @@
 
 model = netlift.load("digits.keras")
 scores = model.run(pictures)["digit"]
+print(model.predict("seven.png").top(3))
 """
 
 from netlift import _native, _pickling  # noqa: F401 (importing _pickling lets bound methods pickle)
@@ -22,6 +23,7 @@ from netlift._dense import (
 from netlift._errors import (
     BadModelError,
     ConversionError,
+    DataWarning,
     Error,
     InputError,
     InternalError,
@@ -39,6 +41,7 @@ from netlift._files import ModelFiles
 from netlift._latency import KernelLatency, Latency, LatencyTable, latency_keys
 from netlift._loading import load
 from netlift._native.model import Layer, Model, Session
+from netlift._predicting import ClassScore, Prediction
 from netlift._store import Store, StoredModel
 from netlift._tensor_info import TensorInfo
 from netlift._training import Epoch, Features, History, Metrics, Trainer
@@ -51,9 +54,11 @@ __all__ = [
     "Adagrad",
     "Adam",
     "BadModelError",
+    "ClassScore",
     "Clip",
     "Conversion",
     "ConversionError",
+    "DataWarning",
     "Dense",
     "DenseValues",
     "Epoch",
@@ -77,6 +82,7 @@ __all__ = [
     "ModelWarning",
     "Normal",
     "Parameter",
+    "Prediction",
     "SampledSoftmax",
     "ScaledUniform",
     "Session",

@@ -83,6 +83,10 @@ class ModelWarning(UserWarning):
     """Something that the reader had to assume about a file."""
 
 
+class DataWarning(UserWarning):
+    """Something that `Model.predict` assumed about the data, or left out of it."""
+
+
 _KIND_CLASSES = {
     each.kind: each for each in (BadModelError, UnsupportedError, InputError, LimitError, IoError, InternalError)
 }
@@ -118,5 +122,5 @@ def _common_subclass(classes: tuple[type, ...]) -> type:
 
 
 # Tracebacks and pickles show the public names.
-for _class in (Error, *Error.__subclasses__(), ModelNotFoundError, ModelWarning):
+for _class in (Error, *Error.__subclasses__(), ModelNotFoundError, ModelWarning, DataWarning):
     _class.__module__ = "netlift"

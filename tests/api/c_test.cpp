@@ -129,6 +129,41 @@ TEST_F(CApi, LoadsFromMemory) {
   expect_outputs(case_.calls[0]);
 }
 
+TEST_F(CApi, GivesEachErrorItsKind) {
+  const auto kind_of = [](netlift_error* error) {
+    const std::int32_t kind = netlift_error_kind(error);
+    netlift_error_free(error);
+    return kind;
+  };
+  const netlift_file junk{"model", "junk", 4};
+  EXPECT_EQ(kind_of(netlift_model_from_files(&junk, 1, nullptr, nullptr, &model_)),
+            NETLIFT_ERROR_BAD_MODEL);
+  EXPECT_EQ(kind_of(netlift_model_load("no such", nullptr, &model_)), NETLIFT_ERROR_IO);
+  EXPECT_EQ(kind_of(netlift_session_reset(nullptr)), NETLIFT_ERROR_BAD_INPUT);
+  case_ = read_case("keras-custom/k3-class-h5");
+  EXPECT_EQ(kind_of(netlift_options_set_limit(options_, "nodes", 1)), NETLIFT_OK);
+  EXPECT_EQ(kind_of(netlift_model_load(case_.model.c_str(), options_, &model_)),
+            NETLIFT_ERROR_LIMIT);
+  EXPECT_EQ(kind_of(netlift_model_load(case_.model.c_str(), nullptr, &model_)), NETLIFT_OK);
+  EXPECT_EQ(kind_of(netlift_session_new(model_, 1, &session_)), NETLIFT_ERROR_UNSUPPORTED);
+}
+
+TEST_F(CApi, NamesAnOptionByItsSetterAndLeavesCppsSpellingAlone) {
+  case_ = read_case("keras-custom/k3-class-h5");
+  ASSERT_EQ(message_of(netlift_model_load(case_.model.c_str(), nullptr, &model_)), "");
+  EXPECT_THAT(message_of(netlift_session_new(model_, 1, &session_)),
+              HasSubstr(R"(netlift_options_replace(options, "affine", "EXPRESSION"))"));
+  const char* json = nullptr;
+  EXPECT_EQ(message_of(netlift_model_json(model_, &json)), "");
+  EXPECT_THAT(json, HasSubstr("netlift_options_replace"));
+  EXPECT_THAT(Model::load(case_.model).unsupported()[0], HasSubstr("options.replacements"));
+
+  netlift_model* other = nullptr;
+  EXPECT_EQ(message_of(netlift_options_set_limit(options_, "nodes", 1)), "");
+  EXPECT_THAT(message_of(netlift_model_load(case_.model.c_str(), options_, &other)),
+              HasSubstr(R"(netlift_options_set_limit(options, "nodes", N))"));
+}
+
 TEST_F(CApi, ReturnsAnErrorForEachBadArgument) {
   open("onnx/residual");
   netlift_model* other = model_;

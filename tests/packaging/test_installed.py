@@ -22,21 +22,17 @@ def test_a_cmake_project_finds_it_and_runs_the_examples(prefix, examples, output
     assert "0 tests failed out of 3" in output_of("ctest", "--test-dir", examples / "build", "--output-on-failure")
 
 
-def test_a_c_program_builds_with_pkg_config(library, examples, output_of):
-    flags = output_of("pkg-config", "--cflags", "--libs", "netlift", PKG_CONFIG_PATH=library.parent / "pkgconfig")
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-    output_of("cc", *strict, examples / "classify.c", "-o", examples / "classify", *flags.split())
-    printed = output_of(examples / "classify", examples / "demo/digits.keras", LD_LIBRARY_PATH=library.parent)
-    assert printed == "digit 7, with probability 0.9998\n"
-
-
 def test_the_command_runs(prefix, examples, output_of):
     assert "keras format" in output_of(prefix / "bin/netlift", "inspect", examples / "demo/digits.keras")
 
 
-def test_a_program_that_reads_pictures_builds_with_pkg_config(library, examples, output_of):
+@pytest.mark.parametrize(
+    ("compiler", "source"),
+    [("cc -std=c99 -pedantic -Wall -Wextra -Werror", "classify.c"), ("c++ -std=c++20", "classify.cpp")],
+)
+def test_a_program_that_reads_pictures_builds_with_pkg_config(library, examples, output_of, compiler, source):
     flags = output_of("pkg-config", "--cflags", "--libs", "netlift-io", PKG_CONFIG_PATH=library.parent / "pkgconfig")
-    output_of("c++", "-std=c++20", examples / "classify.cpp", "-o", examples / "classify", *flags.split())
+    output_of(*compiler.split(), examples / source, "-o", examples / "classify", *flags.split())
     data = [examples / "demo/digits.keras", examples / "demo/seven.png"]
     printed = output_of(examples / "classify", *data, LD_LIBRARY_PATH=library.parent)
     assert printed == "digit 7, with probability 0.9998\n"

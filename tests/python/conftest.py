@@ -66,3 +66,9 @@ def digits(digits_path):
 @pytest.fixture
 def pictures():
     return np.random.default_rng(0).integers(0, 256, (64, 8, 8, 1)).astype(np.float32)
+
+
+@pytest.fixture
+def churn():
+    """A model that `netlift fit` trained on the columns age, spend and visits, with the labels leave and stay."""
+    return netlift.load(FIXTURES / "released" / "6d81564" / "trained.onnx")

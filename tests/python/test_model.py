@@ -169,7 +169,8 @@ def test_each_binding_has_a_stub_with_the_same_names():
 
     def compare(bound, declared):
         nodes = {node.name: node for node in declared.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-        assert {name for name in vars(bound) if not name.startswith("__")} == set(nodes)
+        assigned = {node.targets[0].id for node in declared.body if isinstance(node, ast.Assign)}
+        assert {name for name in vars(bound) if not name.startswith("__")} == {*nodes, *assigned}
         for name, node in nodes.items():
             if isinstance(node, ast.ClassDef):
                 compare(getattr(bound, name), node)

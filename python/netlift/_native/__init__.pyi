@@ -1,1 +1,3 @@
 version: str
+
+def spell_option(name: str, /) -> str: ...

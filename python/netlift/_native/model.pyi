@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
+from netlift import _predicting
 from netlift._files import ModelFiles
 from netlift._loading import Origin
 from netlift._tensor_info import TensorInfo
@@ -44,6 +45,7 @@ class Model:
 
     def run(self, inputs: _Inputs, /) -> dict[str, NDArray[Any]]:
         """Runs from fresh state on one array, a list of them or a dict by name. The outputs keep their order."""
+    predict = _predicting.predict
     def session(self) -> Session:
         """A new session, to stream a stateful model."""
     def inspect(self) -> dict[str, Any]:

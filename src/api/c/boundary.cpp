@@ -44,20 +44,29 @@ netlift_error* current_error() noexcept {
 }
 
 std::string spell_as_call(const OptionMention& mention) {
-  // Any other setter is named after its option.
-  static const std::map<std::string_view, std::string_view> renamed{{"shapes", "set_shape"},
-                                                                    {"inputs", "set_shape"},
-                                                                    {"limits", "set_limit"},
-                                                                    {"outputs", "add_output"},
-                                                                    {"replacements", "replace"}};
+  // C makes an inner tensor an input by giving its shape, so "inputs" has that setter too.
+  static const std::map<std::string_view, std::string_view> load_setters{
+      {"weights", "set_weights"},
+      {"signature", "set_signature"},
+      {"keras_version", "set_keras_version"},
+      {"keras_backend", "set_keras_backend"},
+      {"precision", "set_precision"},
+      {"shapes", "set_shape"},
+      {"inputs", "set_shape"},
+      {"limits", "set_limit"},
+      {"outputs", "add_output"},
+      {"replacements", "replace"}};
   const auto& [name, key, value] = mention;
-  const auto found = renamed.find(name);
-  std::string call =
-      text("netlift_options_", found == renamed.end() ? text("set_", name) : text(found->second));
+  const auto found = load_setters.find(name);
+  if (found == load_setters.end()) {
+    return text("netlift_predict_options_set(options, \"", name, "\", \"", key,
+                key.empty() ? "" : "=", value.empty() ? "..." : value, "\")");
+  }
+  std::string call = text("netlift_options_", found->second);
   if (key.empty() && value.empty()) return call;
 
   call += key.empty() ? "(options, " : text("(options, \"", key, "\", ");
-  if (value.empty() || name == "shapes" || name == "inputs") return call + "...)";
+  if (value.empty() || found->second == "set_shape") return call + "...)";
   return name == "limits" ? text(call, value, ')') : text(call, '"', value, "\")");
 }
 
@@ -65,6 +74,11 @@ std::span<const std::int64_t> checked_shape(const std::int64_t* sizes, std::int3
   require(rank >= 0 && rank <= std::int32_t{Tensor::max_rank}, "a tensor has 0 to ",
           Tensor::max_rank, " axes, not ", rank);
   return non_null(sizes, rank, "a shape");
+}
+
+netlift_tensor expose(const std::string& name, Tensor tensor) {
+  return {name.c_str(), code_of(tensor.dtype()), tensor.rank(), tensor.shape().data(),
+          tensor.bytes().data()};
 }
 
 std::int32_t code_of(DType dtype) {

@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/option.h"
 #include "netlift/c.h"
-#include "netlift/model.h"
+#include "netlift/session.h"
 
 // What every C function does at the boundary with C++: it checks the caller's pointers, and turns
 // an exception into an error that it returns.
@@ -67,6 +67,26 @@ netlift_error* return_through(Handle** handle, const Make& make) noexcept {
     *handle = make();
   });
 }
+
+/// A copy of the options, or the defaults for null.
+template <class Options>
+Options or_default(const Options* options) {
+  return options == nullptr ? Options() : *options;
+}
+
+/// One of a handle's lists as an array and its length. A null handle has an empty list.
+template <class Handle>
+const netlift_tensor* tensor_list(const Handle* handle, std::vector<netlift_tensor> Handle::*list,
+                                  std::size_t* count) {
+  if (count != nullptr) *count = handle == nullptr ? 0 : (handle->*list).size();
+  return handle == nullptr ? nullptr : (handle->*list).data();
+}
+
+/// The C++ session within a handle, which may not be null.
+Session& session_of(netlift_session* session);
+
+/// A result for the caller, valid for as long as the name and the tensor are.
+netlift_tensor expose(const std::string& name, Tensor tensor);
 
 /// Fails if the rank is out of range.
 std::span<const std::int64_t> checked_shape(const std::int64_t* sizes, std::int32_t rank);

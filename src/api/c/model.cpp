@@ -16,17 +16,6 @@ std::vector<netlift_tensor> describe(const std::vector<TensorInfo>& infos) {
   return tensors;
 }
 
-const netlift_tensor* tensor_list(const netlift_model* model,
-                                  std::vector<netlift_tensor> netlift_model::*list,
-                                  std::size_t* count) {
-  if (count != nullptr) *count = model == nullptr ? 0 : (model->*list).size();
-  return model == nullptr ? nullptr : (model->*list).data();
-}
-
-LoadOptions or_default(const LoadOptions* options) {
-  return options == nullptr ? LoadOptions() : *options;
-}
-
 template <class Change>
 netlift_error* edit_options(netlift_options* options, const Change& change) {
   return catch_errors([&] { change(*non_null(options, "the options")); });
@@ -105,8 +94,8 @@ void netlift_options_free(netlift_options* options) { delete options; }
 netlift_error* netlift_model_load(const char* path, const netlift_options* options,
                                   netlift_model** model) {
   return c::return_through(model, [&] {
-    return new netlift_model(
-        netlift::Model::load(c::non_null(path, "the path"), c::or_default(options)));
+    return new netlift_model(netlift::Model::load(c::non_null(path, "the path"),
+                                                  c::or_default<netlift::LoadOptions>(options)));
   });
 }
 
@@ -121,7 +110,8 @@ netlift_error* netlift_model_from_files(const netlift_file* files, size_t count,
           in_memory.contents.emplace(c::non_null(file.name, "a file's name"), content).second;
       netlift::require(is_new, "two files are named ", file.name);
     }
-    return new netlift_model(netlift::Model::from_files(in_memory, c::or_default(options)));
+    return new netlift_model(
+        netlift::Model::from_files(in_memory, c::or_default<netlift::LoadOptions>(options)));
   });
 }
 

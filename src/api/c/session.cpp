@@ -1,5 +1,3 @@
-#include "netlift/session.h"
-
 #include "api/c/boundary.h"
 #include "base/error_context.h"
 
@@ -92,6 +90,10 @@ struct netlift_session {
 
 namespace c = netlift::c;
 
+netlift::Session& c::session_of(netlift_session* session) {
+  return non_null(session, "the session")->session;
+}
+
 netlift_error* netlift_session_new(const netlift_model* model, int32_t threads,
                                    netlift_session** session) {
   return c::return_through(session, [&] {
@@ -106,10 +108,8 @@ netlift_error* netlift_session_run(netlift_session* session, const netlift_tenso
     netlift_session& self = *c::non_null(session, "the session");
     const netlift::Results results = self.run(inputs, input_count);
     for (std::size_t index = 0; index < results.size(); ++index) {
-      netlift::Tensor& result = self.results[index] = results[index];
-      self.outputs[index] = {self.session.model().outputs()[index].name.c_str(),
-                             c::code_of(result.dtype()), result.rank(), result.shape().data(),
-                             result.bytes().data()};
+      self.results[index] = results[index];
+      self.outputs[index] = c::expose(self.session.model().outputs()[index].name, results[index]);
     }
     return self.outputs.data();
   });
@@ -126,7 +126,7 @@ netlift_error* netlift_session_run_into(netlift_session* session, const netlift_
 }
 
 netlift_error* netlift_session_reset(netlift_session* session) {
-  return c::catch_errors([&] { c::non_null(session, "the session")->session.reset(); });
+  return c::catch_errors([&] { c::session_of(session).reset(); });
 }
 
 void netlift_session_free(netlift_session* session) { delete session; }
