@@ -127,7 +127,7 @@ TEST(Load, NamesTheFileAndTheFault) {
 TEST(Load, RefusesAFilePastTheLimitUnread) {
   const Scratch scratch;
   std::filesystem::resize_file(scratch.write("large", "\x93NUMPY"), Limits().file + 1);
-  EXPECT_REFUSED(load(scratch / "large"), "limit of 4 GiB; raise it with options.limit file=");
+  EXPECT_REFUSED(load(scratch / "large"), "limit of 4 GiB; raise it with options.limits.file");
 }
 
 TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
@@ -135,7 +135,7 @@ TEST(Npz, RefusesArraysThatDeclareMoreThanTheLimit) {
   for (std::size_t entry = 0; (entry = archive.find("PK\1\2", entry + 1)) != archive.npos;) {
     archive[entry + 27] = '\xF0';  // The top byte of the entry's unpacked size.
   }
-  EXPECT_REFUSED(parse_npz(archive), "limit of 4 GiB; raise it with options.limit file=");
+  EXPECT_REFUSED(parse_npz(archive), "limit of 4 GiB; raise it with options.limits.file");
 }
 
 TEST(Save, WritesTheBytesThatNumPyDoes) {

@@ -19,7 +19,7 @@ class PictureBatches : public BatchReader {
     io::Stack stack;
     for (; count > 0 && done_ < files_.size(); --count, ++done_) {
       const auto& [id, file] = files_[done_];
-      batch.place = name_of(file);
+      batch.place = source_name(file);
       const Tensor tensor = feeder_.tensor_of(load_picture(file), batch.place);
       with_context(batch.place, [&] { stack.add(tensor); });
       batch.ids.rows.push_back({id});

@@ -23,7 +23,10 @@ struct Predictor::Parts {
     notes.clear();
     const Model& model = session.model();
     const Limits& limits = ModelAccess::loaded(model).network.limits;
-    std::vector<pipeline::OpenSource> open = pipeline::open_sources(sources.list, options, limits);
+    const auto pictures =
+        model.inputs().size() == 1 ? pipeline::as_picture_set(sources.list) : std::nullopt;
+    auto open =
+        pictures ? std::vector{*pictures} : pipeline::open_sources(sources.list, options, limits);
     pipeline::split_sources(open, model);
     return {session, labeler, pipeline::match_inputs(open, model, options), options};
   }

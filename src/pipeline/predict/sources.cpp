@@ -71,7 +71,7 @@ Tensor array_for(const OpenSource& source, const OpenSource::Archive& arrays) {
 }
 
 OpenSource open_source(const Source& source, const PredictOptions& options) {
-  OpenSource open{source.input, name_of(source.data)};
+  OpenSource open{source.input, source_name(source.data)};
   const auto* path = std::get_if<fs::path>(&source.data);
   if (std::error_code ignored; path != nullptr && fs::is_directory(*path, ignored)) {
     open.content = pictures_in(*path, options);
@@ -92,7 +92,7 @@ bool is_anonymous(std::string_view name) {
 
 }  // namespace
 
-std::string name_of(const Source::Data& data) {
+std::string source_name(const Source::Data& data) {
   if (const auto* path = std::get_if<fs::path>(&data)) return path->string();
   if (const auto* file = std::get_if<MemoryFile>(&data)) return file->name;
   if (const auto* table = std::get_if<Table>(&data)) return table->name;
@@ -101,7 +101,8 @@ std::string name_of(const Source::Data& data) {
 
 io::Picture load_picture(const Source::Data& file) {
   const io::Content content = load_content(file);
-  require(std::holds_alternative<io::Picture>(content), name_of(file), " is no longer a picture");
+  require(std::holds_alternative<io::Picture>(content), source_name(file),
+          " is no longer a picture");
   return std::get<io::Picture>(content);
 }
 
@@ -113,13 +114,15 @@ std::vector<fs::path> paths_of(std::span<const Source> sources) {
   return paths;
 }
 
+std::optional<OpenSource> as_picture_set(std::span<const Source> sources) {
+  if (sources.size() < 2 || !std::ranges::all_of(sources, is_unnamed_picture)) return std::nullopt;
+  PictureSet pictures;
+  for (const Source& one : sources) pictures.files.push_back({source_name(one.data), one.data});
+  return OpenSource{"", source_name(sources[0].data), std::move(pictures)};
+}
+
 std::vector<OpenSource> open_sources(std::span<const Source> sources, const PredictOptions& options,
                                      const Limits& limits) {
-  if (sources.size() > 1 && std::ranges::all_of(sources, is_unnamed_picture)) {
-    PictureSet pictures;
-    for (const Source& one : sources) pictures.files.push_back({name_of(one.data), one.data});
-    return {{"", name_of(sources[0].data), pictures}};
-  }
   const Budget budget(limits);
   std::vector<OpenSource> open;
   for (const Source& source : sources) open.push_back(open_source(source, options));
@@ -128,11 +131,7 @@ std::vector<OpenSource> open_sources(std::span<const Source> sources, const Pred
 
 void split_sources(std::vector<OpenSource>& sources, const Model& model) {
   for (OpenSource& source : std::exchange(sources, {})) {
-    const auto* pictures = std::get_if<PictureSet>(&source.content);
-    if (pictures != nullptr && !pictures->is_folder && model.inputs().size() != 1) {
-      for (const auto& [id, file] : pictures->files)
-        sources.push_back({"", id, load_picture(file)});
-    } else if (const auto* arrays = std::get_if<OpenSource::Archive>(&source.content)) {
+    if (const auto* arrays = std::get_if<OpenSource::Archive>(&source.content)) {
       for (const auto& [name, tensor] : *arrays) {
         // A lone array's name is arbitrary unless the model knows it. Among several, an unknown
         // name is kept, so that a misspelt one is refused rather than fed by position.

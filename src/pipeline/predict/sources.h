@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,8 +58,10 @@ struct OpenSource {
 std::vector<OpenSource> open_sources(std::span<const Source> sources, const PredictOptions& options,
                                      const Limits& limits);
 
-/// Makes each source stand for one tensor of the model. An archive gives a source for each array,
-/// and so do several pictures if the model has several inputs.
+/// Two or more pictures that name no input, as one set. Nothing if the sources are anything else.
+std::optional<OpenSource> as_picture_set(std::span<const Source> sources);
+
+/// Makes each source stand for one tensor of the model. An archive gives a source for each array.
 void split_sources(std::vector<OpenSource>& sources, const Model& model);
 
 /// Gives each source that has no name the name of the next of `tensors` that no source is for.
@@ -67,7 +70,7 @@ void name_by_position(std::vector<OpenSource>& sources, const std::vector<Tensor
                       std::string_view noun, std::string_view option_name);
 
 /// The path of a source, or the name that was given to data in memory.
-std::string name_of(const Source::Data& data);
+std::string source_name(const Source::Data& data);
 
 /// Reads a file that is known to be a picture.
 io::Picture load_picture(const Source::Data& file);
