@@ -19,7 +19,7 @@ SUITES = test test-python test-sql test-threads test-subproject test-sanitize te
 all:
 	@$(INSTALL) build
 	cmake --preset release
-	cmake --build build --parallel $(JOBS) --target netlift_command netlift_shared netlift_sqlite
+	cmake --build build --parallel $(JOBS) --target netlift_command netlift_shared netlift_io_shared netlift_sqlite
 
 demo: all
 	build/netlift run examples/demo/digits.keras --input examples/demo/seven.png \
