@@ -36,14 +36,14 @@ bool feeds_whole_model(const std::vector<OpenSource>& sources, const Model& mode
 
 std::vector<NamedTensor> tensors_of(std::vector<OpenSource>& sources, const Model& model,
                                     const PredictOptions& options) {
-  name_by_position(sources, model.inputs(), "input", "inputs");
+  name_by_position(sources, model.inputs(), "input");
   std::vector<NamedTensor> tensors;
   for (OpenSource& source : sources) {
     if (is_unneeded(model, source.input)) {
       send_note(options,
                 text(source.name, ": not used, as the outputs do not need \"", source.input, "\""));
     } else if (std::ranges::count(sources, source.input, &OpenSource::input) > 1) {
-      fail(option("inputs"), " gives \"", source.input, "\" twice");
+      fail("data for \"", source.input, "\" was given twice");
     } else {
       tensors.push_back({source.input, tensor_of(source, model, options)});
     }

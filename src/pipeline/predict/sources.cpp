@@ -5,13 +5,13 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/option.h"
 #include "base/text/suggestion.h"
 #include "io/common/words.h"
 #include "io/load.h"
 #include "io/pictures/folder.h"
 #include "io/tables/memory_table_reader.h"
 #include "pipeline/common/shapes.h"
+#include "pipeline/common/wording.h"
 #include "pipeline/predict/notes.h"
 #include "pipeline/predict/options.h"
 
@@ -151,7 +151,7 @@ void split_sources(std::vector<OpenSource>& sources, const Model& model) {
 }
 
 void name_by_position(std::vector<OpenSource>& sources, const std::vector<TensorInfo>& tensors,
-                      std::string_view noun, std::string_view option_name) {
+                      std::string_view noun) {
   const auto sources_for = [&](const std::string& name) {
     return std::ranges::count(sources, name, &OpenSource::input);
   };
@@ -160,11 +160,10 @@ void name_by_position(std::vector<OpenSource>& sources, const std::vector<Tensor
     if (sources_for(tensor.name) == 0) left.push_back(tensor.name);
   }
   if (const auto unnamed = sources_for(""); unnamed > 0 && unnamed != std::ssize(left)) {
-    require(!left.empty(), "there are more ", option(option_name), " files than the model has ",
-            noun, "s");
-    fail(option(option_name), " gave ", unnamed, " with no name for the ", noun,
-         left.size() == 1 ? " " : "s ", quoted_list(left), "; give one for each, or say ",
-         option(option_name, "NAME", "FILE"));
+    require(!left.empty(), "there are more sources of data than the model has ", noun, "s");
+    fail(counted(unnamed, "unnamed source"), " cannot be matched with the ", noun,
+         left.size() == 1 ? " " : "s ", quoted_list(left), "; give one for each, or say which ",
+         noun, " each is for");
   }
   auto next = left.begin();
   for (OpenSource& source : sources) {
