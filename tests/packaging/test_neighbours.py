@@ -1,9 +1,10 @@
-"""netlift in one process with libraries that bring a protobuf, an HDF5 or a Highway of their own."""
+"""netlift in one process with libraries that bring a protobuf, an HDF5, a Highway or picture codecs of their own."""
 
 import os
 import zipfile
 
 import pytest
+from PIL import Image
 
 # For each library: the environment that has it, and code that uses it. That code runs before and after netlift's.
 NEIGHBOURS = {
@@ -67,6 +68,8 @@ def use_netlift():
         results = netlift.load(model, outputs=list(outputs)).run(inputs)
         for key, expected in outputs.items():
             numpy.testing.assert_allclose(results[key], expected, rtol=0, atol=1e-4 * abs(expected).max())
+    digits, *sevens = sys.argv[2:]
+    assert netlift.load(digits).predict(sevens).labels == ["7", "7"]
 
 def use_neighbour():
 {use}
@@ -88,9 +91,12 @@ def package(request, root, tmp_path_factory):
 
 @pytest.mark.parametrize("netlift_first", [True, False], ids=["before", "after"])
 @pytest.mark.parametrize("neighbour", NEIGHBOURS)
-def test_both_work(neighbour, netlift_first, package, root, output_of):
+def test_both_work(neighbour, netlift_first, package, root, output_of, tmp_path):
     environment, use = NEIGHBOURS[neighbour]
     python = os.environ.get(f"{environment.upper()}_PYTHON", root / "build/python" / environment / "bin/python")
     first, second = ["netlift", neighbour.rstrip("23")][:: 1 if netlift_first else -1]
     program = PROGRAM.format(first=first, second=second, use=use)
-    output_of(python, "-c", program, root / "tests/fixtures", PYTHONPATH=package)
+    demo = root / "examples/demo"
+    Image.open(demo / "seven.png").save(tmp_path / "seven.jpg", quality=95)
+    pictures = [demo / "seven.png", tmp_path / "seven.jpg"]
+    output_of(python, "-c", program, root / "tests/fixtures", demo / "digits.keras", *pictures, PYTHONPATH=package)

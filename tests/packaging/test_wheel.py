@@ -9,11 +9,9 @@ import zipfile
 import pytest
 
 PROGRAM = """
-import pickle, sys, netlift, numpy
+import pickle, sys, netlift
 model = pickle.loads(pickle.dumps(netlift.load(sys.argv[1])))
-picture = numpy.zeros((8, 8, 1))
-picture[0, 2:6] = picture[1:4, 5] = picture[4, 3:7] = picture[5, 4] = picture[6:, 3] = 255
-print(model.run(picture)["digit"].argmax())
+print(*model.predict(sys.argv[2]).labels)
 """
 # The libraries that the wheel's manylinux tag lets it expect on any system.
 SYSTEM = re.compile(r"linux-vdso|.*ld-linux|lib(c|m|dl|pthread|resolv|rt|gcc_s|stdc\+\+|z)\.so")
@@ -29,7 +27,7 @@ def environment(tmp_path, output_of):
 def expect_the_demo_to_run(root, environment, tmp_path, output_of):
     def check():
         demo = shutil.copytree(root / "examples/demo", tmp_path / "demo")
-        assert output_of(environment / "bin/python", "-c", PROGRAM, demo / "digits.keras") == "7\n"
+        assert output_of(environment / "bin/python", "-c", PROGRAM, demo / "digits.keras", demo / "seven.png") == "7\n"
         arguments = [demo / "digits.keras", "--input", demo / "seven.png", "--labels", demo / "labels.txt", "--top=1"]
         assert "seven" in output_of(environment / "bin/netlift", "run", *arguments)
         package = next(environment.rglob("site-packages/netlift"))
@@ -57,6 +55,7 @@ def test_the_wheel_has_the_licence_of_each_library_that_it_carries(wheel):
     licences = {file.partition("/licenses/bundled/")[2] for file in files}
     # libzip needs libbz2, which auditwheel carries but may not list.
     assert {*packages, "libbz2-1.0", "libeigen3-dev", "common-licenses/LGPL-2.1"} <= licences
+    assert all(any(name.startswith(codec) for name in licences) for codec in ("libjpeg", "libpng"))
 
 
 def test_pip_installs_the_last_commit_from_a_git_url(root, environment, tmp_path, output_of, expect_the_demo_to_run):
