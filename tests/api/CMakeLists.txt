@@ -1,1 +1,1 @@
-netlift_tests(api USES api io test_cases)
+netlift_tests(api USES api io test_cases test_allocations)
