@@ -2,12 +2,12 @@
 
 #include "compose/wire.h"
 
-// Compositions on the bits of elements.
+// Operations on the bits of elements.
 
 namespace netlift {
 
-/// x's little-endian bytes as elements of another dtype. Narrower elements gain a last axis, and
-/// wider ones take one up.
+/// x's little-endian bytes as elements of another dtype. Casting to a narrower dtype adds a last
+/// axis, and casting to a wider one consumes the last axis.
 Wire bit_cast(Wire x, DType dtype);
 
 /// How many bits of each element are set, as uint8.
@@ -17,10 +17,3 @@ Wire count_ones(Wire x);
 Wire clipped_shift(BinaryFunction direction, Wire x, Wire distance);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::bit_cast;
-using netlift::clipped_shift;
-using netlift::count_ones;
-}  // namespace netlift::ops

@@ -3,7 +3,7 @@
 #include "compose/wire.h"
 
 // Hue, saturation and value, of float pixels whose three channels are the last axis. A hue is a
-// share of a full turn.
+// fraction of a full turn, from 0 to 1.
 
 namespace netlift {
 
@@ -21,12 +21,3 @@ Wire adjust_saturation(Wire rgb, Wire factor);
 Wire adjust_contrast(Wire images, Wire factor);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::adjust_contrast;
-using netlift::adjust_hue;
-using netlift::adjust_saturation;
-using netlift::hsv_to_rgb;
-using netlift::rgb_to_hsv;
-}  // namespace netlift::ops

@@ -26,18 +26,3 @@ Wire channels_last(Wire x, int rank);
 Wire channels_first(Wire x, int rank);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::along;
-using netlift::as_scalar;
-using netlift::channels_first;
-using netlift::channels_last;
-using netlift::length_of;
-inline Wire count_up_to(Wire count) { return arange(count); }
-inline Wire spread_like(Wire value, Wire x) { return broadcast_like(value, x); }
-inline Wire own_indices(Wire x, int axis) { return indices_like(x, axis); }
-inline Wire diagonal_numbers(Wire rows, Wire columns) {
-  return arange(columns) - unsqueeze(arange(rows), {1});
-}
-}  // namespace netlift::ops

@@ -7,7 +7,8 @@
 
 namespace netlift {
 
-/// The caller's code for a layer, if it registered some for the type. Only then is `settings` used.
+/// The code that the user registered for this type of layer, if any. `settings` gives the layer's
+/// settings as JSON, and is called only if there is such code.
 std::optional<CustomLayer> find_custom_layer(const LoadOptions& options, const std::string& name,
                                              const std::string& type,
                                              const std::function<std::string()>& settings);

@@ -7,10 +7,10 @@
 namespace netlift::ops {
 
 /// (operands...) -> the outputs of nodes that can be chosen only once more is known.
-///
-/// A file may compute what an operator takes as an attribute, such as the axes of a sum, or leave
-/// open a rank or a size that its meaning depends on. Specialising replaces this node if the input
-/// shapes settle the matter. Otherwise each run builds the nodes, with the operands as constants.
+/// Some nodes cannot be built when the file is read: it may compute what an operator takes as an
+/// attribute, such as the axes of a sum, or leave open a rank or size that decides which operators
+/// are needed. Specialising the graph for its input shapes replaces this node if that settles it.
+/// Otherwise each run builds the nodes anew, with the operands as constants.
 struct Deferred {
   static constexpr std::string_view name = "Deferred";
   static constexpr Traits traits{.takes_unranked = true, .takes_lists = true, .folds = false};

@@ -5,8 +5,8 @@
 
 #include "compose/wire.h"
 
-// Reading an image [batch, spatial..., channels] between its pixels, spelled with gathers. It has
-// up to three spatial axes, whose sizes may be free.
+// Interpolating an image [batch, spatial..., channels] between its pixels, built from gathers. The
+// image has up to three spatial axes, whose sizes may be free.
 
 namespace netlift {
 
@@ -39,11 +39,3 @@ Wire grid_sample(Wire x, Wire grid, const GridSampling& sampling);
 Wire affine_grid(Wire theta, Wire sizes, bool aligns_corners);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::affine_grid;
-using netlift::grid_sample;
-using netlift::GridSampling;
-using netlift::sample_at;
-}  // namespace netlift::ops

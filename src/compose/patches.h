@@ -4,9 +4,9 @@
 #include "ops/pool.h"
 #include "ops/window.h"
 
-// What lies under a sliding window, spelled with gathers and scatters. Images are
-// [batch, spatial..., channels], and their sizes may be free. A window's taps, and the pixels of an
-// image, are numbered in row-major order.
+// The patches under a sliding window, built from gathers and scatters. Images are
+// [batch, spatial..., channels], and their sizes may be free. A tap is one position within a
+// window. Taps, and the pixels of an image, are numbered in row-major order.
 
 namespace netlift {
 
@@ -18,8 +18,8 @@ Wire unfold(Wire x, const Axes& size, const ops::Window& window, Wire fill = {})
 /// image of zeros with the spatial sizes `image`, an int64 list. The windows may be on one axis.
 Wire fold(Wire patches, Wire image, const Axes& size, const ops::Window& window);
 
-/// For each element of `maxima`, which is `pool` of x, the number of the first pixel in its window
-/// that holds it, as int64. The number counts neither images nor channels.
+/// `maxima` is the result of `pool` on x. For each of its elements, this gives the int64 index of
+/// the first pixel in the window that holds it. The index is within one channel of one image.
 Wire max_pool_indices(const ops::Pool& pool, Wire x, Wire maxima);
 
 /// An image of zeros with the spatial sizes `image`, an int64 list, that has each of `maxima` at
@@ -27,11 +27,3 @@ Wire max_pool_indices(const ops::Pool& pool, Wire x, Wire maxima);
 Wire max_unpool(Wire maxima, Wire indices, Wire image);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::fold;
-using netlift::max_pool_indices;
-using netlift::max_unpool;
-using netlift::unfold;
-}  // namespace netlift::ops

@@ -18,9 +18,3 @@ Wire projective_transform(Wire images, Wire matrices, Wire sizes, Wire fill, Fil
                           bool takes_nearest);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::FillMode;
-using netlift::projective_transform;
-}  // namespace netlift::ops

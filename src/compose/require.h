@@ -5,15 +5,8 @@
 
 namespace netlift {
 
-/// x, if every element of the condition holds. One that is known already is checked at once, and
-/// otherwise by each run.
+/// x, with a check that every element of `condition` is true. A constant condition is checked now,
+/// and any other on each run. `otherwise` is the message if the check fails.
 Wire with_check(Wire x, Wire condition, const std::string& otherwise);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-inline Wire provided(Wire x, Wire condition, const std::string& otherwise) {
-  return with_check(x, condition, otherwise);
-}
-}  // namespace netlift::ops

@@ -7,8 +7,8 @@
 
 namespace netlift {
 
-/// The position that each of `indices` stands for, as ScatterND takes them: the index's own
-/// position, with `axis` replaced by its value.
+/// Converts indices along one axis to the full positions that ScatterND takes: each index's own
+/// position, with the coordinate on `axis` replaced by the index.
 Wire element_positions(Wire indices, std::int64_t axis);
 
 /// The inverse of GatherElements: x, updated by each of `values` in turn at the value's own
@@ -18,14 +18,7 @@ Wire scatter_elements(Wire x, Wire indices, Wire values, std::int64_t axis,
                       ops::ScatterND::Update update = ops::ScatterND::Update::replace);
 
 /// x with each slice that `positions` name replaced by the mean of itself and of all its `values`.
-/// They are as for ScatterND. A mean of integers is rounded down, and no sum overflows on the way.
+/// Both are as for ScatterND. A mean of integers is rounded down, and no sum overflows on the way.
 Wire scatter_mean(Wire x, Wire positions, Wire values);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::element_positions;
-using netlift::scatter_elements;
-using netlift::scatter_mean;
-}  // namespace netlift::ops

@@ -10,19 +10,13 @@ struct UniqueSlices {
   Wire values;
   /// Where each first occurs.
   Wire first_indices;
-  /// The index among them of each of the tensor's slices.
+  /// For each of the tensor's slices, its index in `values`.
   Wire inverse;
   Wire counts;
 };
 
-/// They come in lexicographic order if `sorted`, and else in the order in which they first occur.
-/// The sizes of x's other axes must be fixed.
+/// The slices come in lexicographic order if `sorted`, and else in the order in which they first
+/// occur. The sizes of x's other axes must be fixed.
 UniqueSlices unique_slices(Wire x, std::int64_t axis, bool sorted);
 
 }  // namespace netlift
-
-// Old spellings, until their callers have moved.
-namespace netlift::ops {
-using netlift::unique_slices;
-using netlift::UniqueSlices;
-}  // namespace netlift::ops

@@ -17,7 +17,8 @@
 
 namespace netlift {
 
-/// A value together with the graph that it is in. The default is no value.
+/// A tensor in a graph that is being built: a value together with its graph. A default-constructed
+/// Wire is no value, and stands for an optional input that is absent.
 class Wire {
  public:
   Wire() = default;
@@ -78,7 +79,7 @@ inline Wire operator-(double a, Wire b) { return b.scalar(a) - b; }
 inline Wire operator*(double a, Wire b) { return b * a; }
 inline Wire operator/(double a, Wire b) { return b.scalar(a) / b; }
 
-// Sizes that may be free.
+// Sizes that may be free, which means not known until the model is given its inputs.
 
 /// A number, or an integer tensor that the graph computes: one size or a list of several.
 using Size = std::variant<std::int64_t, Wire>;

@@ -69,7 +69,7 @@ TEST(Rows, AreIndependentOnlyUnderACheckThatEachMustPass) {
   const auto under = [](const std::function<Wire(Wire)>& condition) {
     return can_be_split([&](Graph& graph, Value input) {
       const Wire x(graph, input);
-      return ops::provided(x, condition(is_positive(x)), "it fails").value();
+      return with_check(x, condition(is_positive(x)), "it fails").value();
     });
   };
   const auto all = [](Wire flags) { return reduce(ops::Reduce::Kind::min, flags, {0, 1}); };

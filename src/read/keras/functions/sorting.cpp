@@ -107,9 +107,9 @@ KerasTensors unique(Arguments& in) {
   auto [values, firsts, inverse, counts] = unique_slices(x, axis, in.settings.flag("sorted", true));
   const Wire fill = in.tensor_or(in.settings["fill_value"], 0, x);
   if (const Json size = in.settings["size"]) {
-    values = fitted(values, axis, size.integer(), fill);
-    firsts = fitted(firsts, 0, size.integer(), firsts.scalar(1));
-    counts = fitted(counts, 0, size.integer());
+    values = crop_or_pad(values, axis, size.integer(), fill);
+    firsts = crop_or_pad(firsts, 0, size.integer(), firsts.scalar(1));
+    counts = crop_or_pad(counts, 0, size.integer());
   }
   KerasTensors outputs(values);
   if (in.settings.flag("return_index")) outputs.emplace_back(int32(firsts));

@@ -48,7 +48,7 @@ Wire read_rfft(NodeContext& node) {
   const Axes lengths = transform_lengths(node, axes);
   Wire z = real_fourier(ranked(node[0]), lengths.back());
   for (int axis = -axes; axis < -1; ++axis)
-    z = emit(ops::Fourier{axis}, {fitted(z, axis, lengths[axes + axis])});
+    z = emit(ops::Fourier{axis}, {crop_or_pad(z, axis, lengths[axes + axis])});
   return z;
 }
 
@@ -57,7 +57,7 @@ Wire read_irfft(NodeContext& node) {
   const Axes lengths = transform_lengths(node, axes);
   Wire z = ranked(node[0]);
   for (int axis = -axes; axis < -1; ++axis) {
-    z = emit(ops::Fourier{axis, true}, {fitted(z, axis, lengths[axes + axis])});
+    z = emit(ops::Fourier{axis, true}, {crop_or_pad(z, axis, lengths[axes + axis])});
   }
   return inverse_real_fourier(z, lengths.back());
 }
