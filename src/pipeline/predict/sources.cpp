@@ -161,7 +161,7 @@ void name_by_position(std::vector<OpenSource>& sources, const std::vector<Tensor
   }
   if (const auto unnamed = sources_for(""); unnamed > 0 && unnamed != std::ssize(left)) {
     require(!left.empty(), "there are more sources of data than the model has ", noun, "s");
-    fail(counted(unnamed, "unnamed source"), " cannot be matched with the ", noun,
+    fail("you gave ", counted(unnamed, "source"), " of data with no name for the ", noun,
          left.size() == 1 ? " " : "s ", quoted_list(left), "; give one for each, or say which ",
          noun, " each is for");
   }
