@@ -5,6 +5,7 @@
 
 #include "compose/complex.h"
 #include "compose/einsum.h"
+#include "compose/kronecker.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
@@ -67,18 +68,9 @@ KerasTensors outer(Arguments& in) {
   return unsqueeze(flatten(a), {1}) * flatten(b);
 }
 
-KerasTensors kronecker(Arguments& in) {
-  auto [a, b] = in.pair(ScalarPromotion::weak);
-  const int rank = std::max(a.rank(), b.rank());
-  a = unsqueeze(a, axis_range(0, rank - a.rank()));
-  b = unsqueeze(b, axis_range(0, rank - b.rank()));
-  Axes even;
-  Axes odd;
-  for (std::int64_t axis = 0; axis < rank; ++axis) {
-    even.push_back(2 * axis);
-    odd.push_back(2 * axis + 1);
-  }
-  return reshape(unsqueeze(a, odd) * unsqueeze(b, even), {shape_of(a) * shape_of(b)});
+KerasTensors kronecker_function(Arguments& in) {
+  const auto [a, b] = in.pair(ScalarPromotion::weak);
+  return kronecker(a, b);
 }
 
 // A vector of two components has z = 0. The product of two such vectors is returned as its z alone.
@@ -131,7 +123,7 @@ FunctionEntries product_functions() {
       {"Inner", dot_along(-1)},
       {"Vdot", flat_dot},
       {"Outer", outer},
-      {"Kron", kronecker},
+      {"Kron", kronecker_function},
       {"Cross tf.cross", cross},
       {"Einsum op.Einsum", einsum_function},
       {"CDist", distances},

@@ -4,6 +4,7 @@
 #include "compose/deferred.h"
 #include "compose/diagonal.h"
 #include "compose/einsum.h"
+#include "compose/kronecker.h"
 #include "compose/linear_algebra.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -53,21 +54,6 @@ Wire fused_dense(OpReader& op) {
 Wire addmm(OpReader& op) {
   return matmul(op.input("X"), op.input("Y")) * op.number("Alpha alpha", 1) +
          op.input("Input") * op.number("Beta beta", 1);
-}
-
-Wire kronecker(OpReader& op) {
-  const Wire x = op.input("X");
-  const Wire y = op.input("Y");
-  const int rank = std::max(x.rank(), y.rank());
-  const Wire a = unsqueeze(x, axis_range(0, rank - x.rank()));
-  const Wire b = unsqueeze(y, axis_range(0, rank - y.rank()));
-  Axes even;
-  Axes odd;
-  for (std::int64_t axis = 0; axis < rank; ++axis) {
-    even.push_back(2 * axis);
-    odd.push_back(2 * axis + 1);
-  }
-  return reshape(unsqueeze(a, odd) * unsqueeze(b, even), {shape_of(a) * shape_of(b)});
 }
 
 Wire cross_product(OpReader& op) {
@@ -134,7 +120,7 @@ OpFamily product_ops() {
        "Operands"},
       {"dot", [](OpReader& op) { return sum(op.input("X") * op.input("Y"), {-1}); }, "X Y"},
       {"mv", [](OpReader& op) { return matmul(op.input(), op.input("Vec")); }, "X Vec"},
-      {"kron", kronecker, "X Y"},
+      {"kron", [](OpReader& op) { return kronecker(op.input("X"), op.input("Y")); }, "X Y"},
       {"cross", cross_product, "X Y"},
       {"multi_dot", multi_dot},
       {"bilinear bilinear_tensor_product", bilinear_product, "X Y Weight Bias"},
