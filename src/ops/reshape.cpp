@@ -19,6 +19,8 @@ std::vector<Shape> Reshape::shapes(Facts in) const {
     Dim& dim = dims[axis];
     if (dim == 0 && zero_copies) {
       dim = x.is_ranked() ? x[axis] : Dim::unknown();
+      require((checked_axes >> axis & 1U) == 0 || may_equal(dim, 0), ErrorKind::unsupported,
+              "a computed size of 0 stands for the input's size of ", dim, " on axis ", axis);
     } else if (dim == -1) {
       require(!open_axis, "the shape ", asked, " leaves more than one size open");
       open_axis = axis;

@@ -11,6 +11,9 @@ struct Reshape {
       .moved_inputs = 1, .reshapes = true, .takes_unranked = true, .shape_inputs = inputs_at(1)};
   /// A size of 0 stands for the input's size on that axis.
   bool zero_copies = false;
+  /// A bit for each axis on which the graph counts on a size of 0 to mean 0. If it would stand for
+  /// another size there, the shape rule declines, with the kind `unsupported`.
+  unsigned checked_axes = 0;
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;

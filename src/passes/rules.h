@@ -23,6 +23,13 @@ Wire hoist_shape_of(const RewriteSite& site);
 /// Reshape for which 0 means "keep this size" is inferred as though no free size were 0.
 bool free_sizes_hold_when_empty(const Graph& graph);
 
+/// Makes those inferred sizes right: the Reshape declines where a free size of 0 would keep
+/// another.
+Wire check_copying_reshape(const RewriteSite& site);
+
+/// Drops where(sizes == -1, 1, sizes), which PyTorch puts before an Expand, if no size is negative.
+Wire skip_test_for_negative_size(const RewriteSite& site);
+
 /// Gives a Reshape constant sizes where -1 can stand for its one free size.
 Wire detach_reshape(const RewriteSite& site);
 
@@ -40,6 +47,10 @@ Wire recognize_activation(const RewriteSite& site);
 
 /// Replaces a layer, instance or RMS normalisation that is spelled out by a Normalize.
 Wire recognize_normalization(const RewriteSite& site);
+
+/// Replaces scaled dot-product attention, with its masks and the transposes around it, by an
+/// Attention.
+Wire recognize_attention(const RewriteSite& site);
 
 /// Folds a constant scale or offset, as batch normalisation is, into the product before it.
 Wire fold_affine(const RewriteSite& site);

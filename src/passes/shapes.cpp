@@ -78,30 +78,53 @@ Wire with_constant_sizes(const Match<ops::Reshape>& reshape) {
   return free_count == 1 && fits ? emit(ops::Reshape{}, {x, x.integers(sizes)}) : Wire();
 }
 
-// True if a free size that the node asks for could be 0 where the input's size on that axis is not.
-bool may_copy_a_size(const Graph& graph, const Node& node) {
-  const auto* reshape = node.op.as<ops::Reshape>();
-  if (reshape == nullptr || !reshape->zero_copies) return false;
-  const Shape& x = graph.shape(node.inputs[0]);
-  const std::optional<std::vector<Dim>>& asked = graph.fact(node.inputs[1]).elements;
+// A bit for each axis for which the node asks for a free size that could be 0 where the input's
+// size is not. The node then copies the input's size, which the inferred shape does not allow for.
+unsigned axes_that_may_copy(const Graph& graph, const Op& op, const std::vector<Value>& inputs) {
+  const auto* reshape = op.as<ops::Reshape>();
+  if (reshape == nullptr || !reshape->zero_copies) return 0;
+  const Shape& x = graph.shape(inputs[0]);
+  const std::optional<std::vector<Dim>>& asked = graph.fact(inputs[1]).elements;
+  unsigned axes = 0;
   for (int axis = 0; asked && axis < std::ssize(*asked); ++axis) {
     const Dim& size = (*asked)[axis];
-    if (size.is_number()) continue;
-    if (!x.is_ranked() || axis >= x.rank() || x[axis].is_number()) return true;
-    if (!exact_div(size, x[axis]).is_number()) return true;
+    if (size.is_number() || size.is_unknown()) continue;
+    const bool is_zero_together = x.is_ranked() && axis < x.rank() && !x[axis].is_number() &&
+                                  exact_div(size, x[axis]).is_number();
+    if (!is_zero_together) axes |= 1U << axis;
   }
-  return false;
+  return axes & ~reshape->checked_axes;
 }
 
 }  // namespace
 
 bool free_sizes_hold_when_empty(const Graph& graph) {
   return std::ranges::all_of(graph.nodes(), [&](const Node& node) {
-    return !may_copy_a_size(graph, node) &&
+    return axes_that_may_copy(graph, node.op, node.inputs) == 0 &&
            std::ranges::all_of(node.op.subgraphs(), [](const Subgraph& subgraph) {
              return free_sizes_hold_when_empty(*subgraph);
            });
   });
+}
+
+Wire check_copying_reshape(const RewriteSite& site) {
+  const unsigned axes = axes_that_may_copy(site.graph, site.op, site.inputs);
+  if (axes == 0) return {};
+  const auto reshape = match<ops::Reshape>(site);
+  return emit(ops::Reshape{true, reshape->checked_axes | axes}, reshape.inputs);
+}
+
+Wire skip_test_for_negative_size(const RewriteSite& site) {
+  const auto select = match<ops::Select>(site);
+  const auto test = match<ops::Compare>(select ? select.inputs[0] : Wire());
+  if (!test || test->relation != ops::Compare::Relation::equal ||
+      !same(test.inputs[0], select.inputs[2]))
+    return {};
+  const Wire sizes = select.inputs[2];
+  const std::optional<std::vector<Dim>>& elements = sizes.fact().elements;
+  const bool is_never_met = elements && std::ranges::all_of(*elements, &Dim::is_never_negative) &&
+                            fill_of(test.inputs[1]).value_or(0) < 0;
+  return is_never_met && result_of(site).shape() == sizes.shape() ? sizes : Wire();
 }
 
 Wire detach_shape_of(const RewriteSite& site) {

@@ -1,7 +1,12 @@
 #include "passes/simplify.h"
 
+#include <algorithm>
+
+#include "ops/shape_of.h"
+#include "ops/softmax.h"
 #include "passes/control_flow.h"
 #include "passes/rules.h"
+#include "passes/sharing.h"
 
 namespace netlift {
 namespace {
@@ -41,6 +46,12 @@ struct Stage {
   }
 };
 
+template <Operator T>
+bool has_node(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(),
+                             [](const Node& node) { return node.op.as<T>() != nullptr; });
+}
+
 }  // namespace
 
 // A rewrite sees what earlier ones made of the nodes before it, so few stages are needed, and a
@@ -71,9 +82,18 @@ Graph specialize(const Graph& graph, std::span<const Shape> input_shapes) {
 }
 
 Graph prepare_to_run(const Graph& graph) {
-  const Stage stage{{skip_identity, reshape_idle_transpose, resolve_list, widen_half_floats},
-                    {take_branch, unroll_short_loop, prepare_subgraphs, resolve_fixed_deferred}};
-  return prune(rewrite(graph, stage));
+  Graph result = rewrite(
+      graph, Stage{{skip_identity, skip_test_for_negative_size, check_copying_reshape, resolve_list,
+                    widen_half_floats},
+                   {take_branch, unroll_short_loop, prepare_subgraphs, resolve_fixed_deferred}});
+  // Most small graphs have neither operator, and each sweep adds to the time of the first answer.
+  const bool computes_sizes = has_node<ops::ShapeOf>(result);
+  if (has_node<ops::Softmax>(result)) {
+    if (computes_sizes) result = share_repeated_work(result);
+    result = rewrite(result, Stage{{check_copying_reshape, recognize_attention}});
+  }
+  if (computes_sizes) result = share_repeated_work(result);
+  return prune(rewrite(result, Stage{{skip_identity, reshape_idle_transpose}}));
 }
 
 }  // namespace netlift

@@ -18,6 +18,8 @@ struct FusedNodes {
 
   /// In the graph's order. The first is the main one.
   std::vector<const Node*> nodes;
+  /// Nodes before the main one that need not run, because the kernel reads their inputs directly.
+  std::vector<const Node*> absorbed;
   /// The values whose elements the kernel reads during a run.
   std::vector<Value> inputs;
   /// The names of the fused functions, such as "bias" and "relu".

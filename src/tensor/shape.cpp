@@ -1,12 +1,40 @@
 #include "tensor/shape.h"
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 
 #include "base/fail.h"
 #include "base/option.h"
 #include "tensor/extents.h"
 
 namespace netlift {
+namespace {
+
+// The size to which two different free sizes broadcast. It is a symbol named after the set of all
+// that went into it, such as "?(a|b)". So broadcasting it with either of them again gives the same
+// size, and the layers of a transformer, which each add the same mask, all have one shape.
+Dim broadcast_free_sizes(const Dim& x, const Dim& y) {
+  constexpr std::size_t most_members = 8;
+  std::set<std::string> members;
+  for (const Dim* dim : {&x, &y}) {
+    const std::string name = dim->symbol_name().value_or("|");
+    if (name.starts_with("?(") && name.ends_with(')')) {
+      std::istringstream list(name.substr(2, name.size() - 3));
+      for (std::string member; std::getline(list, member, '|');) members.insert(member);
+    } else if (name.find('|') == std::string::npos) {
+      members.insert(name);
+    } else {
+      return Dim::unknown();
+    }
+  }
+  if (members.size() > most_members) return Dim::unknown();
+  std::string name;
+  for (const std::string& member : members) name += text(name.empty() ? "?(" : "|", member);
+  return Dim::symbol(name + ')');
+}
+
+}  // namespace
 
 Shape Shape::unranked() {
   Shape shape;
@@ -85,7 +113,8 @@ Shape broadcast(const Shape& a, const Shape& b) {
     }
     require(may_equal(x, y), "the shapes ", a, " and ", b, " do not broadcast together");
     // Of two different free sizes, either may turn out to be 1.
-    dims.push_back(x == y || x.is_number() || y.is_number() ? merge_dims(x, y) : Dim::unknown());
+    dims.push_back(x == y || x.is_number() || y.is_number() ? merge_dims(x, y)
+                                                            : broadcast_free_sizes(x, y));
   }
   return dims;
 }

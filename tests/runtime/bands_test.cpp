@@ -76,10 +76,10 @@ TEST(Bands, AllocateNothingOnEachInstructionSet) {
   EXPECT_TRUE(trial.agrees_with_reference());
 }
 
-TEST(Bands, TakeAttentionByQueries) {
+TEST(Bands, TakeProductsOfComputedMatricesByRows) {
   Trial trial;
   const Wire scores = matmul(trial.input({2, 3, 55, 8}), trial.input({2, 3, 8, 41}));
-  const Wire shares = emit(ops::Softmax{-1}, {scores / 3 + trial.input({2, 1, 1, 41})});
+  const Wire shares = emit(ops::Softmax{.log = true}, {scores / 3 + trial.input({2, 1, 1, 41})});
   trial.output(matmul(shares, trial.input({2, 3, 41, 8})));
   expect_agrees_in_bands(trial);
 }

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "backends/cpu/steps/weights.h"
 #include "eval/evaluate.h"
 #include "ops/conv.h"
 #include "ops/gather.h"
@@ -11,6 +12,7 @@
 #include "ops/range.h"
 #include "ops/softmax.h"
 #include "runtime/arena_layout.h"
+#include "support/instruction_sets.h"
 #include "tensor/elements.h"
 #include "trial.h"
 
@@ -174,6 +176,32 @@ TEST(Engine, Float16PrecisionRoundsWeightsUnlessTheyWouldOverflow) {
         matmul(trial.input(floats({1, 1}, {1})), trial.constant(floats({1, 1}, {weight}))));
     EXPECT_EQ(trial.engine(1, Precision::fp16).run(trial.inputs)[0].values<float>()[0], stored);
     EXPECT_EQ(trial.engine(1).run(trial.inputs)[0].values<float>()[0], weight);
+  }
+}
+
+TEST(Engine, PacksWeightsIn16BitsOnlyWhereThatIsExact) {
+  for (const DType exact : {DType::float16, DType::bfloat16, DType::float32}) {
+    Trial trial;
+    Tensor weights = trial.random({130, 131}).cast(exact).cast(DType::float32);
+    weights.values<float>()[7] = 0x1p-24F;
+    trial.output(matmul(trial.input({3, 130}), trial.constant(weights)));
+    runtime::WeightStore store(trial.graph);
+    const kernels::MatrixLayout layout{.depth = 130, .columns = 131, .row_stride = 131};
+    const auto packed_dtype = [&](Precision precision) {
+      return cpu::packed_matrices(store, weights.clone(), layout, precision).operand().dtype;
+    };
+    on_each_instruction_set([&] {
+      EXPECT_EQ(packed_dtype(Precision::as_saved), exact);
+      EXPECT_EQ(packed_dtype(Precision::fp32), DType::float32);
+      const Tensor wide = trial.engine(1, Precision::fp32).run(trial.inputs)[0];
+      EXPECT_TRUE(agrees(trial.engine().run(trial.inputs)[0], wide, 0));
+    });
+    // One value is enough to rule both out: these are too fine, too small and too large for
+    // float16.
+    for (const float odd : {1.0001F, 0x1.004p-20F, 0x1.004p17F}) {
+      weights.values<float>().back() = odd;
+      EXPECT_EQ(packed_dtype(Precision::as_saved), DType::float32);
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <random>
 #include <set>
 
+#include "backends/cpu/schedule.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
 #include "ops/pool.h"
@@ -166,6 +167,17 @@ TEST(TransposedConvolution, AgreesOnRandomWindows) {
   }
 }
 
+// The side of the patches that the graph's first step takes; 0 if it convolves directly.
+std::int64_t winograd_side(const Graph& graph, const kernels::Target& target,
+                           bool has_free_sizes = false) {
+  runtime::ModelTraits traits(graph, Precision::as_saved);
+  traits.has_free_sizes = has_free_sizes;
+  const runtime::ShapeSolver solver(graph);
+  const cpu::Schedule schedule = cpu::make_schedule(graph, solver, traits, target);
+  return size_among(launch_of(schedule.steps[0], solver.fixed_shapes(), target).value().sizes,
+                    runtime::Extent::side);
+}
+
 TEST(Winograd, AgreesForBothSidesAroundEveryEdge) {
   struct Case {
     Sizes image;
@@ -186,13 +198,11 @@ TEST(Winograd, AgreesForBothSidesAroundEveryEdge) {
     for (const int side : {2, 4}) {
       // Fewer lanes make multiplying dearer, which favours the larger side.
       const kernels::Target target{"other", side == 4 ? 1 : 8, 16, 1 << 15, 1 << 16, side};
-      const runtime::Schedule schedule = runtime::lower(trial.graph, target);
-      for (const auto& [name, value] : schedule.steps[0].sizes) {
-        if (name == "side") sides.insert(value);
-      }
+      sides.insert(winograd_side(trial.graph, target));
       ASSERT_TRUE(trial.agrees_when_planned_for(target, 1e-5)) << to_string(image);
     }
   }
+  sides.erase(0);
   EXPECT_THAT(sides, ElementsAre(2, 4));
 }
 
@@ -220,10 +230,7 @@ TEST(Winograd, KeepsAnOutlierWithinItsWindows) {
       // The second output is judged against ordinary values alone.
       trial.output(y);
       trial.output(select(trial.constant(is_apart), y, y.scalar(0)));
-      const runtime::Step step = runtime::lower(trial.graph, target).steps[0];
-      ASSERT_THAT(step.kernel, ::testing::StartsWith("winograd"));
-      ASSERT_EQ(std::ranges::find(step.sizes, "side", &runtime::Step::Size::name)->value,
-                side == 6 ? 2 : 4);
+      ASSERT_EQ(winograd_side(trial.graph, target), side == 6 ? 2 : 4);
       ASSERT_TRUE(trial.agrees_when_planned_for(target, 1e-5)) << outlier << " in " << side;
     }
   }
@@ -244,10 +251,7 @@ TEST(Winograd, PacksTheSameWayAtEverySizeIfSizesAreFree) {
     Trial trial;
     trial.output(emit(ops::Conv{.window = {.padding = ops::Padding::same}},
                       {trial.input({1, size, size, 64}), trial.weight({3, 3, 64, 64})}));
-    const runtime::Schedule schedule =
-        runtime::lower(trial.graph, kernels::host_target(1), runtime::Sizing::free);
-    EXPECT_EQ(std::ranges::find(schedule.steps[0].sizes, "side", &runtime::Step::Size::name)->value,
-              4);
+    EXPECT_EQ(winograd_side(trial.graph, kernels::host_target(1), true), 4);
   }
 }
 

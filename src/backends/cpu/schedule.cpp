@@ -12,8 +12,8 @@ namespace {
 // Each rule sees the whole graph before the next does, so one that fuses more must come earlier.
 constexpr LoweringRule* float_rules[] = {
     lower_depthwise, lower_winograd,  lower_convolution, lower_matmul,
-    lower_recurrent, lower_normalize, lower_softmax,     lower_reduce,
-    lower_pool,      lower_resize,    lower_elementwise,
+    lower_attention, lower_recurrent, lower_normalize,   lower_softmax,
+    lower_reduce,    lower_pool,      lower_resize,      lower_elementwise,
 };
 constexpr LoweringRule* other_rules[] = {lower_concat, lower_transpose, lower_half_cast};
 
@@ -36,6 +36,7 @@ std::vector<Step> choose_steps(Lowering& lowering, const Shapes& fixed) {
       std::optional<Step> step = rule(lowering, node);
       if (!step || !may_launch(*step, fixed, lowering.target())) return;
       for (const Node* member : step->nodes) lowering.claim(*member);
+      for (const Node* member : step->absorbed) lowering.claim(*member);
       steps.push_back(std::move(*step));
     } catch (const Error& error) {
       fail(node, ": ", error);

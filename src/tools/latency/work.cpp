@@ -245,6 +245,7 @@ class Counter {
       case Kernel::mean: count_along_axis(kernel, "sum"); break;
       case Kernel::min:
       case Kernel::max: count_along_axis(kernel, "extreme"); break;
+      case Kernel::attention: count_attention(kernel); break;
       case Kernel::normalize: count_normalization(kernel); break;
       case Kernel::transpose: count_transposition(kernel); break;
       case Kernel::concat:
@@ -254,6 +255,17 @@ class Counter {
       default: count_by_title(kernel, title_of(description));
     }
     return 0;
+  }
+
+  // It is counted as its two products and its softmax, with nothing packed.
+  void count_attention(const Amounts& kernel) {
+    const double heads = kernel[Extent::batch];
+    const double rows = kernel[Extent::rows];
+    const double keys = kernel[Extent::keys];
+    count_product({heads, rows, kernel[Extent::depth], keys});
+    count_product({heads, rows, keys, kernel[Extent::columns]});
+    add("softmax rows", heads * rows);
+    add("softmax row vectors", heads * rows * vectors(keys));
   }
 
   void count_convolution(const Amounts& kernel) {

@@ -24,6 +24,8 @@ struct Largest {
   static constexpr float start = -infinity;
   static HWY_INLINE Vector join(Vector a, Vector b) { return maximum(a, b); }
   static HWY_INLINE float join_lanes(Vector x) {
+    // Highway's portable maximum never goes below the lowest finite number.
+    if (HWY_TARGET == HWY_EMU128 && hn::AllTrue(floats, hn::Eq(x, splat(start)))) return start;
     return hn::AllFalse(floats, hn::IsNaN(x)) ? hn::GetLane(hn::MaxOfLanes(floats, x)) : NAN;
   }
 };

@@ -89,6 +89,12 @@ HWY_INLINE Vector tanh(Vector x) {
   return hn::CopySignToAbs(grown / (grown + splat(2)), x);
 }
 
+/// 2^x for |x| up to 1/2: a minimax fit, to 1e-7.
+HWY_INLINE Vector small_exp2(Vector x) {
+  return polynomial(x, 1.0F, 0.693146978F, 0.240222421F, 0.0555073374F, 0.00967151281F,
+                    0.00132647272F);
+}
+
 /// exp(-x) + addend, in fewer steps than `exp`. Below -88.4 it is infinite already.
 HWY_INLINE Vector decay_plus(Vector x, Vector addend) {
   x = clip(x, splat(-89.0F), splat(88.0F));
@@ -103,11 +109,18 @@ HWY_INLINE Vector decay_plus(Vector x, Vector addend) {
   } else {
     rest = (rest * splat(0.693359375F) - x - rest * splat(2.12194440e-4F)) * splat(log2e);
   }
-  // A minimax fit, to 1e-7.
-  const Vector fraction = polynomial(rest, 1.0F, 0.693146978F, 0.240222421F, 0.0555073374F,
-                                     0.00967151281F, 0.00132647272F);
   const auto bits = hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted);
-  return hn::MulAdd(fraction, hn::BitCast(floats, hn::ShiftLeft<23>(bits)), addend);
+  return hn::MulAdd(small_exp2(rest), hn::BitCast(floats, hn::ShiftLeft<23>(bits)), addend);
+}
+
+/// exp(-x) for x >= 0, as a softmax needs it. It is 0 from 88 on. The argument is reduced in one
+/// step, which adds an error of x * 6e-8 to a result that is exp(-x) of the largest.
+HWY_INLINE Vector decay(Vector x) {
+  const Vector power = at_most(x, splat(88.0F)) * splat(-std::numbers::log2e_v<float>);
+  const Vector rounder = splat(0x1.8p23F + 127);
+  const Vector shifted = power + rounder;
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted);
+  return small_exp2(power - (shifted - rounder)) * hn::BitCast(floats, hn::ShiftLeft<23>(bits));
 }
 
 /// x * sigmoid(gate)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/cpu/kernels/matrix_view.h"
+
 namespace netlift::kernels {
 namespace {
 
@@ -43,10 +45,25 @@ void pack_unscaled(const MatrixLayout& layout, const Element* source, Element* p
                 });
 }
 
+void pack_transposed(const MatrixLayout& layout, const float* source, float* packed,
+                     Range matrices) {
+  for (std::int64_t matrix = matrices.begin; matrix < matrices.end; ++matrix) {
+    for (std::int64_t column = 0; column < layout.columns; column += panel_width) {
+      const float* const from =
+          source + layout.offset + matrix * layout.matrix_stride + column * layout.row_stride;
+      float* const panel = packed + matrix * layout.packed_size() + column * layout.depth;
+      const std::int64_t width = std::min(panel_width, layout.columns - column);
+      if (width < panel_width) std::fill_n(panel, layout.depth * panel_width, 0.0F);
+      transpose_matrix({from, width, layout.depth, layout.row_stride}, panel, panel_width);
+    }
+  }
+}
+
 }  // namespace
 
 void pack(const MatrixLayout& layout, const float* source, float* packed, Range matrices,
           const float* scales) {
+  if (layout.is_transposed) return pack_transposed(layout, source, packed, matrices);
   if (scales == nullptr) return pack_unscaled(layout, source, packed, matrices);
   pack_matrices(
       layout, packed, matrices,
@@ -56,7 +73,8 @@ void pack(const MatrixLayout& layout, const float* source, float* packed, Range 
       });
 }
 
-void pack(const MatrixLayout& layout, const Float16* source, Float16* packed, Range matrices) {
+void pack(const MatrixLayout& layout, const std::uint16_t* source, std::uint16_t* packed,
+          Range matrices) {
   pack_unscaled(layout, source, packed, matrices);
 }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "backends/cpu/kernels/range.h"
-#include "netlift/dtype.h"
 #include "tensor/extents.h"
 
 namespace netlift::kernels {
@@ -24,6 +23,9 @@ struct MatrixLayout {
   std::int64_t offset = 0;
   /// The array is a 3x3 kernel, and the matrices are the points of its Winograd transform.
   bool is_winograd = false;
+  /// The array holds each matrix transposed, and `row_stride` lies between its columns. Such a
+  /// matrix is float32 and has no scales.
+  bool is_transposed = false;
 
   std::int64_t panels() const { return ceil_div(columns, panel_width); }
   /// The elements in one packed matrix.
@@ -36,6 +38,8 @@ struct MatrixLayout {
 /// `scales`, if given, is as long as a row of the array and multiplies each.
 void pack(const MatrixLayout& layout, const float* source, float* packed, Range matrices,
           const float* scales = nullptr);
-void pack(const MatrixLayout& layout, const Float16* source, Float16* packed, Range matrices);
+/// The same for float16 or bfloat16, by their bits.
+void pack(const MatrixLayout& layout, const std::uint16_t* source, std::uint16_t* packed,
+          Range matrices);
 
 }  // namespace netlift::kernels

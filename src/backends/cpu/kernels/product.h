@@ -66,7 +66,8 @@ struct Product {
 /// Weights as `pack` leaves them.
 struct PackedWeights {
   const void* data;
-  bool is_float16 = false;
+  /// float32, float16 or bfloat16.
+  DType dtype = DType::float32;
 };
 
 struct ProductOperands {

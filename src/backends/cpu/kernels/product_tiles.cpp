@@ -89,6 +89,10 @@ HWY_INLINE Vector load_weights(const hwy::float16_t* from) {
   return hn::PromoteTo(floats, hn::LoadU(hn::Rebind<hwy::float16_t, Floats>(), from));
 }
 
+HWY_INLINE Vector load_weights(const hwy::bfloat16_t* from) {
+  return hn::PromoteTo(floats, hn::LoadU(hn::Rebind<hwy::bfloat16_t, Floats>(), from));
+}
+
 // A prefetch may name any address, but a pointer past its array would be undefined.
 HWY_INLINE void prefetch_to_l2(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-int-to-ptr)
@@ -381,12 +385,15 @@ void multiply_tiles(const Product& product, const Product::Instance& instance,
       instance.matrix * ceil_div(product.columns, panel_width) * product.depth * panel_width;
 
   const BlockRows rows(product, row_range);
-  if (whole.weights.is_float16) {
-    const auto* weights = static_cast<const hwy::float16_t*>(whole.weights.data);
-    multiply_strips(product, operands, weights + matrix, rows, panels);
+  const void* const weights = whole.weights.data;
+  if (whole.weights.dtype == DType::float16) {
+    multiply_strips(product, operands, static_cast<const hwy::float16_t*>(weights) + matrix, rows,
+                    panels);
+  } else if (whole.weights.dtype == DType::bfloat16) {
+    multiply_strips(product, operands, static_cast<const hwy::bfloat16_t*>(weights) + matrix, rows,
+                    panels);
   } else {
-    const auto* weights = static_cast<const float*>(whole.weights.data);
-    multiply_strips(product, operands, weights + matrix, rows, panels);
+    multiply_strips(product, operands, static_cast<const float*>(weights) + matrix, rows, panels);
   }
   if (SplitActivation(whole.activation).has_rest()) {
     const std::int64_t column = panels.begin * panel_width;

@@ -39,8 +39,9 @@ using LoweringRule = std::optional<Step>(const Lowering& lowering, const Node& n
 // Each rule is in the file of its name.
 
 /// These are asked only about nodes that suit the float kernels.
-LoweringRule lower_winograd, lower_depthwise, lower_convolution, lower_matmul, lower_recurrent,
-    lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize, lower_elementwise;
+LoweringRule lower_winograd, lower_depthwise, lower_convolution, lower_matmul, lower_attention,
+    lower_recurrent, lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize,
+    lower_elementwise;
 
 /// These look at the dtypes themselves.
 LoweringRule lower_concat, lower_transpose, lower_half_cast;

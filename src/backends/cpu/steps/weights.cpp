@@ -13,6 +13,8 @@ namespace {
 
 using kernels::MatrixLayout;
 
+constexpr std::int64_t least_narrowed_weights = 16'384;
+
 bool packs_as_float16(const Constant& constant, const MatrixLayout& layout, Precision precision) {
   // Winograd's transform back would magnify the rounding.
   if (layout.is_winograd) return false;
@@ -27,23 +29,37 @@ Tensor room_to_pack(DType dtype, const MatrixLayout& layout, SlabAllocator* slab
   return Tensor::view(dtype, {size}, memory.get(), memory);
 }
 
-// No tensor if a value is too large.
-Tensor pack_halves(const Constant& constant, const MatrixLayout& layout, SlabAllocator* slabs) {
-  const Tensor values = fold_on_kernels(constant);
-  Tensor halves = Tensor::uninitialized(DType::float16, values.shape());
-  if (!kernels::narrow(values.values<float>(), halves.values<Float16>().data())) return {};
-  Tensor packed = room_to_pack(DType::float16, layout, slabs);
-  kernels::pack(layout, halves.values<Float16>().data(), packed.values<Float16>().data(),
-                {0, layout.count});
+// No tensor if a value is too large for float16.
+Tensor pack_narrow(const Tensor& values, DType dtype, const MatrixLayout& layout,
+                   SlabAllocator* slabs) {
+  Tensor narrow = Tensor::uninitialized(dtype, values.shape());
+  if (dtype == DType::bfloat16) {
+    kernels::truncate(values.values<float>(), narrow.values<BFloat16>().data());
+  } else if (!kernels::narrow(values.values<float>(), narrow.values<Float16>().data())) {
+    return {};
+  }
+  Tensor packed = room_to_pack(dtype, layout, slabs);
+  const auto bits_of = [](Tensor& tensor) {
+    return reinterpret_cast<std::uint16_t*>(tensor.bytes().data());
+  };
+  kernels::pack(layout, bits_of(narrow), bits_of(packed), {0, layout.count});
   return packed;
 }
 
 Tensor pack(const Constant& constant, const MatrixLayout& layout, Precision precision,
             SlabAllocator* slabs) {
   if (packs_as_float16(constant, layout, precision)) {
-    if (Tensor halves = pack_halves(constant, layout, slabs)) return halves;
+    if (Tensor halves = pack_narrow(fold_on_kernels(constant), DType::float16, layout, slabs))
+      return halves;
   }
   const Scaled source(constant);
+  // A model that was trained in 16 bits is often saved in 32. Packing it in 16 again changes no
+  // answer, and halves the memory traffic that bounds a decoder. A small matrix stays in cache.
+  if (precision == Precision::as_saved && !layout.is_winograd && !source.scales &&
+      source.values.size() >= least_narrowed_weights) {
+    const DType dtype = kernels::narrowest_exact_dtype(source.values.values<float>());
+    if (dtype != DType::float32) return pack_narrow(source.values, dtype, layout, slabs);
+  }
   const float* values = source.values.values<float>().data();
   Tensor packed = room_to_pack(DType::float32, layout, slabs);
   float* const panels = packed.values<float>().data();
@@ -63,8 +79,7 @@ Tensor plain_values(runtime::WeightStore& store, const Constant& constant) {
 }
 
 PackedMatrices::PackedMatrices(Tensor panels)
-    : panels_(std::move(panels)),
-      operand_{panels_.bytes().data(), panels_.dtype() == DType::float16} {}
+    : panels_(std::move(panels)), operand_{panels_.bytes().data(), panels_.dtype()} {}
 
 PackedMatrices packed_matrices(runtime::WeightStore& store, const Constant& constant,
                                const MatrixLayout& layout, Precision precision) {

@@ -24,7 +24,8 @@ class PackedMatrices {
   kernels::PackedWeights operand_{};
 };
 
-/// A float32 constant, packed. It stays float32, whatever the precision, if float16 would overflow.
+/// A float32 constant, packed. By default it is narrowed to 16 bits where that is exact. It stays
+/// float32, whatever the precision, if float16 would overflow.
 PackedMatrices packed_matrices(runtime::WeightStore& store, const Constant& constant,
                                const kernels::MatrixLayout& layout, Precision precision);
 
