@@ -11,27 +11,34 @@
 
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <system_error>
 #include <thread>
 #include <tuple>
 #include <vector>
 
 #include "backends/cpu/kernels/denormals.h"
+#include "base/cpu_quota.h"
 #include "base/fail.h"
 
 namespace netlift::kernels {
 namespace {
 
-// Long enough to bridge the small steps between two shared ones, since waking a thread takes tens
-// of microseconds, and short enough that an idle session costs nothing.
+// A thread that has nothing to do spins for this long before it sleeps. Waking it would take tens
+// of microseconds, so it should stay awake through the small steps between two parallel ones.
 constexpr std::chrono::microseconds spinning_time{200};
+// After this long it offers its core to other threads as it spins. On a busy machine, the thread
+// that it waits for may be one of them.
+constexpr std::chrono::microseconds time_before_yielding{40};
 
-// More parts than threads, so that a thread that starts late or is interrupted delays little.
+// A loop has more parts than threads, so that the others can take over the share of a thread that
+// starts late or is interrupted.
 constexpr std::int64_t parts_per_thread = 4;
 
-// How many forks lie between the first call and this process.
+// A number that changes in the child process at each fork.
 int fork_count() {
   static std::atomic<int> forks = 0;
 #ifndef _WIN32
@@ -40,35 +47,46 @@ int fork_count() {
   return forks;
 }
 
-// Returns false if the time ran out first.
+// Returns false if the spinning time ran out before the condition held.
 template <class Condition>
 bool spin_until(Condition condition) {
   if (condition()) return true;
-  const auto deadline = std::chrono::steady_clock::now() + spinning_time;
-  do {
+  const auto start = std::chrono::steady_clock::now();
+  for (;;) {
     for (int turn = 0; turn < 16; ++turn) {
       hwy::Pause();
       if (condition()) return true;
     }
-  } while (std::chrono::steady_clock::now() < deadline);
-  return false;
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (waited >= spinning_time) return false;
+    if (waited >= time_before_yielding) std::this_thread::yield();
+  }
+}
+
+int cores_in_affinity_mask() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
 }  // namespace
 
-// The caller waits for parts, not for workers, so a worker that sleeps through a loop delays
-// nobody.
-class ThreadPool::Crew {
+// The worker threads, and the state through which they claim the parts of a loop. The calling
+// thread takes parts too, and waits only until all parts are done. So a worker that sleeps through
+// a whole loop delays nothing.
+class ThreadPool::Workers {
  public:
-  explicit Crew(int workers) {
+  explicit Workers(int count) {
     try {
-      while (std::ssize(workers_) < workers) workers_.emplace_back([this] { serve(); });
+      while (std::ssize(threads_) < count) threads_.emplace_back([this] { serve(); });
     } catch (const std::system_error& error) {
       stop();
-      fail("cannot start ", workers + 1, " threads: ", error.what());
+      fail(ErrorKind::limit, "cannot start ", count + 1, " threads: ", error.what());
     }
   }
-  ~Crew() { stop(); }
+  ~Workers() { stop(); }
 
   bool is_from_parent_process() const { return forks_ != fork_count(); }
 
@@ -103,7 +121,8 @@ class ThreadPool::Crew {
     signal.condition.notify_all();
   }
 
-  // `loop_` is read only while holding a part, when the caller cannot have moved on.
+  // A thread reads `loop_` only after it has claimed a part. The caller cannot start the next loop,
+  // and so overwrite `loop_`, until that part is finished.
   void take_parts(bool is_worker) {
     std::int64_t left = unclaimed_;
     while (left > 0) {
@@ -125,7 +144,7 @@ class ThreadPool::Crew {
   void stop() {
     is_stopping_ = true;
     wake(work_arrived_);
-    for (std::thread& worker : workers_) worker.join();
+    for (std::thread& worker : threads_) worker.join();
   }
 
   Loop loop_{};
@@ -137,15 +156,13 @@ class ThreadPool::Crew {
   Signal work_arrived_;
   Signal work_finished_;
   const int forks_ = fork_count();
-  std::vector<std::thread> workers_;
+  std::vector<std::thread> threads_;
 };
 
 int usable_cores() {
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof(cores), &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  static const std::optional<double> quota = cpu_quota();
+  const int cores = cores_in_affinity_mask();
+  return quota && *quota < cores ? static_cast<int>(std::ceil(*quota)) : cores;
 }
 
 ThreadPool::ThreadPool(int threads)
@@ -154,11 +171,12 @@ ThreadPool::ThreadPool(int threads)
           most_threads, ", not ", threads);
 }
 
-ThreadPool::~ThreadPool() { abandon_parents_crew(); }
+ThreadPool::~ThreadPool() { abandon_inherited_workers(); }
 
-// A forked child has none of the workers and may have their lock held, so it cannot even stop them.
-void ThreadPool::abandon_parents_crew() {
-  if (crew_ && crew_->is_from_parent_process()) std::ignore = crew_.release();
+// A forked child has none of its parent's threads, and their mutex may have been copied while
+// locked. Destroying the workers would hang, so the object is leaked.
+void ThreadPool::abandon_inherited_workers() {
+  if (workers_ && workers_->is_from_parent_process()) std::ignore = workers_.release();
 }
 
 std::int64_t ThreadPool::part_count(std::int64_t count, std::int64_t cycles) const {
@@ -168,9 +186,10 @@ std::int64_t ThreadPool::part_count(std::int64_t count, std::int64_t cycles) con
 }
 
 void ThreadPool::share(const Loop& loop) {
-  abandon_parents_crew();
-  if (!crew_) crew_ = std::make_unique<Crew>(threads_ - 1);
-  crew_->run(loop);
+  abandon_inherited_workers();
+  // Threads beyond the cores would only take turns with the others, and spin in their time.
+  if (!workers_) workers_ = std::make_unique<Workers>(std::min(threads_, usable_cores()) - 1);
+  workers_->run(loop);
 }
 
 }  // namespace netlift::kernels

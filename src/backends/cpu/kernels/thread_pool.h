@@ -8,17 +8,19 @@
 
 namespace netlift::kernels {
 
-/// The cores that this process may run on.
+/// The cores that this process may run on, or its cgroup's CPU quota, rounded up, if that is less.
 int usable_cores();
 
-/// Shares loops between the calling thread and workers, which treat denormals as it does.
+/// Runs the parts of a loop in parallel, on the calling thread and on worker threads. The workers
+/// flush denormals to zero whenever the caller does.
 ///
-/// The workers start with the first loop that is worth sharing, and again in a forked child. Once
-/// they run, a loop allocates nothing. A pool belongs to one thread at a time.
+/// They start with the first loop that is worth sharing, and again in a forked child. After that, a
+/// loop allocates nothing. No more threads run than there are usable cores, so one part must never
+/// wait for another. A pool belongs to one thread at a time.
 class ThreadPool {
  public:
   static constexpr int most_threads = 1024;
-  /// About 5 microseconds. Handing over less takes longer than doing it.
+  /// About 5 microseconds. Less work than this is done sooner than it is handed to a worker.
   static constexpr std::int64_t least_shared_cycles = 16'000;
 
   /// `threads` counts the caller; 0 stands for `usable_cores()`.
@@ -37,7 +39,7 @@ class ThreadPool {
            [](const void* erased, Range range) { (*static_cast<const Work*>(erased))(range); }});
   }
 
-  /// Calls `work(part)` for each of `count` long parts. A part's number can choose its memory.
+  /// Calls `work(part)` for each of `count` long parts. Each can find its scratch memory by number.
   template <class Work>
   void share_parts(std::int64_t count, const Work& work) {
     split(count, 2 * least_shared_cycles, [&](Range parts) {
@@ -52,14 +54,14 @@ class ThreadPool {
     const void* work;
     void (*call)(const void* work, Range range);
   };
-  class Crew;
+  class Workers;
 
   std::int64_t part_count(std::int64_t count, std::int64_t cycles) const;
   void share(const Loop& loop);
-  void abandon_parents_crew();
+  void abandon_inherited_workers();
 
   int threads_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<Workers> workers_;
 };
 
 }  // namespace netlift::kernels

@@ -25,10 +25,11 @@ bool visits_each_index_once(ThreadPool& pool, std::int64_t count) {
   return std::ranges::all_of(visits, [](const auto& visited) { return visited == 1; });
 }
 
-// Returns only once every thread of the pool is inside the loop.
+// Returns only once every thread that the pool starts is inside the loop.
 void meet(ThreadPool& pool) {
-  std::latch everyone(pool.threads());
-  pool.split(pool.threads(), costly, [&](Range) { everyone.arrive_and_wait(); });
+  const int running = std::min(pool.threads(), kernels::usable_cores());
+  std::latch everyone(running);
+  pool.split(running, costly, [&](Range) { everyone.arrive_and_wait(); });
 }
 
 TEST(ThreadPool, VisitsEachIndexOnce) {
@@ -67,13 +68,20 @@ TEST(ThreadPool, RefusesAnAbsurdNumberOfThreads) {
 }
 
 #ifdef __linux__
-TEST(ThreadPool, DefaultsToTheCoresThatMayBeUsed) {
+TEST(ThreadPool, KeepsToTheCoresThatMayBeUsed) {
   std::thread([] {
     cpu_set_t one_core;
     CPU_ZERO(&one_core);
     CPU_SET(sched_getcpu(), &one_core);
     ASSERT_EQ(sched_setaffinity(0, sizeof(one_core), &one_core), 0);
     EXPECT_EQ(ThreadPool(0).threads(), 1);
+
+    ThreadPool pool(8);
+    const std::thread::id caller = std::this_thread::get_id();
+    pool.split(32, costly, [&](Range) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      EXPECT_EQ(std::this_thread::get_id(), caller);
+    });
   }).join();
 }
 #endif
