@@ -88,9 +88,8 @@ struct Session::Parts {
     require_runnable(model);
     require(options.threads >= 0 && options.threads <= most_threads, "a session takes 0 to ",
             most_threads, " threads, not ", options.threads);
-    if (options.reference) {
-      reference_states = initial_states(loaded.network.graph);
-    } else {
+    reference_states = initial_states(loaded.network.graph);
+    if (!options.reference) {
       const auto program = loaded.program();
       engine.emplace(program, std::make_unique<cpu::Backend>(*program, options.threads));
     }
@@ -124,11 +123,25 @@ struct Session::Parts {
     return list;
   }
 
+  // Returns nothing if the reference interpreter must give the answer. The fast path declines a few
+  // rare inputs as `unsupported`. The two keep their states apart, so a stateful model cannot
+  // switch.
+  std::optional<std::span<const Tensor>> run_engine(std::span<const Tensor> inputs,
+                                                    std::span<const Tensor> buffers) {
+    if (!engine) return std::nullopt;
+    try {
+      return engine->run(inputs, buffers);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unsupported || loaded.is_stateful) throw;
+      return std::nullopt;
+    }
+  }
+
   Outputs compute(std::span<const Tensor> inputs) {
     Outputs list = free_list();
     auto place = list->begin();
-    if (engine) {
-      for (const Tensor& output : engine->run(inputs)) (place++)->tensor = output;
+    if (const auto outputs = run_engine(inputs, {})) {
+      for (const Tensor& output : *outputs) (place++)->tensor = output;
     } else {
       // The interpreter's outputs can be the model's own weights, which the caller must not reach.
       for (const Tensor& output : evaluate(loaded.network.graph, inputs, reference_states)) {
@@ -140,10 +153,7 @@ struct Session::Parts {
 
   void compute_into(std::span<const Tensor> inputs, std::span<const Tensor> buffers) {
     check_buffers(model, inputs, buffers);
-    if (engine) {
-      engine->run(inputs, buffers);
-      return;
-    }
+    if (run_engine(inputs, buffers)) return;
     std::vector<Tensor> states = reference_states;
     const std::vector<Tensor> outputs = evaluate(loaded.network.graph, inputs, states);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
