@@ -36,7 +36,8 @@ Wire resize_by(Wire x, const ops::Resize& resize, const std::vector<double>& fac
 Wire adaptive_pool_axis(Wire x, std::int64_t axis, std::int64_t count, ops::Reduce::Kind kind) {
   // Each window takes a few nodes, so a file must not be able to ask for any number of them.
   constexpr std::int64_t most_windows = 4096;
-  require(count >= 1 && count <= most_windows, "cannot pool to a size of ", count);
+  require(count >= 1 && count <= most_windows, ErrorKind::unsupported, "cannot pool to a size of ",
+          count);
   const Wire size = size_of(x, axis);
   const auto bound = [&](std::int64_t index, std::int64_t rounding) {
     return (size * x.integers({index}) + x.integers({rounding})) / x.integers({count});
