@@ -6,6 +6,7 @@
 #include "cli/comparison.h"
 #include "cli/loaded_request.h"
 #include "cli/terminal.h"
+#include "model/randomness.h"
 #include "model/tolerance.h"
 #include "netlift/session.h"
 
@@ -73,6 +74,10 @@ std::string verdict(const Model& model, const Finding* first_wrong, bool has_inn
   if (first_wrong == nullptr) {
     return fmt::format("All agree to {:g} of the largest expected value.", tolerance);
   }
+  if (const std::optional<std::string> layer = random_layer(model)) {
+    return text("The ", *layer, " draws random numbers, and netlift's differ from the ",
+                "framework's. Give the same ones to both with --input NAME=FILE.");
+  }
   if (!has_inner_tensors) {
     return "To find the first layer that diverges, give inner tensors with --expect NAME=FILE.";
   }
@@ -99,7 +104,9 @@ Status check(const Request& request, const CheckOptions& options) {
 
   const double tolerance = options.tolerance.value_or(
       has_16_bit_weights(loaded.model) ? tolerance_of_16_bits : usual_tolerance);
-  const Results results = Session(loaded.model, request.session).run(loaded.inputs.tensors);
+  Session session(loaded.model, request.session);
+  if (request.seed) session.reseed(*request.seed);
+  const Results results = session.run(loaded.inputs.tensors);
   std::vector<Finding> findings(expected.size());
   std::ranges::transform(expected, findings.begin(), [&](const NamedTensor& one) {
     return Finding{one.name, compare(results[one.name], one.tensor, tolerance)};

@@ -156,7 +156,13 @@ class CommandLine {
         .add_flag("--exact-text", request_.predict.exact_text,
                   "In a CSV, put no ' before text that looks like a formula")
         ->group("Tables");
+    add_seed(command);
     command.callback([this] { status_ = run(request_, run_target_); });
+  }
+
+  void add_seed(CLI::App& command) {
+    command.add_option("--seed", request_.seed, "Makes a model's random operators repeatable")
+        ->type_name("N");
   }
 
   void add_check() {
@@ -171,6 +177,7 @@ class CommandLine {
                     "Largest error, as a share of the largest expected value; 1e-4, or 1e-2 with "
                     "16-bit weights")
         ->type_name("SHARE");
+    add_seed(command);
     command.callback([this] { status_ = check(request_, check_); });
   }
 

@@ -34,6 +34,8 @@ struct Request {
   std::vector<Source> inputs;
   PredictOptions predict;
   SessionOptions session;
+  /// Of the model's random operators.
+  std::optional<std::uint64_t> seed;
   bool json = false;
 };
 

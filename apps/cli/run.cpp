@@ -56,6 +56,7 @@ Status run(const Request& request, const std::string& target) {
   LoadedRequest loaded = load_request_to_stream(request);
   const pipeline::Labeler labeler(loaded.model, request.predict);
   Session session(loaded.model, request.session);
+  if (request.seed) session.reseed(*request.seed);
   const bool has_batches = loaded.inputs.batches != nullptr;
   const bool has_pictures = loaded.inputs.has_pictures;
   const int top = request.predict.top.value_or(default_top);

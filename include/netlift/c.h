@@ -142,6 +142,8 @@ NETLIFT_API netlift_error* netlift_session_run_into(netlift_session* session,
                                                     size_t output_count);
 /* A stateful model starts each run where the last one ended. This returns it to the beginning. */
 NETLIFT_API netlift_error* netlift_session_reset(netlift_session* session);
+/* Seeds the model's random operators, so that the runs from here on can be repeated. */
+NETLIFT_API netlift_error* netlift_session_reseed(netlift_session* session, uint64_t seed);
 NETLIFT_API void netlift_session_free(netlift_session* session);
 
 #ifdef __cplusplus

@@ -64,7 +64,11 @@ class NETLIFT_API Session {
   void run_into(std::initializer_list<Tensor> inputs, std::initializer_list<Tensor> outputs);
 
   /// A stateful model starts each run where the last one ended. This returns it to the beginning.
+  /// Random numbers that have a seed start again too.
   void reset();
+
+  /// Starts the model's random numbers again, as a new session with this seed would.
+  void reseed(std::uint64_t seed);
 
   /// Runs once, and gives the time of each layer in the order in which they ran.
   /// Throws in a reference session.

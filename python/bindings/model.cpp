@@ -73,6 +73,7 @@ void bind_model(nb::module_& module) {
   nb::class_<PythonSession>(module, "Session",
                             "Runs a model, and carries its state from run to run.")
       .def("run", &PythonSession::run, "Runs from the state that the last run left.")
+      .def("reseed", &PythonSession::reseed, "Starts the random numbers again, from this seed.")
       .def("reset", &PythonSession::reset, "Returns to the initial state.");
 
   nb::class_<PythonModel>(module, "Model", nb::is_weak_referenceable(),

@@ -62,6 +62,10 @@ nb::dict PythonSession::run_in_order(nb::handle inputs) {
   return compute(tensors);
 }
 
+void PythonSession::reseed(std::uint64_t seed) {
+  call([seed](Session& session) { session.reseed(seed); });
+}
+
 void PythonSession::reset() {
   call([](Session& session) { session.reset(); });
 }

@@ -23,6 +23,7 @@ class PythonSession {
   /// Takes one array, a sequence of them in the model's order, or a mapping from names.
   nb::dict run(nb::handle inputs);
   void reset();
+  void reseed(std::uint64_t seed);
 
   /// Calls `use` with the library's session, without the GIL.
   template <class Use>

@@ -10,6 +10,7 @@
 #include "graph/rewrite.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
+#include "ops/random.h"
 #include "runtime/engine.h"
 
 namespace netlift {
@@ -100,6 +101,7 @@ struct Session::Parts {
   auto with_inputs(std::span<const Given> given, const Action& action) {
     const auto clear = [](Feed* filled) { filled->clear(); };
     const std::unique_ptr<Feed, decltype(clear)> guard(&feed, clear);
+    const ops::RandomGenerator::Run random_run(*random);
     return loaded.within_limits([&] {
       const std::span<const Tensor> inputs = feed.fill(given);
       try {
@@ -184,6 +186,7 @@ struct Session::Parts {
         if (is_optional(input)) names.insert(input.name);
       }
       with_last_given = Session(loaded.with_inputs(names), session_options).parts_;
+      with_last_given->random = random;
       last_given = std::move(names);
     }
     return *with_last_given;
@@ -195,6 +198,8 @@ struct Session::Parts {
   Feed feed;
   std::optional<runtime::Engine> engine;
   std::vector<Tensor> reference_states;
+  // Shared with `with_last_given`, so that the session has one sequence of random numbers.
+  std::shared_ptr<ops::RandomGenerator> random = std::make_shared<ops::RandomGenerator>();
   Outputs last_outputs;
   std::set<std::string> last_given;
   std::unique_ptr<Parts> with_last_given;
@@ -226,7 +231,10 @@ void Session::run_into(std::initializer_list<Tensor> inputs,
   run_into(std::span(inputs), std::span(outputs));
 }
 
+void Session::reseed(std::uint64_t seed) { *parts_->random = ops::RandomGenerator(seed); }
+
 void Session::reset() {
+  parts_->random->reset();
   if (parts_->engine) {
     parts_->engine->reset_states();
   } else {

@@ -1,1 +1,1 @@
-netlift_tests(model USES api test_allocations test_cases LIBRARIES PkgConfig::libzip)
+netlift_tests(model USES api compose test_allocations test_cases LIBRARIES PkgConfig::libzip)

@@ -37,6 +37,8 @@ class Session:
 
     def run(self, inputs: _Inputs, /) -> dict[str, NDArray[Any]]:
         """Runs from the state that the last run left."""
+    def reseed(self, seed: int, /) -> None:
+        """Starts the random numbers again, from this seed."""
     def reset(self) -> None:
         """Returns to the initial state."""
 

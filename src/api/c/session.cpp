@@ -129,4 +129,8 @@ netlift_error* netlift_session_reset(netlift_session* session) {
   return c::catch_errors([&] { c::session_of(session).reset(); });
 }
 
+netlift_error* netlift_session_reseed(netlift_session* session, uint64_t seed) {
+  return c::catch_errors([&] { c::session_of(session).reseed(seed); });
+}
+
 void netlift_session_free(netlift_session* session) { delete session; }

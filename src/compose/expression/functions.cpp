@@ -6,7 +6,9 @@
 #include "base/fail.h"
 #include "base/text/suggestion.h"
 #include "compose/expression/operand.h"
+#include "compose/random.h"
 #include "compose/reductions.h"
+#include "compose/shapes.h"
 #include "ops/softmax.h"
 #include "tensor/elements.h"
 
@@ -103,6 +105,13 @@ Function activation_with(Activation::Kind kind, std::string_view keyword, double
   return [=](Arguments& in) {
     const Wire x = in.floats();
     return activate({kind, in.required(keyword).number(), beta}, x);
+  };
+}
+
+Function noise_like(Wire (*draw)(Wire sizes, DType, NodeSeed)) {
+  return [=](Arguments& in) {
+    const Wire x = in.floats();
+    return cast(draw(shape_of(x), x.dtype(), {}), x.dtype());
   };
 }
 
@@ -227,6 +236,8 @@ const std::map<std::string, Function>& functions() {
       {"mish", activation({Shaped::mish})},
       {"leaky_relu", activation_with(Shaped::leaky_relu, "slope", 0)},
       {"hard_sigmoid", activation_with(Shaped::hard_sigmoid, "slope", 0.5)},
+      {"random_normal_like", noise_like(random_normal)},
+      {"random_uniform_like", noise_like(random_uniform)},
       {"softmax", softmax(false)},
       {"log_softmax", softmax(true)},
       {"sum", reduction(Reduction::sum)},

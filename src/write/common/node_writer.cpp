@@ -5,8 +5,10 @@
 #include <deque>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "compose/complex.h"
 #include "graph/rewrite.h"
+#include "ops/random.h"
 #include "write/common/decompositions/decompositions.h"
 
 namespace netlift::write {
@@ -118,6 +120,10 @@ class Translator {
     if (depth_ >= deepest_translation)
       fail("what it computes depends on sizes or values that are not known; try ",
            option("shapes"));
+    require(
+        writer.op().as<ops::Random>() == nullptr,
+        "it draws random numbers, so a converted model could not be checked; leave it out with ",
+        option("outputs"), " or ", option("replacements"));
     Wires outputs = merge_with_previous_move(writer);
     if (!outputs.empty()) return outputs;
     const DType dtype = element_dtype(writer);

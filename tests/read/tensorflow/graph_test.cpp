@@ -118,7 +118,7 @@ TEST(Graph, SetsATrainingFlagToInferenceUnlessItIsFed) {
   const std::string graph =
       placeholder("x") + placeholder("phase_train", "DT_BOOL") +
       node("switch", "Switch", {"x", "phase_train"}) + node("size", "Shape", {"switch:1"}) +
-      node("noise", "RandomStandardNormal", {"size"}) + node("plain", "Neg", {"switch"}) +
+      node("noise", "StatelessRandomNormal", {"size", "size"}) + node("plain", "Neg", {"switch"}) +
       node("y", "Merge", {"plain", "noise"});
   const Network assumed = read_graph(graph);
   EXPECT_THAT(assumed.notes, ElementsAre(HasSubstr(R"("phase_train" is false)")));
@@ -132,7 +132,7 @@ TEST(Graph, SetsATrainingFlagToInferenceUnlessItIsFed) {
   ASSERT_THAT(names_of(fed.graph.inputs()), ElementsAre("phase_train", "x"));
   EXPECT_THAT(ops::blockers(fed.graph), IsEmpty());
   EXPECT_TRUE(agrees(first_output(fed, {Tensor::of<bool>({}, {false}), two}), floats({}, {-2})));
-  EXPECT_REFUSED(first_output(fed, {Tensor::of<bool>({}, {true}), two}), "its result is random");
+  EXPECT_REFUSED(first_output(fed, {Tensor::of<bool>({}, {true}), two}), "stateless random op");
 }
 
 TEST(Graph, RefusesDropoutThatIsSwitchedOn) {
@@ -143,8 +143,7 @@ TEST(Graph, RefusesDropoutThatIsSwitchedOn) {
       node("mask", "Floor", {"sum"});
   EXPECT_TRUE(agrees(first_output(read_graph(graph), {floats({}, {1})}), floats({2}, {1, 1})));
   EXPECT_REFUSED(first_output(read_graph(graph), {floats({}, {0.5})}), "dropout is switched on");
-  EXPECT_THAT(ops::blockers(read_graph(graph, {.outputs = {"sum"}}).graph),
-              ElementsAre(HasSubstr("its result is random")));
+  EXPECT_THAT(ops::blockers(read_graph(graph, {.outputs = {"sum"}}).graph), IsEmpty());
 }
 
 TEST(Graph, RefusesAFunctionThatCallsItself) {

@@ -122,7 +122,7 @@ TEST(Startup, LeavesNoStateAndBlocksAVariableThatItCannotCompute) {
   };
   EXPECT_THAT(read("to_one").graph.states(), IsEmpty());
   EXPECT_THAT(ops::blockers(read("to_random").graph),
-              ElementsAre(HasSubstr(R"(start-up op sets it through node "drawn")")));
+              ElementsAre(HasSubstr("start-up op gives it a value that is not constant")));
   EXPECT_REFUSED(read("gone"), R"(start-up op "gone" does not exist)");
 }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "compose/random.h"
 #include "compose/shapes.h"
 #include "read/caffe2/ops/table.h"
 #include "tensor/extents.h"
@@ -31,23 +34,47 @@ Wire given_bytes(OpReader& op) {
   return shaped(op, Tensor::copy_of<std::uint8_t>({std::ssize(values)}, values));
 }
 
+// The result's sizes are an argument, or follow from the input.
+Wire sizes_to_fill(OpReader& op) {
+  const Wire none = op.workspace().constant(Tensor(DType::int64, {0}));
+  if (op.input_count() == 0) return none.integers(op.integers("shape"));
+  const Wire leading = op.flag("input_as_shape") ? op.input() : shape_of(op.input());
+  return size_list(leading, {leading, leading.integers(op.integers("extra_shape"))});
+}
+
 Wire constant_fill(OpReader& op) {
   const Tensor given = op.tensor("value");
   const DType dtype = dtype_or(op, given ? given.dtype() : DType::float32);
   const Wire value =
       op.workspace().constant(given ? given.reshaped({}).cast(dtype) : Tensor(dtype, {}));
-  if (op.input_count() == 0) return expand(value, {value.integers(op.integers("shape"))});
-  const Wire leading = op.flag("input_as_shape") ? op.input() : shape_of(op.input());
-  return expand(value, {leading, value.integers(op.integers("extra_shape"))});
+  return expand(value, {sizes_to_fill(op)});
 }
 
 // An init net for training gives each weight's shape but no values.
-Wire random_fill(OpReader& op) {
+Wire untrained_weight(OpReader& op) {
   op.ignore("mean std min max");
   const Integers shape = op.integers("shape");
   const std::int64_t fan_in = shape.size() < 2 ? 0 : product(std::span(shape).subspan(1));
   return op.workspace().constant(
       op.workspace().recorder.missing_weight(DType::float32, shape, fan_in));
+}
+
+// A fill in the predict net draws new numbers on each run.
+bool is_in_predict_net(const OpReader& op) {
+  return std::ranges::any_of(op.workspace().predict_net.ops,
+                             [&](const Operation& other) { return &other == &op.operation(); });
+}
+
+Wire gaussian_fill(OpReader& op) {
+  if (!is_in_predict_net(op)) return untrained_weight(op);
+  return random_normal(sizes_to_fill(op), DType::float32, {}) * op.number("std", 1) +
+         op.number("mean", 0);
+}
+
+Wire uniform_fill(OpReader& op) {
+  if (!is_in_predict_net(op)) return untrained_weight(op);
+  const double low = op.number("min", 0);
+  return random_uniform(sizes_to_fill(op), DType::float32, {}) * (op.number("max", 1) - low) + low;
 }
 
 }  // namespace
@@ -63,7 +90,9 @@ OpFamily fill_ops() {
       {"GivenTensorBoolFill", given<DType::boolean>},
       {"GivenTensorByteStringToUInt8Fill", given_bytes},
       {"ConstantFill", constant_fill},
-      {"XavierFill MSRAFill GaussianFill UniformFill", random_fill},
+      {"GaussianFill", gaussian_fill},
+      {"UniformFill", uniform_fill},
+      {"XavierFill MSRAFill", untrained_weight},
   };
 }
 

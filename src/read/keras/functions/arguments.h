@@ -158,6 +158,7 @@ FunctionEntries logic_functions();
 FunctionEntries loss_functions();
 FunctionEntries normalization_functions();
 FunctionEntries product_functions();
+FunctionEntries random_functions();
 FunctionEntries reduction_functions();
 FunctionEntries scatter_functions();
 FunctionEntries shape_functions();

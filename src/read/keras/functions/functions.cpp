@@ -16,9 +16,9 @@ const auto& table() {
       diagonal_functions(),   image_functions(),          indexing_functions(),
       joining_functions(),    linear_algebra_functions(), logic_functions(),
       loss_functions(),       normalization_functions(),  product_functions(),
-      reduction_functions(),  scatter_functions(),        shape_functions(),
-      signal_functions(),     sorting_functions(),        statistics_functions(),
-      unary_functions(),      warping_functions()};
+      random_functions(),     reduction_functions(),      scatter_functions(),
+      shape_functions(),      signal_functions(),         sorting_functions(),
+      statistics_functions(), unary_functions(),          warping_functions()};
   return functions;
 }
 

@@ -51,6 +51,7 @@ Family normalization_ops();
 Family packing_ops();
 Family pooling_ops();
 Family quantization_ops();
+Family random_ops();
 Family recurrent_ops();
 Family reduction_ops();
 Family reshaping_ops();

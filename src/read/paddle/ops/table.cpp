@@ -6,12 +6,13 @@ namespace netlift::paddle {
 
 const OperatorTable<OpEntry>& table() {
   static const OperatorTable<OpEntry> all{
-      activation_ops(),  arithmetic_ops(),     array_ops(),     comparison_ops(),    control_ops(),
-      convolution_ops(), creation_ops(),       detection_ops(), diagonal_ops(),      image_ops(),
-      indexing_ops(),    linear_algebra_ops(), loss_ops(),      normalization_ops(), ordering_ops(),
-      pooling_ops(),     product_ops(),        recurrent_ops(), reduction_ops(),     region_ops(),
-      sampling_ops(),    scatter_ops(),        segment_ops(),   sequence_ops(),      shape_ops(),
-      spectrum_ops()};
+      activation_ops(), arithmetic_ops(),    array_ops(),     comparison_ops(),
+      control_ops(),    convolution_ops(),   creation_ops(),  detection_ops(),
+      diagonal_ops(),   image_ops(),         indexing_ops(),  linear_algebra_ops(),
+      loss_ops(),       normalization_ops(), ordering_ops(),  pooling_ops(),
+      product_ops(),    random_ops(),        recurrent_ops(), reduction_ops(),
+      region_ops(),     sampling_ops(),      scatter_ops(),   segment_ops(),
+      sequence_ops(),   shape_ops(),         spectrum_ops()};
   return all;
 }
 

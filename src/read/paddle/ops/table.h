@@ -40,6 +40,7 @@ OpFamily normalization_ops();
 OpFamily ordering_ops();
 OpFamily pooling_ops();
 OpFamily product_ops();
+OpFamily random_ops();
 OpFamily recurrent_ops();
 OpFamily reduction_ops();
 OpFamily region_ops();

@@ -1,5 +1,8 @@
 #include "read/tensorflow/ops/random.h"
 
+#include <bit>
+
+#include "compose/random.h"
 #include "compose/require.h"
 #include "ops/repeat.h"
 #include "read/tensorflow/ops/common.h"
@@ -8,35 +11,66 @@
 namespace netlift::tensorflow {
 namespace {
 
-constexpr const char* is_random = "its result is random, so there is no one answer to give";
+// The first seed is the graph's and the second the op's own. If both are 0 there is none.
+NodeSeed read_seed(NodeContext& node) {
+  const std::uint64_t of_graph = node.integer("seed", 0);
+  const std::uint64_t of_op = node.integer("seed2", 0);
+  return seed_unless_zero(static_cast<std::int64_t>(std::rotl(of_graph, 32) ^ of_op));
+}
 
-// Stands in for a random tensor. Inside a branch it fails only the runs that take that branch.
-EdgeValue random_result(const NodeContext& node, Wire sizes, DType dtype) {
+template <Wire (*draw)(Wire sizes, DType, NodeSeed)>
+Wire read_random(NodeContext& node) {
+  const DType dtype = node.dtype("dtype", DType::float32);
+  return cast(draw(node[0], dtype, read_seed(node)), dtype);
+}
+
+// Marks uniform numbers as those from which a dropout may make its mask.
+EdgeValues as_noise(const NodeContext& node, EdgeValue numbers) {
+  numbers.noise = std::make_shared<UniformNoise>(UniformNoise{node[0]});
+  return {numbers};
+}
+
+EdgeValues read_uniform(NodeContext& node) {
+  return as_noise(node, read_random<random_uniform>(node));
+}
+
+Wire read_uniform_integers(NodeContext& node) {
+  return cast(random_integers(node[0], node[1], node[2], read_seed(node)),
+              node.dtype("Tout", node[1].dtype()));
+}
+
+Wire read_multinomial(NodeContext& node) {
+  return cast(random_categorical(with_rank(node[0], 2), node[1], read_seed(node)),
+              node.dtype("output_dtype", DType::int64));
+}
+
+// Stands in for the result of a stateless op, which is a fixed function of its seed operand. Any
+// other numbers than TensorFlow's would be a wrong answer. Inside a branch it fails only the runs
+// that take that branch.
+EdgeValue stateless_result(const NodeContext& node, Wire sizes, DType dtype) {
+  constexpr const char* reason = "the numbers of a stateless random op cannot be reproduced";
   const Wire like = full(sizes, dtype, 0);
   if (node.scope.is_conditional) {
-    return emit(ops::Require{is_random}, {like, node.scalar(DType::boolean, 0)});
+    return emit(ops::Require{reason}, {like, node.scalar(DType::boolean, 0)});
   }
-  const auto blocker = std::make_shared<Blocker>(Blocker{node.scope.graph.origin(), is_random});
+  const auto blocker = std::make_shared<Blocker>(Blocker{node.scope.graph.origin(), reason});
   return add_unsupported(node.scope.graph, blocker, {{dtype, like.shape()}})[0];
 }
 
-EdgeValues read_random(NodeContext& node) {
-  // No number is drawn, so seeds and bounds do not matter.
-  node.ignore("seed seed2");
+EdgeValues read_stateless(NodeContext& node) {
   node.ignore_operands(1, node.size());
-  const bool is_of_integers = node.def.op == "RandomUniformInt";
-  EdgeValue result =
-      random_result(node, node[0], node.dtype(is_of_integers ? "Tout" : "dtype", DType::float32));
-  if (node.def.op.find("Uniform") != std::string::npos && is_float(result.wire.dtype())) {
-    result.noise = std::make_shared<UniformNoise>(UniformNoise{node[0]});
-  }
-  return {result};
+  return {stateless_result(node, node[0], node.dtype("dtype", DType::float32))};
+}
+
+EdgeValues read_stateless_uniform(NodeContext& node) {
+  return as_noise(node, read_stateless(node)[0]);
 }
 
 EdgeValues read_get_key_counter(NodeContext& node) {
   node.ignore_operands(0, 1);
   const Wire sizes = node.constant(Tensor::of<std::int64_t>({1}, {1}));
-  return {random_result(node, sizes, DType::uint64), random_result(node, sizes, DType::uint64)};
+  return {stateless_result(node, sizes, DType::uint64),
+          stateless_result(node, sizes, DType::uint64)};
 }
 
 // `value` broadcast to the noise's shape, with a check that the dropout is off.
@@ -83,10 +117,15 @@ void simplify_dropout(const NodeContext& node, EdgeValues& outputs) {
 
 Family random_ops() {
   return {
-      {"RandomStandardNormal RandomUniform RandomUniformInt StatelessRandomNormal "
-       "StatelessRandomNormalV2 StatelessRandomUniform StatelessRandomUniformV2 "
-       "StatelessTruncatedNormal StatelessTruncatedNormalV2 TruncatedNormal",
-       read_random},
+      {"Multinomial", read_multinomial},
+      {"RandomStandardNormal", read_random<random_normal>},
+      {"RandomUniform", read_uniform},
+      {"RandomUniformInt", read_uniform_integers},
+      {"TruncatedNormal", read_random<random_truncated_normal>},
+      {"StatelessRandomNormal StatelessRandomNormalV2 StatelessTruncatedNormal "
+       "StatelessTruncatedNormalV2",
+       read_stateless},
+      {"StatelessRandomUniform StatelessRandomUniformV2", read_stateless_uniform},
       {"StatelessRandomGetKeyCounter", read_get_key_counter},
   };
 }

@@ -2,9 +2,9 @@
 
 #include "read/tensorflow/node_context.h"
 
-// A random op is refused, because not even two runs of TensorFlow agree on its result. However,
-// many inference graphs still contain dropout and switch it off by its rate, so that the random
-// numbers have no effect. This file recognises that pattern.
+// Many inference graphs still contain dropout, and switch it off by its rate. This file recognises
+// that pattern, so that no numbers are drawn for it, and so that a dropout which was left on by
+// mistake is refused and does not quietly add noise to the answer.
 namespace netlift::tensorflow {
 
 /// Marks a tensor of these sizes as uniform random numbers in [0, 1), plus `offset` if that is set.
