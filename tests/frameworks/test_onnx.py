@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from comparison import NETLIFT, assert_agrees, kernels_of
 from huggingface_hub import hf_hub_download
-from onnx_models import classifiers, networks, operators
+from onnx_models import classifiers, contrib, networks, operators
 from onnx_models.case import write_answers
 
 both_ways = pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["fast", "reference"])
 
 
 @pytest.mark.parametrize("declared", ["shape", "rank", "dtype"])
-@pytest.mark.parametrize("case", operators.all_cases(), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", [*operators.all_cases(), *contrib.all_cases()], ids=lambda case: case.name)
 def test_operator_agrees_with_onnx_runtime(case, declared, tmp_path):
     (case if declared == "shape" else case.declaring(declared)).write(tmp_path)
     assert_agrees(tmp_path, tmp_path)
@@ -21,7 +21,7 @@ def test_operator_agrees_with_onnx_runtime(case, declared, tmp_path):
 
 
 @both_ways
-@pytest.mark.parametrize("case", networks.all_cases(), ids=lambda case: case.name)
+@pytest.mark.parametrize("case", networks.all_cases() + contrib.networks(), ids=lambda case: case.name)
 def test_network_agrees_with_onnx_runtime(case, flags, tmp_path):
     case.write(tmp_path, external=True)
     assert_agrees(tmp_path, tmp_path, flags)

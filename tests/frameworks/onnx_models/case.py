@@ -108,13 +108,14 @@ def write_answers(
 
 
 def single(op: str, opset: int, *operands: Array | Stored | None, outputs: int = 1, **attributes: Any) -> Case:
-    """A model of one node."""
+    """A model of one node. An operator of another domain is named after it: `com.microsoft.Gelu`."""
+    domain, _, op = op.rpartition(".")
     names = ["" if operand is None else f"x{index}" for index, operand in enumerate(operands)]
     named = list(zip(names, operands, strict=True))
     inputs = {name: operand for name, operand in named if isinstance(operand, np.ndarray)}
     results = [f"y{index}" for index in range(outputs)]
     graph = helper.make_graph(
-        [helper.make_node(op, names, results, **attributes)],
+        [helper.make_node(op, names, results, domain=domain, **attributes)],
         op,
         [
             helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)
@@ -123,7 +124,8 @@ def single(op: str, opset: int, *operands: Array | Stored | None, outputs: int =
         [helper.make_empty_tensor_value_info(name) for name in results],
         [numpy_helper.from_array(operand.values, name) for name, operand in named if isinstance(operand, Stored)],
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=IR_VERSION)
+    imports = [helper.make_opsetid("", opset)] + ([helper.make_opsetid(domain, 1)] if domain else [])
+    model = helper.make_model(graph, opset_imports=imports, ir_version=IR_VERSION)
     settings = ",".join(f"{key}={value}" for key, value in attributes.items()).replace(" ", "")
     return Case(f"{op}-{opset}-{settings}", model, [inputs])
 

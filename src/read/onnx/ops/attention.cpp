@@ -2,20 +2,12 @@
 #include <cmath>
 
 #include "ops/gather.h"
+#include "read/onnx/ops/attention_parts.h"
 #include "read/onnx/ops/common.h"
 #include "read/onnx/ops/loop.h"
 
 namespace netlift::onnx {
 namespace {
-
-// From [batch, time, heads * size] to [batch, heads, time, size].
-Wire split_heads(Wire x, std::int64_t heads) {
-  const std::int64_t width = known_size(x.shape()[2]);
-  require(heads > 0 && width % heads == 0, "a width of ", width, " cannot form ", heads, " heads");
-  return transpose(reshape(x, {sizes_of(x, 0, 2), heads, width / heads}), {0, 2, 1, 3});
-}
-
-Wire join_heads(Wire x) { return merge_axes(transpose(x, {0, 2, 1, 3}), 2, 4); }
 
 // An input as [batch, heads, time, size]. If it has three axes, the attribute `count` gives the
 // number of heads.
@@ -29,26 +21,9 @@ Wire input_with_heads(NodeContext& node, int input, std::string_view count) {
   return x;
 }
 
-// For grouped-query attention: repeats each head of x until there are as many as `query` has. A
-// single head is left to broadcast.
-Wire repeat_heads(Wire x, Wire query) {
-  const std::int64_t given = known_size(x.shape()[1]);
-  const std::int64_t wanted = known_size(query.shape()[1]);
-  require(given > 0 && wanted % given == 0, wanted, " query heads cannot share ", given);
-  if (given == wanted || given == 1) return x;
-  return emit(ops::Gather{1}, {x, arange(x.integers({wanted})) / x.integers({wanted / given})});
-}
-
 Wire scaled_scores(NodeContext& node, Wire query, Wire key) {
-  const double scale = node.has("scale")
-                           ? node.number("scale")
-                           : 1 / std::sqrt(static_cast<double>(known_size(query.shape()[3])));
-  return matmul(query * scale, transpose(repeat_heads(key, query), {0, 1, 3, 2}));
-}
-
-// An additive mask: 0 where a key is visible, and minus infinity elsewhere.
-Wire mask_to_bias(Wire is_visible, Wire like) {
-  return select(is_visible, like.scalar(0), like.scalar(-HUGE_VAL));
+  return attention_scores(query, key,
+                          node.has("scale") ? node.number("scale") : default_scale(query));
 }
 
 // How far behind and ahead of its own position a query may attend. -1 means no bound.
@@ -122,7 +97,7 @@ Operands read_attention(NodeContext& node) {
   node.ignore("softmax_precision");
 
   const Wire scores = scaled_scores(node, query, key);
-  const Wire capped = cap > 0 ? activate({Activation::Kind::tanh}, scores / cap) * cap : scores;
+  const Wire capped = soft_capped(scores, cap);
   const Wire biased = masked(node, capped);
   const bool may_see_nothing =
       node.optional(3) || node.optional(6) || read_attention_window(node).back >= 0;
@@ -154,27 +129,10 @@ Wire read_flex_attention(NodeContext& node) {
 
 Wire read_rotary_embedding(NodeContext& node) {
   const Wire x = input_with_heads(node, 0, "num_heads");
-  const std::int64_t size = known_size(x.shape()[3]);
   const std::int64_t asked = node.integer("rotary_embedding_dim", 0);
-  const std::int64_t rotated = asked == 0 ? size : asked;
-  require(rotated > 0 && rotated <= size && rotated % 2 == 0, "cannot turn ", rotated, " of ", size,
-          " features in pairs");
-  const auto table = [&](int input) {
-    const Wire rows = node.optional(3)
-                          ? emit(ops::Gather{.wraps_negative = false}, {node[input], node[3]})
-                          : node[input];
-    require(may_equal(rows.shape()[-1], rotated / 2), "expected ", rotated / 2,
-            " angles but the cache is ", node[input].shape());
-    return unsqueeze(rows, {1});
-  };
-  const Wire cosine = table(1);
-  const Wire sine = table(2);
-  const bool alternates = node.flag("interleaved");
-  const Wire a = alternates ? slice(x, 3, 0, rotated, 2) : slice(x, 3, 0, rotated / 2);
-  const Wire b = alternates ? slice(x, 3, 1, rotated, 2) : slice(x, 3, rotated / 2, rotated);
-  const std::vector<Wire> pair{cosine * a - sine * b, sine * a + cosine * b};
-  Wire y = alternates ? merge_axes(stack(pair, 4), 3, 5) : concat(pair, 3);
-  if (rotated < size) y = concat({y, slice(x, 3, rotated)}, 3);
+  const RotaryEmbedding rotary{node[1], node[2], asked != 0 ? asked : known_size(x.shape()[3]),
+                               node.flag("interleaved")};
+  const Wire y = rotary.apply(x, node.optional(3));
   return node[0].rank() == 3 ? join_heads(y) : y;
 }
 
@@ -220,8 +178,7 @@ Operands read_linear_attention(NodeContext& node) {
   Wire query = heads_of(0, node.integer("q_num_heads"));
   if (value_heads != 0) query = repeat_heads(query, value);
   const double given = node.number("scale", 0);
-  const double scale =
-      given != 0 ? given : 1 / std::sqrt(static_cast<double>(known_size(query.shape()[3])));
+  const double scale = given != 0 ? given : default_scale(query);
   const Wire zeros =
       expand(key.scalar(0), {sizes_of(value, 0, 2), size_of(key, 3), size_of(value, 3)});
   const Loop loop{size_of(query, 2),

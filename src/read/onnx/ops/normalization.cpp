@@ -132,7 +132,8 @@ Family normalization_ops() {
       {"LayerNormalization", read_layer_norm},
       {"LpNormalization", read_lp_norm, in_float32},
       {"MeanVarianceNormalization", read_mean_variance_norm, in_float32},
-      {"RMSNormalization", read_rms_norm},
+      // The second is ONNX Runtime's older name, which it puts in the main domain.
+      {"RMSNormalization SimplifiedLayerNormalization", read_rms_norm},
   };
 }
 

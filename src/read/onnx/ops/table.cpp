@@ -29,14 +29,32 @@ DType Operator::result_dtype(DType dtype, const Operands& inputs) const {
 }
 
 const OperatorTable<Operator>& operator_table() {
-  static const OperatorTable<Operator> table{
-      activation_ops(),   attention_ops(),
-
-      control_flow_ops(), convolution_ops(), elementwise_ops(),   generator_ops(), indexing_ops(),
-      loss_ops(),         matmul_ops(),      normalization_ops(), packing_ops(),   pooling_ops(),
-      quantization_ops(), random_ops(),      recurrent_ops(),     reduction_ops(), reshaping_ops(),
-      resize_ops(),       sampling_ops(),    scatter_ops(),       selection_ops(), sequence_ops(),
-      signal_ops()};
+  static const OperatorTable<Operator> table{activation_ops(),
+                                             attention_ops(),
+                                             contrib_attention_ops(),
+                                             contrib_fused_ops(),
+                                             contrib_normalization_ops(),
+                                             control_flow_ops(),
+                                             convolution_ops(),
+                                             elementwise_ops(),
+                                             generator_ops(),
+                                             indexing_ops(),
+                                             loss_ops(),
+                                             matmul_ops(),
+                                             normalization_ops(),
+                                             packing_ops(),
+                                             pooling_ops(),
+                                             quantization_ops(),
+                                             random_ops(),
+                                             recurrent_ops(),
+                                             reduction_ops(),
+                                             reshaping_ops(),
+                                             resize_ops(),
+                                             sampling_ops(),
+                                             scatter_ops(),
+                                             selection_ops(),
+                                             sequence_ops(),
+                                             signal_ops()};
   return table;
 }
 

@@ -40,6 +40,9 @@ const OperatorTable<Operator>& operator_table();
 // Each is defined in the file of its name in this folder.
 Family activation_ops();
 Family attention_ops();
+Family contrib_attention_ops();
+Family contrib_fused_ops();
+Family contrib_normalization_ops();
 Family control_flow_ops();
 Family convolution_ops();
 Family elementwise_ops();
