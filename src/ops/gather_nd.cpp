@@ -37,15 +37,6 @@ void for_each_slice(const Tensor& x, const Tensor& indices, const Tensor& slices
   }
 }
 
-BinaryFunction function_of(ScatterND::Update update) {
-  switch (update) {
-    case ScatterND::Update::add: return BinaryFunction::add;
-    case ScatterND::Update::multiply: return BinaryFunction::multiply;
-    case ScatterND::Update::min: return BinaryFunction::minimum;
-    default: return BinaryFunction::maximum;
-  }
-}
-
 }  // namespace
 
 std::vector<DType> GatherND::dtypes(Facts in) const {
@@ -64,10 +55,20 @@ void GatherND::run(Inputs in, Outputs out) const {
                  });
 }
 
+std::optional<BinaryFunction> ScatterND::function() const {
+  switch (update) {
+    case Update::add: return BinaryFunction::add;
+    case Update::multiply: return BinaryFunction::multiply;
+    case Update::min: return BinaryFunction::minimum;
+    case Update::max: return BinaryFunction::maximum;
+    default: return std::nullopt;
+  }
+}
+
 std::vector<DType> ScatterND::dtypes(Facts in) const {
   require_integers(in[1], "indices");
   const std::array operands{&in[0], &in[2]};
-  if (update != Update::replace) return Binary{function_of(update)}.dtypes(Facts(operands));
+  if (const auto combine = function()) return Binary{*combine}.dtypes(Facts(operands));
   return {common_dtype(Facts(operands), 0, 2)};
 }
 
@@ -82,15 +83,16 @@ void ScatterND::run(Inputs in, Outputs out) const {
   convert(in[0], out[0]);
   Tensor values = in[2];
   const DType dtype = values.dtype();
+  const std::optional<BinaryFunction> combine = function();
   for_each_slice(
       out[0], in[1], values, wraps_negative,
       [&](std::size_t to, std::size_t from, std::size_t size) {
         std::byte* target = out[0].bytes().data() + to;
         std::byte* source = values.bytes().data() + from;
-        if (update == Update::replace) return void(std::copy_n(source, size, target));
+        if (!combine) return void(std::copy_n(source, size, target));
         const std::vector shape{static_cast<std::int64_t>(size / size_of(dtype))};
         std::array slices{Tensor::view(dtype, shape, target), Tensor::view(dtype, shape, source)};
-        Binary{function_of(update)}.run(slices, std::span(slices).first(1));
+        Binary{*combine}.run(slices, std::span(slices).first(1));
       });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/op.h"
+#include "tensor/elementwise.h"
 
 namespace netlift::ops {
 
@@ -25,6 +26,9 @@ struct ScatterND {
   enum class Update : std::uint8_t { replace, add, multiply, min, max };
   Update update = Update::replace;
   bool wraps_negative = false;
+
+  /// The function that combines a slice with its values, or nothing if they replace it.
+  std::optional<BinaryFunction> function() const;
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;

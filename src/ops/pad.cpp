@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "ops/rules.h"
+#include "ops/sources.h"
 #include "tensor/elements.h"
 #include "tensor/strided.h"
 
@@ -13,15 +14,6 @@ namespace {
 using Mode = Pad::Mode;
 
 std::int64_t modulo(std::int64_t a, std::int64_t b) { return a - floor_div(a, b) * b; }
-
-// Maps `index`, which may lie in the padding, to the input element that is copied there.
-std::int64_t source_of(Mode mode, std::int64_t index, std::int64_t size) {
-  if (mode == Mode::wrap) return modulo(index, size);
-  if (mode == Mode::edge || size == 1) return std::clamp<std::int64_t>(index, 0, size - 1);
-  const std::int64_t period = mode == Mode::reflect ? 2 * size - 2 : 2 * size;
-  const std::int64_t phase = modulo(index, period);
-  return phase < size ? phase : period - phase - (mode == Mode::reflect ? 0 : 1);
-}
 
 void pad_with_constant(Inputs in, Tensor& y) {
   if (has_input(in, 2)) {
@@ -45,6 +37,14 @@ void pad_with_constant(Inputs in, Tensor& y) {
 }
 
 }  // namespace
+
+std::int64_t padding_source(Mode mode, std::int64_t index, std::int64_t size) {
+  if (mode == Mode::wrap) return modulo(index, size);
+  if (mode == Mode::edge || size == 1) return std::clamp<std::int64_t>(index, 0, size - 1);
+  const std::int64_t period = mode == Mode::reflect ? 2 * size - 2 : 2 * size;
+  const std::int64_t phase = modulo(index, period);
+  return phase < size ? phase : period - phase - (mode == Mode::reflect ? 0 : 1);
+}
 
 std::vector<DType> Pad::dtypes(Facts in) const {
   if (in.has(2)) {
@@ -79,8 +79,8 @@ void Pad::run(Inputs in, Outputs out) const {
   for_each_position(out[0].shape(), [&](const Extents& position) {
     std::int64_t at = 0;
     for (int axis = 0; axis < position.size(); ++axis) {
-      at +=
-          source_of(mode, position[axis] - amounts[2 * axis], in[0].shape()[axis]) * strides[axis];
+      at += padding_source(mode, position[axis] - amounts[2 * axis], in[0].shape()[axis]) *
+            strides[axis];
     }
     std::memcpy(target, &in[0].bytes()[at * size], size);
     target += size;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/rules.h"
+#include "ops/sources.h"
 #include "tensor/elements.h"
 #include "tensor/strided.h"
 
@@ -54,16 +55,21 @@ std::vector<Shape> Slice::shapes(Facts in) const {
   return {shape};
 }
 
-void Slice::run(Inputs in, Outputs out) const {
-  const ElementReader<std::int64_t> begins(in[1]);
-  Region source{0, strides_of(in[0].shape())};
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const int axis = resolve_axis(axes[i], in[0].rank());
-    const std::int64_t step = step_along(*this, i);
-    source.offset += resolve_bound(begins[i], in[0].shape()[axis], step) * source.strides[axis];
-    if (out[0].shape()[axis] > 1) source.strides[axis] *= step;
+Region sliced_region(const Slice& slice, std::span<const std::int64_t> input, const Tensor& begins,
+                     std::span<const std::int64_t> output) {
+  const ElementReader<std::int64_t> begin(begins);
+  Region source{0, strides_of(input)};
+  for (std::size_t i = 0; i < slice.axes.size(); ++i) {
+    const int axis = resolve_axis(slice.axes[i], source.strides.size());
+    const std::int64_t step = step_along(slice, i);
+    source.offset += resolve_bound(begin[i], input[axis], step) * source.strides[axis];
+    if (output[axis] > 1) source.strides[axis] *= step;
   }
-  copy_region(in[0], source, out[0]);
+  return source;
+}
+
+void Slice::run(Inputs in, Outputs out) const {
+  copy_region(in[0], sliced_region(*this, in[0].shape(), in[1], out[0].shape()), out[0]);
 }
 
 }  // namespace netlift::ops

@@ -1,10 +1,9 @@
 #include "ops/top_k.h"
 
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "ops/rules.h"
+#include "ops/top_k_order.h"
 #include "tensor/elements.h"
 
 namespace netlift::ops {
@@ -13,23 +12,6 @@ namespace {
 template <class T>
 bool is_greater(T a, T b) {
   return a > b || (std::isnan(a) && !std::isnan(b));
-}
-
-// Fills `order` with indices, the best `count` first. The choice of algorithm, with its factor of
-// 64, copies Paddle's so that ties come out in the same order; see TopK::Ties.
-template <class Precedes>
-void order_best(std::vector<std::int64_t>& order, std::int64_t count, TopK::Ties ties,
-                const Precedes& precedes) {
-  std::iota(order.begin(), order.end(), 0);
-  const auto end = order.begin() + count;
-  if (ties == TopK::Ties::as_sort) {
-    std::sort(order.begin(), order.end(), precedes);
-  } else if (ties == TopK::Ties::first || count * 64 < std::ssize(order)) {
-    std::partial_sort(order.begin(), end, order.end(), precedes);
-  } else {
-    std::nth_element(order.begin(), end - 1, order.end(), precedes);
-    if (ties == TopK::Ties::as_selection) std::sort(order.begin(), end - 1, precedes);
-  }
 }
 
 template <class T>

@@ -14,8 +14,8 @@ constexpr std::array<std::string_view, static_cast<int>(Kernel::reference) + 1> 
     "dense", "matmul", "conv", "transposed conv", "winograd conv", "depthwise", "attention",
     "simple rnn", "lstm", "gru", "reset-first gru",
     "max pool", "mean pool", "normalize", "softmax", "log softmax", "sum", "mean", "min", "max", "resize",
-    "transpose", "concat", "copy", "pad", "gather", "top k", "fourier", "half cast", "convert", "select", "integers",
-    "chain", "reference"};
+    "transpose", "concat", "copy", "pad", "gather", "scatter", "range", "scan", "top k", "fourier", "half cast",
+    "view", "chain", "reference"};
 
 constexpr std::array<std::string_view, static_cast<int>(Extent::opaque) + 1> extent_names{
     "batch", "rows", "depth", "columns", "groups", "filters", "runs", "copied",

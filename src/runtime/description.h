@@ -15,8 +15,10 @@ enum class Kernel : std::uint8_t {
   dense, matmul, conv, transposed_conv, winograd_conv, depthwise, attention,
   simple_rnn, lstm, gru, reset_first_gru,
   max_pool, mean_pool, normalize, softmax, log_softmax, sum, mean, min, max, resize,
-  transpose, concat, copy, pad, gather, top_k, fourier, half_cast, convert, select, integers,
+  transpose, concat, copy, pad, gather, scatter, range, scan, top_k, fourier, half_cast,
   // clang-format on
+  /// The output is a part of an input's memory, so nothing is moved.
+  view,
   /// A chain of elementwise functions.
   chain,
   /// The operator's own reference code.

@@ -38,6 +38,8 @@ std::string_view name_of(UnaryFunction function) {
     case UnaryFunction::expm1: return "expm1";
     case UnaryFunction::log: return "log";
     case UnaryFunction::erf: return "erf";
+    case UnaryFunction::sin: return "sin";
+    case UnaryFunction::cos: return "cos";
     default: return "function";
   }
 }

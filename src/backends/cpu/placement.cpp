@@ -1,5 +1,6 @@
 #include "backends/cpu/placement.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace netlift::cpu {
@@ -23,10 +24,28 @@ std::shared_ptr<const Placement> Placement::of(const Schedule& schedule, const T
     const bool is_banded = time_of[first_step] != first_step;
     buffers.push_back({is_banded ? 0 : shapes.bytes(value), first_step, time_of[last_step]});
   }
-  if (earlier && fit_in_place_of(buffers, earlier->buffers_)) return earlier;
+  // A view has no memory of its own, and keeps its source alive instead. Going backwards passes
+  // that on through a view of a view.
+  std::vector<bool> is_view(step_count);
+  for (auto task = tasks.in_order.rbegin(); task != tasks.in_order.rend(); ++task) {
+    const std::optional<Launch::View>& view = task->launch->view;
+    if (!view) continue;
+    const auto output = schedule.temporary_of(schedule.steps[task->steps.begin].output());
+    if (!output) continue;
+    is_view[task->steps.begin] = true;
+    runtime::Lifetime& alias = buffers[step_count + *output];
+    alias.bytes = 0;
+    if (const auto source = schedule.temporary_of(view->source)) {
+      std::int64_t& last_step = buffers[step_count + *source].last_step;
+      last_step = std::max(last_step, alias.last_step);
+    }
+  }
+  if (earlier && is_view == earlier->is_view_ && fit_in_place_of(buffers, earlier->buffers_))
+    return earlier;
 
   auto placement = std::make_shared<Placement>();
   placement->step_count_ = step_count;
+  placement->is_view_ = std::move(is_view);
   placement->layout_ = lay_out(buffers);
   placement->buffers_ = std::move(buffers);
   return placement;

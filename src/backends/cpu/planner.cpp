@@ -81,6 +81,10 @@ class SegmentPlanner final : public runtime::Planner {
     const bool is_hosted = Host::is_present();
     for (const Task& task : plan.tasks.in_order) {
       if (is_hosted) Host::poll();
+      if (const auto& view = task.launch->view; view && plan.placement->is_view(task)) {
+        address(schedule_.steps[task.steps.begin].output()) =
+            static_cast<std::byte*>(address(view->source)) + view->offset_bytes;
+      }
       auto* const scratch = reinterpret_cast<float*>(arena + plan.placement->scratch_offset(task));
       if (profile == nullptr) {
         run_task(task, scratch);

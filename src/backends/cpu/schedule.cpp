@@ -11,11 +11,12 @@ namespace {
 
 // Each rule sees the whole graph before the next does, so one that fuses more must come earlier.
 constexpr LoweringRule* float_rules[] = {
-    lower_depthwise, lower_winograd,  lower_convolution, lower_matmul,
-    lower_attention, lower_recurrent, lower_normalize,   lower_softmax,
-    lower_reduce,    lower_pool,      lower_resize,      lower_elementwise,
+    lower_depthwise, lower_winograd,  lower_convolution, lower_matmul, lower_attention,
+    lower_recurrent, lower_normalize, lower_softmax,     lower_pool,   lower_resize,
 };
-constexpr LoweringRule* other_rules[] = {lower_concat, lower_transpose, lower_half_cast};
+constexpr LoweringRule* other_rules[] = {
+    lower_elementwise, lower_reduce, lower_copy,  lower_concat, lower_transpose, lower_pad,
+    lower_gather,      lower_view,   lower_range, lower_top_k,  lower_fourier,   lower_half_cast};
 
 // False only if the step's shapes are all fixed, and it cannot take them. A later rule, or the
 // reference code, then gets the node.
@@ -100,6 +101,13 @@ void find_temporaries(Schedule& schedule, const Graph& graph) {
 }
 
 }  // namespace
+
+std::optional<std::size_t> Schedule::temporary_of(Value value) const {
+  const auto found =
+      std::ranges::lower_bound(temporaries, storage_of(value), {}, &Temporary::value);
+  if (found == temporaries.end() || found->value != storage_of(value)) return std::nullopt;
+  return found - temporaries.begin();
+}
 
 Schedule make_schedule(const Graph& segment, const runtime::ShapeSolver& solver,
                        const runtime::ModelTraits& traits, const kernels::Target& target) {

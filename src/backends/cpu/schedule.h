@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "backends/cpu/steps/step.h"
@@ -19,12 +20,15 @@ struct Schedule {
   };
 
   Value storage_of(Value value) const { return storage[value.index]; }
+  /// The number of the temporary that holds a value, if one does.
+  std::optional<std::size_t> temporary_of(Value value) const;
 
   std::vector<Step> steps;
   /// For each value, the value whose memory holds it: itself, unless it is a reshaped one.
   std::vector<Value> storage;
   /// By storage, how often steps and outputs read it.
   std::vector<int> reads;
+  /// In the order of their values.
   std::vector<Temporary> temporaries;
   /// For each of the graph's outputs, whether a step writes it straight into the caller's tensor.
   /// One that is an input, a constant or an earlier output is copied there at the end.

@@ -12,16 +12,16 @@
 namespace netlift::latency {
 namespace {
 
-// More would make a larger table and no better fit.
+// More networks would make a larger table and no better fit.
 constexpr std::uint32_t most_networks = 120;
 constexpr double seconds_for_a_model = 1;
 
 struct Measured {
   std::vector<PlannedStep> steps;
-  // One for each time that it was measured.
+  // One for each time that the network was measured.
   std::vector<Timing> timings;
 
-  // Whatever else the machine does only ever adds time.
+  // The quickest timing is the best estimate, because other load on the machine only adds time.
   const Timing& quickest() const {
     return *std::ranges::min_element(timings, {}, &Timing::milliseconds);
   }
@@ -42,7 +42,7 @@ void measure_graph(const Table& table, const Graph& graph, double seconds, Measu
       measure(graph, inputs, table.target.threads, table.precision, seconds, measured.steps));
 }
 
-// A reshape is no step.
+// The time of a run that has no steps. The graph is one reshape, for which nothing runs.
 double time_empty_call(const Table& table) {
   Graph graph;
   graph.add_output("y",
@@ -52,6 +52,7 @@ double time_empty_call(const Table& table) {
   return measured.milliseconds();
 }
 
+// Shares the network's time among its steps, and adds those that the table lacks. Returns how many.
 std::int64_t add_entries(Table& table, const Measured& measured) {
   std::map<std::string, std::vector<double>> times;
   const Timing& timing = measured.quickest();
@@ -66,7 +67,8 @@ std::int64_t add_entries(Table& table, const Measured& measured) {
   return added;
 }
 
-void judge_fit(Table& table, const std::vector<Measured>& networks) {
+// Sets the table's `noise` and `spread`.
+void estimate_errors(Table& table, const std::vector<Measured>& networks) {
   std::vector<double> gaps;
   std::vector<double> errors;
   for (const Measured& network : networks) {
@@ -118,7 +120,7 @@ Table calibrate(int threads, Precision precision, double seconds,
   }
   for (const Measured& network : networks) add_entries(table, network);
   table.fit();
-  judge_fit(table, networks);
+  estimate_errors(table, networks);
   return table;
 }
 

@@ -7,15 +7,15 @@
 
 namespace netlift::latency {
 
-/// Times networks for about `seconds`, and for no fewer than cover every kind of work. `progress`
-/// gets the share that is done. The table's `version` is left to the caller.
+/// Times generated networks for about `seconds`, but always enough of them to cover every kind of
+/// work. `progress` gets the share that is done. The table's `version` is left to the caller.
 Table calibrate(int threads, Precision precision, double seconds,
                 const std::function<void(double)>& progress);
 
 /// Times a graph, and adds the steps that the table lacks. Returns how many those were.
 std::int64_t add_steps(Table& table, const Graph& simplified, std::span<const Tensor> inputs);
 
-/// As the system names it.
+/// The processor's model name from /proc/cpuinfo, or "unknown".
 std::string cpu_name();
 
 }  // namespace netlift::latency

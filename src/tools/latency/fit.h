@@ -7,6 +7,7 @@
 
 namespace netlift::latency {
 
+/// One measured step.
 struct Sample {
   Work work;
   double milliseconds;
@@ -15,11 +16,12 @@ struct Sample {
 /// The milliseconds that a unit of each kind of work takes.
 using Costs = Work;
 
-/// The costs, none negative, with the least relative error. A few disturbed samples do little harm.
+/// Finds the costs, none of them negative, that predict the samples with the least relative error.
+/// Outliers are given less weight, so a few disturbed measurements do little harm.
 Costs fit_costs(std::span<const Sample> samples);
 
-/// Nothing if there is no work, or a kind of it that no sample had. Cache misses only refine a
-/// time.
+/// The estimated milliseconds. Returns nothing if the work is empty, or has a kind whose cost is
+/// unknown. A kind of cache miss that has no cost is left out, since it only refines the estimate.
 std::optional<double> time_for(const Work& work, const Costs& costs);
 
 }  // namespace netlift::latency

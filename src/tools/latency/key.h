@@ -16,10 +16,10 @@ namespace netlift::latency {
 struct Key {
   static Key parse(std::string_view line);
 
-  /// True if the time depends on data, so that no size can tell it.
+  /// True if the time depends on data, so that it cannot be estimated from sizes.
   bool is_opaque() const;
 
-  /// One, or those that a step takes band by band.
+  /// One kernel, or several if they run together band by band.
   std::vector<runtime::Description> kernels;
   /// The floats that the step reads and writes, and the whole model's bytes and
   /// multiply-adds, which say what the caches will still hold from the last run.

@@ -12,116 +12,35 @@
 #include "model/loaded_model.h"
 #include "netlift/version.h"
 #include "passes/simplify.h"
-#include "tensor/free_sizes.h"
 #include "tools/latency/calibrate.h"
-#include "tools/latency/paddleslim/slim_table.h"
+#include "tools/latency/predict.h"
 
 namespace netlift {
 namespace {
 
 namespace slim = latency::paddleslim;
-using Source = KernelLatency::Source;
 
 constexpr std::uint64_t most_table_bytes = 64 << 20;
 constexpr double most_calibration_seconds = 280;
 constexpr double seconds_for_an_op = 0.03;
 
-std::vector<Shape> shapes_at_one_item(const Graph& graph) {
-  std::vector<Shape> shapes;
-  for (const auto& [name, value] : graph.inputs()) {
-    shapes.push_back(fixed_by_batch(name, graph.shape(value), 1));
-  }
-  return shapes;
-}
-
-std::vector<latency::PlannedStep> steps_of(const Model& model, const kernels::Target& target,
-                                           Precision precision) {
-  const Graph& graph = ModelAccess::loaded(model).network.graph;
-  return ModelAccess::loaded(model).within_limits([&] {
-    return latency::plan_steps(simplify(graph), shapes_at_one_item(graph), target, precision);
-  });
-}
-
-// PaddleSlim never read Paddle 3's JSON programs, whose values have numbers for names.
-std::vector<slim::Operation> operations_of(const Model& model) {
-  const Network& network = ModelAccess::loaded(model).network;
-  const bool is_program = network.format == "paddle" &&
-                          std::ranges::none_of(model.tensors(), [](const TensorInfo& tensor) {
-                            return tensor.name.starts_with('%');
-                          });
-  return ModelAccess::loaded(model).within_limits([&] {
-    return is_program ? slim::operations_of_program(network)
-                      : slim::operations_of_twin(network.graph);
-  });
-}
-
 slim::Spelling spelling_of(LatencyStyle style) {
   return style == LatencyStyle::light_nas ? slim::Spelling::light_nas : slim::Spelling::evaluator;
 }
 
-KernelLatency unknown_kernel(const slim::Operation& op, slim::Spelling spelling) {
-  return {op.origin ? op.origin->name : "", slim::key_of(op, spelling)};
-}
-
-// Calls `action(simplified graph, inputs)`.
+// Calls `action(simplified graph, random inputs)` within the model's limits. It fails if the model
+// has a layer that cannot run.
 template <class Action>
-auto ready_to_time(const Model& model, const Action& action) {
+auto with_runnable_graph(const Model& model, const Action& action) {
   std::vector<Tensor> inputs;
   for (const TensorInfo& input : model.inputs()) inputs.push_back(model.random_input(input.name));
   return ModelAccess::loaded(model).within_limits([&] {
-    if (!model.unsupported().empty()) fail(model.unsupported()[0]);
+    if (!model.unsupported().empty()) fail(ErrorKind::unsupported, model.unsupported()[0]);
     return action(simplify(ModelAccess::loaded(model).network.graph), inputs);
   });
 }
 
-Latency predict_with(const latency::Table& table, const Model& model) {
-  Latency result{table.call_milliseconds};
-  double margin = 0;
-  for (const auto& [layer, key, part] : steps_of(model, table.target, table.precision)) {
-    KernelLatency& kernel = result.kernels.emplace_back(KernelLatency{layer, to_string(key)});
-    const auto entry = table.entries.find(kernel.key);
-    const bool is_measured = entry != table.entries.end();
-    kernel.milliseconds =
-        is_measured ? entry->second : latency::time_for(work_of(key, table.target), table.costs);
-    if (!kernel.milliseconds) continue;
-    kernel.source = is_measured ? Source::measured : Source::estimated;
-    result.milliseconds += *kernel.milliseconds;
-    margin += *kernel.milliseconds * (is_measured ? table.noise : table.spread);
-  }
-  result.high = result.milliseconds + margin;
-  result.low = result.high > 0 ? result.milliseconds * result.milliseconds / result.high : 0;
-  if (table.version != version()) {
-    result.notes.push_back(text("the table is from netlift ", table.version, " and this is ",
-                                version(), ", whose kernels may take other times"));
-  }
-  return result;
-}
-
-Latency predict_with(const slim::SlimTable& table, const Model& model) {
-  Latency result;
-  std::map<std::string, int> left_out;
-  for (const slim::Operation& op : operations_of(model)) {
-    if (op.kind == slim::Operation::Kind::none) {
-      if (!op.is_free) ++left_out[op.origin ? op.origin->type : "others"];
-      ++result.ops_without_key;
-      continue;
-    }
-    KernelLatency& kernel = result.kernels.emplace_back(unknown_kernel(op, table.spelling()));
-    kernel.milliseconds = table.find(op);
-    if (kernel.milliseconds) kernel.source = Source::measured;
-    result.milliseconds += kernel.milliseconds.value_or(0);
-  }
-  result.low = result.milliseconds;
-  result.high = left_out.empty() ? result.milliseconds : HUGE_VAL;
-  std::string list;
-  for (const auto& [type, count] : left_out)
-    list += text(list.empty() ? "" : ", ", count, " ", type);
-  if (!list.empty())
-    result.notes.push_back("PaddleSlim has no key for these, so the total is a lower bound: " +
-                           list);
-  return result;
-}
-
+// The first line of a PaddleSlim table: the engine, the device and the date.
 std::string slim_header() {
   std::array<char, 16> date{};
   const std::time_t now = std::time(nullptr);
@@ -138,17 +57,19 @@ struct LatencyTable::Content {
   int threads = 1;
   Precision precision = Precision::as_saved;
 
+  // Null if the table is one of PaddleSlim's.
   const latency::Table* own() const { return std::get_if<latency::Table>(&table); }
 
+  // Measures those of the model's kernels that the table lacks.
   void add_kernels(const Model& model) {
     if (auto* own = std::get_if<latency::Table>(&table)) {
-      ready_to_time(model, [&](const Graph& graph, const auto& inputs) {
+      with_runnable_graph(model, [&](const Graph& graph, const auto& inputs) {
         return add_steps(*own, graph, inputs);
       });
       return;
     }
     auto& theirs = std::get<slim::SlimTable>(table);
-    for (const slim::Operation& op : operations_of(model)) {
+    for (const slim::Operation& op : latency::operations_of(model)) {
       if (op.kind == slim::Operation::Kind::none || theirs.find(op)) continue;
       const Graph graph = with_context(model.name(), [&] { return graph_of(op); });
       const latency::Timing timing = latency::measure(graph, latency::sample_inputs(graph), threads,
@@ -167,7 +88,7 @@ LatencyTable::LatencyTable(Content content) {
 }
 
 LatencyTable LatencyTable::load(const std::filesystem::path& path) {
-  return with_context(path.filename().string(), [&] {
+  return with_context(ErrorKind::bad_input, path.filename().string(), [&] {
     const std::string content = files::read_file(path, most_table_bytes);
     if (!latency::Table::recognizes(content))
       return LatencyTable({slim::SlimTable::parse(content)});
@@ -206,22 +127,14 @@ LatencyTable LatencyTable::with_kernels_of(std::span<const Model> models,
 
 void LatencyTable::save(const std::filesystem::path& path) const {
   const std::string content =
-      std::visit([](const auto& table) { return table.spelled(); }, content_->table);
+      std::visit([](const auto& table) { return table.to_text(); }, content_->table);
   with_context(path.string(),
                [&] { files::replace_file(path, [&](std::ostream& file) { file << content; }); });
 }
 
 Latency LatencyTable::predict(const Model& model) const {
-  Latency result =
-      std::visit([&](const auto& table) { return predict_with(table, model); }, content_->table);
-  if (const auto unknown =
-          std::ranges::count(result.kernels, Source::unknown, &KernelLatency::source)) {
-    result.high = HUGE_VAL;
-    result.notes.push_back(text("the time of ", unknown, " of ", result.kernels.size(),
-                                " kernels is unknown, so the total is a lower bound; calibrating "
-                                "with the model on the table's machine measures them"));
-  }
-  return result;
+  return std::visit([&](const auto& table) { return latency::predict_with(table, model); },
+                    content_->table);
 }
 
 Latency LatencyTable::predict_architecture(std::string_view content,
@@ -230,7 +143,7 @@ Latency LatencyTable::predict_architecture(std::string_view content,
 }
 
 double LatencyTable::measure(const Model& model, double seconds) const {
-  return ready_to_time(model, [&](const Graph& graph, const auto& inputs) {
+  return with_runnable_graph(model, [&](const Graph& graph, const auto& inputs) {
     return latency::measure(graph, inputs, threads(), precision(), seconds).milliseconds;
   });
 }
@@ -275,13 +188,13 @@ std::size_t LatencyTable::size() const {
 std::vector<KernelLatency> latency_keys(const Model& model, LatencyStyle style, int threads) {
   std::vector<KernelLatency> keys;
   if (style != LatencyStyle::netlift) {
-    for (const slim::Operation& op : operations_of(model))
-      keys.push_back(unknown_kernel(op, spelling_of(style)));
+    for (const slim::Operation& op : latency::operations_of(model))
+      keys.push_back(latency::unknown_kernel(op, spelling_of(style)));
     return keys;
   }
   const kernels::Target target = kernels::host_target(kernels::ThreadPool(threads).threads());
   for (const auto& [layer, key, part] :
-       steps_of(model, target, ModelAccess::loaded(model).precision())) {
+       latency::steps_of(model, target, ModelAccess::loaded(model).precision())) {
     keys.push_back({layer, to_string(key)});
   }
   return keys;

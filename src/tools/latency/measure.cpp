@@ -16,20 +16,22 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::size_t fewest_rounds = 2;
-// Quicker runs are timed several at once.
+// Runs that are quicker than this are timed several at once, so that the clock costs little.
 constexpr double shortest_round_milliseconds = 0.2;
 
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
+// The time that reading the clock takes.
 double clock_milliseconds() {
   std::vector<double> times(101);
   for (double& time : times) time = milliseconds_since(Clock::now());
   return quantile(times, 0.5);
 }
 
-// Adds one time to each step's list. An opaque step gets that of all that ran in its part.
+// Adds one time to each step's list. An opaque step gets the total of all the steps that ran in
+// its part of the graph.
 void add_step_times(const runtime::Profile& profile, std::span<const PlannedStep> planned,
                     std::vector<std::vector<double>>& times) {
   auto ran = profile.begin();

@@ -3,10 +3,13 @@
 #include <cmath>
 #include <random>
 
-#include "compose/wire.h"
+#include "compose/math.h"
+#include "ops/complex.h"
 #include "ops/conv.h"
 #include "ops/conv_transpose.h"
+#include "ops/fourier.h"
 #include "ops/gather.h"
+#include "ops/gather_nd.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/recurrent.h"
@@ -26,23 +29,26 @@ using Reduction = ops::Reduce::Kind;
 
 constexpr std::uint32_t family_count = 10;
 
-class Draft {
+// Builds the calibration network of one number. The number chooses a family and seeds the sizes.
+class NetworkGenerator {
  public:
-  explicit Draft(std::uint32_t number)
-      : random_(number), turn_(number / family_count), stores_halves_(turn_ % 5 == 2) {}
+  explicit NetworkGenerator(std::uint32_t number)
+      : random_(number), round_(number / family_count), stores_halves_(round_ % 5 == 2) {}
 
   Graph finish(std::uint32_t number) && {
-    constexpr std::array<Wire (Draft::*)(), family_count> families{
-        &Draft::mobile_network,    &Draft::dense_network,  &Draft::plain_network,
-        &Draft::recurrent_network, &Draft::mobile_network, &Draft::attention_network,
-        &Draft::plain_network,     &Draft::assorted_steps, &Draft::lone_row_network,
-        &Draft::lone_row_network};
+    constexpr std::array<Wire (NetworkGenerator::*)(), family_count> families{
+        &NetworkGenerator::mobile_network,     &NetworkGenerator::dense_network,
+        &NetworkGenerator::plain_network,      &NetworkGenerator::recurrent_network,
+        &NetworkGenerator::mobile_network,     &NetworkGenerator::attention_network,
+        &NetworkGenerator::plain_network,      &NetworkGenerator::assorted_steps,
+        &NetworkGenerator::single_row_network, &NetworkGenerator::single_row_network};
     keep((this->*families[number % family_count])());
     return std::move(graph_);
   }
 
  private:
-  // The standard's distributions differ between libraries.
+  // A random integer, both ends included. The standard distributions are avoided because they give
+  // other numbers with each C++ library.
   std::int64_t between(std::int64_t low, std::int64_t high) {
     return low + random_() % (high - low + 1);
   }
@@ -50,7 +56,7 @@ class Draft {
   std::int64_t pick(std::initializer_list<std::int64_t> choices) {
     return choices.begin()[between(0, std::ssize(choices) - 1)];
   }
-  // Evenly by ratios, and mostly a round number.
+  // A random size, uniform on a logarithmic scale. Most are multiples of 8, as in real networks.
   std::int64_t size(double low, double high) {
     const auto drawn =
         static_cast<std::int64_t>(low * std::pow(high / low, between(0, 1000) / 1000.0));
@@ -161,21 +167,24 @@ class Draft {
     return classified(activate(activation, conv(x, size(128, 2048))));
   }
 
-  Wire mobile_network() { return image_network(&Draft::inverted_block, size(8, 32), 1.6); }
-  Wire plain_network() { return image_network(&Draft::plain_block, size(12, 64), 1.8); }
+  Wire mobile_network() {
+    return image_network(&NetworkGenerator::inverted_block, size(8, 32), 1.6);
+  }
+  Wire plain_network() { return image_network(&NetworkGenerator::plain_block, size(12, 64), 1.8); }
 
   Wire dense_network() {
-    // Every third is larger than any cache.
-    const bool is_vast = turn_ % 3 == 0;
-    const std::int64_t rows = size(2, is_vast ? 60 : 2000);
+    // Every third of these networks has more weights than any cache holds.
+    const bool is_huge = round_ % 3 == 0;
+    const std::int64_t rows = size(2, is_huge ? 60 : 2000);
     return perceptron(rows,
-                      is_vast ? 5000 : std::min<double>(size(24, 3000), 30'000 / std::sqrt(rows)));
+                      is_huge ? 5000 : std::min<double>(size(24, 3000), 30'000 / std::sqrt(rows)));
   }
 
-  // Its time is that of fetching its weights, so the turns go through each size of cache.
-  Wire lone_row_network() {
+  // With a batch of one row, the time goes to fetching the weights. Successive networks of this
+  // family have widths that fill each level of cache.
+  Wire single_row_network() {
     constexpr std::array widths{4500, 40, 1500, 150, 2200, 600, 3000, 80, 1000, 300, 1800, 2600};
-    return perceptron(1, widths[turn_ % widths.size()]);
+    return perceptron(1, widths[round_ % widths.size()]);
   }
 
   Wire perceptron(std::int64_t rows, double widest) {
@@ -194,7 +203,7 @@ class Draft {
     const std::int64_t batch = one_in(3) ? size(2, 32) : 1;
     Wire x = input({batch, size(8, 200), size(4, 256)});
     for (std::int64_t layer = 0; layer < 4; ++layer) {
-      const ops::Recurrent& cell = cells[(turn_ + layer) % 4];
+      const ops::Recurrent& cell = cells[(round_ + layer) % 4];
       const std::int64_t units = size(8, batch == 1 ? 700 : 200);
       x = emit(cell,
                {dense(x, cell.gate_count() * units), weight({units, cell.gate_count() * units})});
@@ -229,9 +238,10 @@ class Draft {
     }
     keep(activate(Activation::relu(), image()));
     using Unary = UnaryFunction;
-    for (const Unary function : {Unary::abs, Unary::floor, Unary::ceil, Unary::negate,
-                                 Unary::square, Unary::reciprocal, Unary::sqrt, Unary::rsqrt,
-                                 Unary::exp, Unary::expm1, Unary::log, Unary::erf, Unary::sin}) {
+    for (const Unary function :
+         {Unary::abs, Unary::floor, Unary::ceil, Unary::negate, Unary::square, Unary::reciprocal,
+          Unary::sqrt, Unary::rsqrt, Unary::exp, Unary::expm1, Unary::log, Unary::erf, Unary::sin,
+          Unary::cos, Unary::atan}) {
       keep(unary(function, image()));
     }
     using Binary = BinaryFunction;
@@ -254,6 +264,8 @@ class Draft {
     keep(cast(cast(image(), DType::int32), DType::float32));
     keep(cast(cast(image(), DType::float16), DType::float32));
     keep(expand(image(), {2, 1, 1, 1}));
+    keep_indexing_and_integers(image());
+    keep_reference_steps(input({size(4, 48), size(4, 96)}, DType::float64));
     Wire x = image();
     keep(emit(ops::Tile{}, {x, x.integers({1, 2, 1, 1})}));
     keep(select(compare(ops::Compare::Relation::less, x, zero()), x, zero()));
@@ -269,16 +281,45 @@ class Draft {
                 {x, x.integers({2 * x.shape()[1].number(), 2 * x.shape()[2].number()})});
   }
 
+  void keep_indexing_and_integers(Wire x) {
+    const Wire table = weight({64, width(x)});
+    const Wire rows = input({size(16, 500), 1}, DType::int32);
+    const Wire counts =
+        input({size(4, 48), size(16, 500)}, one_in(2) ? DType::int32 : DType::int64);
+    keep(emit(ops::GatherND{}, {table, rows}));
+    keep(emit(ops::Gather{}, {weight({64}), counts}));
+    keep(emit(ops::ScatterND{}, {table, rows, input({rows.shape()[0].number(), width(x)})}));
+    keep(counts + counts);
+    keep(counts % counts.scalar(7));
+    keep((counts > 3) & (counts < 40));
+    keep(power(x, 1.5));
+    keep(reverse(x, -1));
+    keep(pad(x, {0, 0, 0, 1}, {0, 0, 0, 1}, ops::Pad::Mode::edge));
+    keep(emit(ops::Accumulate{ops::Accumulate::Kind::sum, -1}, {x}));
+    keep(emit(ops::TopK{}, {counts, x.integers({between(2, 16)})}));
+    const Wire signal = input({size(2, 50), pick({64, 256, 400})});
+    keep(emit(ops::Fourier{}, {emit(ops::MakeComplex{}, {signal, signal})}));
+  }
+
+  // In float64 these operators have no kernels.
+  void keep_reference_steps(Wire x) {
+    keep(select(x < sin(x), x, x * x));
+    keep(reduce(Reduction::sum, x, {-1}));
+    keep(cast(x, DType::int16));
+    keep(emit(ops::TopK{}, {x, x.integers({1})}));
+  }
+
   Wire zero() { return {graph_, graph_.add_constant(Tensor(DType::float32, {}))}; }
 
   Graph graph_;
   std::mt19937 random_;
-  std::int64_t turn_;
+  // How many times the families have been gone through before this network.
+  std::int64_t round_;
   bool stores_halves_;
 };
 
 }  // namespace
 
-Graph calibration_network(std::uint32_t number) { return Draft(number).finish(number); }
+Graph calibration_network(std::uint32_t number) { return NetworkGenerator(number).finish(number); }
 
 }  // namespace netlift::latency

@@ -7,10 +7,11 @@
 namespace netlift::latency {
 
 /// The networks that calibration times. Steps are measured inside whole networks, where the caches
-/// hold what they would in use. Each number gives another, and the first `covering_networks` have
-/// between them every kind of work. They take `sample_inputs`.
+/// hold what they would in use. Each number gives a different network, which runs on
+/// `sample_inputs`.
 Graph calibration_network(std::uint32_t number);
 
+/// Between them, the first this many networks contain every kind of work.
 inline constexpr std::uint32_t covering_networks = 30;
 
 }  // namespace netlift::latency

@@ -37,7 +37,7 @@ std::uint64_t fingerprint_of(const Graph& graph, std::uint64_t hash = 0xCBF29CE4
   return hash;
 }
 
-// Models of about one size should share their entries.
+// Rounds to a power of the square root of 2, so that models of about one size share table entries.
 std::int64_t to_half_octave(double amount) {
   return std::llround(std::exp2(std::round(2 * std::log2(std::max(1.0, amount))) / 2));
 }
@@ -82,7 +82,9 @@ class StepLister {
     steps_.push_back({node.origin ? node.origin->name : "", std::move(key), part_});
   }
 
-  // The "opaque" number keeps it from taking the time of any other part, in this model or another.
+  // Adds one step for a whole part whose time depends on data. Its key holds a number that is
+  // unique to the part, so that it never matches the entry of another part, in this model or any
+  // other.
   void add_opaque_step(const Node& node) {
     const auto number = static_cast<std::int64_t>(fingerprint_ >> 24U) + 1 + node.outputs[0].index;
     const runtime::Description kernel{.kernel = runtime::Kernel::reference,
@@ -124,10 +126,17 @@ class StepLister {
         key.kernels.back().sizes.push_back({Extent::weights, bytes});
         if (weights_.insert(step.weights).second) weight_bytes_ += bytes;
       }
+      const runtime::Kernel kernel = key.kernels.back().kernel;
+      if (kernel == runtime::Kernel::view)
+        return {key.kernels, {{Extent::reads, 0}, {Extent::writes, 0}}};
       // Reference code is left out: it may touch only a few rows of a large input.
-      if (step.kernel == runtime::Kernel::reference) continue;
+      if (kernel == runtime::Kernel::reference) continue;
+      // A slice or a gather reads no more than it writes, however large its input is.
+      const bool picks = kernel == runtime::Kernel::copy || kernel == runtime::Kernel::gather;
+      const std::int64_t most_read = picks ? shapes.size(step.output()) : INT64_MAX;
       for (const Value input : step.inputs) {
-        if (!passed_in_bands.contains(schedule.storage_of(input))) reads += shapes.size(input);
+        if (!passed_in_bands.contains(schedule.storage_of(input)))
+          reads += std::min(shapes.size(input), most_read);
       }
       passed_in_bands.insert(step.output());
     }

@@ -4,8 +4,8 @@
 
 namespace netlift::latency {
 
-/// Values that are quick to make and keep a network's activations near 1. Time does not depend on
-/// them. Any other dtype than a float is zeros.
+/// Made-up values for a weight, so that a model without weights can be timed. They are quick to
+/// make and keep the activations near 1, away from slow denormals. An integer weight is all zeros.
 Tensor stand_in_weight(DType dtype, const std::vector<std::int64_t>& shape);
 
 /// The graph with such values for the weights that it lacks.

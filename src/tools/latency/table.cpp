@@ -35,7 +35,8 @@ Precision precision_named(std::string_view name) {
   fail("there is no precision \"", name, "\"");
 }
 
-class Settings {
+// The lines of a table that are neither costs nor times, by their first word.
+class TableHeader {
  public:
   void add(std::string_view name, std::string_view value) { values_[name] = value; }
 
@@ -68,13 +69,13 @@ bool Table::recognizes(std::string_view content) {
 
 Table Table::parse(std::string_view content) {
   Table table;
-  Settings settings;
+  TableHeader settings;
   bool has_begun = false;
   bool has_ended = false;
   for_each_line(content, [&](std::string_view line) {
     if (line.starts_with(title)) {
       require(!has_begun, "a second table starts here");
-      require(whole_number(line.substr(title.size())) == format_version,
+      require(whole_number(line.substr(title.size())) == format_version, ErrorKind::unsupported,
               "this netlift reads format ", format_version, "; the table needs a later one");
       has_begun = true;
       return;
@@ -109,7 +110,7 @@ Table Table::parse(std::string_view content) {
   return table;
 }
 
-std::string Table::spelled() const {
+std::string Table::to_text() const {
   std::string content =
       text(title, format_version, "\nnetlift ", version, "\ncpu ", cpu, "\nsimd ", target.name,
            "\nlanes ", target.lanes, "\nregisters ", target.registers, "\nl1_bytes ",

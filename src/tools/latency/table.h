@@ -12,21 +12,21 @@ namespace netlift::latency {
 struct Table {
   static bool recognizes(std::string_view content);
   static Table parse(std::string_view content);
-  std::string spelled() const;
+  std::string to_text() const;
 
   /// Finds `costs` from `entries`.
   void fit();
 
-  /// Of the netlift that measured it.
+  /// The version of the netlift that made the measurements.
   std::string version;
   std::string cpu;
   kernels::Target target{};
   Precision precision = Precision::as_saved;
   /// What a run takes besides its steps.
   double call_milliseconds = 0;
-  /// How far nine in ten networks were from a repeat, and from their estimate, as shares of the
-  /// smaller time.
+  /// The 90th percentile of the relative difference between two measurements of one network.
   double noise = 0;
+  /// The same between a network's measured and estimated time.
   double spread = 0;
   Costs costs;
   /// Milliseconds by key.

@@ -14,7 +14,7 @@ using runtime::Description;
 using runtime::Extent;
 using runtime::Kernel;
 
-// Sizes by name, as real numbers.
+// Looks up a kernel's sizes as doubles, so that their products cannot overflow.
 struct Amounts {
   double operator[](Extent extent) const { return static_cast<double>(size_among(sizes, extent)); }
 
@@ -23,7 +23,7 @@ struct Amounts {
 
 double pieces(double amount, double size) { return std::ceil(amount / size); }
 
-// Rises from 0 to 1 as `size` grows from `low` to `high` by ratios.
+// Rises from 0 to 1 as `size` grows from `low` to `high`, on a logarithmic scale.
 double ramp(double size, double low, double high) {
   return size <= low ? 0 : std::min(1.0, std::log(size / low) / std::log(high / low));
 }
@@ -36,15 +36,19 @@ struct ProductSize {
   double runs = 1;
 };
 
-// What is read and computed between two uses of a weight.
+// What is read and computed between two uses of a weight. The more that is, the further out in the
+// cache hierarchy the weight has been pushed.
 struct Interval {
   double bytes;
   double multiply_adds = 0;
 };
 
-class Counter {
+// Counts the work of one step. Tables store the names of the kinds of work, so those cannot change.
+// In them, "lone" means a product with a single row, "ragged" a size that is no multiple of the
+// vector width, and "past L2" data that does not fit in that cache.
+class WorkCounter {
  public:
-  Counter(const Key& key, const kernels::Target& target)
+  WorkCounter(const Key& key, const kernels::Target& target)
       : key_(key), memory_{key.memory}, target_(target), lanes_(target.lanes) {}
 
   Work count() && {
@@ -84,7 +88,7 @@ class Counter {
                               : std::max(1.0, std::floor(across * lanes_ / 16));
     const double tiles = count * pieces(rows, kernels::Product::tile_rows) * strips;
     add("multiply-adds", multiplies);
-    // With fewer than eight sums in a tile, each waits for its last result.
+    // With fewer than eight accumulators in a tile, each multiply-add stalls on the one before.
     add("waits for sums", 8 * tiles * depth - multiplies);
     add("tile rounds", tiles * depth);
     add("tile passes", tiles * pieces(depth, kernels::Product::pass_depth));
@@ -95,8 +99,9 @@ class Counter {
     return multiplies / 2;
   }
 
-  // Weights come from the cache that holds all that is read between two of their uses. A tile
-  // fetches while it multiplies, so what counts there is mostly the excess over its arithmetic.
+  // A weight is found in the smallest cache that holds everything read between two of its uses. A
+  // tile fetches weights while it multiplies, so mostly the bytes that exceed what can be fetched
+  // during its arithmetic add to the time.
   void count_fetching(double bytes, double rows, double cycles, const Interval& between_uses) {
     const auto past = [&](double low, double high) { return ramp(between_uses.bytes, low, high); };
     const auto add_level = [&](const std::string& level, double share) {
@@ -110,7 +115,8 @@ class Counter {
     const auto l1 = static_cast<double>(target_.l1_bytes);
     add_level("L1", past(l1 / 1.5, l1 * 1.5));
     add_level("L2", past_l2(between_uses.bytes));
-    // The share of L3 that a process really gets is known only by trying.
+    // The share of L3 that a process really gets is unknown, so the fit chooses among several
+    // sizes.
     for (const int megabytes : {3, 6, 12, 24, 48}) {
       add_level(text(megabytes, " MB"), past(megabytes * 1e6, megabytes * 2e6));
     }
@@ -172,7 +178,7 @@ class Counter {
     const double pixel_bytes = kernel[Extent::channels] * sizeof(float);
     const auto l1 = static_cast<double>(target_.l1_bytes);
     add("depthwise multiply-adds", pixels * channels * real_rows * across);
-    // Each sum of a wide row waits for its last result.
+    // In a wide window, each multiply-add stalls on the one before.
     add("depthwise waits", pixels * channels * real_rows * (across - 3));
     add("depthwise loads", loads * channels);
     add("depthwise loads past L1",
@@ -252,6 +258,21 @@ class Counter {
         add("joined pieces", kernel[Extent::rows] * kernel[Extent::parts]);
         add("copied floats", kernel[Extent::rows] * kernel[Extent::columns]);
         break;
+      case Kernel::copy: count_copy(kernel); break;
+      case Kernel::pad: count_moved_rows(kernel, "padded rows"); break;
+      case Kernel::gather: count_moved_rows(kernel, "indexed rows"); break;
+      case Kernel::scatter:
+        count_moved_rows(kernel, "indexed rows");
+        add("copied floats", kernel[Extent::copied]);
+        break;
+      case Kernel::range: add("scanned elements", kernel[Extent::elements]); break;
+      case Kernel::scan:
+        add("scanned elements",
+            kernel[Extent::outer] * kernel[Extent::length] * kernel[Extent::inner]);
+        break;
+      case Kernel::top_k: count_top_k(kernel); break;
+      case Kernel::fourier: count_fourier(kernel); break;
+      case Kernel::view: break;
       default: count_by_title(kernel, title_of(description));
     }
     return 0;
@@ -313,7 +334,42 @@ class Counter {
         rows * kernel[Extent::columns]);
   }
 
-  // For a kernel that has no model of its own: each of its sizes gets a cost.
+  void count_copy(const Amounts& kernel) {
+    add("joined pieces", kernel[Extent::rows]);
+    add(kernel[Extent::step] <= 1 ? "copied floats" : "scattered floats",
+        kernel[Extent::rows] * kernel[Extent::columns]);
+  }
+
+  void count_moved_rows(const Amounts& kernel, const std::string& kind) {
+    add(kind, kernel[Extent::rows]);
+    add("copied floats", kernel[Extent::rows] * kernel[Extent::columns]);
+  }
+
+  // Each element is looked at once, and each one that is kept costs a search of the others.
+  void count_top_k(const Amounts& kernel) {
+    const double kept = kernel[Extent::last];
+    add("ranked elements", kernel[Extent::rows] * kernel[Extent::length]);
+    if (kept > 1)
+      add("ranking comparisons", kernel[Extent::rows] * kept * std::log2(kernel[Extent::length]));
+  }
+
+  // An FFT makes one pass for each prime factor of the length, in a time that grows with the
+  // factor.
+  void count_fourier(const Amounts& kernel) {
+    // A damaged table could give a huge prime, whose factors would take minutes to look for.
+    constexpr double largest_factor_tried = 1 << 16;
+    double rest = kernel[Extent::length];
+    double factor_sum = 0;
+    for (int factor = 2; factor <= std::min(std::sqrt(rest), largest_factor_tried); ++factor) {
+      while (std::fmod(rest, factor) == 0) {
+        factor_sum += factor;
+        rest /= factor;
+      }
+    }
+    add("fourier terms", kernel[Extent::rows] * kernel[Extent::length] * (factor_sum + rest));
+  }
+
+  // For a kernel that has no cost model of its own. Each of its sizes becomes a kind of work.
   void count_by_title(const Amounts& kernel, const std::string& title) {
     add(title + " calls", 1);
     for (const Extent extent : {Extent::inputs, Extent::outputs, Extent::macs})
@@ -348,17 +404,18 @@ class Counter {
     add("lines of a cold start", ramp(whole_run().bytes, 2e5, 2e7));
   }
 
-  // The pool gives a thread no less than a few microseconds.
+  // Divides the work among as many threads as the pool would use. It gives each thread at least a
+  // few microseconds of work.
   void share_among_threads() {
     if (target_.threads == 1 || key_.kernels[0].kernel == Kernel::reference) return;
     const double floats = memory_[Extent::reads] + memory_[Extent::writes];
     double cycles = floats / 4;
     for (const auto& [kind, amount] : work_) {
-      // The kernels reckon a cycle for each row of a panel, and a lone row as two.
+      // The kernels estimate one cycle for each row of a panel, and two if the product has one row.
       if (kind.ends_with("multiply-adds"))
         cycles += amount * lanes_ / kernels::panel_width * (kind.starts_with("lone") ? 2 : 1);
     }
-    if (serial_parts_ > 1) cycles *= kernels::Recurrence::eagerness;
+    if (serial_parts_ > 1) cycles *= kernels::Recurrence::sharing_factor;
     const double parts = cycles / serial_parts_ / kernels::ThreadPool::least_shared_cycles;
     const double threads = std::clamp<double>(std::floor(parts), 1, target_.threads);
     if (threads == 1) return;
@@ -378,6 +435,8 @@ class Counter {
 
 }  // namespace
 
-Work work_of(const Key& key, const kernels::Target& target) { return Counter(key, target).count(); }
+Work work_of(const Key& key, const kernels::Target& target) {
+  return WorkCounter(key, target).count();
+}
 
 }  // namespace netlift::latency

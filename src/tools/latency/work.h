@@ -13,12 +13,14 @@ namespace netlift::latency {
 /// kind.
 using Work = std::map<std::string, double, std::less<>>;
 
-/// Raised whenever `work_of` counts differently, so that a stored table's costs are fitted again.
+/// Raise this whenever `work_of` counts an existing kind differently, so that a stored table's
+/// costs are fitted again. A new kind needs an entry among the substitutes in fit.cpp instead.
 inline constexpr int counting_version = 1;
 
+/// True for the kinds of work that count data which does not fit in some cache.
 inline bool is_cache_miss(const std::string& kind) { return kind.find(" past ") != kind.npos; }
 
-/// Empty if the time depends on data.
+/// The work of one step on the target. It is empty if the step's time depends on data.
 Work work_of(const Key& key, const kernels::Target& target);
 
 }  // namespace netlift::latency

@@ -35,8 +35,8 @@ Parameter::Parameter(const Tensor& values, const ParameterOptions& options,
       clip_(options.clip ? activation_of(*options.clip) : Activation{}) {
   check_optimizer(optimizer_);
   const kernels::SplitActivation bounds(clip_);
-  restraint_ = {bounds.low, bounds.high, strength_of("l1", options.regularizer.l1),
-                strength_of("l2", options.regularizer.l2)};
+  regularization_ = {bounds.low, bounds.high, strength_of("l1", options.regularizer.l1),
+                     strength_of("l2", options.regularizer.l2)};
   const std::int64_t size = values.size();
   std::ranges::copy(values.values<float>(), values_.reserve(size));
 
@@ -79,7 +79,7 @@ double Parameter::penalty(kernels::ThreadPool& pool) {
   if (!is_regularized()) return 0;
   penalties_.resize(chunk_count());
   for_each_chunk(pool, [&](const Chunk& at) {
-    penalties_[at.index] = kernels::penalty(restraint_, values_.data() + at.stored, at.size);
+    penalties_[at.index] = kernels::penalty(regularization_, values_.data() + at.stored, at.size);
   });
   return std::accumulate(penalties_.begin(), penalties_.end(), 0.0);
 }
@@ -87,8 +87,8 @@ double Parameter::penalty(kernels::ThreadPool& pool) {
 void Parameter::regularize_gradient(kernels::ThreadPool& pool) {
   if (!is_regularized() && clip_ == Activation{}) return;
   for_each_chunk(pool, [&](const Chunk& at) {
-    kernels::restrain(restraint_, values_.data() + at.stored, gradient_.data() + at.selected,
-                      at.size);
+    kernels::regularize(regularization_, values_.data() + at.stored, gradient_.data() + at.selected,
+                        at.size);
   });
 }
 

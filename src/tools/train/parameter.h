@@ -51,7 +51,7 @@ class Parameter {
   std::int64_t selected_size() const {
     return (selection_.empty() ? rows_ : std::ssize(selection_)) * width_;
   }
-  bool is_regularized() const { return restraint_.l1 != 0 || restraint_.l2 != 0; }
+  bool is_regularized() const { return regularization_.l1 != 0 || regularization_.l2 != 0; }
   std::int64_t chunk_count() const;
   template <class Work>
   void for_each_chunk(kernels::ThreadPool& pool, const Work& work) const;
@@ -60,7 +60,7 @@ class Parameter {
   std::int64_t width_;
   Optimizer optimizer_;
   Activation clip_;
-  kernels::Restraint restraint_{};
+  kernels::Regularization regularization_{};
   std::span<const std::int64_t> selection_;
   Buffer values_;
   Buffer copy_;

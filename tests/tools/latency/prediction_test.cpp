@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "ops/non_zero.h"
 #include "ops/unsupported.h"
+#include "support/error_kinds.h"
 #include "support/model_builder.h"
 #include "tables.h"
 #include "tools/latency/calibrate.h"
@@ -94,6 +95,24 @@ TEST(Prediction, EstimatesEveryStepOfOtherNetworksForAnotherMachine) {
   }
 }
 
+TEST(Prediction, EstimatesNewerKernelsFromAReleasedTable) {
+  const auto table =
+      latency::Table::parse(content_of(NETLIFT_FIXTURES "/released/6d81564/latency.table"));
+  for (const auto& [key, time] : made_up_table().entries) {
+    EXPECT_TRUE(
+        latency::time_for(latency::work_of(latency::Key::parse(key), table.target), table.costs))
+        << key;
+  }
+}
+
+TEST(Calibration, CoversTheKernelsThatMoveAndIndex) {
+  for (const char* kind :
+       {"indexed rows", "padded rows", "scanned elements", "ranking comparisons", "fourier terms",
+        "select vectors", "integer division vectors", "reference Binary calls"}) {
+    EXPECT_TRUE(made_up_table().costs.contains(kind)) << kind;
+  }
+}
+
 TEST(Prediction, HasTheKernelsThatASessionRuns) {
   const Model model = Model::load(NETLIFT_DEMO "/digits.keras");
   std::vector<std::string> run;
@@ -152,7 +171,7 @@ TEST(Prediction, GivesWorkThatDependsOnDataAKeyOfItsOwn) {
 TEST(Prediction, RefusesAFreeSizeAndTimesFromAnotherMachine) {
   const LatencyTable table = table_from(replaced(stored_table(), "\ncpu ", "\ncpu Another "));
   EXPECT_REFUSED(table.predict(weightless_chain({batch, Dim::symbol("time"), 30})),
-                 "fix it with --shape");
+                 "fix it with options.shapes");
   EXPECT_REFUSED(table.with_kernels_of(std::array{weightless_chain({1, 30})}), "Another");
 }
 
@@ -180,13 +199,15 @@ TEST(Table, NamesWhatIsWrongWithIt) {
                  "line 16: expected a number");
   EXPECT_REFUSED(table_from("\xFF\xFEn"), "UTF-16");
   EXPECT_REFUSED(table_from("words"), "no latency table");
+  EXPECT_EQ(kind_of([&] { table_from("words"); }), "bad_input");
+  EXPECT_EQ(kind_of([&] { table_from(replaced(content, "format 1", "format 2")); }), "unsupported");
 }
 
 TEST(Table, GainsTheKernelsOfAModelWithoutWeights) {
   latency::Table here{std::string(version()), latency::cpu_name(), kernels::host_target(1)};
   const Model model = weightless_chain({batch, 30});
   const Scratch scratch;
-  table_from(here.spelled()).with_kernels_of(std::array{model}).save(scratch / "table");
+  table_from(here.to_text()).with_kernels_of(std::array{model}).save(scratch / "table");
   const LatencyTable table = LatencyTable::load(scratch / "table");
   EXPECT_EQ(table.size(), 2);
   const Latency latency = table.predict(model);

@@ -48,8 +48,9 @@ void fold_axis(const AxisSplit& shape, float divisor, const float* input, float*
   for_each_column_vector(shape, bundles, fold_columns);
 }
 
-// Lines along the axis: one whose elements are adjacent, or a vector of them side by side.
-// `fold` and `visit` call a function with the offset and the count of each vector of elements.
+// These two let one softmax serve both memory layouts: a single line whose elements are adjacent,
+// and several strided lines side by side in the lanes of a vector. `fold` and `visit` call a
+// function with the offset and the number of elements of each vector.
 struct AdjacentLine {
   template <class Fold, class Term>
   HWY_INLINE Vector fold(Fold /*kind*/, Term term) const {
@@ -103,7 +104,8 @@ void softmax_lines(bool is_log, Lines lines, const float* input, float* output) 
     });
     return;
   }
-  // The 1 that the peak adds to the sum is left out, so that a tiny rest is not rounded away.
+  // The largest element adds exactly 1 to the sum. That 1 is left to log1p, because adding it here
+  // would round a tiny remainder away.
   const Vector ties =
       lines.fold(Sum{}, [&](std::int64_t at, std::int64_t count) NETLIFT_INLINE_LAMBDA {
         return hn::IfThenElseZero(hn::Eq(value(at, count), peak), splat(1));

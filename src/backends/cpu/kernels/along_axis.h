@@ -5,12 +5,13 @@
 #include "backends/cpu/kernels/range.h"
 #include "tensor/extents.h"
 
-// Kernels that work along the middle axis of [outer, length, inner]. If inner is 1 a vector runs
-// along that axis, and otherwise across it.
+// Kernels that work along the middle axis of [outer, length, inner]. If inner is 1, a SIMD vector
+// holds consecutive elements of one line. Otherwise it holds one element of each of several lines.
 
 namespace netlift::kernels {
 
-/// A unit of work is a bundle: this many neighbouring lines along the axis, or fewer at the end.
+/// Threads divide the work into bundles. A bundle is the lines along the axis at this many adjacent
+/// inner positions (fewer at the end), which together fill one cache line.
 inline constexpr std::int64_t bundle_width = 16;
 
 inline std::int64_t bundle_count(const AxisSplit& shape) {
@@ -19,7 +20,7 @@ inline std::int64_t bundle_count(const AxisSplit& shape) {
 
 enum class Reduction : std::uint8_t { sum, mean, min, max };
 
-/// Writes [outer, inner]. NaN wins a minimum or a maximum.
+/// Writes [outer, inner]. The minimum or the maximum of a line that holds a NaN is NaN.
 void reduce(Reduction reduction, const AxisSplit& shape, const float* input, float* output,
             Range bundles);
 

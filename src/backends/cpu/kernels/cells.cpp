@@ -7,7 +7,8 @@
 #include "backends/cpu/kernels/math-inl.h"
 #include "backends/cpu/kernels/vector-inl.h"
 
-// Each cell takes two loops, since a processor cannot overlap the rounds of one as long as both.
+// Each cell is split into two loops. The body of a single loop would be too long for the processor
+// to overlap one iteration with the next.
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {

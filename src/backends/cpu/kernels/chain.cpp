@@ -1,97 +1,104 @@
 #include "backends/cpu/kernels/chain.h"
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "backends/cpu/kernels/elementwise.h"
+#include "backends/cpu/kernels/copy.h"
 
 namespace netlift::kernels {
+namespace {
 
-struct Chain::Block {
-  std::int64_t plane;
-  std::int64_t row;
-  std::int64_t column;
-  std::int64_t rows;
-  std::int64_t columns;
-};
+bool apply_link(const Chain::Link::Function& function, Arguments in, void* result,
+                std::int64_t size) {
+  const auto* a = static_cast<const float*>(in.a);
+  auto* output = static_cast<float*>(result);
+  if (const auto* binary = std::get_if<BinaryFunction>(&function)) {
+    apply(*binary, a, static_cast<const float*>(in.b), output, size);
+  } else if (const auto* unary = std::get_if<UnaryFunction>(&function)) {
+    apply(*unary, a, output, size);
+  } else if (const auto* activation = std::get_if<Activation>(&function)) {
+    apply(*activation, a, output, size);
+  } else if (const auto* power = std::get_if<ConstantPower>(&function)) {
+    apply(*power, a, output, size);
+  } else {
+    return std::get<ArrayFunction>(function)(in, result, size);
+  }
+  return true;
+}
+
+}  // namespace
 
 struct Chain::Workspace {
-  alignas(64) float values[most_operands + most_links][block_size];
-  // What each operand's buffer holds. A bias or a scalar is spread out once, not for every block.
-  std::array<const float*, most_operands> spread_from{};
-  std::array<std::int64_t, most_operands> spread_size{};
+  alignas(64) std::byte blocks[(most_operands + most_links) * block_size * sizeof(std::int64_t)];
+  // Where each operand's block was copied from, and how many elements it has. A bias or a scalar
+  // is the same for every block, and is then copied only once.
+  std::array<const std::byte*, most_operands> copied_from{};
+  std::array<std::int64_t, most_operands> copied_size{};
 };
 
-Chain::Chain(std::span<const std::int64_t> shape,
-             std::span<const std::vector<std::int64_t>> operand_shapes, std::vector<Link> links)
+Chain::Chain(std::span<const std::int64_t> shape, std::span<const Operand> operands,
+             std::vector<Link> links)
     : links_(std::move(links)) {
-  std::vector<Extents> strides;
-  for (const auto& operand : operand_shapes) {
-    strides.push_back(broadcast_strides(operand, static_cast<int>(shape.size())));
+  int used_bytes = 0;
+  const auto place = [&](std::size_t slot, int element_bytes) {
+    offsets_[slot] = used_bytes;
+    used_bytes += static_cast<int>(block_size) * element_bytes;
+  };
+  std::array<Extents, most_operands> strides;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    strides[index] = broadcast_strides(operands[index].shape, static_cast<int>(shape.size()));
+    operand_bytes_[index] = operands[index].element_bytes;
+    place(index, operands[index].element_bytes);
   }
-  walk_ = walk_in_planes(shape, strides);
-  block_rows_ = std::max<std::int64_t>(1, block_size / walk_.columns);
+  for (std::size_t index = 0; index < links_.size(); ++index) {
+    place(most_operands + index, links_[index].element_bytes);
+  }
+  walk_ = walk_in_planes(shape, std::span(strides).first(operands.size()));
 }
 
-Chain::Block Chain::first_block_of(Range elements) const {
-  const auto [line, column] = std::div(elements.begin, walk_.columns);
-  const auto [plane, row] = std::div(line, walk_.rows);
-  const std::int64_t columns = std::min({block_size, walk_.columns - column, elements.size()});
-  const std::int64_t rows =
-      columns < walk_.columns
-          ? 1
-          : std::min({block_rows_, walk_.rows - row, elements.size() / columns});
-  return {plane, row, column, rows, columns};
-}
-
-// Returns the operand's elements for the block as a flat array.
-const float* Chain::fetch(int operand, const float* data, const Block& block,
-                          Workspace& space) const {
+// Returns the operand's elements for the block as a flat array: in place if they already are one,
+// and otherwise broadcast into the workspace.
+const std::byte* Chain::fetch(int operand, const void* data, const PlaneWalk::Block& block,
+                              Workspace& space) const {
   const PlaneWalk::Strides& strides = walk_.strides[operand];
-  data += walk_.plane_offset(operand, block.plane) + block.row * strides.row +
-          block.column * strides.column;
-  if (strides.column == 1 && (block.rows == 1 || strides.row == walk_.columns)) return data;
+  const int bytes = operand_bytes_[operand];
+  const std::byte* first =
+      static_cast<const std::byte*>(data) + walk_.block_offset(operand, block) * bytes;
+  if (strides.column == 1 && (block.rows == 1 || strides.row == walk_.columns)) return first;
 
-  float* spread = space.values[operand];
-  const std::int64_t size = block.rows * block.columns;
-  if (space.spread_from[operand] == data && space.spread_size[operand] >= size) return spread;
-  for (std::int64_t row = 0; row < block.rows; ++row) {
-    const float* from = data + row * strides.row;
-    if (strides.column == 0) {
-      std::fill_n(spread + row * block.columns, block.columns, *from);
-    } else {
-      std::copy_n(from, block.columns, spread + row * block.columns);
-    }
+  std::byte* copy = space.blocks + offsets_[operand];
+  if (space.copied_from[operand] != first || space.copied_size[operand] < block.size()) {
+    copy_matrix({block.rows, block.columns, bytes}, {first, strides.row, strides.column}, copy,
+                block.columns);
+    space.copied_from[operand] = first;
+    space.copied_size[operand] = block.size();
   }
-  space.spread_from[operand] = data;
-  space.spread_size[operand] = size;
-  return spread;
+  return copy;
 }
 
-void Chain::run(const std::array<const float*, most_operands>& operands, float* output,
+bool Chain::run(const std::array<const void*, most_operands>& operands, void* output,
                 Range elements) const {
   Workspace space;
-  std::array<const float*, most_operands + most_links> values{};
+  std::array<const std::byte*, most_operands + most_links> values{};
   while (elements.size() > 0) {
-    const Block block = first_block_of(elements);
+    const PlaneWalk::Block block =
+        walk_.first_block_of({elements.begin, std::min(elements.end, elements.begin + block_size)});
     for (int operand = 0; operand < std::ssize(walk_.strides); ++operand) {
       values[operand] = fetch(operand, operands[operand], block, space);
     }
-    const std::int64_t size = block.rows * block.columns;
     int slot = most_operands;
     for (const Link& link : links_) {
-      float* result = &link == &links_.back() ? output + elements.begin : space.values[slot];
-      if (const auto* binary = std::get_if<BinaryFunction>(&link.function)) {
-        apply(*binary, values[link.a], values[link.b], result, size);
-      } else if (const auto* unary = std::get_if<UnaryFunction>(&link.function)) {
-        apply(*unary, values[link.a], result, size);
-      } else {
-        apply(std::get<Activation>(link.function), values[link.a], result, size);
+      std::byte* result = &link == &links_.back() ? static_cast<std::byte*>(output) +
+                                                        elements.begin * link.element_bytes
+                                                  : space.blocks + offsets_[slot];
+      const auto [a, b, c] = link.arguments;
+      if (!apply_link(link.function, {values[a], values[b], values[c]}, result, block.size())) {
+        return false;
       }
       values[slot++] = result;
     }
-    elements.begin += size;
+    elements.begin += block.size();
   }
+  return true;
 }
 
 }  // namespace netlift::kernels

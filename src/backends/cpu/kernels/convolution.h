@@ -10,31 +10,32 @@
 
 namespace netlift::kernels {
 
-/// A convolution as products that read the image in place, or a copy of it with its padding.
-/// The copy costs one move for each element, against hundreds of multiply-adds, and spares the
-/// inner loop every test for an edge.
+/// The plan for a convolution as matrix products, without im2col. The products read the image in
+/// place or, if there is padding, a padded copy of it. The copy costs one move for each element,
+/// against hundreds of multiply-adds, and spares the inner loop all bounds checks.
 struct Convolution {
   Windows windows;
-  /// The zeros before each spatial axis of the copy, and its sizes with those after.
+  /// For each spatial axis of the copy: the number of leading zeros, and the whole padded size.
   std::array<std::int64_t, 3> margins{};
   std::array<std::int64_t, 3> padded{};
   /// The floats that the copy needs; 0 if there is none.
   std::int64_t scratch_size = 0;
   /// How a kernel of [size..., channels / groups, filters] is packed.
   MatrixLayout weights;
-  /// One, or for a transposed convolution one for each phase of the strides.
+  /// One product. A transposed convolution has one for each phase, which is the set of outputs
+  /// whose positions leave the same remainders when divided by the strides.
   std::vector<Product> products;
 };
 
 /// How a kernel is packed, as one matrix for each group. It is seen as `depth` rows of `filters`.
 MatrixLayout convolution_layout(std::int64_t depth, std::int64_t filters, std::int64_t groups);
 
-/// Returns nothing if the padding would dwarf the image.
+/// Returns nothing if the padded copy would be far larger than the image.
 std::optional<Convolution> plan_convolution(const Windows& windows, std::int64_t filters,
                                             std::int64_t groups, const Target& target);
 
-/// The same where input i adds its product with tap t to output `source(i, t)`.
-/// It also declines strides that have thousands of phases.
+/// The same for a transposed convolution, in which input i adds its product with tap t to output
+/// `source(i, t)`. It also declines strides that have thousands of phases.
 std::optional<Convolution> plan_transposed_convolution(const Windows& windows, std::int64_t filters,
                                                        std::int64_t groups, const Target& target);
 

@@ -6,9 +6,9 @@ namespace netlift::kernels {
 bool flushes_denormals();
 void set_flushes_denormals(bool flushes);
 
-/// While it lives, this thread flushes denormals if `is_wanted`. Multiplying them is up to a
-/// hundred times slower on some processors, and dead channels and decaying states hold them in
-/// bulk.
+/// Makes this thread flush denormals to zero until the object is destroyed, if `is_wanted`.
+/// Multiplying denormals is up to a hundred times slower on some processors, and unused channels
+/// and decaying recurrent states are full of them.
 class FlushDenormals {
  public:
   explicit FlushDenormals(bool is_wanted = true) : is_changed_(is_wanted && !flushes_denormals()) {

@@ -28,7 +28,7 @@ struct Block {
   std::int64_t row_count;
   // For each row, the address of every pixel that the block reads.
   const float* const* sources;
-  // Added to each, so that blocks away from the edges can share one list.
+  // An offset that is added to each address, so that blocks away from the edges can share one list.
   std::int64_t shift;
   std::int64_t channels;
   const float* bias;

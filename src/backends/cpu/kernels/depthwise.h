@@ -12,7 +12,7 @@ inline constexpr std::int64_t most_depthwise_taps = 1024;
 
 struct DepthwiseOperands {
   const float* input;
-  /// Unless this is 0, the input wraps round after so many floats, which are whole lines.
+  /// If this is not 0, the input is a ring buffer of this many floats, a whole number of lines.
   std::int64_t ring;
   /// [size..., channels]
   const float* weights;

@@ -1,5 +1,7 @@
 #include "backends/cpu/kernels/elementwise.h"
 
+#include <cmath>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/elementwise.cpp"
 #include <hwy/foreach_target.h>
@@ -37,9 +39,21 @@ HWY_INLINE Vector ramp(Vector x, Vector slope, Vector offset) {
   return clip(hn::MulAdd(x, slope, offset), zeros(), splat(1));
 }
 
+HWY_INLINE Vector raise(Vector x, ConstantPower power) {
+  if (power.square_roots > 0) {
+    // pow treats -0 and -infinity as positive here, where sqrt would give -0 and NaN.
+    x = hn::Abs(hn::Sqrt(hn::IfThenElse(hn::Eq(x, splat(-infinity)), hn::Neg(x), x)));
+    if (power.square_roots > 1) x = hn::Sqrt(x);
+  }
+  if (power.is_reciprocal) x = splat(1) / x;
+  Vector result = x;
+  for (int factor = 1; factor < power.factors; ++factor) result *= x;
+  return result;
+}
+
 }  // namespace
 
-// A lambda must be marked with the instruction set, which would bury these tables.
+// Each case below needs a lambda that is marked with the instruction set. These macros write it.
 #define NETLIFT_MAP(result) \
   map(input, output, size, [&](Vector x) NETLIFT_INLINE_LAMBDA { return result; })
 #define NETLIFT_MAP_PAIRS(result) \
@@ -69,7 +83,11 @@ void apply_activation(const Activation& activation, const float* input, float* o
   }
 }
 
-// These two return false for a function that they lack.
+void apply_power(ConstantPower power, const float* input, float* output, std::int64_t size) {
+  NETLIFT_MAP(raise(x, power));
+}
+
+// These two return false for a function that has no vector code.
 
 bool apply_unary(UnaryFunction function, const float* input, float* output, std::int64_t size) {
   switch (function) {
@@ -85,6 +103,8 @@ bool apply_unary(UnaryFunction function, const float* input, float* output, std:
     case UnaryFunction::expm1: NETLIFT_MAP(expm1(x)); break;
     case UnaryFunction::log: NETLIFT_MAP(log(x)); break;
     case UnaryFunction::erf: NETLIFT_MAP(erf(x)); break;
+    case UnaryFunction::sin: NETLIFT_MAP(sine_wave<false>(x)); break;
+    case UnaryFunction::cos: NETLIFT_MAP(sine_wave<true>(x)); break;
     default: return false;
   }
   return true;
@@ -112,8 +132,21 @@ HWY_AFTER_NAMESPACE();
 namespace netlift::kernels {
 
 HWY_EXPORT(apply_activation);
+HWY_EXPORT(apply_power);
 HWY_EXPORT(apply_unary);
 HWY_EXPORT(apply_binary);
+
+std::optional<ConstantPower> ConstantPower::of(double exponent) {
+  // Each factor adds its rounding errors, and more than four could exceed 1e-6.
+  constexpr int most_factors = 4;
+  for (const int square_roots : {0, 1, 2}) {
+    const double factors = std::ldexp(std::abs(exponent), square_roots);
+    if (factors >= 1 && factors <= most_factors && factors == std::floor(factors)) {
+      return ConstantPower{square_roots, exponent < 0, static_cast<int>(factors)};
+    }
+  }
+  return std::nullopt;
+}
 
 bool is_vectorized(UnaryFunction function) {
   return HWY_DYNAMIC_DISPATCH(apply_unary)(function, nullptr, nullptr, 0);
@@ -125,6 +158,10 @@ bool is_vectorized(BinaryFunction function) {
 
 void apply(const Activation& activation, const float* x, float* output, std::int64_t size) {
   HWY_DYNAMIC_DISPATCH(apply_activation)(activation, x, output, size);
+}
+
+void apply(ConstantPower power, const float* x, float* output, std::int64_t size) {
+  HWY_DYNAMIC_DISPATCH(apply_power)(power, x, output, size);
 }
 
 void apply(UnaryFunction function, const float* x, float* output, std::int64_t size) {

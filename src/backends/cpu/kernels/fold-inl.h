@@ -36,8 +36,9 @@ struct Smallest {
   static HWY_INLINE float join_lanes(Vector x) { return -Largest::join_lanes(hn::Neg(x)); }
 };
 
-/// Folds `term(index)` for each index below `size`.
-/// Partial sums on three levels keep the rounding error of millions of terms near that of hundreds.
+/// Combines `term(index)` for each index below `size`, lane by lane. `Fold` is one of the structs
+/// above. The terms are summed in blocks, and the blocks in larger blocks, which keeps the rounding
+/// error of millions of terms near that of hundreds.
 template <class Fold, class Term>
 HWY_INLINE Vector fold_terms(std::int64_t size, Term term) {
   constexpr std::int64_t block = 64;
@@ -45,7 +46,7 @@ HWY_INLINE Vector fold_terms(std::int64_t size, Term term) {
   for (std::int64_t index = 0; index < size;) {
     Vector middle = splat(Fold::start);
     for (const std::int64_t end = std::min(size, index + block * block); index < end;) {
-      // Four at once, so that none waits for the one before.
+      // Four independent accumulators hide the latency of each operation.
       Vector parts[4];
       NETLIFT_UNROLL for (Vector& part : parts) part = splat(Fold::start);
       const std::int64_t stop = std::min(end, index + block);

@@ -26,7 +26,7 @@ HWY_INLINE Vector gelu_slope(Vector x) {
 
 }  // namespace
 
-// A lambda must be marked with the instruction set, which would bury these tables.
+// Each loop below needs a lambda that is marked with the instruction set. These macros write it.
 #define NETLIFT_EACH_VECTOR [&](std::int64_t at, std::int64_t count) NETLIFT_INLINE_LAMBDA
 #define NETLIFT_SLOPE(slope)                                               \
   for_each_vector(                                                         \
@@ -57,9 +57,9 @@ void apply_slope(const Activation& activation, const float* input, float* gradie
   }
 }
 
-float sum_penalty(const Restraint& restraint, const float* values, std::int64_t size) {
-  const Vector l1 = splat(restraint.l1);
-  const Vector l2 = splat(restraint.l2);
+float sum_penalty(const Regularization& regularization, const float* values, std::int64_t size) {
+  const Vector l1 = splat(regularization.l1);
+  const Vector l2 = splat(regularization.l2);
   Vector sum = zeros();
   for_each_vector(
       size, NETLIFT_EACH_VECTOR {
@@ -69,12 +69,12 @@ float sum_penalty(const Restraint& restraint, const float* values, std::int64_t 
   return sum_of_lanes(sum);
 }
 
-void apply_restraint(const Restraint& restraint, const float* values, float* gradient,
-                     std::int64_t size) {
-  const Vector low = splat(restraint.low);
-  const Vector high = splat(restraint.high);
-  const Vector l1 = splat(restraint.l1);
-  const Vector twice_l2 = splat(2 * restraint.l2);
+void regularize_gradient(const Regularization& regularization, const float* values, float* gradient,
+                         std::int64_t size) {
+  const Vector low = splat(regularization.low);
+  const Vector high = splat(regularization.high);
+  const Vector l1 = splat(regularization.l1);
+  const Vector twice_l2 = splat(2 * regularization.l2);
   for_each_vector(
       size, NETLIFT_EACH_VECTOR {
         const Vector w = load(values + at, count);
@@ -136,7 +136,7 @@ namespace netlift::kernels {
 
 HWY_EXPORT(apply_slope);
 HWY_EXPORT(sum_penalty);
-HWY_EXPORT(apply_restraint);
+HWY_EXPORT(regularize_gradient);
 HWY_EXPORT(apply_update);
 
 void scale_by_slope(const Activation& activation, const float* x, float* gradient,
@@ -144,12 +144,13 @@ void scale_by_slope(const Activation& activation, const float* x, float* gradien
   HWY_DYNAMIC_DISPATCH(apply_slope)(activation, x, gradient, size);
 }
 
-float penalty(const Restraint& restraint, const float* values, std::int64_t size) {
-  return HWY_DYNAMIC_DISPATCH(sum_penalty)(restraint, values, size);
+float penalty(const Regularization& regularization, const float* values, std::int64_t size) {
+  return HWY_DYNAMIC_DISPATCH(sum_penalty)(regularization, values, size);
 }
 
-void restrain(const Restraint& restraint, const float* values, float* gradient, std::int64_t size) {
-  HWY_DYNAMIC_DISPATCH(apply_restraint)(restraint, values, gradient, size);
+void regularize(const Regularization& regularization, const float* values, float* gradient,
+                std::int64_t size) {
+  HWY_DYNAMIC_DISPATCH(regularize_gradient)(regularization, values, gradient, size);
 }
 
 void apply(const Update& update, const float* gradient, float* values, float* first, float* second,

@@ -4,18 +4,18 @@
 
 #include "tensor/elementwise.h"
 
-// What training does to flat arrays, besides its products.
+// The elementwise kernels of training: derivatives of activations, penalties and optimiser steps.
 
 namespace netlift::kernels {
 
-/// Multiplies `gradient` by the activation's slope at `x`. For a clip, `x` may be the result.
-/// It knows no hard activation, nor gelu_tanh or mish.
+/// Multiplies `gradient` by the activation's derivative at `x`. For a clip, `x` may be the
+/// activation's output. The hard activations, gelu_tanh and mish are not supported.
 void scale_by_slope(const Activation& activation, const float* x, float* gradient,
                     std::int64_t size);
 
-/// What acts on stored values besides the data.
-struct Restraint {
-  /// The data gives no gradient to values outside these bounds.
+/// The bounds and the L1 and L2 penalties on a tensor of weights.
+struct Regularization {
+  /// A weight outside these bounds gets no gradient from the loss, only from the penalties.
   float low;
   float high;
   float l1;
@@ -23,10 +23,11 @@ struct Restraint {
 };
 
 /// l1 * sum(|w|) + l2 * sum(w * w)
-float penalty(const Restraint& restraint, const float* values, std::int64_t size);
+float penalty(const Regularization& regularization, const float* values, std::int64_t size);
 
 /// Zeroes the gradient of the values outside the bounds, and then adds that of the penalty.
-void restrain(const Restraint& restraint, const float* values, float* gradient, std::int64_t size);
+void regularize(const Regularization& regularization, const float* values, float* gradient,
+                std::int64_t size);
 
 /// One step of an optimiser.
 struct Update {
@@ -43,7 +44,7 @@ struct Update {
 };
 
 /// `first` holds the velocities, Adagrad's sums or Adam's means, and `second` Adam's mean squares.
-/// One that the rule lacks is not touched.
+/// An array that the rule does not use is not touched.
 void apply(const Update& update, const float* gradient, float* values, float* first, float* second,
            std::int64_t size);
 

@@ -7,6 +7,7 @@
 #define NETLIFT_KERNELS_MATH_INL_H
 #endif
 
+#include <cmath>
 #include <numbers>
 
 #include "backends/cpu/kernels/vector-inl.h"
@@ -80,6 +81,34 @@ HWY_INLINE Vector log(Vector x) {
   result = hn::IfThenElse(hn::Lt(x, splat(infinity)), result, x);
   result = hn::IfThenElse(hn::Eq(x, zeros()), splat(-infinity), result);
   return hn::IfThenElse(hn::Lt(x, zeros()), splat(std::numeric_limits<float>::quiet_NaN()), result);
+}
+
+/// sin(x) or cos(x).
+template <bool is_cosine>
+HWY_INLINE Vector sine_wave(Vector x) {
+  const Vector size = hn::Abs(x);
+  // Subtracting a multiple of pi is accurate only with a fused multiply-add, and for a moderate x.
+  if (!HWY_NATIVE_FMA || !hn::AllTrue(floats, hn::Lt(size, splat(0x1p17F)))) {
+    float each[lanes];
+    store(x, each);
+    for (float& value : each) value = is_cosine ? std::cos(value) : std::sin(value);
+    return load(each);
+  }
+  // The result is sin(rest) for a rest in [-pi/2, pi/2], negated after an odd number of half turns.
+  // Adding 1.5 * 2^23 rounds that number to an integer, whose lowest bit then gives the sign.
+  const Vector phase = splat(is_cosine ? 0.5F : 0.0F);
+  const Vector rounder = splat(0x1.8p23F);
+  const Vector shifted = hn::MulAdd(size, splat(std::numbers::inv_pi_v<float>), phase) + rounder;
+  const Vector half_turns = shifted - rounder - phase;
+  // These three add up to pi, to 72 bits.
+  Vector rest = hn::NegMulAdd(half_turns, splat(0x1.921fb6p1F), size);
+  rest = hn::NegMulAdd(half_turns, splat(-0x1.777a5cp-24F), rest);
+  rest = hn::NegMulAdd(half_turns, splat(-0x1.ee59dap-49F), rest);
+  const Vector series = rest * polynomial(rest * rest, 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040,
+                                          1.0F / 362880, -1.0F / 39916800, 1.0F / 6227020800.0F);
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<Floats>(), shifted);
+  const Vector result = hn::Xor(series, hn::BitCast(floats, hn::ShiftLeft<31>(bits)));
+  return is_cosine ? result : hn::Xor(result, hn::And(x, splat(-0.0F)));
 }
 
 HWY_INLINE Vector tanh(Vector x) {

@@ -8,7 +8,8 @@
 
 #include "backends/cpu/kernels/fold-inl.h"
 
-// The variance takes a pass of its own after the mean: the mean of the squares would cancel.
+// The variance is computed in a second pass, after the mean. The one-pass formula,
+// mean(x^2) - mean(x)^2, loses all its digits for data far from zero.
 
 HWY_BEFORE_NAMESPACE();
 namespace netlift::kernels::HWY_NAMESPACE {
@@ -63,7 +64,7 @@ void measure_groups(const Normalization& shape, const float* input, float* means
 
 }  // namespace
 
-// With one row, each group is contiguous. `groups` counts through all the items.
+// With one row, each group is contiguous. `groups` is numbered across the whole batch.
 void normalize_contiguous(const Normalization& shape, const NormalizationOperands& operands,
                           Range groups) {
   const std::int64_t width = shape.width;
@@ -86,7 +87,8 @@ void normalize_contiguous(const Normalization& shape, const NormalizationOperand
   }
 }
 
-// `groups` counts through all the items.
+// Finds the statistics of groups that span several rows. `groups` is numbered across the whole
+// batch.
 void measure_strided(const Normalization& shape, const float* input, float* statistics,
                      Range groups) {
   for (std::int64_t item = groups.begin / shape.groups; item * shape.groups < groups.end; ++item) {
@@ -98,7 +100,7 @@ void measure_strided(const Normalization& shape, const float* input, float* stat
   }
 }
 
-// `rows` counts through all the items.
+// Applies those statistics. `rows` is numbered across the whole batch.
 void normalize_strided(const Normalization& shape, const NormalizationOperands& operands,
                        const float* statistics, Range rows) {
   const std::int64_t columns = shape.columns();
@@ -131,7 +133,7 @@ void normalize(const Normalization& shape, const NormalizationOperands& operands
     });
     return;
   }
-  // Threads take whole vectors of columns, so that narrow groups are not read once by each.
+  // Threads take whole vectors of columns, so that no cache line is read by two of them.
   const std::int64_t together = std::max<std::int64_t>(1, 16 / shape.width);
   pool.split((groups + together - 1) / together, shape.rows * shape.width * together / 4,
              [&](Range range) {

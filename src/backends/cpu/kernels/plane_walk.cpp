@@ -1,8 +1,17 @@
 #include "backends/cpu/kernels/plane_walk.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace netlift::kernels {
+
+PlaneWalk::Block PlaneWalk::first_block_of(Range elements) const {
+  const auto [line, column] = std::div(elements.begin, columns);
+  const auto [plane, row] = std::div(line, rows);
+  const std::int64_t width = std::min(columns - column, elements.size());
+  const std::int64_t height = width < columns ? 1 : std::min(rows - row, elements.size() / width);
+  return {plane, row, column, height, width};
+}
 
 PlaneWalk walk_in_planes(std::span<const std::int64_t> shape, std::span<const Extents> strides) {
   PlaneWalk walk;

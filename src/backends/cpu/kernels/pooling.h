@@ -7,11 +7,11 @@
 namespace netlift::kernels {
 
 enum class Pooling : std::uint8_t {
-  /// NaN wins.
+  /// A window that holds a NaN gives NaN.
   max,
-  /// NaN never wins, and the result is at least the lowest finite number.
+  /// NaN is ignored, and the result is at least the lowest finite number.
   max_of_numbers,
-  /// The same, and the padding is zeros.
+  /// The same, and the padding counts as zeros.
   max_of_numbers_with_padding,
   mean,
   /// The divisor counts the padding that the window covers.

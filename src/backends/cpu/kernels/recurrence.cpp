@@ -11,7 +11,7 @@ namespace {
 // The floats of state that are updated together. With their gates they stay in L1.
 constexpr std::int64_t chunk_size = 1024;
 
-// `one_gate` multiplied out over a range of the gates.
+// Extends the plan of one gate's product to a range of the gates.
 Convolution for_gates(Convolution one_gate, std::int64_t gate_count, Range gates,
                       const Target& target) {
   const std::int64_t units = one_gate.weights.columns;
@@ -23,7 +23,7 @@ Convolution for_gates(Convolution one_gate, std::int64_t gate_count, Range gates
     product.instances.push_back({.matrix = gate, .output = gate * product.rows() * units});
   }
   product.cut_into_blocks(target);
-  product.block_cycles *= Recurrence::eagerness;
+  product.block_cycles *= Recurrence::sharing_factor;
   return one_gate;
 }
 
@@ -108,7 +108,8 @@ class Chunk {
     }
   }
 
-  // Short rows fill the vectors better when they are taken together, one function at a time.
+  // True if a fused kernel from cells.h should run row by row. Short rows fill the vectors better
+  // when all of them are processed together, one function at a time.
   bool has_own_kernel() const {
     return (cell_.kind == Cell::Kind::lstm || cell_.kind == Cell::Kind::gru_reset_after) &&
            cell_.gate.kind == Activation::Kind::sigmoid &&
@@ -207,8 +208,8 @@ std::optional<Recurrence> plan_recurrence(const Cell& cell, const Windows& windo
   return recurrence;
 }
 
-void recur(const Recurrence& recurrence, const RecurrenceOperands& operands, float* scratch,
-           ThreadPool& pool) {
+void run_recurrence(const Recurrence& recurrence, const RecurrenceOperands& operands,
+                    float* scratch, ThreadPool& pool) {
   const std::int64_t size = recurrence.state_size();
   const std::int64_t pixels = recurrence.pixels;
   float* const sums = scratch;

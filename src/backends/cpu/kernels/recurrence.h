@@ -20,12 +20,13 @@ struct Cell {
   bool zeroes_masked_steps;
 };
 
-/// A cell run through time. Each gate has a matrix and an array of sums to itself, so that the
-/// cell's arithmetic runs over flat arrays however few units there are.
+/// The plan for running a cell over a sequence. Each gate has its own matrix and its own array of
+/// sums, so the cell's arithmetic runs over long flat arrays however few units there are.
 struct Recurrence {
-  /// Its products are shared at this many times less work than others: the workers spin from one
-  /// step to the next, and each core brings its own cache to a product that waits for weights.
-  static constexpr std::int64_t eagerness = 5;
+  /// A recurrent product's cost is multiplied by this when deciding whether threads should share
+  /// it. Sharing pays sooner than usual, because the workers stay awake from one time step to the
+  /// next, and each core adds its own cache to a product that is limited by fetching weights.
+  static constexpr std::int64_t sharing_factor = 5;
 
   Cell cell;
   std::int64_t batch;
@@ -35,15 +36,17 @@ struct Recurrence {
   std::int64_t units;
   /// The state times the weights.
   Convolution gates;
-  /// For a GRU that resets first, the last gate, which must wait for the others.
+  /// For a GRU that applies its reset gate before the product: the candidate's product, which can
+  /// start only when the other gates are known.
   std::optional<Convolution> candidate;
 
   std::int64_t state_size() const { return batch * pixels * units; }
-  /// The floats of working memory that `recur` needs.
+  /// The floats of working memory that `run_recurrence` needs.
   std::int64_t scratch_size() const { return cell.gates() * state_size() + gates.scratch_size; }
 };
 
-/// `windows` slides over the state, and keeps its shape. Returns nothing if a convolution would.
+/// `windows` slides over the state, and keeps its shape. Returns nothing where
+/// `plan_convolution` does.
 std::optional<Recurrence> plan_recurrence(const Cell& cell, const Windows& windows,
                                           std::int64_t time, const Target& target);
 
@@ -64,7 +67,7 @@ struct RecurrenceOperands {
   float* c;
 };
 
-void recur(const Recurrence& recurrence, const RecurrenceOperands& operands, float* scratch,
-           ThreadPool& pool);
+void run_recurrence(const Recurrence& recurrence, const RecurrenceOperands& operands,
+                    float* scratch, ThreadPool& pool);
 
 }  // namespace netlift::kernels

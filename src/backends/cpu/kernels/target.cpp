@@ -39,7 +39,7 @@ std::string name_of(std::int64_t id) {
   return id == HWY_EMU128 || id == HWY_SCALAR ? "portable" : "neon";
 }
 
-// Highway gives better targets lower bits.
+// The instruction sets that can run here, best first. Highway gives better ones lower bits.
 std::vector<std::int64_t> usable_ids() {
   static const std::int64_t usable = hwy::SupportedTargets() & HWY_TARGETS;
   std::vector<std::int64_t> ids;
@@ -47,7 +47,7 @@ std::vector<std::int64_t> usable_ids() {
   return ids;
 }
 
-// Only glibc tells, and not on every processor.
+// Only glibc reports the cache sizes, and not for every processor. Otherwise the defaults stay.
 void read_cache_sizes([[maybe_unused]] Target& target) {
 #ifdef _SC_LEVEL2_CACHE_SIZE
   static const std::int64_t l1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);

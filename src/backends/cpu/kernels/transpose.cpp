@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/cpu/kernels/copy.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backends/cpu/kernels/transpose.cpp"
 #include <hwy/foreach_target.h>
@@ -39,29 +41,14 @@ HWY_INLINE void transpose_4x4(const float* from, std::int64_t from_stride, float
 
 }  // namespace
 
-// Copies some rows of one plane. `from` and `to` point at the first of them.
-void copy_band(const PlaneWalk& walk, const float* from, float* to, std::int64_t rows) {
-  const std::int64_t from_row = walk.strides[0].row;
-  const std::int64_t from_column = walk.strides[0].column;
-  const std::int64_t to_row = walk.strides[1].row;
-  const std::int64_t columns = walk.columns;
-  if (from_column == 1) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      std::copy_n(from + row * from_row, columns, to + row * to_row);
-    }
-    return;
-  }
-  const std::int64_t tiled_rows = from_row == 1 ? rows / 4 * 4 : 0;
-  const std::int64_t tiled_columns = columns / 4 * 4;
-  for (std::int64_t column = 0; column < tiled_columns; column += 4) {
-    for (std::int64_t row = 0; row < tiled_rows; row += 4) {
-      transpose_4x4(from + column * from_column + row, from_column, to + row * to_row + column,
-                    to_row);
-    }
-  }
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t column = row < tiled_rows ? tiled_columns : 0; column < columns; ++column) {
-      to[row * to_row + column] = from[row * from_row + column * from_column];
+// Transposes in tiles of 4 x 4, so `rows` and `columns` must be multiples of 4. They are the sizes
+// of the result.
+void transpose_tiles(const float* from, std::int64_t from_stride, float* to, std::int64_t to_stride,
+                     std::int64_t rows, std::int64_t columns) {
+  for (std::int64_t column = 0; column < columns; column += 4) {
+    for (std::int64_t row = 0; row < rows; row += 4) {
+      transpose_4x4(from + column * from_stride + row, from_stride, to + row * to_stride + column,
+                    to_stride);
     }
   }
 }
@@ -72,11 +59,42 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace netlift::kernels {
 
-HWY_EXPORT(copy_band);
+HWY_EXPORT(transpose_tiles);
+
+namespace {
+
+// Copies some rows of one plane. `from` and `to` point at the first of them.
+void copy_rows(const PlaneWalk& walk, int element_bytes, const std::byte* from, std::byte* to,
+               std::int64_t rows) {
+  const std::int64_t from_row = walk.strides[0].row;
+  const std::int64_t from_column = walk.strides[0].column;
+  const std::int64_t to_row = walk.strides[1].row;
+  const auto copy_from = [&](std::int64_t row, std::int64_t column, std::int64_t height) {
+    if (height == 0 || column == walk.columns) return;
+    copy_matrix(
+        {height, walk.columns - column, element_bytes},
+        {from + (row * from_row + column * from_column) * element_bytes, from_row, from_column},
+        to + (row * to_row + column) * element_bytes, to_row);
+  };
+  const bool transposes_floats =
+      element_bytes == sizeof(float) && from_row == 1 && from_column != 1;
+  const std::int64_t tiled_rows = transposes_floats ? rows / 4 * 4 : 0;
+  const std::int64_t tiled_columns = walk.columns / 4 * 4;
+  if (tiled_rows > 0) {
+    HWY_DYNAMIC_DISPATCH(transpose_tiles)
+    (reinterpret_cast<const float*>(from), from_column, reinterpret_cast<float*>(to), to_row,
+     tiled_rows, tiled_columns);
+  }
+  copy_from(0, tiled_columns, tiled_rows);
+  copy_from(tiled_rows, 0, rows - tiled_rows);
+}
+
+}  // namespace
 
 PlaneWalk plan_rearranging(std::span<const std::int64_t> shape, const Extents& source_strides) {
   PlaneWalk walk = walk_in_planes(shape, std::array{source_strides, strides_of(shape)});
-  // With the source's dense axis as the rows, both sides of a plane touch whole cache lines.
+  // The axis along which the source is contiguous becomes the rows. Copying a group of rows then
+  // reads whole cache lines, and writes whole cache lines too.
   for (int axis = 0; axis < walk.planes.size(); ++axis) {
     if (walk.strides[0].planes[axis] == 1) swap_rows_with(walk, axis);
   }
@@ -96,16 +114,18 @@ PlaneWalk plan_transposition(std::span<const std::int64_t> shape,
   return plan_rearranging(new_shape, new_strides);
 }
 
-void rearrange(const PlaneWalk& walk, const float* from, float* to, ThreadPool& pool) {
-  constexpr std::int64_t band_rows = 16;  // One cache line of the source.
-  const std::int64_t bands = ceil_div(walk.rows, band_rows);
-  pool.split(product(walk.planes) * bands, band_rows * walk.columns, [&](Range range) {
+void rearrange(const PlaneWalk& walk, const void* from, void* to, ThreadPool& pool,
+               int element_bytes) {
+  // In a transposition, this many rows of floats read one cache line from each row of the source.
+  constexpr std::int64_t group_rows = 16;
+  const std::int64_t groups = ceil_div(walk.rows, group_rows);
+  pool.split(product(walk.planes) * groups, group_rows * walk.columns, [&](Range range) {
     for (std::int64_t index = range.begin; index < range.end; ++index) {
-      const std::int64_t plane = index / bands;
-      const std::int64_t row = index % bands * band_rows;
-      const float* source = from + walk.plane_offset(0, plane) + row * walk.strides[0].row;
-      float* target = to + walk.plane_offset(1, plane) + row * walk.strides[1].row;
-      HWY_DYNAMIC_DISPATCH(copy_band)(walk, source, target, std::min(band_rows, walk.rows - row));
+      const PlaneWalk::Block start{.plane = index / groups, .row = index % groups * group_rows};
+      copy_rows(walk, element_bytes,
+                static_cast<const std::byte*>(from) + walk.block_offset(0, start) * element_bytes,
+                static_cast<std::byte*>(to) + walk.block_offset(1, start) * element_bytes,
+                std::min(group_rows, walk.rows - start.row));
     }
   });
 }

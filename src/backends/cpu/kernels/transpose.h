@@ -16,7 +16,8 @@ PlaneWalk plan_rearranging(std::span<const std::int64_t> shape, const Extents& s
 PlaneWalk plan_transposition(std::span<const std::int64_t> shape,
                              std::span<const std::int64_t> order);
 
-/// Moves the elements bit for bit.
-void rearrange(const PlaneWalk& walk, const float* from, float* to, ThreadPool& pool);
+/// Makes a planned copy. The elements are moved bit for bit, and have 1, 2, 4 or 8 bytes.
+void rearrange(const PlaneWalk& walk, const void* from, void* to, ThreadPool& pool,
+               int element_bytes = sizeof(float));
 
 }  // namespace netlift::kernels

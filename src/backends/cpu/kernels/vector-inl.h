@@ -92,7 +92,8 @@ HWY_INLINE void for_each_vector(std::int64_t size, Visit visit) {
 
 HWY_INLINE float sum_of_lanes(Vector value) { return hn::GetLane(hn::SumOfLanes(floats, value)); }
 
-// These two keep a NaN in x. On x86 the second operand wins over NaN; on Arm the number does.
+// These two return NaN if x is NaN. On x86, Min and Max return their second operand if either is
+// NaN. On Arm they return the number, so a comparison is used there.
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
 HWY_INLINE Vector at_least(Vector x, Vector low) { return hn::Max(low, x); }
 HWY_INLINE Vector at_most(Vector x, Vector high) { return hn::Min(high, x); }
@@ -110,7 +111,7 @@ HWY_INLINE Vector clip(Vector x, Vector low, Vector high) {
 /// A ReLU that gives 0 for NaN.
 HWY_INLINE Vector positive_part(Vector x) { return at_least(zeros(), x); }
 
-/// A NaN on either side wins.
+/// These two return NaN if either operand is NaN.
 HWY_INLINE Vector maximum(Vector a, Vector b) {
   return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b));
 }

@@ -21,7 +21,8 @@ struct Windows {
   std::int64_t channels = 1;
 
   std::int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
-  /// A line is the output along the last spatial axis.
+  /// A line is one row of an image: all the pixels along the last spatial axis. This is the number
+  /// of lines in the output.
   std::int64_t lines() const { return batch * axes[0].output * axes[1].output; }
 
   struct Line {
@@ -34,7 +35,8 @@ struct Windows {
             index % axes[1].output};
   }
 
-  /// Where the input line under two taps of an output line starts.
+  /// The offset of the input line that an output line reads with these taps of the depth and the
+  /// height. A tap is one position within the window.
   std::int64_t source_offset(const Line& line, std::int64_t z_tap, std::int64_t y_tap) const {
     const std::int64_t plane = line.image * axes[0].input + axes[0].source(line.z, z_tap);
     return (plane * axes[1].input + axes[1].source(line.y, y_tap)) * axes[2].input * channels;

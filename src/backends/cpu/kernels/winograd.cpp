@@ -5,13 +5,14 @@
 namespace netlift::kernels {
 namespace {
 
-// What one core can draw from memory while it computes.
+// The memory bandwidth that one core gets while it computes.
 constexpr double weight_bytes_per_cycle = 5;
-// To transform one vector at one point of a patch, on the way in or out.
+// The cost of the input or the output transform, for one vector at one point of a patch.
 constexpr double transform_cycles = 2.5;
-// Its weights take more memory and its sums lose a digit, which a small gain does not pay for.
+// Winograd's method must be this much quicker to be chosen, because its weights take more memory
+// and its results lose a digit of accuracy.
 constexpr double least_gain = 1.25;
-// With fewer patches in a block, the product waits for its weights.
+// With fewer patches in a block, the product is limited by fetching its weights.
 constexpr std::int64_t least_block_patches = 4 * Product::tile_rows;
 
 bool suits_winograd(const Windows& windows) {
@@ -95,8 +96,8 @@ Winograd plan_winograd(const Windows& windows, std::int64_t filters, int side,
   const std::int64_t wanted =
       std::clamp(target.l2_bytes / 2 / patch_bytes, least, Product::most_block_rows / 2);
   winograd.blocks = std::max<std::int64_t>(1, winograd.patches() / wanted);
-  winograd.teams = winograd.blocks >= target.threads ? target.threads : 1;
-  winograd.blocks = ceil_div(winograd.blocks, winograd.teams) * winograd.teams;
+  winograd.parallel_blocks = winograd.blocks >= target.threads ? target.threads : 1;
+  winograd.blocks = ceil_div(winograd.blocks, winograd.parallel_blocks) * winograd.parallel_blocks;
 
   const std::int64_t rows = ceil_div(winograd.patches(), winograd.blocks);
   winograd.product = dense_product(rows, windows.channels, filters);
@@ -111,17 +112,17 @@ Winograd plan_winograd(const Windows& windows, std::int64_t filters, int side,
 
 void convolve(const Winograd& winograd, const ProductOperands& operands, const float* zeros,
               float* scratch, ThreadPool& pool) {
-  const auto convolve_share = [&](std::int64_t team, ThreadPool& helpers) {
-    const Range blocks = Range{0, winograd.blocks}.part(team, winograd.teams);
+  const auto convolve_share = [&](std::int64_t part, ThreadPool& helpers) {
+    const Range blocks = Range{0, winograd.blocks}.part(part, winograd.parallel_blocks);
     for (std::int64_t block = blocks.begin; block < blocks.end; ++block) {
-      convolve_block(winograd, operands, zeros, scratch + team * winograd.team_scratch_size(),
+      convolve_block(winograd, operands, zeros, scratch + part * winograd.block_scratch_size(),
                      Range{0, winograd.patches()}.part(block, winograd.blocks), helpers);
     }
   };
-  if (winograd.teams == 1) return convolve_share(0, pool);
-  pool.share_parts(winograd.teams, [&](std::int64_t team) {
+  if (winograd.parallel_blocks == 1) return convolve_share(0, pool);
+  pool.share_parts(winograd.parallel_blocks, [&](std::int64_t part) {
     ThreadPool alone(1);
-    convolve_share(team, alone);
+    convolve_share(part, alone);
   });
 }
 

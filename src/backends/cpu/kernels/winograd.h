@@ -15,9 +15,9 @@ namespace netlift::kernels {
 /// pixels squared of output. A side of 4 takes a quarter of the multiplications and four times the
 /// weights; a side of 2 takes 4/9 and 16/9.
 ///
-/// The transforms mix all the pixels of a patch, and count on those outside an output's window to
-/// cancel. A NaN does not, and neither does the rounding error of a huge value, such as a raster's
-/// mark for missing data. So a patch that has such an outlier is convolved directly instead.
+/// The transforms mix all the pixels of a patch, and rely on those outside an output's window to
+/// cancel out. A NaN does not cancel, and neither does the rounding error of a huge value, such as
+/// a raster's no-data value. So a patch that has such an outlier is convolved directly instead.
 struct Winograd {
   Windows windows;
   std::int64_t filters;
@@ -26,9 +26,10 @@ struct Winograd {
   std::int64_t patches_across;
   /// Patches are taken in blocks, whose transforms stay in cache.
   std::int64_t blocks;
-  /// How many threads take whole blocks. With 1, all share the work on each block.
-  std::int64_t teams;
-  /// That of the largest block, with an instance for each point.
+  /// How many blocks are worked on at once, each by one thread with its own working memory. If this
+  /// is 1, all the threads share each block instead.
+  std::int64_t parallel_blocks;
+  /// The product for the largest block, with one instance for each point of a patch.
   Product product;
 
   int points() const { return (side + 2) * (side + 2); }
@@ -36,15 +37,15 @@ struct Winograd {
   /// The floats between two points of a transformed block, before and after the product.
   std::int64_t input_step() const { return product.instances[1].input; }
   std::int64_t output_step() const { return product.instances[1].output; }
-  std::int64_t team_scratch_size() const {
+  std::int64_t block_scratch_size() const {
     return points() * (input_step() + output_step()) +
            ceil_div(product.rows(), panel_width) * panel_width;
   }
-  std::int64_t scratch_size() const { return teams * team_scratch_size(); }
+  std::int64_t scratch_size() const { return parallel_blocks * block_scratch_size(); }
 };
 
 /// The side that is quickest for these windows of two axes, or 0 if a direct convolution is. The
-/// batch has no say, so that one form of the weights serves all batches.
+/// batch size is ignored, so that one packing of the weights serves every batch size.
 int choose_winograd_side(const Windows& windows, std::int64_t filters, const Target& target);
 
 Winograd plan_winograd(const Windows& windows, std::int64_t filters, int side,
@@ -72,7 +73,7 @@ struct PatchBlock {
   float* has_outlier;
 };
 
-/// The transforms in and out, for a range of the block's patches.
+/// The input transform and the output transform, for a range of the block's patches.
 void transform_patches(const PatchBlock& block, Range patches);
 void restore_patches(const PatchBlock& block, Range patches);
 

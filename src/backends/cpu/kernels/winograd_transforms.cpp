@@ -20,8 +20,9 @@ namespace {
 struct SideOfTwo {
   static constexpr int side = 2;
   static constexpr int size = 4;
-  // The results of `input` in which an outlier shows, wherever it is and however often it repeats.
-  static constexpr int telltales[] = {0, 1, 3};
+  // An outlier shows in at least one of these results of `input`, wherever in the patch it is and
+  // however often it occurs. Only these need to be checked.
+  static constexpr int outlier_rows[] = {0, 1, 3};
 
   static HWY_INLINE void kernel(const Vector (&g)[3], Vector (&out)[size]) {
     out[0] = g[0];
@@ -46,11 +47,12 @@ struct SideOfTwo {
   }
 };
 
-// Interpolates at 0, a, -a, b, -b and infinity. These a and b round less than the usual 1 and 2.
+// Interpolates at 0, a, -a, b, -b and infinity. These a and b give smaller rounding errors than the
+// usual 1 and 2.
 struct SideOfFour {
   static constexpr int side = 4;
   static constexpr int size = 6;
-  static constexpr int telltales[] = {0, 5};
+  static constexpr int outlier_rows[] = {0, 5};
   static constexpr float a = 0.625F;
   static constexpr float b = 1.5F;
 
@@ -212,8 +214,9 @@ bool any_window_is_dwarfed(const Pixels<Rule>& pixels, std::int64_t channels, Co
   return false;
 }
 
-// No more than the least of the vectors' sums. Taking the least in each lane first is quicker, but
-// with many lanes each holds few channels, and after a ReLU too many of those would be zero.
+// A lower bound on the smallest of the four vectors' sums. Taking the least in each lane first is
+// quicker, but with many lanes each holds few channels, and after a ReLU too many of those would be
+// zero.
 HWY_INLINE float at_most_least_sum(const Vector (&v)[4]) {
   if constexpr (lanes < 16) return sum_of_lanes(hn::Min(hn::Min(v[0], v[1]), hn::Min(v[2], v[3])));
   return std::min(std::min(sum_of_lanes(v[0]), sum_of_lanes(v[1])),
@@ -226,8 +229,9 @@ bool transform_patch(const PatchBlock& block, float* transformed, Corner corner)
   const std::int64_t channels = block.winograd.windows.channels;
   const std::int64_t step = block.winograd.input_step();
   const Pixels<Rule> pixels(block, corner);
-  // Every window holds one of the four middle pixels. So if none of those is dwarfed, no window is,
-  // and almost every patch is cleared by sums of squares that are taken in passing.
+  // Every window holds one of the four middle pixels. If the whole patch is in proportion to each
+  // of those, it is in proportion to every window. This quick test, on sums of squares that are
+  // gathered during the transform, clears almost every patch.
   constexpr int middle = Rule::size / 2 - 1;
   Vector inner[4] = {zeros(), zeros(), zeros(), zeros()};
   Vector all = zeros();
@@ -238,7 +242,7 @@ bool transform_patch(const PatchBlock& block, float* transformed, Corner corner)
           store(value, transformed + (y * Rule::size + x) * step + at, count);
         },
         [&](int x, const auto& column, const auto& result) NETLIFT_INLINE_LAMBDA {
-          NETLIFT_UNROLL for (const int y : Rule::telltales) all =
+          NETLIFT_UNROLL for (const int y : Rule::outlier_rows) all =
               hn::MulAdd(result[y], result[y], all);
           if (x != middle && x != middle + 1) return;
           NETLIFT_UNROLL for (const int y : {middle, middle + 1}) {

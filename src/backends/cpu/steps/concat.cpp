@@ -1,36 +1,31 @@
 #include "ops/concat.h"
 
-#include <algorithm>
-
+#include "backends/cpu/kernels/copy.h"
 #include "backends/cpu/steps/lowering.h"
+#include "backends/cpu/steps/view.h"
 #include "tensor/extents.h"
 
 namespace netlift::cpu {
 namespace {
 
-// A row is all that lies from the joined axis on.
+// A row is all that lies from the joined axis on. Each part gives `line` elements to each row.
 struct JoinRows {
   void run(const Buffers& buffers) const {
     buffers.pool.split(slicing.count, 8 + row_size / 4,
                        [&](kernels::Range rows) { run_slices(buffers, rows); });
   }
   void run_slices(const Buffers& buffers, kernels::Range rows) const {
-    float* first = buffers(output) + rows.begin * row_size;
+    std::byte* to = buffers.of<std::byte>(output) + rows.begin * row_size * bytes;
     for (const Slicing::Reach& part : slicing.reaches) {
-      const float* from = buffers(part.input) + rows.begin * part.line;
-      for (std::int64_t row = 0; row < rows.size(); ++row) {
-        if (part.line == 1) {
-          first[row * row_size] = from[row];
-        } else {
-          std::copy_n(from + row * part.line, part.line, first + row * row_size);
-        }
-      }
-      first += part.line;
+      const std::byte* from = buffers.of<std::byte>(part.input) + rows.begin * part.line * bytes;
+      kernels::copy_matrix({rows.size(), part.line, bytes}, {from, part.line, 1}, to, row_size);
+      to += part.line * bytes;
     }
   }
 
   Slicing slicing;
   std::int64_t row_size;
+  int bytes;
   Value output;
 };
 
@@ -44,8 +39,10 @@ std::optional<Launch> launch_concat(const Step& step, const Shapes& shapes,
     if (shapes.size(input) > 0)
       slicing.reaches.push_back({input, shapes.size(input) / shape.outer});
   }
-  Launch launch(JoinRows{slicing, shape.length * shape.inner, step.output()});
-  launch.slicing = std::move(slicing);
+  if (slicing.reaches.size() == 1) return view_launch(step, shapes, slicing.reaches[0].input);
+  const int bytes = element_bytes(shapes, step.output());
+  Launch launch(JoinRows{slicing, shape.length * shape.inner, bytes, step.output()});
+  if (can_run_in_bands(shapes, step.output(), shape.outer)) launch.slicing = std::move(slicing);
   launch.sizes = {{Extent::rows, shape.outer},
                   {Extent::columns, shape.length * shape.inner},
                   {Extent::parts, std::ssize(step.inputs)}};
@@ -54,9 +51,8 @@ std::optional<Launch> launch_concat(const Step& step, const Shapes& shapes,
 
 }  // namespace
 
-std::optional<Step> lower_concat(const Lowering& lowering, const Node& node) {
-  if (node.op.as<ops::Concat>() == nullptr || !lowering.suits_float_kernels(node))
-    return std::nullopt;
+std::optional<Step> lower_concat(const Lowering& /*lowering*/, const Node& node) {
+  if (node.op.as<ops::Concat>() == nullptr) return std::nullopt;
   Step step(Kernel::concat, node, launch_concat);
   step.inputs = node.inputs;
   step.takes_empty_inputs = true;

@@ -1,13 +1,8 @@
-#include "backends/cpu/kernels/elementwise.h"
-
 #include <algorithm>
+#include <atomic>
 
-#include "backends/cpu/kernels/chain.h"
-#include "backends/cpu/steps/lowering.h"
-#include "ops/activate.h"
-#include "ops/binary.h"
-#include "ops/unary.h"
-#include "runtime/function_names.h"
+#include "backends/cpu/steps/chain_link.h"
+#include "base/fail.h"
 
 namespace netlift::cpu {
 namespace {
@@ -16,22 +11,26 @@ using kernels::Chain;
 using runtime::comes_before;
 using Nodes = std::vector<const Node*>;
 
+// A slice is a row. A chain that may fail offers none, because a band has no way to report that.
 struct RunChain {
   void run(const Buffers& buffers) const {
-    buffers.pool.split(ceil_div(size, Chain::block_size), Chain::block_size,
-                       [&](kernels::Range blocks) {
-                         run_elements(buffers, {blocks.begin * Chain::block_size,
-                                                std::min(blocks.end * Chain::block_size, size)});
-                       });
+    std::atomic<bool> has_failed = false;
+    buffers.pool.split(
+        ceil_div(size, Chain::block_size), Chain::block_size, [&](kernels::Range blocks) {
+          const kernels::Range elements{blocks.begin * Chain::block_size,
+                                        std::min(blocks.end * Chain::block_size, size)};
+          if (!run_elements(buffers, elements)) has_failed = true;
+        });
+    require(!has_failed, "an integer is divided by zero");
   }
   void run_slices(const Buffers& buffers, kernels::Range rows) const {
     run_elements(buffers, {rows.begin * row_size, rows.end * row_size});
   }
-  void run_elements(const Buffers& buffers, kernels::Range elements) const {
-    std::array<const float*, Chain::most_operands> addresses{};
+  bool run_elements(const Buffers& buffers, kernels::Range elements) const {
+    std::array<const void*, Chain::most_operands> addresses{};
     std::ranges::transform(step.inputs, addresses.begin(),
-                           [&](Value value) { return buffers(value); });
-    chain.run(addresses, buffers(step.output()), elements);
+                           [&](Value value) { return buffers.of<void>(value); });
+    return chain.run(addresses, buffers.of<void>(step.output()), elements);
   }
 
   const Step& step;
@@ -39,17 +38,6 @@ struct RunChain {
   std::int64_t size;
   std::int64_t row_size;
 };
-
-std::optional<Chain::Link> link_for(const Node& node) {
-  if (const auto* op = node.op.as<ops::Activate>()) return {{op->activation}};
-  if (const auto* op = node.op.as<ops::Unary>(); op && kernels::is_vectorized(op->function)) {
-    return {{op->function}};
-  }
-  if (const auto* op = node.op.as<ops::Binary>(); op && kernels::is_vectorized(op->function)) {
-    return {{op->function}};
-  }
-  return std::nullopt;
-}
 
 Nodes::const_iterator find_producer(const Nodes& nodes, Value value) {
   return std::ranges::find(nodes, value, [](const Node* node) { return node->outputs[0]; });
@@ -96,10 +84,12 @@ Nodes longest_chain(const Lowering& lowering, const Node& first) {
   std::size_t closed = 1;
   while (nodes.size() < Chain::most_links) {
     const Node* next = next_reader(lowering, nodes);
-    if (next == nullptr || !lowering.is_pending(*next) || !lowering.suits_float_kernels(*next) ||
-        !link_for(*next) || !runtime::are_likely_equal(lowering.shape(next->outputs[0]), shape)) {
+    if (next == nullptr || !lowering.is_pending(*next)) break;
+    // An error names a step's first node, so a link that may fail starts a chain of its own.
+    const std::optional<ChainLink> link = link_for(lowering, *next);
+    if (!link || link->may_fail ||
+        !runtime::are_likely_equal(lowering.shape(next->outputs[0]), shape))
       break;
-    }
     nodes.push_back(next);
     if (operands_of(nodes).size() > Chain::most_operands) break;
     if (is_closed(lowering, nodes)) closed = nodes.size();
@@ -108,19 +98,24 @@ Nodes longest_chain(const Lowering& lowering, const Node& first) {
   return nodes;
 }
 
-std::optional<Launch> launch_chain(const std::vector<Chain::Link>& links, const Step& step,
-                                   const Shapes& shapes, const kernels::Target& /*target*/) {
+std::optional<Launch> launch_chain(const std::vector<Chain::Link>& links, bool may_fail,
+                                   const Step& step, const Shapes& shapes,
+                                   const kernels::Target& /*target*/) {
   const Sizes& shape = shapes[step.output()];
   const std::int64_t size = shapes.size(step.output());
   const std::int64_t row_size = shape.empty() ? 1 : shape.back();
-  Slicing slicing{size / row_size};
-  std::vector<Sizes> operand_shapes;
-  for (const Value operand : step.inputs) {
-    operand_shapes.push_back(shapes[operand]);
-    if (shapes.size(operand) == size) slicing.reaches.push_back({operand, row_size});
+  std::array<Chain::Operand, Chain::most_operands> operands;
+  std::ranges::transform(step.inputs, operands.begin(), [&](Value input) {
+    return Chain::Operand{shapes[input], element_bytes(shapes, input)};
+  });
+  Launch launch(RunChain{step, Chain(shape, std::span(operands).first(step.inputs.size()), links),
+                         size, row_size});
+  if (!may_fail && can_run_in_bands(shapes, step.output(), size / row_size)) {
+    Slicing& slicing = launch.slicing.emplace(Slicing{size / row_size});
+    for (const Value input : step.inputs) {
+      if (shapes.size(input) == size) slicing.reaches.push_back({input, row_size});
+    }
   }
-  Launch launch(RunChain{step, Chain(shape, operand_shapes, links), size, row_size});
-  launch.slicing = std::move(slicing);
   launch.sizes = {{Extent::elements, size}};
   return launch;
 }
@@ -128,7 +123,8 @@ std::optional<Launch> launch_chain(const std::vector<Chain::Link>& links, const 
 }  // namespace
 
 std::optional<Step> lower_elementwise(const Lowering& lowering, const Node& node) {
-  if (!link_for(node)) return std::nullopt;
+  const std::optional<ChainLink> first = link_for(lowering, node);
+  if (!first) return std::nullopt;
   Step step(Kernel::chain, node, nullptr);
   step.nodes = longest_chain(lowering, node);
   step.inputs = operands_of(step.nodes);
@@ -141,12 +137,14 @@ std::optional<Step> lower_elementwise(const Lowering& lowering, const Node& node
 
   std::vector<Chain::Link> links;
   for (const Node* each : step.nodes) {
-    const auto function = link_for(*each).value_or(Chain::Link{}).function;
-    step.functions.push_back(
-        std::visit([](const auto& which) { return runtime::name_of(which); }, function));
-    links.push_back({function, number_of(each->inputs.front()), number_of(each->inputs.back())});
+    const ChainLink link = link_for(lowering, *each).value_or(ChainLink{});
+    step.functions.push_back(link.name);
+    links.push_back(
+        {.function = link.function,
+         .element_bytes = static_cast<int>(size_of(lowering.graph().dtype(each->outputs[0])))});
+    std::ranges::transform(link.arguments, links.back().arguments.begin(), number_of);
   }
-  step.launch_for = std::bind_front(launch_chain, std::move(links));
+  step.launch_for = std::bind_front(launch_chain, std::move(links), first->may_fail);
   return step;
 }
 

@@ -35,8 +35,9 @@ Tensor on_kernels(const Op& op, std::vector<Tensor>& in, const std::vector<std::
   }
   if (!multiplies(op)) return {};
   Tensor result = room();
-  const kernels::Chain chain(shape, std::array{in[0].shape(), in[1].shape()},
-                             {{BinaryFunction::multiply, 0, 1}});
+  const kernels::Chain chain(
+      shape, std::array<kernels::Chain::Operand, 2>{{{in[0].shape()}, {in[1].shape()}}},
+      {{BinaryFunction::multiply, {0, 1}}});
   chain.run({floats_of(in[0]), floats_of(in[1])}, result.values<float>().data(),
             {0, result.size()});
   return result;

@@ -8,6 +8,7 @@
 #include "backends/cpu/kernels/windows.h"
 #include "backends/cpu/steps/buffers.h"
 #include "runtime/description.h"
+#include "tensor/extents.h"
 
 namespace netlift::cpu {
 
@@ -39,6 +40,12 @@ struct Slicing {
 /// A step's kernel together with its sizes for one set of shapes.
 class Launch {
  public:
+  /// Says that the output is a contiguous part of another value.
+  struct View {
+    Value source;
+    std::int64_t offset_bytes = 0;
+  };
+
   /// Takes a struct that has `run(const Buffers&) const`. If the launch has a slicing, the struct
   /// also has `run_slices(const Buffers&, Range) const`, and may have `prepare(const Buffers&)`.
   template <class Work>
@@ -56,6 +63,9 @@ class Launch {
   /// The working memory that `Buffers::scratch` must have.
   std::int64_t scratch_floats = 0;
   std::optional<Slicing> slicing;
+  /// If this is set and the output is a temporary, the output gets no memory of its own and points
+  /// into the source instead. `run` is called either way.
+  std::optional<View> view;
   /// These two are for the step's description.
   std::vector<runtime::Size> sizes;
   std::vector<std::int64_t> window;
@@ -88,6 +98,12 @@ class Launch {
 /// Divides a launch's working memory into pieces that each start on a cache line.
 class Scratch {
  public:
+  /// The floats that hold `count` elements of another type.
+  template <class Element>
+  static std::int64_t floats_for(std::int64_t count) {
+    return ceil_div(checked_multiply(count, sizeof(Element)), sizeof(float));
+  }
+
   /// Returns where in `Buffers::scratch` the piece starts.
   std::int64_t reserve(std::int64_t floats);
   std::int64_t floats() const { return floats_; }

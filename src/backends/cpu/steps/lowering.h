@@ -40,13 +40,17 @@ using LoweringRule = std::optional<Step>(const Lowering& lowering, const Node& n
 
 /// These are asked only about nodes that suit the float kernels.
 LoweringRule lower_winograd, lower_depthwise, lower_convolution, lower_matmul, lower_attention,
-    lower_recurrent, lower_normalize, lower_softmax, lower_reduce, lower_pool, lower_resize,
-    lower_elementwise;
+    lower_recurrent, lower_normalize, lower_softmax, lower_pool, lower_resize;
 
 /// These look at the dtypes themselves.
-LoweringRule lower_concat, lower_transpose, lower_half_cast;
+LoweringRule lower_elementwise, lower_reduce, lower_copy, lower_concat, lower_transpose, lower_pad,
+    lower_gather, lower_view, lower_range, lower_top_k, lower_fourier, lower_half_cast;
 
 /// The step that runs a node's reference code.
 Step reference_step(const Node& node);
+
+/// That step's launch. Another step can use it for shapes that are not worth a kernel, provided
+/// that the step reads all of the node's inputs.
+Step::Sizer launch_reference;
 
 }  // namespace netlift::cpu

@@ -23,7 +23,7 @@ struct Recur {
         .sequence = buffers(outputs[Recurrent::sequence]),
         .h = buffers(outputs[Recurrent::final_h]),
         .c = outputs.size() > Recurrent::final_c ? buffers(outputs[Recurrent::final_c]) : nullptr};
-    kernels::recur(recurrence, operands, buffers.scratch + scratch, buffers.pool);
+    kernels::run_recurrence(recurrence, operands, buffers.scratch + scratch, buffers.pool);
   }
 
   const Step& step;

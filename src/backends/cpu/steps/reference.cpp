@@ -36,6 +36,8 @@ std::vector<Tensor> views_of(const std::vector<Value>& values, const Shapes& sha
   return views;
 }
 
+}  // namespace
+
 std::optional<Launch> launch_reference(const Step& step, const Shapes& shapes,
                                        const kernels::Target& /*target*/) {
   const Node& node = step.node();
@@ -50,14 +52,8 @@ std::optional<Launch> launch_reference(const Step& step, const Shapes& shapes,
   return launch;
 }
 
-}  // namespace
-
 Step reference_step(const Node& node) {
-  Step step(Kernel::reference, node, launch_reference);
-  step.takes_empty_inputs = true;
-  step.inputs = node.inputs;
-  std::erase(step.inputs, Value());
-  return step;
+  return checking_step(Kernel::reference, node, launch_reference);
 }
 
 }  // namespace netlift::cpu

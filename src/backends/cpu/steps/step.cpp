@@ -10,10 +10,30 @@ void Step::bind(runtime::WeightStore& store, Precision precision) {
   if (bias) bias_values = ChannelValues(plain_values(store, bias), channel_sizes);
 }
 
+Step checking_step(Kernel kernel, const Node& node, std::function<Step::Sizer> sizer) {
+  Step step(kernel, node, std::move(sizer));
+  step.takes_empty_inputs = true;
+  step.checks_inputs = true;
+  step.inputs = node.inputs;
+  std::erase(step.inputs, Value());
+  return step;
+}
+
+bool can_run_in_bands(const Shapes& shapes, Value output, std::int64_t slices) {
+  constexpr std::int64_t fewest_slices = 16;
+  return element_bytes(shapes, output) == sizeof(float) && slices >= fewest_slices;
+}
+
+std::int64_t parts_to_share(std::int64_t count, std::int64_t cycles,
+                            const kernels::Target& target) {
+  return std::clamp<std::int64_t>(count * cycles / kernels::ThreadPool::least_shared_cycles, 1,
+                                  std::min<std::int64_t>(count, target.threads));
+}
+
 bool gives_nothing(const Step& step, const Shapes& shapes) {
-  return step.kernel != Kernel::reference && std::ranges::all_of(step.outputs(), [&](Value output) {
-           return shapes.size(output) == 0;
-         });
+  return !step.checks_inputs && std::ranges::all_of(step.outputs(), [&](Value output) {
+    return shapes.size(output) == 0;
+  });
 }
 
 std::optional<Launch> launch_of(const Step& step, const Shapes& shapes,
@@ -33,7 +53,7 @@ std::optional<Launch> launch_of(const Step& step, const Shapes& shapes,
 }
 
 runtime::Description describe(const Step& step, const Launch& launch) {
-  runtime::Description description{.kernel = step.kernel,
+  runtime::Description description{.kernel = launch.view ? Kernel::view : step.kernel,
                                    .window = launch.window,
                                    .functions = {step.functions.begin(), step.functions.end()},
                                    .sizes = launch.sizes};

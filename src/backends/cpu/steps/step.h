@@ -41,6 +41,8 @@ struct Step : runtime::FusedNodes {
   std::function<Sizer> launch_for;
   /// Most kernels cannot take an input that has no elements, unless the output has none either.
   bool takes_empty_inputs = false;
+  /// The kernel may refuse its inputs' values, so it must run even if its outputs are empty.
+  bool checks_inputs = false;
   /// Steps that multiply by weights take denormals for zero where `Lowering` allows it, which is
   /// much faster and moves a sum by next to nothing. The others keep them.
   bool flushes_denormals = false;
@@ -55,8 +57,22 @@ struct Step : runtime::FusedNodes {
   ChannelValues bias_values;
 };
 
-/// True if every output is empty, so that there is nothing to launch. Reference code runs all the
-/// same, because it may have checks to make.
+/// A step that reads all of the node's inputs, empty ones too, and may refuse their values.
+Step checking_step(Kernel kernel, const Node& node, std::function<Step::Sizer> sizer);
+
+inline int element_bytes(const Shapes& shapes, Value value) {
+  return static_cast<int>(size_of(shapes.fact(value).dtype));
+}
+
+/// True if a step that divides its output into this many slices should offer a `Slicing`. Bands
+/// hold elements of a float's size, and a step with few slices would limit the number of bands.
+bool can_run_in_bands(const Shapes& shapes, Value output, std::int64_t slices);
+
+/// The number of parts to make of `count` items that take `cycles` each, for a kernel that needs
+/// working memory for each part. It is 1 if sharing them among threads would not pay.
+std::int64_t parts_to_share(std::int64_t count, std::int64_t cycles, const kernels::Target& target);
+
+/// True if every output is empty and the step checks nothing, so that there is nothing to launch.
 bool gives_nothing(const Step& step, const Shapes& shapes);
 
 /// A step's launch for these shapes. Returns nothing if the step cannot take them, or if a guess

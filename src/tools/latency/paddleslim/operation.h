@@ -18,7 +18,8 @@ struct Operation {
   using Pair = std::array<std::int64_t, 2>;
 
   Kind kind = Kind::none;
-  /// It only gives its input another shape or name, so it needs no key to be accounted for.
+  /// The op only reshapes or renames its input. It takes no time, so its lack of a key does not
+  /// make the total a lower bound.
   bool is_free = false;
   /// The input, channels first and without its batch. A free size is -1.
   std::vector<std::int64_t> shape;
@@ -42,15 +43,17 @@ struct Operation {
 inline constexpr std::array activations{"relu", "prelu", "sigmoid",   "relu6",
                                         "elu",  "brelu", "leaky_relu"};
 
-/// The ops in their order. Those that have no key are of the kind `none`.
+/// The ops of a Paddle program, in order. Those that have no key are of the kind `none`.
 std::vector<Operation> operations_of_program(const Network& paddle);
+/// The same for a model of another format: the ops of its twin, the equivalent Paddle program.
 std::vector<Operation> operations_of_twin(const Graph& graph);
 
+/// PaddleSlim writes keys in two formats: TableLatencyEvaluator's and Light-NAS's.
 enum class Spelling : std::uint8_t { evaluator, light_nas };
 
 std::string key_of(const Operation& operation, Spelling spelling);
 
-/// The op alone, with weights, as netlift would run it.
+/// A graph of just this op, with made-up weights, for timing it.
 Graph graph_of(const Operation& operation);
 
 }  // namespace netlift::latency::paddleslim

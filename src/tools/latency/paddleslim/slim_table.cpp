@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::string_view separators = " \t,;";
 
-// Empty unless the line starts as a key does. PaddleSlim's manual calls a convolution conv2d.
+// A key in the form that indexes the entries, or an empty string if the text is no key.
+// PaddleSlim's manual writes conv2d where its code writes conv, so both are accepted.
 std::string plain_key(std::string_view key) {
   const std::string lower = lower_case(key);
   std::vector<std::string_view> fields = split(lower, separators);
@@ -26,8 +27,9 @@ std::string plain_key(std::string_view key) {
   return plain;
 }
 
-// The manual's header has commas, and the device first. The code loads only this form.
-std::string as_the_code_wants(std::string_view header) {
+// Converts a header as PaddleSlim's manual shows it, with commas and the device first, to the only
+// form that PaddleSlim's code loads.
+std::string loadable_header(std::string_view header) {
   const std::vector<std::string_view> fields = split(header, ",");
   if (header.find('\t') != header.npos || fields.size() != 3) return std::string(header);
   return text(fields[1], "\t", fields[0], "\t", fields[2]);
@@ -44,7 +46,7 @@ SlimTable SlimTable::parse(std::string_view content) {
     if (plain.empty()) {
       require(table.entries_.empty(), "expected a key and a latency, but found \"",
               line.substr(0, 80), "\"");
-      table.header_ = as_the_code_wants(line);
+      table.header_ = loadable_header(line);
       return;
     }
     if (key.find(',') != key.npos) table.spelling_ = Spelling::evaluator;
@@ -54,7 +56,7 @@ SlimTable SlimTable::parse(std::string_view content) {
   return table;
 }
 
-std::string SlimTable::spelled() const {
+std::string SlimTable::to_text() const {
   const bool is_evaluators = spelling_ == Spelling::evaluator;
   std::string content = is_evaluators ? header_ + "\n" : "";
   for (const auto& [plain, entry] : entries_) {

@@ -7,18 +7,19 @@
 
 namespace netlift::latency::paddleslim {
 
-/// Light-NAS's table, or the evaluator's with either header.
+/// A latency table in one of PaddleSlim's formats. The evaluator's format starts with a header,
+/// whose fields may be separated by tabs or by commas.
 class SlimTable {
  public:
   SlimTable(std::string header, Spelling spelling)
       : header_(std::move(header)), spelling_(spelling) {}
   static SlimTable parse(std::string_view content);
-  std::string spelled() const;
+  std::string to_text() const;
 
   std::optional<double> find(const Operation& operation) const;
   void add(const Operation& operation, double milliseconds);
 
-  /// The evaluator's: engine, device and time, with tabs between.
+  /// The evaluator's header: the engine, the device and the time, separated by tabs.
   const std::string& header() const { return header_; }
   Spelling spelling() const { return spelling_; }
   std::size_t size() const { return entries_.size(); }
@@ -31,7 +32,7 @@ class SlimTable {
 
   std::string header_;
   Spelling spelling_;
-  // By the key's fields in lower case, whatever its spelling.
+  // Indexed by the key's fields in lower case, so that both formats find the same entries.
   std::map<std::string, Entry> entries_;
 };
 

@@ -21,7 +21,8 @@ namespace {
 
 using Kind = Operation::Kind;
 
-// Channels last throughout and padding within its convolution, but nothing folded into weights.
+// Removes the transposes between layouts and moves padding into its convolution. Unlike `simplify`,
+// it folds nothing into the weights, because Paddle would run those ops separately.
 Graph tidied(const Graph& graph) {
   std::vector<Shape> shapes;
   for (const Port& input : graph.inputs())
@@ -56,7 +57,7 @@ std::string activation_type(const Activation& activation) {
   }
 }
 
-// Paddle pads both sides alike.
+// Paddle pads both sides alike, so uneven padding counts as its larger side.
 void read_window(Operation& op, const ops::Window& window, std::span<const std::int64_t> size) {
   for (int axis = 0; axis < 2; ++axis) {
     const std::int64_t input = op.shape[axis + 1];
@@ -147,7 +148,7 @@ std::vector<Operation> operations_of_twin(const Graph& source) {
       operations.push_back(std::move(op));
     }
   }
-  // The bias inside a recurrent layer, for one, is no op of Paddle's.
+  // A recurrent layer is one op in Paddle, so the nodes inside it, such as its bias, get no keys.
   std::set<std::shared_ptr<const Origin>> recurrent;
   for (const Node& node : graph.nodes()) {
     if (node.op.as<ops::Recurrent>() != nullptr && node.origin) recurrent.insert(node.origin);
