@@ -61,6 +61,13 @@ Wire merge_products(const RewriteSite& site);
 /// Computes arithmetic on float16 in float32, which has the kernels, and rounds the result.
 Wire widen_half_floats(const RewriteSite& site);
 
+/// Turns the product of a one-hot encoding and a constant matrix into a gather of that matrix's
+/// rows.
+Wire gather_one_hot_product(const RewriteSite& site);
+
+/// Applies a function of rows that are gathered from a small constant table to the table instead.
+Wire fold_into_table(const RewriteSite& site);
+
 /// Folds zero padding into the window of a convolution or pooling.
 Wire fold_padding(const RewriteSite& site);
 
