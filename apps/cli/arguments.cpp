@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "base/fail.h"
 #include "base/text/strings.h"
 #include "io/common/words.h"
 #include "io/save.h"
-#include "pipeline/predict/sources.h"
 #include "read/onnx/reader.h"
 
 namespace netlift::cli {
@@ -81,6 +79,12 @@ void set_limit(LoadOptions& options, const std::string& word) {
   const auto [name, amount] = split_name(word);
   require(!name.empty(), "--limit takes NAME=VALUE, such as memory=16G, not \"", word, "\"");
   options.limits.set(name, parse_amount(amount));
+}
+
+void add_metadata(ConvertOptions& options, const std::string& word) {
+  require(word.find('=') != word.npos, "--metadata takes KEY=TEXT, not \"", word, "\"");
+  const auto [key, value] = split_name(word);
+  require(options.metadata.emplace(key, value).second, "--metadata gives \"", key, "\" twice");
 }
 
 bool changes_model(const LoadOptions& options) {

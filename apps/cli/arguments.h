@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/commands.h"
-#include "pipeline/predict/overwriting.h"
+#include "pipeline/predict/sources.h"
 
 // The meaning of the words that follow the command's flags.
 namespace netlift::cli {
@@ -12,10 +12,12 @@ namespace netlift::cli {
 /// From `[NAME=]FILE`.
 Source parse_source(const std::string& word);
 
-/// Each applies one use of a flag: `[NAME=]SIZES`, `LAYER=EXPRESSION` and `NAME=AMOUNT`.
+/// Each applies one use of a flag: `[NAME=]SIZES`, `LAYER=EXPRESSION`, `NAME=AMOUNT` and
+/// `KEY=TEXT`.
 void add_shape(LoadOptions& options, const std::string& word);
 void add_replacement(LoadOptions& options, const std::string& word);
 void set_limit(LoadOptions& options, const std::string& word);
+void add_metadata(ConvertOptions& options, const std::string& word);
 
 /// True if the options ask for anything other than the model as its file describes it.
 bool changes_model(const LoadOptions& options);

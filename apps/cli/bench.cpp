@@ -1,9 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/fail.h"
-#include "cli/loaded_request.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "model/profile.h"
 #include "netlift/session.h"
@@ -97,9 +98,7 @@ void print_layers(const std::vector<LayerTime>& layers) {
   TextTable table{
       {"Layer"}, {"Type"}, {"Time", TextTable::right}, {"Share", TextTable::right}, {"Kernels"}};
   for (const LayerTime& layer : layers) {
-    std::string kernels;
-    for (const std::string& kernel : layer.kernels)
-      kernels += (kernels.empty() ? "" : "; ") + kernel;
+    const std::string kernels = fmt::to_string(fmt::join(layer.kernels, "; "));
     table.add({layer.name.empty() ? "(no layer)" : layer.name, layer.type,
                fmt::format("{:.4f} ms", layer.milliseconds),
                fmt::format("{:.1f}%", total > 0 ? 100 * layer.milliseconds / total : 0), kernels});
@@ -127,7 +126,7 @@ void print_timing(const Timing& timing, const LoadedRequest& loaded) {
 
 }  // namespace
 
-Status bench(const Request& request, const BenchOptions& options) {
+void bench(const Request& request, const BenchOptions& options) {
   LoadedRequest loaded = load_request(request);
   Timing timing{.has_random_weights = !loaded.model.has_weights()};
   loaded.make_up_missing_weights(options.seed);
@@ -152,7 +151,6 @@ Status bench(const Request& request, const BenchOptions& options) {
   } else {
     print_timing(timing, loaded);
   }
-  return Status::done;
 }
 
 }  // namespace netlift::cli

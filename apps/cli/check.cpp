@@ -1,22 +1,58 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
 
 #include "base/fail.h"
-#include "cli/comparison.h"
-#include "cli/loaded_request.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "model/randomness.h"
 #include "model/tolerance.h"
 #include "netlift/session.h"
+#include "netlift/tensor.h"
+#include "pipeline/common/shapes.h"
+#include "tensor/difference.h"
+#include "tensor/element_text.h"
 
 namespace netlift::cli {
 namespace {
 
+// What `check` reports of one tensor.
 struct Finding {
   std::string name;
-  Comparison comparison;
+  // Infinite if the shapes differ, or if a NaN or an infinity has no match.
+  double largest_error = 0;
+  // That error as a share of the largest finite expected value.
+  double share = 0;
+  bool is_within_tolerance = true;
+  // Where the largest error is, and the two values there.
+  std::string detail;
 };
+
+std::vector<std::int64_t> position_of(std::int64_t index, std::vector<std::int64_t> shape) {
+  for (auto axis = std::ssize(shape) - 1; axis >= 0; --axis) {
+    index /= std::exchange(shape[axis], index % shape[axis]);
+  }
+  return shape;
+}
+
+// Integers must be equal. `expected` may have any dtype, and may lack a batch axis of 1.
+Finding compare(const std::string& name, const Tensor& actual, const Tensor& expected,
+                double tolerance) {
+  if (actual.shape() != expected.shape() &&
+      actual.shape() != pipeline::with_batch_axis(expected.shape())) {
+    return {name, HUGE_VAL, HUGE_VAL, false,
+            text("the shape is ", actual.shape(), ", not ", expected.shape())};
+  }
+  const Difference found = difference(actual, expected);
+  const auto [largest_error, share, worst, is_exact] = found;
+  if (largest_error == 0) return {name};
+  return {name, largest_error, share, found.is_within(tolerance),
+          text("at ", position_of(worst, actual.shape()), ": ", element_text(actual, worst),
+               ", expected ", element_text(expected, worst))};
+}
 
 std::vector<NamedTensor> read_expectations(const CheckOptions& options, const Model& model) {
   // The flags for tables describe --input, not these files.
@@ -49,21 +85,20 @@ const Layer* layer_of(const Model& model, const std::string& tensor) {
 }
 
 Json finding_json(const Finding& finding) {
-  const Comparison& comparison = finding.comparison;
   return Json::object({{"name", finding.name},
-                       {"agrees", comparison.is_within_tolerance},
-                       {"largest_error", comparison.largest_error},
-                       {"relative_error", comparison.share},
-                       {"detail", comparison.detail}});
+                       {"agrees", finding.is_within_tolerance},
+                       {"largest_error", finding.largest_error},
+                       {"relative_error", finding.share},
+                       {"detail", finding.detail}});
 }
 
 void print_findings(const std::vector<Finding>& findings) {
   TextTable table{
       {"Tensor"}, {"Largest error", TextTable::right}, {"Relative", TextTable::right}, {"Result"}};
-  for (const auto& [name, comparison] : findings) {
-    table.add({name, fmt::format("{:.2e}", comparison.largest_error),
-               fmt::format("{:.2e}", comparison.share),
-               comparison.is_within_tolerance ? "ok" : "DIFFERS: " + comparison.detail});
+  for (const Finding& finding : findings) {
+    table.add({finding.name, fmt::format("{:.2e}", finding.largest_error),
+               fmt::format("{:.2e}", finding.share),
+               finding.is_within_tolerance ? "ok" : "DIFFERS: " + finding.detail});
   }
   table.print();
   print_line();
@@ -109,10 +144,9 @@ Status check(const Request& request, const CheckOptions& options) {
   const Results results = session.run(loaded.inputs.tensors);
   std::vector<Finding> findings(expected.size());
   std::ranges::transform(expected, findings.begin(), [&](const NamedTensor& one) {
-    return Finding{one.name, compare(results[one.name], one.tensor, tolerance)};
+    return compare(one.name, results[one.name], one.tensor, tolerance);
   });
-  const auto found = std::ranges::find_if(
-      findings, [](const Finding& finding) { return !finding.comparison.is_within_tolerance; });
+  const auto found = std::ranges::find(findings, false, &Finding::is_within_tolerance);
   const Finding* first_wrong = found == findings.end() ? nullptr : &*found;
 
   if (request.json) {

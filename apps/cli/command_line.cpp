@@ -4,11 +4,9 @@
 
 #include "base/fail.h"
 #include "base/text/suggestion.h"
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/common_flags.h"
-#include "cli/fit.h"
-#include "cli/latency.h"
-#include "cli/store.h"
 #include "cli/terminal.h"
 #include "io/save.h"
 #include "netlift/version.h"
@@ -20,8 +18,7 @@ CLI::App& add_command(CLI::App& app, Request& request, const std::string& name,
                       const std::string& summary, const std::string& example) {
   CLI::App& command = *app.add_subcommand(name, summary);
   command.footer("Example:\n  netlift " + name + " " + example);
-  command.add_option("MODEL", request.model, "A file or a folder, as its framework saved it")
-      ->type_name("");
+  add_value(command, "MODEL", request.model, "", "A file or a folder, as its framework saved it");
   add_loading_options(command, request);
   return command;
 }
@@ -100,8 +97,9 @@ class CommandLine {
     } catch (const Error& error) {
       fail(error, advice_on(request_));
     }
-    if (app_.get_subcommands().empty()) std::fputs(app_.help().c_str(), stderr);
-    return status_;
+    if (!app_.get_subcommands().empty()) return status_;
+    std::fputs(app_.help().c_str(), stderr);
+    return Status::refused;
   }
 
  private:
@@ -110,28 +108,27 @@ class CommandLine {
         add_command(app_, request_, "inspect",
                     "Show a model's layers, its cost, and what would stop it running",
                     "model.h5 --save-weights weights.npz");
-    command.add_option("--save-weights", inspect_.save_weights, "Write every weight as LAYER/NAME")
-        ->type_name("FILE.npz");
+    add_value(command, "--save-weights", inspect_.save_weights, "FILE.npz",
+              "Write every weight as LAYER/NAME");
     command.add_flag("--simplified", inspect_.simplified,
                      "Show the graph after netlift's rewrites");
-    command.callback([this] { status_ = inspect(request_, inspect_); });
+    command.callback([this] { inspect(request_, inspect_); });
   }
 
   void add_view() {
     CLI::App& command = add_command(app_, request_, "view", "Draw a model as a web page or an SVG",
                                     "model.keras --measure -o model.html");
-    command
-        .add_option("-o,--save", view_.save, "A .html or .svg file; by default MODEL.html, here")
-        ->type_name("FILE");
+    add_value(command, "-o,--save", view_.save, "FILE",
+              "A .html or .svg file; by default MODEL.html, here");
     command.add_flag("--simplified", view_.simplified, "Show the graph after netlift's rewrites");
     add_choice(command, "--color", view_.color, {"type", "macs", "measured", "predicted"},
                "What a layer's colour stands for");
     command.add_flag("--measure", view_.measure, "Time the layers, as `bench --layers` does");
-    command.add_option("--table", view_.table, "Predict the layers' times from this latency table")
-        ->type_name("FILE");
+    add_value(command, "--table", view_.table, "FILE",
+              "Predict the layers' times from this latency table");
     add_running_options(command, request_);
     command.remove_option(command.get_option("--reference"));
-    command.callback([this] { status_ = view(request_, view_); });
+    command.callback([this] { view(request_, view_); });
   }
 
   void add_run() {
@@ -139,10 +136,8 @@ class CommandLine {
         add_command(app_, request_, "run", "Run a model on arrays, tables or pictures",
                     "resnet50.keras --input cat.jpg --preprocess resnet50 --labels classes.txt");
     add_running_options(command, request_);
-    command
-        .add_option("-o,--save", run_target_,
-                    "Write the outputs as .npz, .npy, .csv, .json, .png or FOLDER/")
-        ->type_name("PATH");
+    add_value(command, "-o,--save", run_target_, "PATH",
+              "Write the outputs as .npz, .npy, .csv, .json, .png or FOLDER/");
     CLI::Option* labels = add_predict_option(command, request_.predict, "labels", "FILE",
                                              "Class names: one to a line, or JSON");
     add_predict_option(command, request_.predict, "labels_encoding", "NAME",
@@ -157,12 +152,11 @@ class CommandLine {
                   "In a CSV, put no ' before text that looks like a formula")
         ->group("Tables");
     add_seed(command);
-    command.callback([this] { status_ = run(request_, run_target_); });
+    command.callback([this] { run(request_, run_target_); });
   }
 
   void add_seed(CLI::App& command) {
-    command.add_option("--seed", request_.seed, "Makes a model's random operators repeatable")
-        ->type_name("N");
+    add_value(command, "--seed", request_.seed, "N", "Makes a model's random operators repeatable");
   }
 
   void add_check() {
@@ -172,11 +166,9 @@ class CommandLine {
     add_sources(command, "--expect", check_.expectations,
                 "A .npy or .npz of known values, of any tensor")
         ->required();
-    command
-        .add_option("--tolerance", check_.tolerance,
-                    "Largest error, as a share of the largest expected value; 1e-4, or 1e-2 with "
-                    "16-bit weights")
-        ->type_name("SHARE");
+    add_value(command, "--tolerance", check_.tolerance, "SHARE",
+              "Largest error, as a share of the largest expected value; 1e-4, or 1e-2 with "
+              "16-bit weights");
     add_seed(command);
     command.callback([this] { status_ = check(request_, check_); });
   }
@@ -191,8 +183,8 @@ class CommandLine {
     add_count(command, "--warmup", bench_.warmup, 0, "Untimed runs after the first; 3 by default");
     add_count(command, "--batch,--batch-size", bench_.batch, 1,
               "The size of a free batch; 1 by default");
-    command.add_option("--seed", bench_.seed, "Of the random inputs and weights")->type_name("N");
-    command.callback([this] { status_ = bench(request_, bench_); });
+    add_value(command, "--seed", bench_.seed, "N", "Of the random inputs and weights");
+    command.callback([this] { bench(request_, bench_); });
   }
 
   void add_convert() {
@@ -204,46 +196,40 @@ class CommandLine {
     ConvertOptions& options = convert_.options;
     add_choice(command, "--to", convert_.to, {"onnx", "paddle"},
                "May be left out if PATH ends in .onnx");
-    command.add_option("-o,--save", convert_.save, "An ONNX file, or a folder for PaddlePaddle")
-        ->required()
-        ->type_name("PATH");
+    add_value(command, "-o,--save", convert_.save, "PATH",
+              "An ONNX file, or a folder for PaddlePaddle")
+        ->required();
     command.add_flag("--channels-first", options.channels_first, "Take and give images as NCHW");
-    command
-        .add_option("--tolerance", options.tolerance,
-                    "Of the check; 1e-4 of the largest value by default, or 1e-2 with fp16")
-        ->type_name("SHARE");
-    command
-        .add_option("--opset", options.opset,
-                    "11 to 23; by default 17, or 18 if the model needs it")
-        ->type_name("N")
+    add_value(command, "--tolerance", options.tolerance, "SHARE",
+              "Of the check; 1e-4 of the largest value by default, or 1e-2 with fp16");
+    add_value(command, "--opset", options.opset, "N",
+              "11 to 23; by default 17, or 18 if the model needs it")
         ->group("ONNX");
     command
         .add_flag("--external-data", options.external_data,
                   "Put the weights in a file beside PATH, as is done above 2 GB")
         ->group("ONNX");
-    add_repeated(command, "--metadata", convert_.metadata, "KEY=TEXT", "Store this with the model")
+    add_repeated(command, "--metadata", std::bind_front(add_metadata, std::ref(options)),
+                 "KEY=TEXT", "Store this with the model")
         ->group("ONNX");
-    command.callback([this] { status_ = convert(request_, convert_); });
+    command.callback([this] { convert(request_, convert_); });
   }
 
-  CLI::App& add_latency_command(CLI::App& latency, const std::string& name,
-                                Status (*action)(const Request&, const LatencyRequest&),
-                                const std::string& summary, const std::string& example) {
+  CLI::App& add_latency_command(
+      CLI::App& latency, const std::string& name,
+      const std::function<void(const Request&, const LatencyRequest&)>& action,
+      const std::string& summary, const std::string& example) {
     CLI::App& command = *latency.add_subcommand(name, summary);
     command.footer("Example:\n  netlift latency " + name + " " + example);
-    CLI::Option* models =
-        command.add_option("MODEL", latency_.models, "It needs no weights")->type_name("");
+    CLI::Option* models = add_value(command, "MODEL", latency_.models, "", "It needs no weights");
     if (name == "keys") {
       models->expected(1)->allow_extra_args(false);
     } else {
-      command.add_option("--table", latency_.table, "The latency table")
-          ->required()
-          ->type_name("FILE");
+      add_value(command, "--table", latency_.table, "FILE", "The latency table")->required();
     }
     add_loading_options(command, request_);
     if (name == "keys" || name == "calibrate") {
-      add_count(command, "--threads", latency_.threads, 0,
-                "By default, the cores that the process may use");
+      add_threads(command, latency_.threads);
       add_precision(command, request_.load,
                     "How weights are stored; by default, as each file has them");
       add_choice(command, "--style", latency_.style, {"netlift", "paddleslim"},
@@ -255,7 +241,7 @@ class CommandLine {
       const std::string& table = request_.database.madlib_table;
       if (!table.empty()) latency_.models = {table};
       if (latency_.models.empty() && name != "calibrate") throw CLI::RequiredError("MODEL");
-      status_ = action(request_, latency_);
+      action(request_, latency_);
     });
     return command;
   }
@@ -267,9 +253,8 @@ class CommandLine {
         "Example:\n  netlift latency calibrate --table here.txt\n"
         "  netlift latency predict model.json --table here.txt");
     const auto add_seconds = [&](CLI::App& command, const std::string& help) {
-      command.add_option("--seconds", latency_.seconds, help)
-          ->check(CLI::Range(1e-3, 280.0).description(""))
-          ->type_name("S");
+      add_value(command, "--seconds", latency_.seconds, "S", help)
+          ->check(CLI::Range(1e-3, 280.0).description(""));
     };
     add_latency_command(latency, "keys", latency_keys, "List the keys of a model's kernels",
                         "model.json --style paddleslim");
@@ -277,40 +262,40 @@ class CommandLine {
                                     "Measure this machine, or add the kernels of models",
                                     "--table here.txt --threads 1"),
                 "For how long to measure; 120 by default");
-    CLI::App& predict = add_latency_command(latency, "predict", latency_predict,
-                                            "Predict one model's time, or rank several",
-                                            "candidates/*.json --table phone.txt --budget 8");
-    predict.add_option("--budget", latency_.budget, "List only the models that take at most this")
-        ->check(CLI::PositiveNumber.description(""))
-        ->type_name("MS");
+    const auto rank = [this](const auto&... asked) { status_ = latency_predict(asked...); };
+    CLI::App& predict =
+        add_latency_command(latency, "predict", rank, "Predict one model's time, or rank several",
+                            "candidates/*.json --table phone.txt --budget 8");
+    add_value(predict, "--budget", latency_.budget, "MS",
+              "List only the models that take at most this")
+        ->check(CLI::PositiveNumber.description(""));
     predict.add_flag("--csv", latency_.csv, "Print the ranking as CSV")->excludes("--json");
     CLI::App& validate = add_latency_command(latency, "validate", latency_validate,
                                              "Set predicted times beside measured ones",
                                              "candidates/*.json --table here.txt -o scatter.svg");
     add_seconds(validate, "For how long to measure each model; 1 by default");
-    validate.add_option("-o,--save", latency_.plot, "Draw a scatter plot")->type_name("FILE.svg");
+    add_value(validate, "-o,--save", latency_.plot, "FILE.svg", "Draw a scatter plot");
   }
 
   CLI::App& add_store_command(CLI::App& store, const std::string& name,
-                              Status (*action)(const Request&, const StoreRequest&),
+                              void (*action)(const Request&, const StoreRequest&),
                               const std::string& summary, const std::string& example) {
     CLI::App& command = *store.add_subcommand(name, summary);
     command.footer("Example:\n  netlift store " + name + " " + example);
     const std::string where = "An SQLite file or a PostgreSQL URL; netlift.db by default";
     if (name == "add") {
-      command.add_option("MODEL", request_.model, "A file or a folder, as its framework saved it")
-          ->type_name("");
+      add_value(command, "MODEL", request_.model, "",
+                "A file or a folder, as its framework saved it");
       add_loading_options(command, request_, where);
     } else {
-      command.add_option("NAME", store_.name, "A model's name, or NAME@VERSION")
-          ->required(name != "list")
-          ->type_name("");
-      command.add_option("--db", request_.database.place, where)->type_name("FILE|URL");
+      add_value(command, "NAME", store_.name, "", "A model's name, or NAME@VERSION")
+          ->required(name != "list");
+      add_value(command, "--db", request_.database.place, "FILE|URL", where);
       command.add_flag("--json", request_.json, "Print one JSON object");
     }
     command.callback([this, action, &command] {
       if (command.count("--db") == 0) request_.database.place = "netlift.db";
-      status_ = action(request_, store_);
+      action(request_, store_);
     });
     return command;
   }
@@ -322,17 +307,16 @@ class CommandLine {
         "  netlift run churn --db models.db --input x.npy");
     CLI::App& add = add_store_command(store, "add", store_add, "Add a model, or its next version",
                                       "model.h5 --name churn --db postgresql:///shop");
-    add.add_option("--name", store_.name, "By default, the file's name without its extension")
-        ->type_name("NAME");
-    add.add_option("--description", store_.description, "Keep this text with it")
-        ->type_name("TEXT");
+    add_value(add, "--name", store_.name, "NAME",
+              "By default, the file's name without its extension");
+    add_value(add, "--description", store_.description, "TEXT", "Keep this text with it");
     add_store_command(store, "list", store_list, "List the models, or the versions of one",
                       "--db models.db");
-    add_store_command(store, "get", store_get, "Write a model's files, as they were added",
-                      "churn@2 --db models.db -o churn.h5")
-        .add_option("-o,--save", store_.save, "A file, or a folder if the model has several")
-        ->required()
-        ->type_name("PATH");
+    CLI::App& get =
+        add_store_command(store, "get", store_get, "Write a model's files, as they were added",
+                          "churn@2 --db models.db -o churn.h5");
+    add_value(get, "-o,--save", store_.save, "PATH", "A file, or a folder if the model has several")
+        ->required();
     add_store_command(store, "remove", store_remove, "Remove one version of a model, or all",
                       "churn@1 --db models.db");
   }
@@ -344,44 +328,39 @@ class CommandLine {
         "  netlift fit mobilenet.keras --data pets/ --preprocess mobilenet_v2 -o pets.onnx");
     command.get_option("MODEL")->description("A model that stays frozen under the new layers");
     command.get_option("--output")->description("Put the new layers on this tensor");
-    command
-        .add_option("--data", fit_.dataset.data,
-                    "A CSV, .npy or .npz, or a folder of class folders")
-        ->required()
-        ->type_name("PATH");
+    add_value(command, "--data", fit_.dataset.data, "PATH",
+              "A CSV, .npy or .npz, or a folder of class folders")
+        ->required();
     add_repeated(command, "--target", fit_.dataset.targets, "COLUMN|FILE",
                  "What to predict; by default, the last column");
-    command.add_option("-o,--save", fit_.save, "The whole model")
-        ->required()
-        ->type_name("FILE.onnx");
+    add_value(command, "-o,--save", fit_.save, "FILE.onnx", "The whole model")->required();
     add_precision(command, request_.load, "How the file stores weights");
-    add_count(command, "--threads", request_.session.threads, 0,
-              "By default, the cores that the process may use");
-    const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
-      return command.add_option(name, value, help)->type_name(form);
-    };
+    add_threads(command, request_.session.threads);
     for (CLI::Option* option :
          {add_count(command, "--hidden", fit_.hidden, 1,
                     "The hidden layers' sizes; none by default")
               ->delimiter(',')
               ->allow_extra_args(false)
               ->type_name("64,32"),
-          add("--activation", fit_.activation, "NAME", "Of the hidden layers; relu by default"),
+          add_value(command, "--activation", fit_.activation, "NAME",
+                    "Of the hidden layers; relu by default"),
           add_choice(command, "--loss", loss_name_, {"cross-entropy", "squared-error"},
                      "By default, cross-entropy for text and for a few whole numbers"),
           add_count(command, "--epochs", fit_.epochs, 1, "20 by default, or more for little data"),
           add_count(command, "--batch,--batch-size", fit_.batch, 1, "32 by default"),
-          add("--validation", fit_.validation, "SHARE", "Examples to hold out; 0.2 by default"),
+          add_value(command, "--validation", fit_.validation, "SHARE",
+                    "Examples to hold out; 0.2 by default"),
           add_choice(command, "--optimizer", fit_.optimizer, {"adam", "sgd", "adagrad"},
                      "adam by default"),
-          add("--learning-rate,--lr", fit_.learning_rate, "R",
-              "adam 0.003, or 0.001 on a MODEL; sgd 0.01; adagrad 0.05"),
-          add("--momentum", fit_.momentum, "M", "Of sgd; 0.9 by default"),
-          add("--l1", fit_.regularizer.l1, "S", "A penalty on the weights' magnitudes"),
-          add("--l2", fit_.regularizer.l2, "S", "A penalty on the weights' squares"),
+          add_value(command, "--learning-rate,--lr", fit_.learning_rate, "R",
+                    "adam 0.003, or 0.001 on a MODEL; sgd 0.01; adagrad 0.05"),
+          add_value(command, "--momentum", fit_.momentum, "M", "Of sgd; 0.9 by default"),
+          add_value(command, "--l1", fit_.regularizer.l1, "S",
+                    "A penalty on the weights' magnitudes"),
+          add_value(command, "--l2", fit_.regularizer.l2, "S", "A penalty on the weights' squares"),
           add_count(command, "--samples", fit_.samples, 1, "Train on so many sampled classes"),
           command.add_flag("--no-standardize", fit_.keeps_scale, "Leave the data's scale as it is"),
-          add("--seed", fit_.seed, "N", "The same seed gives the same model")}) {
+          add_value(command, "--seed", fit_.seed, "N", "The same seed gives the same model")}) {
       option->group("Training");
     }
     add_picture_options(command, request_.predict);
@@ -390,7 +369,7 @@ class CommandLine {
     command.callback([this] {
       if (loss_name_ == "cross-entropy") fit_.dataset.loss = Loss::cross_entropy;
       if (loss_name_ == "squared-error") fit_.dataset.loss = Loss::squared_error;
-      status_ = fit(request_, fit_);
+      fit(request_, fit_);
     });
   }
 
@@ -406,7 +385,7 @@ class CommandLine {
   StoreRequest store_;
   FitRequest fit_;
   std::string loss_name_;
-  Status status_ = Status::refused;
+  Status status_ = Status::done;
 };
 
 }  // namespace

@@ -6,11 +6,15 @@
 #include <vector>
 
 #include "netlift/convert.h"
+#include "netlift/latency.h"
 #include "netlift/options.h"
 #include "netlift/predict_options.h"
 #include "netlift/source.h"
+#include "netlift/train_options.h"
+#include "pipeline/dataset/dataset.h"
 
-// Each command is a function that takes its parsed command line and prints its result.
+// Each command is a function that takes its parsed command line and prints its result. The
+// two that can finish and still not succeed return a Status; the others throw or succeed.
 namespace netlift::cli {
 
 /// The exit status.
@@ -43,7 +47,7 @@ struct InspectOptions {
   std::string save_weights;
   bool simplified = false;
 };
-Status inspect(const Request& request, const InspectOptions& options);
+void inspect(const Request& request, const InspectOptions& options);
 
 struct ViewRequest {
   std::string save;
@@ -52,10 +56,10 @@ struct ViewRequest {
   bool measure = false;
   std::string table;
 };
-Status view(const Request& request, ViewRequest asked);
+void view(const Request& request, ViewRequest asked);
 
 /// `target` is where the results are written; empty to print them.
-Status run(const Request& request, const std::string& target);
+void run(const Request& request, const std::string& target);
 
 struct CheckOptions {
   std::vector<Source> expectations;
@@ -70,15 +74,66 @@ struct BenchOptions {
   std::uint64_t seed = 0;
   bool layers = false;
 };
-Status bench(const Request& request, const BenchOptions& options);
+void bench(const Request& request, const BenchOptions& options);
 
 struct ConvertRequest {
   std::string to;
   std::string save;
-  std::vector<std::string> metadata;
   ConvertOptions options;
 };
-Status convert(const Request& request, const ConvertRequest& asked);
+void convert(const Request& request, const ConvertRequest& asked);
+
+/// What the `latency` commands take besides a Request, whose options apply to each model.
+struct LatencyRequest {
+  std::vector<std::string> models;
+  std::string table;
+  std::string style;
+  std::string spelling;
+  std::optional<int> threads;
+  std::optional<double> seconds;
+  std::optional<double> budget;
+  bool csv = false;
+  std::string plot;
+};
+
+void latency_keys(const Request& request, const LatencyRequest& options);
+void latency_calibrate(const Request& request, const LatencyRequest& options);
+Status latency_predict(const Request& request, const LatencyRequest& options);
+void latency_validate(const Request& request, const LatencyRequest& options);
+
+/// What the `store` commands take besides a Request.
+struct StoreRequest {
+  std::string name;
+  std::string description;
+  std::string save;
+};
+
+void store_add(const Request& request, const StoreRequest& options);
+void store_list(const Request& request, const StoreRequest& options);
+void store_get(const Request& request, const StoreRequest& options);
+void store_remove(const Request& request, const StoreRequest& options);
+
+struct FitRequest {
+  pipeline::DatasetOptions dataset;
+  std::string save;
+
+  std::vector<int> hidden;
+  std::optional<std::string> activation;
+  std::optional<int> samples;
+  bool keeps_scale = false;
+
+  std::string optimizer = "adam";
+  std::optional<double> learning_rate;
+  std::optional<double> momentum;
+  Regularizer regularizer;
+  std::optional<int> epochs;
+  int batch = 32;
+  double validation = 0.2;
+  std::uint64_t seed = 0;
+};
+
+/// Trains dense layers: as a new model, or on top of the model that the request names.
+void fit(const Request& request, const FitRequest& asked);
 
 /// Parses the command line and runs the command that it names.
 Status execute(int argc, char** argv);

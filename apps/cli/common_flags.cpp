@@ -13,15 +13,12 @@ namespace netlift::cli {
 namespace {
 
 void add_database_options(CLI::App& command, DatabaseRequest& database, const std::string& help) {
-  CLI::Option* place = command.add_option("--db", database.place, help)->type_name("FILE|URL");
-  CLI::Option* table = command
-                           .add_option("--madlib-table", database.madlib_table,
-                                       "Read this table of MADlib's, in place of MODEL")
-                           ->type_name("TABLE")
+  CLI::Option* place = add_value(command, "--db", database.place, "FILE|URL", help);
+  CLI::Option* table = add_value(command, "--madlib-table", database.madlib_table, "TABLE",
+                                 "Read this table of MADlib's, in place of MODEL")
                            ->needs(place)
                            ->excludes("MODEL");
-  command.add_option("--id", database.id, "The model_id or mst_key in that table")
-      ->type_name("N")
+  add_value(command, "--id", database.id, "N", "The model_id or mst_key in that table")
       ->needs(table);
 }
 
@@ -102,16 +99,12 @@ void add_loading_options(CLI::App& command, Request& request, const std::string&
       .add_option_function<std::string>("--weights", set_weights,
                                         "Weights kept apart from the architecture")
       ->type_name("FILE");
-  command.add_option("--signature", load.signature, "Which of a SavedModel's signatures to use")
-      ->type_name("KEY");
-  command
-      .add_option("--keras-version", load.keras_version,
-                  "The Keras that saved a file which does not say")
-      ->type_name("3.15");
-  command
-      .add_option("--keras-backend", load.keras_backend,
-                  "Its backend: tensorflow, theano, cntk, jax or torch")
-      ->type_name("NAME");
+  add_value(command, "--signature", load.signature, "KEY",
+            "Which of a SavedModel's signatures to use");
+  add_value(command, "--keras-version", load.keras_version, "3.15",
+            "The Keras that saved a file which does not say");
+  add_value(command, "--keras-backend", load.keras_backend, "NAME",
+            "Its backend: tensorflow, theano, cntk, jax or torch");
   add_repeated(command, "--output", load.outputs, "NAME", "Stop at this tensor");
   add_repeated(command, "--shape", std::bind_front(add_shape, std::ref(load)), "[NAME=]1,224,224,3",
                "Fix an input's shape; an inner tensor becomes an input");
@@ -155,8 +148,7 @@ void add_table_options(CLI::App& command, PredictOptions& options) {
 void add_running_options(CLI::App& command, Request& request) {
   add_sources(command, "-i,--input", request.inputs,
               "A .npy, .npz, JSON, CSV, PNG, JPEG or folder of pictures");
-  add_count(command, "--threads", request.session.threads, 0,
-            "By default, the cores that the process may use");
+  add_threads(command, request.session.threads);
   add_precision(command, request.load, "How weights are stored; by default, as the file has them");
   command.add_flag("--reference", request.session.reference,
                    "Run the plain code of each operator, with no rewrites");

@@ -11,6 +11,13 @@
 // The kinds of flag, and the groups of flags, that several commands have.
 namespace netlift::cli {
 
+/// A flag that takes one word. `form` stands for that word in the help.
+template <class Value>
+CLI::Option* add_value(CLI::App& command, const std::string& name, Value& value,
+                       const std::string& form, const std::string& help) {
+  return command.add_option(name, value, help)->type_name(form);
+}
+
 /// A flag that may be given several times. `take` receives the word after each use.
 CLI::Option* add_repeated(CLI::App& command, const std::string& name,
                           const std::function<void(const std::string&)>& take,
@@ -31,9 +38,11 @@ template <class Number>
 CLI::Option* add_count(CLI::App& command, const std::string& name, Number& count, int min,
                        const std::string& help) {
   constexpr int max = 10'000'000;
-  return command.add_option(name, count, help)
-      ->check(CLI::Range(min, max).description(""))
-      ->type_name("N");
+  return add_value(command, name, count, "N", help)->check(CLI::Range(min, max).description(""));
+}
+
+void add_threads(CLI::App& command, auto& threads) {
+  add_count(command, "--threads", threads, 0, "By default, the cores that the process may use");
 }
 
 /// The flag for the member of PredictOptions that has this name. The library parses its word.

@@ -7,31 +7,12 @@
 #include "base/fail.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
-#include "cli/loaded_request.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "model/loaded_model.h"
 
 namespace netlift::cli {
 namespace {
-
-TargetFormat target_of(const ConvertRequest& request) {
-  const bool is_named_onnx = std::filesystem::path(request.save).extension() == ".onnx";
-  require(!request.to.empty() || is_named_onnx, "say what to write with --to onnx or --to paddle");
-  return request.to == "paddle" ? TargetFormat::paddle : TargetFormat::onnx;
-}
-
-ConvertOptions convert_options_of(const Request& request, const ConvertRequest& asked) {
-  ConvertOptions options = asked.options;
-  options.to = target_of(asked);
-  options.threads = request.session.threads;
-  for (const std::string& word : asked.metadata) {
-    const std::size_t sign = word.find('=');
-    require(sign != std::string::npos, "--metadata takes KEY=TEXT, not \"", word, "\"");
-    require(options.metadata.emplace(word.substr(0, sign), word.substr(sign + 1)).second,
-            "--metadata gives \"", word.substr(0, sign), "\" twice");
-  }
-  return options;
-}
 
 // The written file must declare its inputs' ranks. Where the model has none, the data's shape is
 // used. For an array that was done during the load, and for a table it takes another.
@@ -104,8 +85,12 @@ void print_conversion(const Conversion& done, const std::string& path, bool had_
 
 }  // namespace
 
-Status convert(const Request& request, const ConvertRequest& asked) {
-  ConvertOptions options = convert_options_of(request, asked);
+void convert(const Request& request, const ConvertRequest& asked) {
+  require(!asked.to.empty() || std::filesystem::path(asked.save).extension() == ".onnx",
+          "say what to write with --to onnx or --to paddle");
+  ConvertOptions options = asked.options;
+  options.to = asked.to == "paddle" ? TargetFormat::paddle : TargetFormat::onnx;
+  options.threads = request.session.threads;
   require_not_read(asked.save, request);
   if (options.to == TargetFormat::onnx) require_free_for_onnx(asked.save);
   LoadedRequest loaded = load_request(request);
@@ -119,7 +104,6 @@ Status convert(const Request& request, const ConvertRequest& asked) {
   } else {
     print_conversion(done, asked.save, !loaded.inputs.tensors.empty());
   }
-  return Status::done;
 }
 
 }  // namespace netlift::cli

@@ -1,28 +1,75 @@
-#include "cli/fit.h"
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <limits>
+#include <string>
 
 #include "base/budget.h"
 #include "base/error_context.h"
+#include "base/text/suggestion.h"
 #include "cli/arguments.h"
-#include "cli/fit_report.h"
-#include "cli/model_source.h"
-#include "cli/progress.h"
+#include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "io/arrays/stack.h"
-#include "io/common/text_decoder.h"
+#include "io/common/input_file.h"
 #include "io/json/reader.h"
 #include "model/derived_model.h"
 #include "netlift/convert.h"
 #include "netlift/train.h"
+#include "pipeline/dataset/dataset.h"
 #include "pipeline/dataset/input_normalization.h"
-#include "pipeline/predict/picture_feeder.h"
+#include "pipeline/predict/preprocessing.h"
 #include "pipeline/predict/sources.h"
 #include "tensor/extents.h"
 
 namespace netlift::cli {
 namespace {
+
+std::string quality_text(const Metrics& metrics) {
+  if (metrics.accuracy) return fmt::format("{:.2f}%", 100 * *metrics.accuracy);
+  return metrics.rms_error ? fmt::format("{:.4g}", *metrics.rms_error) : "";
+}
+
+std::string quality_name(const Metrics& metrics) {
+  return metrics.rms_error ? "RMS error" : "accuracy";
+}
+
+Json metrics_json(const std::optional<Metrics>& metrics) {
+  if (!metrics) return {};
+  return Json::object({{"loss", metrics->loss},
+                       {"accuracy", metrics->accuracy},
+                       {"rms_error", metrics->rms_error}});
+}
+
+void print_epochs(const std::vector<Epoch>& epochs) {
+  constexpr std::int64_t max_lines = 10;
+  const std::string quality = quality_name(epochs[0].training);
+  const bool validates = epochs[0].validation.has_value();
+  TextTable table{{"epoch", TextTable::right},
+                  {"loss", TextTable::right},
+                  {quality, TextTable::right},
+                  {validates ? "held-out loss" : "", TextTable::right},
+                  {validates ? "held-out " + quality : "", TextTable::right}};
+  const std::int64_t count = std::ssize(epochs);
+  for (std::int64_t number = 1; number <= count; ++number) {
+    if (number != 1 && number != count && number % ceil_div(count, max_lines) != 0) continue;
+    const auto& [training, validation] = epochs[number - 1];
+    table.add({text(number), fmt::format("{:.4g}", training.loss), quality_text(training),
+               validation ? fmt::format("{:.4g}", validation->loss) : "",
+               validation ? quality_text(*validation) : ""});
+  }
+  table.print();
+}
+
+// The text beside the progress bar, such as "epoch 3, loss 0.41, accuracy 87.50%".
+std::string progress_text(const FitProgress& progress) {
+  const Metrics& metrics = progress.so_far.training;
+  const std::string quality = quality_text(metrics);
+  return fmt::format("epoch {}, loss {:.3g}{}", progress.epoch, metrics.loss,
+                     quality.empty() ? "" : text(", ", quality_name(metrics), " ", quality));
+}
 
 bool names_a_model(const Request& request) {
   return !request.model.empty() || !request.database.place.empty();
@@ -43,13 +90,6 @@ void check_fit_request(const Request& request, const FitRequest& asked) {
   require_free_for_onnx(asked.save);
   // Find out before the training, not after it, if the file cannot be written.
   check_destination(asked.save);
-}
-
-std::optional<Model> load_base(const Request& request) {
-  if (!names_a_model(request)) return std::nullopt;
-  Model base = ModelSource(request.model, request).load(request.load);
-  print_notes(base);
-  return base;
 }
 
 Optimizer optimizer_for(const FitRequest& asked, bool has_base) {
@@ -114,33 +154,28 @@ class Fitter {
   Fitter(const Request& request, const FitRequest& asked)
       : request_(request),
         asked_(asked),
-        base_(load_base(request)),
+        base_(names_a_model(request) ? std::optional(load_model(request.model, request))
+                                     : std::nullopt),
         dataset_(pipeline::read_dataset(asked.dataset, request.predict, input_of_base(base_))),
         trainer_(new_trainer()) {}
 
   void run() {
     const History history = train(dataset_.inputs ? features_of_rows() : features_of_pictures());
-    const ConvertOptions options = saving_options();
+    const ConvertOptions options{.precision = request_.load.precision,
+                                 .inputs = {{input().name, sample_}},
+                                 .threads = request_.session.threads,
+                                 .metadata = metadata_};
     // Destroying the trainer frees the optimiser's state, which leaves memory for writing the file.
     Model model = with_limits(Trainer(std::move(trainer_)).model(), request_.load.limits);
     if (normalization_ != io::Normalization()) {
       model = pipeline::with_normalization_in_graph(model, normalization_, layout_);
     }
     const Conversion saved = netlift::convert(model, asked_.save, options);
-    const FitReport report{dataset_, history, asked_.save, model.parameters(), saved.bytes};
-    request_.json ? report.print_json() : report.print();
+    request_.json ? print_json(history, model) : print_summary(history, model, saved);
   }
 
  private:
   const TensorInfo& input() const { return trainer_.frozen().inputs()[0]; }
-
-  ConvertOptions saving_options() const {
-    ConvertOptions options{.precision = request_.load.precision,
-                           .inputs = {{input().name, sample_}},
-                           .threads = request_.session.threads};
-    options.metadata = metadata_;
-    return options;
-  }
 
   Trainer new_trainer() const {
     require_utf8(dataset_.columns.names, asked_.dataset.data);
@@ -216,6 +251,32 @@ class Fitter {
     });
   }
 
+  void print_summary(const History& history, const Model& model, const Conversion& saved) const {
+    print_epochs(history.epochs);
+    print_line();
+    const std::int64_t held_out = std::ssize(history.held_out);
+    print_line(text("Learnt from ", with_commas(dataset_.size() - held_out),
+                    " examples and held out ", with_commas(held_out), "."));
+    const std::vector<std::string>& labels = dataset_.targets.labels;
+    if (!labels.empty()) print_line(text(labels.size(), " classes: ", quoted_list(labels), "."));
+    print_line(text("Wrote ", asked_.save, ": ", with_commas(model.parameters()), " parameters, ",
+                    with_commas(saved.bytes), " bytes."));
+  }
+
+  void print_json(const History& history, const Model& model) const {
+    const auto epoch_json = [](const Epoch& epoch) {
+      return Json::object({{"training", metrics_json(epoch.training)},
+                           {"validation", metrics_json(epoch.validation)}});
+    };
+    print_report(Json::object({{"file", asked_.save},
+                               {"examples", dataset_.size()},
+                               {"held_out", history.held_out},
+                               {"labels", dataset_.targets.labels},
+                               {"columns", dataset_.columns.names},
+                               {"parameters", model.parameters()},
+                               {"epochs", Json::list(history.epochs, epoch_json)}}));
+  }
+
   const Request& request_;
   const FitRequest& asked_;
   const std::optional<Model> base_;
@@ -231,7 +292,7 @@ class Fitter {
 
 }  // namespace
 
-Status fit(const Request& request, const FitRequest& asked) {
+void fit(const Request& request, const FitRequest& asked) {
   check_fit_request(request, asked);
   // The examples, the weights and the optimiser's state all count against the limit of memory.
   Limits limits = request.load.limits;
@@ -239,7 +300,6 @@ Status fit(const Request& request, const FitRequest& asked) {
   limits.nodes = std::numeric_limits<std::int64_t>::max();
   const Budget budget(limits);
   Fitter(request, asked).run();
-  return Status::done;
 }
 
 }  // namespace netlift::cli

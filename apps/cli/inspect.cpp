@@ -3,7 +3,7 @@
 
 #include "base/fail.h"
 #include "cli/arguments.h"
-#include "cli/model_source.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "io/save.h"
 #include "tools/store/catalog/records.h"
@@ -128,11 +128,8 @@ void inspect_stored(const Request& request) {
 
 }  // namespace
 
-Status inspect(const Request& request, const InspectOptions& options) {
-  if (asks_what_is_stored(request, options)) {
-    inspect_stored(request);
-    return Status::done;
-  }
+void inspect(const Request& request, const InspectOptions& options) {
+  if (asks_what_is_stored(request, options)) return inspect_stored(request);
   if (!options.save_weights.empty()) {
     require(options.save_weights.ends_with(".npz"),
             "--save-weights takes a name that ends in .npz, not \"", options.save_weights, "\"");
@@ -148,7 +145,6 @@ Status inspect(const Request& request, const InspectOptions& options) {
     const std::optional<std::int64_t> before = std::ssize(original.layers());
     print_summary(model.name(), Inspection::of(model), options.simplified ? before : std::nullopt);
   }
-  return Status::done;
 }
 
 }  // namespace netlift::cli

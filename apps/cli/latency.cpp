@@ -1,5 +1,3 @@
-#include "cli/latency.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,11 +7,10 @@
 #include "base/error_context.h"
 #include "base/files/folder_lock.h"
 #include "base/files/whole_file.h"
-#include "cli/arguments.h"
-#include "cli/model_source.h"
-#include "cli/progress.h"
+#include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
-#include "io/arrays/csv_writer.h"
+#include "io/save.h"
 
 namespace netlift::cli {
 namespace {
@@ -131,42 +128,28 @@ void require_same_settings(const LatencyTable& table, const CalibrationOptions& 
 
 }  // namespace
 
-Model load_for_latency(const std::string& path, const Request& request) {
-  Model model = ModelSource(path, request).load(request.load);
-  print_notes(model);
-  return model;
-}
-
-std::string latency_text(double milliseconds) {
-  const int decimals = 3 - static_cast<int>(std::floor(std::log10(std::max(milliseconds, 1e-3))));
-  return fmt::format("{:.{}f}", milliseconds, std::max(decimals, 0));
-}
-
-Status latency_keys(const Request& request, const LatencyRequest& options) {
-  const Model model = load_for_latency(options.models.at(0), request);
+void latency_keys(const Request& request, const LatencyRequest& options) {
+  const Model model = load_model(options.models.at(0), request);
   std::vector<std::string> keys;
   std::vector<std::string> without_key;
   for (const KernelLatency& kernel :
        latency_keys(model, style_of(options), options.threads.value_or(0))) {
     kernel.key.empty() ? without_key.push_back(kernel.layer) : keys.push_back(kernel.key);
   }
-  if (request.json) {
-    print_report(Json::object({{"keys", keys}, {"without_key", without_key}}));
-    return Status::done;
-  }
+  if (request.json)
+    return print_report(Json::object({{"keys", keys}, {"without_key", without_key}}));
   for (const std::string& key : keys) print_line(key);
   for (const std::string& name : without_key) {
     const auto layer = std::ranges::find(model.layers(), name, &Layer::name);
     print_note(text("no key for \"", name, "\"",
                     layer == model.layers().end() ? "" : " (" + layer->type + ")"));
   }
-  return Status::done;
 }
 
-Status latency_calibrate(const Request& request, const LatencyRequest& options) {
+void latency_calibrate(const Request& request, const LatencyRequest& options) {
   std::vector<Model> models;
   models.reserve(options.models.size());
-  for (const std::string& path : options.models) models.push_back(load_for_latency(path, request));
+  for (const std::string& path : options.models) models.push_back(load_model(path, request));
   CalibrationOptions wanted{style_of(options), options.threads.value_or(0), request.load.precision};
   wanted.seconds = options.seconds.value_or(wanted.seconds);
   require(wanted.style == LatencyStyle::netlift || !models.empty(),
@@ -217,7 +200,6 @@ Status latency_calibrate(const Request& request, const LatencyRequest& options) 
         text(options.table, ": ", with_commas(entries), " entries for ", table->description(),
              models.empty() ? "" : text("; ", with_commas(added), " were added from the models")));
   }
-  return Status::done;
 }
 
 Status latency_predict(const Request& request, const LatencyRequest& options) {
@@ -227,7 +209,7 @@ Status latency_predict(const Request& request, const LatencyRequest& options) {
   Status status = Status::done;
   for (const std::string& path : options.models) {
     try {
-      predictions.push_back({path, table.predict(load_for_latency(path, request))});
+      predictions.push_back({path, table.predict(load_model(path, request))});
     } catch (const Error& error) {
       // One bad candidate among thousands should not cost the ranking.
       if (options.models.size() == 1) throw;

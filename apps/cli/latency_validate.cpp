@@ -3,19 +3,75 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ostream>
+#include <span>
+#include <string>
 
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
+#include "base/text/printable.h"
 #include "cli/arguments.h"
-#include "cli/latency.h"
-#include "cli/progress.h"
-#include "cli/scatter_plot.h"
+#include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
+#include "io/save.h"
 #include "tools/latency/measure.h"
 
 namespace netlift::cli {
 namespace {
+
+struct PlottedModel {
+  std::string name;
+  double measured;
+  double predicted;
+};
+
+constexpr double plot_margin = 60;
+constexpr double plot_side = 480;
+
+double power_of_ten(double milliseconds) { return std::log10(std::max(milliseconds, 1e-6)); }
+
+// An SVG picture of predicted against measured milliseconds, with the band of 10% either way.
+std::string scatter_plot(std::span<const PlottedModel> models) {
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
+  for (const PlottedModel& model : models) {
+    least = std::min(least, std::floor(power_of_ten(std::min(model.measured, model.predicted))));
+    most = std::max(most, std::floor(power_of_ten(std::max(model.measured, model.predicted))) + 1);
+  }
+  const auto x = [&](double power) {
+    return plot_margin + plot_side * (power - least) / (most - least);
+  };
+  const auto y = [&](double power) { return plot_side + 1.5 * plot_margin - x(power); };
+
+  std::string svg = fmt::format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {0}" width="{0}" font-family="sans-serif" )"
+      R"(font-size="13" text-anchor="middle"><rect width="{0}" height="{0}" fill="white"/>)"
+      "\n",
+      plot_side + 1.5 * plot_margin);
+  for (int power = static_cast<int>(least); power <= most; ++power) {
+    svg += fmt::format(
+        R"(<path d="M{0} {2}V{3}M{4} {1}H{5}" stroke="#ddd"/><text x="{0}" y="{2}" dy="18">{6:g}</text>)"
+        R"(<text x="{4}" y="{1}" dx="-6" dy="4" text-anchor="end">{6:g}</text>)"
+        "\n",
+        x(power), y(power), y(least), y(most), x(least), x(most), std::pow(10.0, power));
+  }
+  const double above = std::log10(1.1);
+  const double below = std::log10(0.9);
+  svg += fmt::format(
+      R"(<path d="M{} {}L{} {} {} {} {} {}Z" fill="#cde"/><text x="{}" y="{}">Measured, ms</text>)"
+      R"svg(<text transform="translate(14 {}) rotate(-90)">Predicted, ms</text>)svg"
+      "\n",
+      x(least), y(least + above), x(most), y(most + above), x(most), y(most + below), x(least),
+      y(least + below), x((least + most) / 2), y(least) + 42, y((least + most) / 2));
+  for (const auto& [name, measured, predicted] : models) {
+    svg += fmt::format(
+        R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5" fill="{}"><title>{}</title></circle>)"
+        "\n",
+        x(power_of_ten(measured)), y(power_of_ten(predicted)),
+        std::abs(predicted / measured - 1) <= 0.1 ? "#136" : "#c21", markup_text(name));
+  }
+  return svg + "</svg>\n";
+}
 
 using Times = std::vector<double>;
 
@@ -84,7 +140,7 @@ Times by_multiply_adds(const std::vector<Model>& models, const Times& measured) 
 
 }  // namespace
 
-Status latency_validate(const Request& request, const LatencyRequest& options) {
+void latency_validate(const Request& request, const LatencyRequest& options) {
   const LatencyTable table = LatencyTable::load(options.table);
   if (table.is_from_another_machine()) {
     print_note(text(options.table, ": warning: it is for another machine: ", table.description()));
@@ -100,7 +156,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
       one.model = path;
       require_not_read(options.plot, one, options.table);
     }
-    const Latency latency = table.predict(models.emplace_back(load_for_latency(path, request)));
+    const Latency latency = table.predict(models.emplace_back(load_model(path, request)));
     for (const std::string& note : latency.notes) print_note(text(path, ": warning: ", note));
     predicted.push_back(latency.milliseconds);
   }
@@ -122,9 +178,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
   for (std::size_t index = 0; index < models.size(); ++index) {
     points.push_back({options.models[index], measured[index], predicted[index]});
   }
-  if (!options.plot.empty()) {
-    files::replace_file(options.plot, [&](std::ostream& file) { file << scatter_plot(points); });
-  }
+  if (!options.plot.empty()) io::save_bytes(options.plot, scatter_plot(points));
 
   const Agreement prediction(predicted, measured);
   const Agreement baseline(by_multiply_adds(models, measured), measured);
@@ -139,7 +193,7 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
                                {"prediction", prediction.json()},
                                {"multiply_adds", baseline.json()},
                                {"repeat", repeat.json()}}));
-    return Status::done;
+    return;
   }
   TextTable each{{"Model"},
                  {"Predicted ms", TextTable::right},
@@ -159,7 +213,6 @@ Status latency_validate(const Request& request, const LatencyRequest& options) {
   all.add(baseline.row("Multiply-adds alone"));
   all.add(repeat.row("A repeated measurement"));
   all.print();
-  return Status::done;
 }
 
 }  // namespace netlift::cli

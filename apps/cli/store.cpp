@@ -1,15 +1,13 @@
-#include "cli/store.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <ostream>
 
 #include "base/error_context.h"
-#include "base/files/whole_file.h"
 #include "cli/arguments.h"
-#include "cli/model_source.h"
+#include "cli/commands.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
+#include "io/save.h"
 #include "tools/store/catalog/store.h"
 #include "tools/store/clients/connect.h"
 
@@ -63,7 +61,7 @@ std::map<fs::path, FileContent> places_for(const ModelFiles& files, const fs::pa
 
 }  // namespace
 
-Status store_add(const Request& request, const StoreRequest& options) {
+void store_add(const Request& request, const StoreRequest& options) {
   // Here the database is where a MODEL goes, not where it comes from.
   const bool is_madlib = !request.database.madlib_table.empty();
   const ModelSource source(request.model, is_madlib ? request : Request());
@@ -90,18 +88,15 @@ Status store_add(const Request& request, const StoreRequest& options) {
     if (!loaded.model.has_weights())
       print_note("  it has no weights; name their file with --weights");
   }
-  return Status::done;
 }
 
-Status store_list(const Request& request, const StoreRequest& options) {
+void store_list(const Request& request, const StoreRequest& options) {
   const auto database = store::connect(request.database.place);
   store::Store models(*database);
   const std::vector<store::Entry> entries =
       options.name.empty() ? models.list() : models.versions(options.name);
-  if (request.json) {
-    print_report(Json::object({{"models", Json::list(entries, entry_json)}}));
-    return Status::done;
-  }
+  if (request.json)
+    return print_report(Json::object({{"models", Json::list(entries, entry_json)}}));
   TextTable table{{"Id", TextTable::right},
                   {"Name"},
                   {"Version", TextTable::right},
@@ -120,35 +115,30 @@ Status store_list(const Request& request, const StoreRequest& options) {
                entry.description});
   }
   table.print();
-  return Status::done;
 }
 
-Status store_get(const Request& request, const StoreRequest& options) {
+void store_get(const Request& request, const StoreRequest& options) {
   require(!options.save.empty(), "the path to write to is empty");
   require_not_read(options.save, request);
   const auto database = store::connect(request.database.place);
   store::Store models(*database);
   const store::Entry entry = models.find(options.name);
   std::vector<std::string> written;
-  for (const auto& file : places_for(models.fetch(entry).files, options.save)) {
-    const fs::path& path = file.first;
-    const std::span<const std::byte> bytes = file.second.bytes;
-    with_context(written.emplace_back(path.string()), [&] {
-      if (path != options.save) fs::create_directories(path.parent_path());
-      files::replace_file(path, [&](std::ostream& out) {
-        out.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
-      });
-    });
+  for (const auto& [path, content] : places_for(models.fetch(entry).files, options.save)) {
+    const fs::path folder = path.parent_path();
+    if (path != options.save) with_context(path.string(), [&] { fs::create_directories(folder); });
+    io::save_bytes(path,
+                   {reinterpret_cast<const char*>(content.bytes.data()), content.bytes.size()});
+    written.push_back(path.string());
   }
   if (request.json) {
     print_report(Json::object({{"model", entry_json(entry)}, {"files", written}}));
   } else {
     for (const std::string& path : written) print_line("Wrote " + path);
   }
-  return Status::done;
 }
 
-Status store_remove(const Request& request, const StoreRequest& options) {
+void store_remove(const Request& request, const StoreRequest& options) {
   const auto database = store::connect(request.database.place);
   const std::vector<store::Entry> removed = store::Store(*database).remove(options.name);
   if (request.json) {
@@ -156,7 +146,6 @@ Status store_remove(const Request& request, const StoreRequest& options) {
   } else {
     for (const store::Entry& entry : removed) print_line("Removed " + entry.reference());
   }
-  return Status::done;
 }
 
 }  // namespace netlift::cli

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include "base/fail.h"
@@ -19,6 +20,8 @@ constexpr std::size_t widest_column = 60;
 std::size_t width_of(const std::string& cell) {
   return 2 * cell.size() - fmt::formatted_size("{:<{}}", cell, cell.size());
 }
+
+constexpr const char* wipe_line = "\r\x1B[K";
 
 }  // namespace
 
@@ -55,6 +58,11 @@ void finish_output() {
           "cannot write to standard output");
 }
 
+std::string latency_text(double milliseconds) {
+  const int decimals = 3 - static_cast<int>(std::floor(std::log10(std::max(milliseconds, 1e-3))));
+  return fmt::format("{:.{}f}", milliseconds, std::max(decimals, 0));
+}
+
 void TextTable::add(std::vector<std::string> cells) {
   cells.resize(columns_.size());
   for (std::string& cell : cells) cell = printable(cell);
@@ -87,6 +95,26 @@ void TextTable::print(std::string_view indent) const {
     print_row(rules);
   }
   for (const auto& row : rows_) print_row(row);
+}
+
+Progress::Progress(std::string title)
+    : title_(std::move(title)), is_shown_(isatty(STDERR_FILENO) != 0) {
+  (*this)(0);
+}
+
+Progress::~Progress() {
+  if (is_shown_) std::fputs(wipe_line, stderr);
+}
+
+void Progress::operator()(double share, std::string_view detail) const {
+  const auto now = std::chrono::steady_clock::now();
+  if (!is_shown_ || now < next_drawing_) return;
+  next_drawing_ = now + std::chrono::milliseconds(50);
+  constexpr int width = 30;
+  share = std::clamp(share, 0.0, 1.0);
+  fmt::print(stderr, "{}{} [{:<{}}] {:3.0f}% {}", wipe_line, title_,
+             std::string(static_cast<std::size_t>(share * width), '#'), width, 100 * share,
+             printable(detail));
 }
 
 }  // namespace netlift::cli

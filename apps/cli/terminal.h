@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -37,6 +38,9 @@ void print_refusal(std::string_view message);
 /// Flushes standard output. Fails if anything could not be written, such as to a full disk.
 void finish_output();
 
+/// A time in milliseconds, with about four significant digits.
+std::string latency_text(double milliseconds);
+
 /// Text in columns that are as wide as their content.
 class TextTable {
  public:
@@ -54,6 +58,22 @@ class TextTable {
  private:
   std::vector<Column> columns_;
   std::vector<std::vector<std::string>> rows_;
+};
+
+/// A progress bar on standard error, shown only if that is a terminal. The destructor erases it.
+class Progress {
+ public:
+  explicit Progress(std::string title);
+  Progress(const Progress&) = delete;
+  ~Progress();
+
+  /// `share` runs from 0 to 1. `detail` follows the bar.
+  void operator()(double share, std::string_view detail = {}) const;
+
+ private:
+  std::string title_;
+  bool is_shown_;
+  mutable std::chrono::steady_clock::time_point next_drawing_;
 };
 
 }  // namespace netlift::cli

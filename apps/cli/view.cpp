@@ -1,11 +1,8 @@
 #include "netlift/view.h"
 
-#include <ostream>
-
-#include "base/error_context.h"
-#include "base/files/whole_file.h"
+#include "base/fail.h"
 #include "cli/arguments.h"
-#include "cli/loaded_request.h"
+#include "cli/loading.h"
 #include "cli/terminal.h"
 #include "io/save.h"
 #include "model/profile.h"
@@ -28,7 +25,7 @@ ViewOptions view_options_of(const ViewRequest& asked) {
 
 }  // namespace
 
-Status view(const Request& request, ViewRequest asked) {
+void view(const Request& request, ViewRequest asked) {
   LoadedRequest loaded = load_request(request);
   const std::filesystem::path name = is_in_store(request) ? request.model : loaded.model.name();
   if (asked.save.empty()) asked.save = name.stem() += ".html";
@@ -44,13 +41,9 @@ Status view(const Request& request, ViewRequest asked) {
     loaded.make_up_missing_weights(0);
     options.measured = measure_layers(loaded.model, request.session, loaded.inputs.tensors);
   }
-  const std::string content = netlift::view(model, options);
-  with_context(asked.save, [&] {
-    files::replace_file(asked.save, [&](std::ostream& out) { out << content; });
-  });
+  io::save_bytes(asked.save, netlift::view(model, options));
   print_note(text("Wrote ", asked.save));
   if (request.json) print_report(Json::object({{"file", asked.save}}));
-  return Status::done;
 }
 
 }  // namespace netlift::cli

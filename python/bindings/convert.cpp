@@ -14,35 +14,27 @@
 namespace netlift::python {
 namespace {
 
-// The keyword arguments of a Conversion in netlift/_converting.py.
-nb::dict conversion_fields(const Conversion& done) {
+nb::object conversion_object(const Conversion& done) {
+  const nb::object state = imported("netlift._converting", "State");
   nb::list states;
   for (const auto& [input, output, initial] : done.states) {
-    states.append(nb::make_tuple(to_python(input), to_python(output), to_numpy(initial)));
+    states.append(state(to_python(input), to_python(output), to_numpy(initial)));
   }
   nb::dict errors;
   for (const Conversion::Check& check : done.checks) {
     errors[to_python(check.output)] = check.relative_error;
   }
-  nb::dict fields;
-  fields["files"] = done.files;
-  fields["bytes"] = done.bytes;
-  fields["nodes"] = done.nodes;
-  fields["inputs"] = to_python(done.inputs);
-  fields["outputs"] = to_python(done.outputs);
-  fields["states"] = states;
-  fields["errors"] = errors;
-  fields["tolerance"] = done.tolerance;
-  fields["notes"] = to_python(done.notes);
-  return fields;
+  return imported("netlift", "Conversion")(done.files, done.bytes, done.nodes,
+                                           to_python(done.inputs), to_python(done.outputs), states,
+                                           errors, done.tolerance, to_python(done.notes));
 }
 
 // netlift/_converting.py has checked that `to` is "onnx" or "paddle".
-nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
-                     const std::string& to, nb::handle precision, bool channels_first,
-                     const nb::dict& inputs, std::optional<double> tolerance,
-                     std::optional<int> opset, bool external_data,
-                     std::map<std::string, std::string> metadata) {
+nb::object write_model(const PythonModel& self, const std::filesystem::path& path,
+                       const std::string& to, nb::handle precision, bool channels_first,
+                       const nb::dict& inputs, std::optional<double> tolerance,
+                       std::optional<int> opset, bool external_data,
+                       std::map<std::string, std::string> metadata) {
   ConvertOptions options{.to = to == "onnx" ? TargetFormat::onnx : TargetFormat::paddle,
                          .channels_first = channels_first,
                          .tolerance = tolerance,
@@ -53,7 +45,7 @@ nb::dict write_model(const PythonModel& self, const std::filesystem::path& path,
   options.precision = precision_from(precision);
   const BorrowedInputs borrowed(self.model, inputs);
   options.inputs = borrowed.tensors;
-  return conversion_fields(
+  return conversion_object(
       without_gil("ConversionError", [&] { return convert(self.model, path, options); }));
 }
 

@@ -3,7 +3,6 @@
 #include <map>
 #include <set>
 
-#include "base/fail.h"
 #include "bindings/objects.h"
 
 namespace netlift::python {

@@ -1,16 +1,77 @@
 #include "bindings/model.h"
 
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.h"
-#include "bindings/gil.h"
 #include "bindings/objects.h"
+#include "model/loaded_model.h"
+#include "model/rows.h"
+#include "passes/missing.h"
 
 namespace netlift::python {
 namespace {
+
+// `origin` is an Origin of netlift/_loading.py.
+template <class Load>
+PythonModel load_with(const nb::object& origin, const Load& load) {
+  const nb::object given = origin.attr("options");
+  LoadOptions options = load_options_from(given);
+  const auto limits = nb::cast<std::map<std::string, std::int64_t>>(given.attr("limits"));
+  const Model model = without_gil("LoadError", [&] {
+    for (const auto& [name, value] : limits) options.limits.set(name, value);
+    return load(options);
+  });
+  return {model,
+          {nb::cast<int>(given.attr("threads")), nb::cast<bool>(given.attr("reference"))},
+          origin};
+}
+
+PythonModel from_path(const std::filesystem::path& path, const std::filesystem::path& weights,
+                      const nb::object& origin) {
+  return load_with(origin, [&](LoadOptions& options) {
+    options.weights = weights;
+    return Model::load(path, options);
+  });
+}
+
+// The files are `bytes`, which no other thread can change while the GIL is released.
+PythonModel from_files(const nb::object& origin) {
+  const ModelFiles files = files_from(origin.attr("files"));
+  return load_with(origin,
+                   [&](const LoadOptions& options) { return Model::from_files(files, options); });
+}
+
+// For each input, whether the model itself replaces its NaNs, so that NaN can stand for null.
+std::vector<bool> inputs_handle_missing(const PythonModel& self) {
+  const Graph& graph = ModelAccess::loaded(self.model).network.graph;
+  std::vector<bool> answers(graph.inputs().size());
+  for (std::size_t input = 0; input < answers.size(); ++input) {
+    answers[input] = handles_missing(graph, input);
+  }
+  return answers;
+}
+
+bool can_batch_rows(const PythonModel& self,
+                    const std::vector<std::vector<std::int64_t>>& row_shapes) {
+  return without_gil("UnsupportedError",
+                     [&] { return rows_are_independent(self.model, row_shapes); });
+}
+
+// An index past the last input has no name. The session then refuses the number of inputs.
+BorrowedArray borrow_input_at(const Model& model, std::size_t index, nb::handle value) {
+  const bool exists = index < model.inputs().size();
+  return borrow_input(model, exists ? model.inputs()[index].name : std::string_view(), value);
+}
+
+bool is_mapping(nb::handle value) {
+  return nb::isinstance<nb::dict>(value) ||
+         (array_rank(value) < 0 && nb::isinstance(value, imported("collections.abc", "Mapping")));
+}
 
 nb::object parsed_json(std::string_view json) { return imported("json", "loads")(to_python(json)); }
 
@@ -122,10 +183,65 @@ void bind_model(nb::module_& module) {
   for (const char* name : {"Layer", "Session", "Model"}) {
     module.attr(name).attr("__module__") = "netlift";
   }
+  module.def("from_path", from_path);
+  module.def("from_files", from_files);
+  module.def("handles_missing", inputs_handle_missing);
+  module.def("rows_are_independent", can_batch_rows);
 }
 
 const Submodule model_submodule("model", bind_model);
 
 }  // namespace
+
+bool is_list_of_inputs(const Model& model, nb::handle value) {
+  if (!nb::isinstance<nb::list>(value) && !nb::isinstance<nb::tuple>(value)) return false;
+  if (model.inputs().size() != 1) return true;
+  const auto& shape = model.inputs()[0].shape;
+  return nb::len(value) == 1 && shape && array_rank(nb::object(value[0])) == std::ssize(*shape);
+}
+
+PythonSession::PythonSession(const Model& model, const SessionOptions& options,
+                             bool resets_each_run)
+    : session_(without_gil("Error", [&] { return Session(model, options); })),
+      resets_each_run_(resets_each_run && model.is_stateful()) {
+  for (const TensorInfo& output : model.outputs()) output_names_.push_back(to_python(output.name));
+}
+
+template <class Inputs>
+nb::dict PythonSession::compute(const Inputs& inputs) {
+  const Results results = call([&](Session& session) { return session.run(inputs); });
+  nb::dict outputs;
+  auto name = output_names_.begin();
+  for (const NamedTensor& output : results) outputs[*name++] = to_numpy(output.tensor);
+  return outputs;
+}
+
+nb::dict PythonSession::run(nb::handle inputs) {
+  return raising("InputError", [&] {
+    if (is_list_of_inputs(model_, inputs)) return run_in_order(inputs);
+    if (is_mapping(inputs)) return compute(BorrowedInputs(model_, inputs).tensors);
+    return compute(borrow_input_at(model_, 0, inputs).tensor);
+  });
+}
+
+nb::dict PythonSession::run_in_order(nb::handle inputs) {
+  // Another thread may change the caller's list during the run, so each array is referenced here.
+  std::vector<nb::object> arrays;
+  std::vector<Tensor> tensors;
+  for (const nb::handle value : inputs) {
+    auto [array, tensor] = borrow_input_at(model_, tensors.size(), value);
+    arrays.push_back(std::move(array));
+    tensors.push_back(std::move(tensor));
+  }
+  return compute(tensors);
+}
+
+void PythonSession::reseed(std::uint64_t seed) {
+  call([seed](Session& session) { session.reseed(seed); });
+}
+
+void PythonSession::reset() {
+  call([](Session& session) { session.reset(); });
+}
 
 }  // namespace netlift::python

@@ -8,14 +8,6 @@
 #include "bindings/arrays.h"
 
 namespace netlift::python {
-namespace {
-
-template <class Field>
-void read_attribute(nb::handle object, const char* name, Field& field) {
-  field = nb::cast<Field>(object.attr(name));
-}
-
-}  // namespace
 
 nb::str to_python(std::string_view text, const char* errors) {
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
@@ -48,9 +40,8 @@ nb::object to_python(ModelFiles files) {
 }
 
 ModelFiles files_from(nb::handle files) {
-  ModelFiles result;
-  read_attribute(files, "model", result.model);
-  read_attribute(files, "weights", result.weights);
+  ModelFiles result{.model = field_of<std::string>(files, "model"),
+                    .weights = field_of<std::string>(files, "weights")};
   for (const auto [name, value] : nb::cast<nb::dict>(files.attr("contents"))) {
     result.contents[nb::cast<std::string>(name)] = {bytes_of(nb::cast<nb::bytes>(value))};
   }
@@ -58,15 +49,13 @@ ModelFiles files_from(nb::handle files) {
 }
 
 LoadOptions load_options_from(nb::handle options) {
-  LoadOptions result;
-  read_attribute(options, "signature", result.signature);
-  read_attribute(options, "outputs", result.outputs);
-  read_attribute(options, "shapes", result.shapes);
-  read_attribute(options, "replace", result.replacements);
-  read_attribute(options, "keras_version", result.keras_version);
-  read_attribute(options, "keras_backend", result.keras_backend);
-  result.precision = precision_from(options.attr("precision"));
-  return result;
+  return {.signature = field_of<std::string>(options, "signature"),
+          .outputs = field_of<decltype(LoadOptions::outputs)>(options, "outputs"),
+          .shapes = field_of<decltype(LoadOptions::shapes)>(options, "shapes"),
+          .replacements = field_of<decltype(LoadOptions::replacements)>(options, "replace"),
+          .keras_version = field_of<std::string>(options, "keras_version"),
+          .keras_backend = field_of<std::string>(options, "keras_backend"),
+          .precision = precision_from(options.attr("precision"))};
 }
 
 Precision precision_from(nb::handle name) {

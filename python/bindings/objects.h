@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text/format.h"
 #include "bindings/submodule.h"
 #include "netlift/files.h"
 #include "netlift/layer.h"
@@ -15,6 +16,14 @@ namespace netlift::python {
 /// A class or function of one of the package's Python modules.
 inline nb::object imported(const char* module, const char* name) {
   return nb::module_::import_(module).attr(name);
+}
+
+/// An attribute of one of the package's classes. Raises TypeError if it has another type.
+template <class Field = double>
+Field field_of(nb::handle object, const char* name) {
+  const nb::object value = object.attr(name);
+  if (Field field{}; nb::try_cast(value, field)) return field;
+  throw nb::type_error(text(name, " cannot be ", nb::repr(value).c_str()).c_str());
 }
 
 /// Names come from a model's file and may not be UTF-8. `errors` is as in `bytes.decode`: by

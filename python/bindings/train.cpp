@@ -17,14 +17,6 @@ namespace {
 
 constexpr const char* training_error = "TrainingError";
 
-template <class Field = double>
-Field field_of(nb::handle object, const char* name) {
-  Field field{};
-  const nb::object value = object.attr(name);
-  if (nb::try_cast(value, field)) return field;
-  throw nb::type_error(text(name, " cannot be ", nb::repr(value).c_str()).c_str());
-}
-
 bool is_instance(nb::handle object, const char* class_name) {
   return nb::isinstance(object, imported("netlift", class_name));
 }

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from numpy.typing import ArrayLike, NDArray
 
 from netlift._errors import ModelWarning
-from netlift._loading import Precision, checked_precision, load
+from netlift._loading import Precision, checked_precision, load, one_of
 from netlift._native.convert import write_model
 from netlift._native.model import Model
 from netlift._tensor_info import TensorInfo
@@ -66,9 +66,7 @@ def convert(
         external_data: Put ONNX's weights in a file beside `path`, as is done anyway above 2 GB.
         metadata: Text to store with an ONNX model.
     """
-    target = to or ("onnx" if Path(path).suffix == ".onnx" else None)
-    if target not in ("onnx", "paddle"):
-        raise ValueError(f'to is "onnx" or "paddle", not {to!r}')
+    target = one_of(("onnx", "paddle"), "to", to or ("onnx" if Path(path).suffix == ".onnx" else ""))
     checked_precision(precision)
     model = model if isinstance(model, Model) else load(model)
     if inputs is None or isinstance(inputs, Mapping):
@@ -77,7 +75,7 @@ def convert(
         arrays = {model.inputs[0].name: inputs}
     else:
         raise ValueError(f"{model.name} has {len(model.inputs)} inputs, so give them by name")
-    fields = write_model(
+    conversion = write_model(
         model,
         os.fspath(path),
         target,
@@ -89,8 +87,6 @@ def convert(
         bool(external_data),
         dict(metadata or {}),
     )
-    fields["states"] = [State(*state) for state in fields["states"]]
-    conversion = Conversion(**fields)
     for note in conversion.notes:
         warnings.warn(f"{model.name}: {note}", ModelWarning, stacklevel=2)
     return conversion

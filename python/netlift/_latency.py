@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netlift._loading import Precision, checked_precision, checked_threads, load
+from netlift._loading import Precision, checked_precision, checked_threads, load, one_of
 from netlift._native import latency as native
 from netlift._native.model import Model
 
@@ -42,12 +42,6 @@ def _as_model(given: Architecture) -> Model:
     return load(given.encode() if isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith("{") else given)
 
 
-def _checked_style(style: Style) -> Style:
-    if style not in get_args(Style):
-        raise ValueError(f"style is one of {get_args(Style)}, not {style!r}")
-    return style
-
-
 class LatencyTable:
     """How long kernels take on one machine. Any number of threads may use it.
 
@@ -74,9 +68,8 @@ class LatencyTable:
         style: Style = "netlift",
     ) -> "LatencyTable":
         """Measures this machine. A table in a style of PaddleSlim's starts empty."""
-        return cls(
-            native.calibrate(_checked_style(style), checked_threads(threads), checked_precision(precision), seconds)
-        )
+        one_of(get_args(Style), "style", style)
+        return cls(native.calibrate(style, checked_threads(threads), checked_precision(precision), seconds))
 
     def with_kernels_of(self, models: Architecture | Iterable[Architecture]) -> "LatencyTable":
         """Measures those of the models' kernels that this table lacks, and returns a copy that has them too."""
@@ -108,4 +101,4 @@ class LatencyTable:
 
 def latency_keys(model: Architecture, style: Style = "netlift") -> list[KernelLatency]:
     """The model's kernels with their keys. In a style of PaddleSlim's, an op that has no key has an empty one."""
-    return [KernelLatency(*kernel) for kernel in native.keys(_as_model(model), _checked_style(style))]
+    return [KernelLatency(*kernel) for kernel in native.keys(_as_model(model), one_of(get_args(Style), "style", style))]

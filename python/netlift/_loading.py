@@ -5,16 +5,16 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar, get_args
 
 from netlift._errors import ModelWarning
 from netlift._files import ModelFiles
-from netlift._native.load import from_files, from_path
-from netlift._native.model import Model
+from netlift._native.model import Model, from_files, from_path
 
 Bytes = bytes | bytearray | memoryview
 Precision = Literal["fp32", "fp16"]
 Shape = Sequence[int | None]
+Choice = TypeVar("Choice")
 
 MAX_THREADS = 1024
 
@@ -50,10 +50,17 @@ def _text(argument: str, value: object) -> str:
     return value
 
 
+def one_of(choices: Sequence[object], argument: str, value: Choice) -> Choice:
+    """Returns `value`, which must be among the choices. A None among them is the default, and is not suggested."""
+    if value not in choices:
+        names = tuple(choice for choice in choices if choice is not None)
+        wanted = f'"{names[0]}" or "{names[1]}"' if len(names) == 2 else f"one of {names}"
+        raise ValueError(f"{argument} is {wanted}, not {value!r}")
+    return value
+
+
 def checked_precision(precision: Precision | None) -> Precision | None:
-    if precision not in (None, "fp32", "fp16"):
-        raise ValueError(f'precision is "fp32" or "fp16", not {precision!r}')
-    return precision
+    return one_of((None, *get_args(Precision)), "precision", precision)
 
 
 def checked_threads(threads: int | None) -> int:

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from netlift._errors import LoadError, make_error
 from netlift._files import ModelFiles
 from netlift._loading import Options, Origin
-from netlift._native.load import from_files
-from netlift._native.model import Model
+from netlift._native.model import Model, from_files
 
 FORMAT_VERSION = 1
 

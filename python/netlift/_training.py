@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from netlift._dense import Adam, Dense, DenseValues, Optimizer
 from netlift._errors import TrainingError
-from netlift._loading import Options, Origin, Precision, Shape, checked_precision, checked_threads, sizes_of
+from netlift._loading import Options, Origin, Precision, Shape, checked_precision, checked_threads, one_of, sizes_of
 from netlift._native.model import Model
 from netlift._native.train import new_trainer
 from netlift._tensor_info import TensorInfo
@@ -122,8 +122,7 @@ class Trainer:
         seed: int = 0,
         threads: int | None = None,
     ) -> None:
-        if loss not in (None, "cross_entropy", "squared_error"):
-            raise ValueError(f'loss is "cross_entropy" or "squared_error", not {loss!r}')
+        one_of((None, "cross_entropy", "squared_error"), "loss", loss)
         if tensor is not None and not isinstance(base, Model):
             raise ValueError("tensor names a part of a loaded model, and there is none")
         if not 0 <= operator.index(seed) < 2**64:

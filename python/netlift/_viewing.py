@@ -4,7 +4,7 @@ import os
 from typing import Literal, get_args
 
 from netlift._latency import LatencyTable
-from netlift._loading import load
+from netlift._loading import load, one_of
 from netlift._native.model import Model
 from netlift._native.view import draw
 
@@ -30,10 +30,8 @@ def view(
         measure: Time the layers on this machine, on random inputs.
         table: A latency table from which to predict the layers' times.
     """
-    if format not in ("html", "svg"):
-        raise ValueError(f'format is "html" or "svg", not {format!r}')
-    if color not in (None, *get_args(Color)):
-        raise ValueError(f"color is one of {get_args(Color)}, not {color!r}")
+    one_of(("html", "svg"), "format", format)
+    one_of((None, *get_args(Color)), "color", color)
     return draw(
         model if isinstance(model, Model) else load(model),
         format == "svg",

@@ -20,8 +20,8 @@ from pyspark.ml.model_cache import ModelCache
 from pyspark.sql import Column, functions, types
 
 from netlift._errors import InputError, UnsupportedError
-from netlift._native.model import Model
-from netlift._native.spark import handles_missing, rows_are_independent
+from netlift._loading import one_of
+from netlift._native.model import Model, handles_missing, rows_are_independent
 from netlift._pickling import pack, unpack
 from netlift._tensor_info import TensorInfo
 
@@ -204,8 +204,7 @@ def udf(
     """
     if batch_size < 1:
         raise ValueError(f"batch_size must be at least 1, not {batch_size}")
-    if missing not in (None, "null", "nan"):
-        raise ValueError(f'missing is "null" or "nan", not {missing!r}')
+    one_of((None, "null", "nan"), "missing", missing)
     if model.is_stateful or not model.inputs:
         raise UnsupportedError(f"{model.name}: a model that is stateful or has no input cannot score rows")
     # Making a session lets a model that cannot run fail here on the driver, and not on every executor.

@@ -25,4 +25,9 @@ Content load(const std::filesystem::path& path, const TableOptions& options = {}
 Content load_bytes(const std::string& name, std::string_view bytes,
                    const TableOptions& options = {});
 
+/// The names of a model's classes, from a file with one to a line or from JSON.
+/// The file is UTF-8 unless `encoding` names another. An error starts with the path.
+std::vector<std::string> load_labels(const std::filesystem::path& path,
+                                     const std::string& encoding = {});
+
 }  // namespace netlift::io

@@ -2,9 +2,9 @@
 
 #include "base/fail.h"
 #include "cli/command.h"
-#include "io/arrays/csv_writer.h"
 #include "io/load.h"
 #include "io/pictures/picture.h"
+#include "io/save.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 #include "tensor/elements.h"

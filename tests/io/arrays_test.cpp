@@ -1,9 +1,7 @@
 #include <cmath>
 #include <map>
 
-#include "io/arrays/npy.h"
-#include "io/arrays/npz.h"
-#include "io/labels.h"
+#include "io/arrays/numpy.h"
 #include "io/load.h"
 #include "io/save.h"
 #include "netlift/error.h"

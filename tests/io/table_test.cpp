@@ -1,6 +1,6 @@
 #include "io/tables/csv_reader.h"
 
-#include "io/common/text_decoder.h"
+#include "io/common/input_file.h"
 #include "support/scratch.h"
 #include "support/tensors.h"
 

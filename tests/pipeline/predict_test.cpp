@@ -2,7 +2,7 @@
 
 #include "base/text/format.h"
 #include "io/load.h"
-#include "pipeline/predict/loading.h"
+#include "pipeline/predict/inputs.h"
 #include "support/error_kinds.h"
 #include "support/scratch.h"
 #include "support/tensors.h"

@@ -170,7 +170,8 @@ def test_each_binding_has_a_stub_with_the_same_names():
     def compare(bound, declared):
         nodes = {node.name: node for node in declared.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
         assigned = {node.targets[0].id for node in declared.body if isinstance(node, ast.Assign)}
-        assert {name for name in vars(bound) if not name.startswith("__")} == {*nodes, *assigned}
+        final = {node.target.id for node in declared.body if ": Final[" in ast.unparse(node).partition("\n")[0]}
+        assert {name for name in vars(bound) if not name.startswith("__")} == {*nodes, *assigned, *final}
         for name, node in nodes.items():
             if isinstance(node, ast.ClassDef):
                 compare(getattr(bound, name), node)

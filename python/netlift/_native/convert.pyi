@@ -1,7 +1,6 @@
-from typing import Any
-
 from numpy.typing import ArrayLike
 
+from netlift._converting import Conversion
 from netlift._native.model import Model
 
 def write_model(
@@ -16,4 +15,4 @@ def write_model(
     external_data: bool,
     metadata: dict[str, str],
     /,
-) -> dict[str, Any]: ...
+) -> Conversion: ...

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,23 +14,15 @@ _Inputs: TypeAlias = ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 class Layer:
     """One of the file's own layers, before any rewrite."""
 
-    @property
-    def name(self) -> str: ...
-    @property
-    def type(self) -> str: ...
-    @property
-    def settings(self) -> dict[str, Any]: ...
-    @property
-    def inputs(self) -> list[str]: ...
-    @property
-    def outputs(self) -> list[TensorInfo]: ...
-    @property
-    def weights(self) -> dict[str, NDArray[Any]]:
-        """Copies of its weights, under the file's names and in the file's order, dtype and layout."""
-    @property
-    def parameters(self) -> int: ...
-    @property
-    def macs(self) -> int | None: ...
+    name: Final[str]
+    type: Final[str]
+    settings: Final[dict[str, Any]]
+    inputs: Final[list[str]]
+    outputs: Final[list[TensorInfo]]
+    weights: Final[dict[str, NDArray[Any]]]
+    """Copies of its weights, under the file's names and in the file's order, dtype and layout."""
+    parameters: Final[int]
+    macs: Final[int | None]
 
 class Session:
     """Runs a model, and carries its state from run to run."""
@@ -54,39 +46,28 @@ class Model:
         """What `netlift inspect --json` prints."""
     def read_files(self) -> ModelFiles:
         """Reads the model's files again. Raises LoadError if one has changed since."""
-    @property
-    def paths(self) -> list[Path]:
-        """Every file that the model was read from; none if it came from memory."""
-    @property
-    def name(self) -> str: ...
-    @property
-    def format(self) -> str: ...
-    @property
-    def saved_with(self) -> str: ...
-    @property
-    def inputs(self) -> list[TensorInfo]: ...
-    @property
-    def outputs(self) -> list[TensorInfo]: ...
-    @property
-    def tensors(self) -> list[TensorInfo]:
-        """Every tensor that `outputs` and `shapes` can name."""
-    @property
-    def layers(self) -> list[Layer]: ...
-    @property
-    def unsupported(self) -> list[str]:
-        """One line for each layer that the outputs need and netlift cannot compute."""
-    @property
-    def metadata(self) -> dict[str, str]: ...
-    @property
-    def notes(self) -> list[str]:
-        """What the reader had to assume about the file."""
-    @property
-    def parameters(self) -> int: ...
-    @property
-    def macs(self) -> int | None: ...
-    @property
-    def has_weights(self) -> bool: ...
-    @property
-    def is_stateful(self) -> bool: ...
-    @property
-    def _origin(self) -> Origin: ...
+    paths: Final[list[Path]]
+    """Every file that the model was read from; none if it came from memory."""
+    name: Final[str]
+    format: Final[str]
+    saved_with: Final[str]
+    inputs: Final[list[TensorInfo]]
+    outputs: Final[list[TensorInfo]]
+    tensors: Final[list[TensorInfo]]
+    """Every tensor that `outputs` and `shapes` can name."""
+    layers: Final[list[Layer]]
+    unsupported: Final[list[str]]
+    """One line for each layer that the outputs need and netlift cannot compute."""
+    metadata: Final[dict[str, str]]
+    notes: Final[list[str]]
+    """What the reader had to assume about the file."""
+    parameters: Final[int]
+    macs: Final[int | None]
+    has_weights: Final[bool]
+    is_stateful: Final[bool]
+    _origin: Final[Origin]
+
+def from_path(path: str, weights: str, origin: Origin, /) -> Model: ...
+def from_files(origin: Origin, /) -> Model: ...
+def handles_missing(model: Model, /) -> list[bool]: ...
+def rows_are_independent(model: Model, row_shapes: list[list[int]], /) -> bool: ...

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iconv.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -8,9 +10,32 @@
 #include <string>
 #include <string_view>
 
-#include "io/common/text_decoder.h"
-
 namespace netlift::io {
+
+/// The end of a message about text that is not UTF-8, which says how to name its encoding.
+std::string encoding_advice();
+
+/// Turns text into UTF-8, a block at a time.
+class TextDecoder {
+ public:
+  /// Fails unless iconv knows an encoding of this name.
+  explicit TextDecoder(std::string encoding);
+  TextDecoder(const TextDecoder&) = delete;
+  TextDecoder& operator=(const TextDecoder&) = delete;
+  ~TextDecoder() { iconv_close(converter_); }
+
+  /// If the block ends within a character, that character is returned with the next block.
+  /// Fails at bytes that the encoding does not have.
+  std::string decode(std::string_view block, bool is_last);
+
+ private:
+  std::string encoding_;
+  iconv_t converter_;
+  // The start of a character that the last block cut in two.
+  std::string pending_;
+  // How many bytes have been decoded, so that an error can give its position.
+  std::uint64_t done_ = 0;
+};
 
 /// A file, a pipe or bytes in memory, read in large blocks. The first block can be looked at to
 /// tell the format without consuming it, which matters because a pipe cannot rewind. A UTF-8

@@ -9,7 +9,6 @@
 
 #include "io/pictures/normalization.h"
 #include "io/pictures/picture.h"
-#include "io/pictures/resize.h"
 #include "netlift/layer.h"
 #include "netlift/picture.h"
 

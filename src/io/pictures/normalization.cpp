@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <sstream>
 
 #include "base/fail.h"
+#include "base/text/strings.h"
 #include "base/text/suggestion.h"
 
 namespace netlift::io {
@@ -49,16 +49,6 @@ constexpr std::array<Preset, 23> presets{{
     {"xception", Mode::tf},
 }};
 
-// Drops letter case and separators, which differ between Keras's module (mobilenet_v2) and its
-// class (MobileNetV2).
-std::string canonical_name(std::string_view name) {
-  std::string result;
-  for (const unsigned char letter : name) {
-    if (letter != '_' && letter != '-') result += static_cast<char>(std::tolower(letter));
-  }
-  return result;
-}
-
 bool is_named(const Preset& preset, const std::string& name) {
   const std::string stem = canonical_name(preset.name);
   if (!name.starts_with(stem)) return false;
@@ -88,6 +78,12 @@ std::string list_of(const std::vector<double>& numbers) {
 }
 
 }  // namespace
+
+std::string canonical_name(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
+  return letters;
+}
 
 std::vector<std::string> preset_names() {
   std::vector<std::string> names;

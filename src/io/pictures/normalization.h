@@ -17,6 +17,10 @@ struct Normalization {
   bool operator==(const Normalization&) const = default;
 };
 
+/// A name without letter case and separators, which differ between Keras's module (mobilenet_v2)
+/// and its class (MobileNetV2).
+std::string canonical_name(std::string_view name);
+
 /// The presets, each named after a family in `keras.applications` or one of Keras's modes.
 std::vector<std::string> preset_names();
 

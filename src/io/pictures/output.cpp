@@ -1,4 +1,4 @@
-#include "io/pictures/output.h"
+#include "io/pictures/picture.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
+#include "netlift/picture.h"
 #include "netlift/tensor.h"
 
 namespace netlift::io {
@@ -10,8 +12,7 @@ namespace netlift::io {
 /// The most pixels in a picture, which is checked before it is decoded.
 inline constexpr std::int64_t max_pixels = std::int64_t{1} << 27;
 
-/// A decoded picture, apply_exif_orientation. No gamma curve or colour profile is applied, as in
-/// Pillow.
+/// A decoded picture, turned upright. No gamma curve or colour profile is applied, as in Pillow.
 struct Picture {
   /// uint8 or uint16 [height, width, channels]: grey, grey and alpha, RGB, or RGBA.
   Tensor pixels;
@@ -39,5 +40,27 @@ void check_picture_size(std::int64_t height, std::int64_t width);
 /// Rotates or mirrors the pixels as the orientation tag in `exif` (a TIFF header and directory)
 /// says. Damaged EXIF data is ignored.
 Picture apply_exif_orientation(const Tensor& pixels, std::string_view exif);
+
+/// In the order of the enumeration.
+inline constexpr std::array<std::string_view, 4> resampling_names{"nearest", "bilinear", "bicubic",
+                                                                  "lanczos"};
+
+/// Resizes pixels of uint8 or uint16, shaped [height, width, channels], as Pillow's `resize`
+/// does. Eight-bit samples come out equal to Pillow's.
+Tensor resized(const Tensor& pixels, std::int64_t height, std::int64_t width,
+               Resampling resampling);
+
+/// The first of the ranges 0 to 1, -1 to 1 and 0 to 255 that the values fit. Fails if they fit
+/// none.
+PixelRange infer_pixel_range(const Tensor& values);
+
+/// Fails if the values lie far outside a range that was inferred from an earlier output.
+void require_within(const Tensor& values, PixelRange range);
+
+/// How many pictures an output holds. Fails if its shape is not that of pictures.
+std::int64_t picture_count(const std::vector<std::int64_t>& shape);
+
+/// One of an output's pictures in 8 bits, with values past the range clipped.
+Picture picture_from(const Tensor& output, std::int64_t index, PixelRange range, bool is_bgr);
 
 }  // namespace netlift::io

@@ -1,4 +1,4 @@
-#include "io/pictures/resize.h"
+#include "io/pictures/picture.h"
 
 #include <algorithm>
 #include <cmath>

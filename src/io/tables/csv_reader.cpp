@@ -30,7 +30,7 @@ CsvReader::CsvReader(std::unique_ptr<InputFile> file, const TableOptions& option
       splitter_(*file_, layout_.separator),
       // Spreadsheets separate with semicolons in the countries that write decimal commas.
       numbers_(layout_.decimal_mark, layout_.separator == ';') {
-  set_columns(layout_.header, layout_.is_numeric, layout_.is_blank);
+  set_columns(layout_.header, layout_.columns);
 }
 
 bool CsvReader::next() {

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "io/common/input_file.h"
-#include "io/tables/cell_parser.h"
 #include "io/tables/layout.h"
 #include "io/tables/rows.h"
 #include "io/tables/table_reader.h"

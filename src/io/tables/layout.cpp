@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "base/option.h"
-#include "io/common/text_decoder.h"
+#include "io/common/input_file.h"
 #include "io/tables/numbers.h"
 #include "io/tables/rows.h"
 
@@ -97,17 +97,13 @@ std::size_t width_of(Rows rows) {
   return width;
 }
 
-ColumnSurvey survey_of(Rows rows, std::size_t column) {
-  ColumnSurvey survey;
-  for (const Row& row : rows) survey.add(cell_at(row, column));
-  return survey;
-}
-
-std::vector<bool> numeric_columns(Rows rows, std::size_t width) {
-  std::vector<bool> is_numeric(width);
-  for (std::size_t column = 0; column < width; ++column)
-    is_numeric[column] = survey_of(rows, column).is_numeric();
-  return is_numeric;
+std::vector<ColumnSurvey> survey_columns(Rows rows, std::size_t width) {
+  std::vector<ColumnSurvey> columns(width);
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < width; ++column)
+      columns[column].add(cell_at(row, column));
+  }
+  return columns;
 }
 
 bool has_fractions(Rows rows) {
@@ -160,11 +156,11 @@ bool is_run_of_years(const Row& row) {
 
 // Detects a first row that may be data with bad cells, such as "NA" or "5%", rather than a header.
 // If all its cells in the numeric columns are like that, returns one of them; otherwise nothing.
-std::string_view faulty_number_in(const Row& row, const std::vector<bool>& is_numeric) {
+std::string_view faulty_number_in(const Row& row, const std::vector<ColumnSurvey>& columns) {
   std::string_view found;
-  for (std::size_t column = 0; column < is_numeric.size(); ++column) {
+  for (std::size_t column = 0; column < columns.size(); ++column) {
     const std::string_view cell = cell_at(row, column);
-    if (!is_numeric[column] || cell.empty()) continue;
+    if (!columns[column].is_numeric() || cell.empty()) continue;
     if (!is_missing(cell) && !is_formatted_number(cell)) return {};
     found = cell;
   }
@@ -179,9 +175,9 @@ bool starts_with_header(Rows rows, std::size_t width) {
     fail("row ", first.number, " may be a header or data, as it holds ", cause..., "; say ",
          option("header", "yes"), " or ", option("header", "no"));
   };
-  const std::vector<bool> is_numeric = numeric_columns(rows.subspan(1), width);
+  const std::vector<ColumnSurvey> columns = survey_columns(rows.subspan(1), width);
   if (std::ranges::none_of(first.cells, is_number)) {
-    const std::string_view faulty = faulty_number_in(first, is_numeric);
+    const std::string_view faulty = faulty_number_in(first, columns);
     if (!faulty.empty()) refuse("\"", faulty, "\" above numbers");
     return true;
   }
@@ -192,7 +188,7 @@ bool starts_with_header(Rows rows, std::size_t width) {
     const std::string_view cell = cell_at(first, column);
     if (is_number(cell)) {
       counts_from_zero &= cell == text(counted++);
-    } else if (is_numeric[column] && word.empty()) {
+    } else if (columns[column].is_numeric() && word.empty()) {
       word = cell;
     }
   }
@@ -241,11 +237,11 @@ void take_header(TableLayout& layout, const Row& row, std::string_view start) {
   layout.width = header.size();
 }
 
-char decimal_mark_in(Rows rows, const std::vector<bool>& is_numeric) {
+char decimal_mark_in(Rows rows, const std::vector<ColumnSurvey>& columns) {
   std::map<char, std::size_t> counts;
   for (const Row& row : rows) {
-    for (std::size_t column = 0; column < is_numeric.size(); ++column) {
-      if (is_numeric[column]) ++counts[decimal_mark_of(cell_at(row, column))];
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      if (columns[column].is_numeric()) ++counts[decimal_mark_of(cell_at(row, column))];
     }
   }
   if ((counts['.'] == 0) == (counts[','] == 0)) return 0;
@@ -253,14 +249,6 @@ char decimal_mark_in(Rows rows, const std::vector<bool>& is_numeric) {
 }
 
 }  // namespace
-
-void ColumnSurvey::add(std::string_view cell) {
-  if (is_missing(cell)) return;
-  is_blank_ = false;
-  // The vote leans towards numbers, which is the safe mistake: a column of text is left out with
-  // only a note, whereas a bad cell in a column of numbers is refused.
-  votes_ += is_number(cell) || is_formatted_number(cell) ? 3 : -2;
-}
 
 TableLayout infer_layout(std::string_view start, bool is_whole, const TableOptions& options) {
   require(start.find('\0') == start.npos, "the table is not UTF-8, and may be UTF-16",
@@ -289,13 +277,9 @@ TableLayout infer_layout(std::string_view start, bool is_whole, const TableOptio
     ++layout.first_row;
     rows = rows.subspan(1);
   }
-  for (std::size_t column = 0; column < layout.width; ++column) {
-    const ColumnSurvey survey = survey_of(rows, column);
-    layout.is_numeric.push_back(survey.is_numeric());
-    layout.is_blank.push_back(survey.is_blank());
-  }
+  layout.columns = survey_columns(rows, layout.width);
   layout.decimal_mark =
-      options.decimal_mark != 0 ? options.decimal_mark : decimal_mark_in(rows, layout.is_numeric);
+      options.decimal_mark != 0 ? options.decimal_mark : decimal_mark_in(rows, layout.columns);
   return layout;
 }
 

@@ -20,24 +20,7 @@ struct TableLayout {
   std::size_t width = 0;
   /// The number of the first row that holds data.
   std::int64_t first_row = 1;
-  /// For each column, whether most of its cells are numbers.
-  std::vector<bool> is_numeric;
-  /// For each column, whether all its values are missing.
-  std::vector<bool> is_blank;
-};
-
-/// Judges from a sample of a column's cells whether it holds numbers.
-class ColumnSurvey {
- public:
-  void add(std::string_view cell);
-  /// True if enough of the cells that have a value are numbers.
-  bool is_numeric() const { return votes_ > 0; }
-  /// True if no cell has a value.
-  bool is_blank() const { return is_blank_; }
-
- private:
-  std::int64_t votes_ = 0;
-  bool is_blank_ = true;
+  std::vector<ColumnSurvey> columns;
 };
 
 /// Infers what `options` leave open from the start of a file. `is_whole` says that the file has no

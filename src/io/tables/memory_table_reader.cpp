@@ -5,7 +5,6 @@
 
 #include "base/error_context.h"
 #include "base/text/strings.h"
-#include "io/tables/layout.h"
 #include "tensor/element_text.h"
 #include "tensor/elements.h"
 
@@ -39,22 +38,19 @@ MemoryTableReader::MemoryTableReader(const Table& table, char decimal_mark)
       rows_(with_context(table.name, [&] { return row_count(table); })),
       text_numbers_(decimal_mark, false) {
   std::vector<std::string> header;
-  std::vector<bool> is_numeric;
-  std::vector<bool> is_blank;
+  std::vector<ColumnSurvey> surveys;
   const std::int64_t sampled = std::min<std::int64_t>(rows_, max_sampled_rows);
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    ColumnSurvey survey;
+    ColumnSurvey& survey = surveys.emplace_back();
     // One value settles that a tensor is numeric, and wide tables have thousands of them.
     const auto is_settled = [&] { return numbers_in(column) != nullptr && survey.is_numeric(); };
     for (std::int64_t index = 0; index < sampled && !is_settled(); ++index) {
       survey.add(trimmed(cell_at(index, column)));
     }
     header.push_back(table.columns[column].name);
-    is_numeric.push_back(survey.is_numeric());
-    is_blank.push_back(survey.is_blank());
   }
   if (std::ranges::all_of(header, &std::string::empty)) header.clear();
-  set_columns(std::move(header), std::move(is_numeric), std::move(is_blank));
+  set_columns(std::move(header), std::move(surveys));
 }
 
 std::string MemoryTableReader::cell_at(std::int64_t index, std::size_t column) const {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <string>
 
-#include "io/tables/cell_parser.h"
 #include "io/tables/table_reader.h"
 #include "netlift/table.h"
 

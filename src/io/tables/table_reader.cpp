@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
-#include <utility>
 
 #include "base/fail.h"
+#include "base/option.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
-#include "io/common/text_decoder.h"
+#include "io/common/input_file.h"
 #include "io/common/words.h"
 #include "io/json/reader.h"
+#include "io/tables/numbers.h"
 
 namespace netlift::io {
 namespace {
@@ -27,13 +28,19 @@ std::string quoted_cell(std::string_view cell) {
   return text('"', cell.substr(0, max_shown), cell.size() > max_shown ? "...\"" : "\"");
 }
 
-void TableReader::set_columns(std::vector<std::string> header, std::vector<bool> is_numeric,
-                              std::vector<bool> is_blank) {
+void ColumnSurvey::add(std::string_view cell) {
+  if (is_missing(cell)) return;
+  is_blank_ = false;
+  // The vote leans towards numbers, which is the safe mistake: a column of text is left out with
+  // only a note, whereas a bad cell in a column of numbers is refused.
+  votes_ += is_number(cell) || is_formatted_number(cell) ? 3 : -2;
+}
+
+void TableReader::set_columns(std::vector<std::string> header, std::vector<ColumnSurvey> columns) {
   has_header_ = !header.empty();
   names_ = std::move(header);
-  while (names_.size() < is_numeric.size()) names_.push_back(text(names_.size() + 1));
-  is_numeric_ = std::move(is_numeric);
-  is_blank_ = std::move(is_blank);
+  columns_ = std::move(columns);
+  while (names_.size() < columns_.size()) names_.push_back(text(names_.size() + 1));
 }
 
 std::size_t TableReader::column(std::string_view name) const {
@@ -85,6 +92,36 @@ void TableReader::refuse(std::size_t column, std::string_view cause) const {
   fail(name_, ": row ", row(), ", column ",
        is_named ? quoted_cell(names_[column]) : text(column + 1), ": ", cause,
        advice_unless_utf8({&word, 1}));
+}
+
+double CellParser::number(std::string_view word, const TableReader& table, std::size_t column) {
+  const auto refuse = [&](const auto&... cause) {
+    table.refuse(column, text(quoted_cell(word), cause...));
+  };
+  const char mark = decimal_mark_ != 0 ? decimal_mark_ : decimal_mark_of(word);
+  const std::optional<double> value = parse_cell(word, mark != 0 ? mark : '.');
+  if (!value || !std::isfinite(*value)) {
+    if (word.empty()) table.refuse(column, "the cell is empty, but a number is needed");
+    if (value || !is_number(word)) refuse(" is not a number");
+    refuse(" does not have this table's decimal mark, which is \"", mark, "\"; see ",
+           option("decimal"));
+  }
+  if (decimal_mark_ != 0) return *value;
+
+  const auto refuse_as_ambiguous = [&](const auto&... cause) {
+    refuse(cause..., "; say ", option("decimal", "point"), " or ", option("decimal", "comma"));
+  };
+  if (mark == 0 && word.find_first_of(".,") != word.npos && parse_cell(word, ',') != value) {
+    if (suspects_comma_ || word.find(',') != word.npos) {
+      refuse_as_ambiguous(" may be ", *value, " or ", *parse_cell(word, ','));
+    }
+    has_assumed_point_ = true;
+  }
+  if (mark == ',' && has_assumed_point_) {
+    refuse_as_ambiguous(" has a decimal comma, and a point was taken for one before it");
+  }
+  suspects_comma_ |= mark == ',';
+  return *value;
 }
 
 }  // namespace netlift::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -22,6 +23,20 @@ struct TableOptions {
 /// How many of a table's first rows are looked at to infer its layout and its columns' types.
 inline constexpr std::size_t max_sampled_rows = 1000;
 
+/// Judges from a sample of a column's cells whether it holds numbers.
+class ColumnSurvey {
+ public:
+  void add(std::string_view cell);
+  /// True if enough of the cells that have a value are numbers.
+  bool is_numeric() const { return votes_ > 0; }
+  /// True if no cell has a value.
+  bool is_blank() const { return is_blank_; }
+
+ private:
+  std::int64_t votes_ = 0;
+  bool is_blank_ = true;
+};
+
 /// Reads a table one row at a time, whether from a file (CsvReader) or from memory
 /// (MemoryTableReader). Every error starts with the table's name, and gives the row and the column
 /// where it can.
@@ -41,9 +56,9 @@ class TableReader {
   /// column's number from 1, unless the header itself consists of such numbers.
   std::size_t column(std::string_view name) const;
   /// True if most of the column's cells in the first rows are numbers.
-  bool is_numeric(std::size_t column) const { return is_numeric_[column]; }
+  bool is_numeric(std::size_t column) const { return columns_[column].is_numeric(); }
   /// True if all of the column's cells in the first rows are empty, "NA" or the like.
-  bool is_blank(std::size_t column) const { return is_blank_[column]; }
+  bool is_blank(std::size_t column) const { return columns_[column].is_blank(); }
 
   /// Moves to the first or the next row of data. False at the end. Fails if there are no rows.
   virtual bool next() = 0;
@@ -67,9 +82,8 @@ class TableReader {
  protected:
   explicit TableReader(std::string name) : name_(std::move(name)) {}
 
-  /// `header` is empty if the table has none. The others have an entry for each column.
-  void set_columns(std::vector<std::string> header, std::vector<bool> is_numeric,
-                   std::vector<bool> is_blank);
+  /// `header` is empty if the table has none.
+  void set_columns(std::vector<std::string> header, std::vector<ColumnSurvey> columns);
   /// `number(column)`, which must be whole and too small to have been rounded.
   std::int64_t exact_integer(std::size_t column) const;
 
@@ -77,11 +91,33 @@ class TableReader {
   std::string name_;
   bool has_header_ = false;
   std::vector<std::string> names_;
-  std::vector<bool> is_numeric_;
-  std::vector<bool> is_blank_;
+  std::vector<ColumnSurvey> columns_;
 };
 
 /// A cell in quotes for a message, cut short if it is long.
 std::string quoted_cell(std::string_view cell);
+
+/// Turns the text in a table's cells into numbers.
+///
+/// "1.234" and "1,234" mean different numbers in different countries. If the table's decimal mark
+/// is not known, each cell is read in the only way that it can be. A cell that can be read in both
+/// ways is refused, unless it has a point and nothing in the table suggests decimal commas.
+class CellParser {
+ public:
+  /// `decimal_mark` is 0 if it is not known. `suspects_comma` is for a table that has another sign
+  /// of decimal commas, such as semicolons between its cells.
+  CellParser(char decimal_mark, bool suspects_comma)
+      : decimal_mark_(decimal_mark), suspects_comma_(suspects_comma) {}
+
+  /// The finite number that `word` spells. It is the cell in this column of the table's current
+  /// row, which a refusal names.
+  double number(std::string_view word, const TableReader& table, std::size_t column);
+
+ private:
+  char decimal_mark_;
+  bool suspects_comma_;
+  // An ambiguous cell was read with a decimal point, so a later decimal comma is a contradiction.
+  bool has_assumed_point_ = false;
+};
 
 }  // namespace netlift::io

@@ -9,7 +9,6 @@
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
 #include "io/common/words.h"
-#include "pipeline/common/id_names.h"
 #include "pipeline/common/shapes.h"
 #include "tensor/elements.h"
 

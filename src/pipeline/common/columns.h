@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/tables/table_reader.h"
@@ -57,5 +58,9 @@ std::vector<std::string> names_at(const io::TableReader& table, const ColumnIndi
 
 /// Fills `row` from the table's current row. Fails at a cell that the row's dtype cannot hold.
 void read_cells(const io::TableReader& table, const ColumnIndices& columns, Tensor& row);
+
+/// True if a column of this name tells rows apart, and is no measurement: "id", "CustomerID",
+/// "order_no", "index", or what pandas and R call an index.
+bool is_id_name(std::string_view name);
 
 }  // namespace netlift::pipeline

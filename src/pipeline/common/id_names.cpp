@@ -1,4 +1,4 @@
-#include "pipeline/common/id_names.h"
+#include "pipeline/common/columns.h"
 
 #include <algorithm>
 #include <array>

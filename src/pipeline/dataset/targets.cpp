@@ -122,9 +122,7 @@ void require_plausible_classes(const std::vector<std::string>& names) {
   require(are_classes, "the targets are ", classes, " different whole numbers, from ",
           counts.begin()->first.second, " to ", counts.rbegin()->first.second, "; say ",
           option("loss", "squared-error"), " if they are quantities, or ",
-          option("loss", "cross-entropy"),
-          " if they are "
-          "classes");
+          option("loss", "cross-entropy"), " if they are classes");
 }
 
 }  // namespace

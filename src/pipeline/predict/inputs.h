@@ -1,14 +1,18 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "netlift/model.h"
 #include "netlift/predict_options.h"
+#include "netlift/source.h"
 #include "pipeline/predict/batches.h"
 #include "pipeline/predict/sources.h"
 
+// Gives the user's data to a model: finds each source's input, and loads the model to suit them.
 namespace netlift::pipeline {
 
 /// The user's data as a model's inputs.
@@ -33,7 +37,21 @@ ModelInputs match_inputs(std::vector<OpenSource>& sources, const Model& model,
 /// All of a source, converted for the tensor that it names.
 const Tensor& tensor_of(OpenSource& source, const Model& model, const PredictOptions& options);
 
-/// True for an input of the file that the chosen outputs do not depend on.
-bool is_unneeded(const Model& model, const std::string& name);
+struct ModelWithInputs {
+  Model model;
+  /// What the model was loaded with, including the shapes that came from the data.
+  LoadOptions load_options;
+  ModelInputs inputs;
+};
+
+/// Loads a model to suit some data. An inner tensor that a source names becomes an input, and a
+/// model that cannot run without its inputs' shapes takes them from the data.
+///
+/// The data is opened first and its shapes go into LoadOptions::data_shapes, so `load` is usually
+/// called once. It is called again only if the shape depends on the model, as when a picture or a
+/// table feeds an inner tensor, or if a layer needs a size that the file leaves free.
+ModelWithInputs load_for_data(const std::function<Model(const LoadOptions&)>& load,
+                              LoadOptions load_options, std::span<const Source> sources,
+                              const PredictOptions& options);
 
 }  // namespace netlift::pipeline

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "io/labels.h"
+#include "io/load.h"
 #include "pipeline/common/metadata.h"
 #include "pipeline/common/wording.h"
 #include "pipeline/predict/options.h"

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "io/pictures/normalization.h"
 #include "io/tables/table_reader.h"
 #include "netlift/predict_options.h"
+#include "pipeline/common/wording.h"
 
 namespace netlift::pipeline {
 
@@ -19,5 +22,16 @@ bool gives_labels(const PredictOptions& options);
 /// Fails if the options contradict each other, or if one is for a kind of data that was not given
 /// and so would have no effect.
 void require_options_apply(const PredictOptions& options, bool has_pictures, bool has_table);
+
+/// Hands a note to PredictOptions::on_note, if that is set.
+inline void send_note(const PredictOptions& options, std::string message,
+                      Note::Kind kind = Note::Kind::warning) {
+  if (options.on_note) options.on_note({kind, std::move(message)});
+}
+
+/// The same for code that does not know the options, which must outlive the result.
+inline Warn warnings_to(const PredictOptions& options) {
+  return [&options](const std::string& message) { send_note(options, message); };
+}
 
 }  // namespace netlift::pipeline

@@ -1,16 +1,13 @@
 #include "pipeline/predict/picture_writer.h"
 
 #include <algorithm>
-#include <ostream>
 #include <utility>
 
 #include "base/error_context.h"
-#include "base/files/whole_file.h"
 #include "base/option.h"
 #include "io/pictures/folder.h"
-#include "io/pictures/output.h"
+#include "io/pictures/picture.h"
 #include "io/save.h"
-#include "pipeline/predict/notes.h"
 #include "pipeline/predict/options.h"
 #include "pipeline/predict/preprocessing.h"
 
@@ -61,11 +58,10 @@ void PictureWriter::write(const Tensor& output) {
   for (std::int64_t index = 0; index < count; ++index, ++pictures_written_) {
     const std::filesystem::path path = is_folder ? path_for(source, index, count) : target_;
     paths_read_.require_not_replaced_by(path);
-    with_context(path.string(), [&] {
-      const std::string content = io::encode_png(io::picture_from(output, index, range, is_bgr_));
-      if (is_folder) std::filesystem::create_directories(path.parent_path());
-      files::replace_file(path, [&](std::ostream& out) { out << content; });
-    });
+    io::save_bytes(path, with_context(path.string(), [&] {
+                     if (is_folder) std::filesystem::create_directories(path.parent_path());
+                     return io::encode_png(io::picture_from(output, index, range, is_bgr_));
+                   }));
   }
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pipeline/predict/inputs.h"
-#include "pipeline/predict/overwriting.h"
+#include "pipeline/predict/sources.h"
 
 namespace netlift::pipeline {
 

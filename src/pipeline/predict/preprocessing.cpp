@@ -1,20 +1,103 @@
 #include "pipeline/predict/preprocessing.h"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
+#include <span>
+#include <string_view>
+#include <vector>
 
 #include "base/error_context.h"
 #include "base/option.h"
 #include "base/text/strings.h"
 #include "graph/trained_metadata.h"
-#include "io/pictures/input.h"
 #include "model/pixel_scaling.h"
 #include "pipeline/common/shapes.h"
-#include "pipeline/predict/likely_preset.h"
 #include "pipeline/predict/options.h"
 
 namespace netlift::pipeline {
 namespace {
+
+// A guess at a preset. It is only suggested in a refusal, and never applied.
+struct LikelyPreset {
+  std::string name;
+  // What the guess is based on, such as "its layers".
+  std::string evidence;
+};
+
+struct PresetClue {
+  std::string_view part_of_name;
+  std::string_view preset;
+};
+
+// Layers that only one family of keras.applications has. The first match wins.
+constexpr auto keras_layer_clues = std::to_array<PresetClue>({
+    {"conv2block1preactbn", "resnet_v2"},
+    {"conv2block1concat", "densenet"},
+    {"conv2block13conv", "resnet"},
+    {"block2sepconv1", "xception"},
+    {"block3conv4", "vgg19"},
+    {"block3conv3", "vgg16"},
+    {"block351conv", "inception_resnet_v2"},
+    {"mixed0", "inception_v3"},
+    {"expandedconv", "mobilenet_v2"},
+    {"convpw1relu", "mobilenet"},
+    {"reductionconv1stem1", "nasnet"},
+});
+
+// These hold for TensorFlow's and Keras's models. PyTorch's have the same names, and other presets.
+constexpr auto family_clues = std::to_array<PresetClue>({
+    {"inceptionresnet", "inception_resnet_v2"},
+    {"inception", "inception_v3"},
+    {"xception", "xception"},
+    {"mobilenetv2", "mobilenet_v2"},
+    {"mobilenet", "mobilenet"},
+    {"nasnet", "nasnet"},
+    {"densenet", "densenet"},
+    {"vgg19", "vgg19"},
+    {"vgg", "vgg16"},
+    {"resnetv2", "resnet_v2"},
+    {"resnet50v2", "resnet_v2"},
+    {"resnet101v2", "resnet_v2"},
+    {"resnet152v2", "resnet_v2"},
+    {"resnet", "resnet"},
+});
+
+constexpr auto any_layout_clues = std::to_array<PresetClue>({{"yolo", "unit"}, {"caffe", "caffe"}});
+
+std::optional<std::string> preset_among(std::span<const PresetClue> clues,
+                                        const std::string& names) {
+  const auto found = std::ranges::find_if(
+      clues, [&](const PresetClue& clue) { return names.find(clue.part_of_name) != names.npos; });
+  return found != clues.end() ? std::optional(std::string(found->preset)) : std::nullopt;
+}
+
+// The preset with which a model like this one is most often trained.
+LikelyPreset likely_preset(const Model& model, const TensorInfo& input) {
+  const std::vector<std::int64_t> shape = input.shape.value_or(std::vector<std::int64_t>{3});
+  // The other presets are ImageNet's, whose pictures have colour.
+  if (std::ranges::count(shape, 3) == 0) return {"unit", "its input's shape"};
+
+  const std::string own_name = io::canonical_name(model.name());
+  std::string layers;
+  for (const Layer& layer : model.layers()) layers += io::canonical_name(layer.name) + ' ';
+  if (const auto preset = preset_among(keras_layer_clues, layers)) return {*preset, "its layers"};
+  if (const auto preset = preset_among(any_layout_clues, own_name)) return {*preset, "its name"};
+  if (lower_case(model.format() + model.saved_with()).find("caffe") != std::string::npos) {
+    return {"caffe", "its format"};
+  }
+  const bool is_channels_first = shape.size() >= 3 && shape.end()[-3] == 3 && shape.back() != 3;
+  if (is_channels_first && model.format() != "keras") {
+    const std::int64_t height = shape.end()[-2];
+    // PaddleOCR's recognisers take wide strips of these heights, scaled to -1..1.
+    const bool takes_lines_of_text =
+        (height == 32 || height == 48) && (shape.back() == free_size || shape.back() > 2 * height);
+    return {takes_lines_of_text ? "tf" : "torch", "its format and layout"};
+  }
+  if (const auto preset = preset_among(family_clues, own_name)) return {*preset, "its name"};
+  if (const auto preset = preset_among(family_clues, layers)) return {*preset, "its layers"};
+  return {"unit", "its format and layout"};
+}
 
 constexpr const char* in_graph_key = "netlift.scaling_in_graph";
 
@@ -149,6 +232,38 @@ Metadata metadata_for(const Preprocessing& preprocessing) {
 
 std::string description_of(const io::Normalization& normalization) {
   return text(normalization.is_bgr ? "RGB to BGR, " : "", io::formula_of(normalization));
+}
+
+Tensor PictureFeeder::tensor_of(const io::Picture& picture, const std::string& file) {
+  const bool is_first = !std::exchange(has_begun_, true);
+  if (is_first) {
+    // If the input cannot take a picture at all, say that rather than ask for a preset.
+    with_context(file, [&] { return io::picture_layout(picture, input_); });
+    preprocessing_ = preprocessing_for(model_, input_, options_);
+  }
+  const io::Normalization& normalization = preprocessing_.normalization;
+  const io::PictureInput done =
+      with_context(file, [&] { return converted(picture, normalization); });
+  if (!is_first) return done.tensor;
+  std::string steps;
+  for (const std::string& step : done.steps) steps += text(steps.empty() ? "" : ", ", step);
+  if (preprocessing_.is_scaled_inside) {
+    steps += normalization == io::Normalization() ? ", which the model scales itself"
+                                                  : ", though the model scales pixels too";
+  }
+  send_note(options_, text(file, ": ", steps), Note::Kind::preprocessing);
+  return done.tensor;
+}
+
+Tensor PictureFeeder::plain_pixels_of(const io::Picture& picture) const {
+  return converted(picture, {}).tensor;
+}
+
+io::PictureInput PictureFeeder::converted(const io::Picture& picture,
+                                          const io::Normalization& normalization) const {
+  return io::picture_to_input(picture, input_, normalization,
+                              preprocessing_.resize.value_or(Resampling::bilinear),
+                              preprocessing_.background);
 }
 
 }  // namespace netlift::pipeline

@@ -6,14 +6,13 @@
 #include "base/error_context.h"
 #include "base/files/whole_file.h"
 #include "base/option.h"
-#include "io/arrays/csv_writer.h"
 #include "io/arrays/stack.h"
-#include "io/common/text_decoder.h"
+#include "io/common/input_file.h"
+#include "io/json/reader.h"
 #include "io/save.h"
 #include "pipeline/common/shapes.h"
-#include "pipeline/predict/notes.h"
+#include "pipeline/predict/options.h"
 #include "pipeline/predict/picture_writer.h"
-#include "pipeline/predict/prediction.h"
 
 namespace netlift::pipeline {
 namespace {
@@ -33,6 +32,16 @@ bool align_rows(std::vector<NamedTensor>& outputs, std::int64_t rows) {
 bool is_csv(const std::filesystem::path& path) { return io::extension_of(path) == ".csv"; }
 
 }  // namespace
+
+void require_utf8_ids(const TextColumns& ids, std::string_view advice) {
+  const auto check = [&](const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+      require(io::is_utf8(word), "\"", word, "\" is not UTF-8, which JSON needs", advice);
+    }
+  };
+  check(ids.names);
+  std::ranges::for_each(ids.rows, check);
+}
 
 void Runner::run_batches(const std::function<void(BatchOutputs)>& take, Ids ids) {
   if (!inputs_.batches) {

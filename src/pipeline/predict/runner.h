@@ -4,13 +4,15 @@
 #include <filesystem>
 #include <functional>
 #include <iosfwd>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "netlift/predict.h"
+#include "netlift/table.h"
 #include "pipeline/predict/inputs.h"
 #include "pipeline/predict/labeler.h"
-#include "pipeline/predict/overwriting.h"
+#include "pipeline/predict/sources.h"
 
 namespace netlift::pipeline {
 
@@ -60,5 +62,9 @@ class Runner {
   ModelInputs inputs_;
   const PredictOptions& options_;
 };
+
+/// Fails unless all names and cells are UTF-8. JSON would turn each other byte into U+FFFD, and so
+/// make different ids equal. `advice` ends the message.
+void require_utf8_ids(const TextColumns& ids, std::string_view advice);
 
 }  // namespace netlift::pipeline

@@ -9,10 +9,10 @@
 #include "io/common/words.h"
 #include "io/load.h"
 #include "io/pictures/folder.h"
+#include "io/save.h"
 #include "io/tables/memory_table_reader.h"
 #include "pipeline/common/shapes.h"
 #include "pipeline/common/wording.h"
-#include "pipeline/predict/notes.h"
 #include "pipeline/predict/options.h"
 
 namespace netlift::pipeline {
@@ -168,6 +168,23 @@ void name_by_position(std::vector<OpenSource>& sources, const std::vector<Tensor
   auto next = left.begin();
   for (OpenSource& source : sources) {
     if (source.input.empty()) source.input = *next++;
+  }
+}
+
+void PathsRead::require_not_replaced_by(const std::filesystem::path& target) const {
+  std::error_code ignored;
+  if (!fs::exists(target, ignored)) return;
+  for (const fs::path& folder : data) {
+    if (io::extension_of(target) != ".png" || !fs::is_directory(folder, ignored)) continue;
+    const fs::path way = fs::relative(target, folder);
+    require(way.empty() || *way.begin() == "..", target.string(),
+            ": netlift reads the folder's pictures, so it will not write over them");
+  }
+  for (const auto* paths : {&files, &data}) {
+    for (const fs::path& path : *paths) {
+      require(!fs::equivalent(target, path, ignored), target.string(),
+              ": netlift reads the file, so it will not write over it");
+    }
   }
 }
 

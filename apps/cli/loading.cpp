@@ -1,7 +1,10 @@
-#include "cli/model_source.h"
+#include "cli/loading.h"
+
+#include <utility>
 
 #include "base/fail.h"
 #include "base/host.h"
+#include "cli/terminal.h"
 #include "tools/store/catalog/madlib.h"
 #include "tools/store/catalog/store.h"
 #include "tools/store/clients/connect.h"
@@ -39,6 +42,44 @@ store::LoadedPackage ModelSource::pack(const LoadOptions& options) const {
   if (!package_) return store::read_package(path_, options);
   const store::Package package{package_->files, options};
   return {package, package.load()};
+}
+
+void LoadedRequest::reload() {
+  const Stopwatch watch;
+  model = source.load(load_options);
+  load_milliseconds = watch.milliseconds();
+}
+
+void LoadedRequest::make_up_missing_weights(std::uint64_t seed) {
+  if (model.has_weights()) return;
+  load_options.random_weights_seed = seed;
+  reload();
+}
+
+Model load_model(const std::string& model, const Request& request) {
+  Model loaded = ModelSource(model, request).load(request.load);
+  print_notes(loaded);
+  return loaded;
+}
+
+LoadedRequest load_request(const Request& request) {
+  LoadedRequest loaded = load_request_to_stream(request);
+  loaded.inputs.read_all();
+  return loaded;
+}
+
+LoadedRequest load_request_to_stream(const Request& request) {
+  ModelSource source(request.model, request);
+  double milliseconds = 0;
+  const auto load = [&](const LoadOptions& options) {
+    const Stopwatch watch;
+    Model model = source.load(options);
+    milliseconds = watch.milliseconds();
+    return model;
+  };
+  auto loaded = pipeline::load_for_data(load, request.load, request.inputs, request.predict);
+  print_notes(loaded.model);
+  return {std::move(loaded), std::move(source), milliseconds};
 }
 
 }  // namespace netlift::cli

@@ -1,13 +1,15 @@
+#include "pipeline/predict/batches.h"
+
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/error_context.h"
 #include "io/arrays/stack.h"
 #include "model/rows.h"
 #include "pipeline/common/columns.h"
 #include "pipeline/common/shapes.h"
-#include "pipeline/predict/batches.h"
-#include "pipeline/predict/notes.h"
+#include "pipeline/predict/options.h"
+#include "pipeline/predict/preprocessing.h"
 
 namespace netlift::pipeline {
 namespace {
@@ -23,13 +25,6 @@ Tensor shaped_for(const ColumnFeed& feed, const Tensor& rows) {
   return rows.reshaped(shape);
 }
 
-// Results are often pasted back beside the table, where skipped rows would misalign them.
-void note_empty_rows(const io::TableReader& table, const Warn& warn) {
-  if (table.empty_rows() == 0) return;
-  warn(text(table.name(), ": passed over ", counted(table.empty_rows(), "empty row"),
-            " between the others"));
-}
-
 class TableBatches : public BatchReader {
  public:
   TableBatches(std::shared_ptr<io::TableReader> table, ColumnChoice choice, Warn warn)
@@ -43,12 +38,7 @@ class TableBatches : public BatchReader {
     Batch batch;
     std::vector<io::Stack> stacks(rows_.size());
     std::int64_t first_row = 0;
-    while (std::ssize(batch.ids.rows) < count && !is_at_end_) {
-      is_at_end_ = !table_->next();
-      if (is_at_end_) {
-        note_empty_rows(*table_, warn_);
-        break;
-      }
+    while (std::ssize(batch.ids.rows) < count && next_row()) {
       if (first_row == 0) first_row = table_->row();
       for (std::size_t index = 0; index < rows_.size(); ++index) {
         read_cells(*table_, choice_.feeds[index].columns, rows_[index]);
@@ -89,12 +79,53 @@ class TableBatches : public BatchReader {
   double progress() const override { return table_->progress(); }
 
  private:
+  bool next_row() {
+    if (is_at_end_ || table_->next()) return !is_at_end_;
+    is_at_end_ = true;
+    // Results are often pasted back beside the table, where skipped rows would misalign them.
+    if (const std::int64_t empty = table_->empty_rows(); empty > 0) {
+      warn_(text(table_->name(), ": passed over ", counted(empty, "empty row"),
+                 " between the others"));
+    }
+    return false;
+  }
+
   std::shared_ptr<io::TableReader> table_;
   ColumnChoice choice_;
   Warn warn_;
   // The current row, as each input takes it.
   std::vector<Tensor> rows_;
   bool is_at_end_ = false;
+};
+
+class PictureBatches : public BatchReader {
+ public:
+  PictureBatches(std::vector<PictureFile> files, PictureFeeder feeder)
+      : files_(std::move(files)), feeder_(std::move(feeder)) {}
+
+  std::optional<Batch> next(std::int64_t count) override {
+    if (done_ == files_.size()) return std::nullopt;
+    Batch batch{.ids = {{"file"}}};
+    io::Stack stack;
+    for (; count > 0 && done_ < files_.size(); --count, ++done_) {
+      const auto& [id, file] = files_[done_];
+      batch.place = source_name(file);
+      const Tensor tensor = feeder_.tensor_of(load_picture(file), batch.place);
+      with_context(batch.place, [&] { stack.add(tensor); });
+      batch.ids.rows.push_back({id});
+    }
+    batch.inputs.push_back({feeder_.input().name, stack.take()});
+    return batch;
+  }
+
+  // Pictures may differ in size, and a single one already keeps the kernels busy.
+  std::int64_t batch_size(const Model& /*model*/) const override { return 1; }
+  double progress() const override { return static_cast<double>(done_) / files_.size(); }
+
+ private:
+  std::vector<PictureFile> files_;
+  PictureFeeder feeder_;
+  std::size_t done_ = 0;
 };
 
 }  // namespace
@@ -106,6 +137,11 @@ std::unique_ptr<BatchReader> read_batches(std::shared_ptr<io::TableReader> table
   ColumnChoice choice =
       choose_columns(*table, inputs, model, options.columns, options.id_columns, warn);
   return std::make_unique<TableBatches>(std::move(table), std::move(choice), warn);
+}
+
+std::unique_ptr<BatchReader> read_batches(const PictureSet& pictures, const TensorInfo& input,
+                                          const Model& model, const PredictOptions& options) {
+  return std::make_unique<PictureBatches>(pictures.files, PictureFeeder(model, input, options));
 }
 
 }  // namespace netlift::pipeline
