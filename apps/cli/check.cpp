@@ -63,7 +63,7 @@ std::vector<NamedTensor> read_expectations(const CheckOptions& options, const Mo
     require(!source.has_pictures(), source.name,
             ": --expect takes arrays or a table, not a picture");
   }
-  pipeline::name_by_position(sources, model.outputs(), "output");
+  pipeline::name_by_position(sources, model.outputs(), "output", "--expect NAME=FILE");
   std::vector<NamedTensor> expected;
   for (pipeline::OpenSource& source : sources) {
     require(std::ranges::count(expected, source.input, &NamedTensor::name) == 0,

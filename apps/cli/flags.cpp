@@ -13,6 +13,7 @@ std::string spell_as_flag(const OptionMention& mention) {
       {"inputs", "input"},   {"outputs", "output"},       {"shapes", "shape"},
       {"limits", "limit"},   {"replacements", "replace"}, {"id_columns", "id-column"},
       {"targets", "target"}, {"measured", "measure"},     {"predicted", "table"},
+      {"source", "input"},
   };
   const auto found = renamed.find(mention.name);
   std::string flag = text("--", found == renamed.end() ? mention.name : found->second);

@@ -75,17 +75,12 @@ bool is_mapping(nb::handle value) {
 
 nb::object parsed_json(std::string_view json) { return imported("json", "loads")(to_python(json)); }
 
-// Weights that share a name within the layer get "#1", "#2" and so on after it.
 nb::dict weights_of(const Layer& layer) {
   nb::dict arrays;
   for (const Weight& weight : layer.weights) {
     require(weight.has_values(), ErrorKind::unsupported, "the layer \"", layer.name,
             "\" has no weights; name their file with ", option("weights"));
-    nb::str name = to_python(weight.name());
-    for (int earlier = 1; arrays.contains(name); ++earlier) {
-      name = to_python(text(weight.name(), "#", earlier));
-    }
-    arrays[name] = to_numpy(weight.values());
+    add_uniquely(arrays, weight.name(), to_numpy(weight.values()));
   }
   return arrays;
 }

@@ -31,8 +31,9 @@ NB_MODULE(_native, native) {
   import_numpy();
   make_forks_wait();
   native.attr("version") = to_python(version());
-  // For the test that each option which the library names is a real keyword.
-  native.def("spell_option", [](const char* name) { return to_python(option(name)); });
+  native.def("spell_option", [](const char* name, const char* key, const char* value) {
+    return to_python(option(name, key, value));
+  });
   for (const Submodule* each = first_submodule; each != nullptr; each = each->next) {
     nb::module_ module = native.def_submodule(each->name);
     each->bind(module);

@@ -39,6 +39,12 @@ nb::object to_python(ModelFiles files) {
                                            to_python(files.weights));
 }
 
+void add_uniquely(nb::dict& entries, std::string_view name, nb::handle value) {
+  nb::str key = to_python(name);
+  for (int earlier = 1; entries.contains(key); ++earlier) key = to_python(text(name, '#', earlier));
+  entries[key] = value;
+}
+
 ModelFiles files_from(nb::handle files) {
   ModelFiles result{.model = field_of<std::string>(files, "model"),
                     .weights = field_of<std::string>(files, "weights")};

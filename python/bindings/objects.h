@@ -41,6 +41,9 @@ nb::list to_python(const std::vector<Item>& items) {
   return list;
 }
 
+/// Adds an entry. If the name is taken, it gets "#1", "#2" or the like after it.
+void add_uniquely(nb::dict& entries, std::string_view name, nb::handle value);
+
 inline std::span<const std::byte> bytes_of(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};
 }

@@ -21,6 +21,14 @@ namespace {
 using Texts = std::vector<std::string>;
 using TextPairs = std::vector<std::pair<std::string, std::string>>;
 
+// Text that was decoded with "surrogateescape", as file names are, gets its own bytes back.
+std::string string_of(nb::handle value) {
+  const auto bytes =
+      nb::steal<nb::bytes>(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape"));
+  if (!bytes.is_valid()) throw nb::python_error();
+  return {bytes.c_str(), bytes.size()};
+}
+
 // Sources that view Python's memory, with the references that keep that memory alive.
 class BorrowedSources {
  public:
@@ -61,10 +69,12 @@ class BorrowedSources {
 
     Table table{.name = "DataFrame"};
     for (const nb::handle column : value.attr("columns")) {
-      const auto name = nb::cast<std::string>(column[0]);
+      const std::string name = string_of(column[0]);
       const nb::object cells = column[1];
       if (nb::isinstance<nb::list>(cells)) {
-        table.columns.push_back({name, nb::cast<Texts>(cells)});
+        Texts texts;
+        for (const nb::handle cell : cells) texts.push_back(string_of(cell));
+        table.columns.push_back({name, std::move(texts)});
       } else {
         table.columns.push_back({name, tensor_of(cells, text("the column \"", name, '"'))});
       }
@@ -106,7 +116,7 @@ nb::tuple prediction_fields(const Prediction& prediction) {
     for (const Texts& row : prediction.ids.rows) {
       cells.append(to_python(row[column], "surrogateescape"));
     }
-    ids[to_python(prediction.ids.names[column])] = cells;
+    add_uniquely(ids, prediction.ids.names[column], cells);
   }
   nb::dict classes;
   for (const auto& [output, scores, labels] : prediction.classes) {

@@ -100,7 +100,7 @@ def predict(
         separator: The character between a file's cells.
         decimal: A file's decimal mark.
         encoding: The encoding of a CSV or JSON file, if it is not UTF-8.
-        labels: The classes' names, or the path of a file of them; by default, those stored with the model.
+        labels: The classes' names in order or by index, or the path of a file of them; by default, the model's own.
         labels_encoding: The encoding of that file, if it is not UTF-8.
         top: How many classes `Prediction.top` gives by default; else 5.
     """
@@ -124,7 +124,7 @@ def predict(
     settings += [("id_columns", column) for column in _column_names(id_columns)]
     by_input = columns if isinstance(columns, Mapping) else {"": columns}
     selections = [(name, column) for name, chosen in by_input.items() for column in _column_names(chosen)]
-    names = [str(label) for label in labels] if isinstance(labels, Iterable) and not is_labels_file else None
+    names = _class_names(labels) if isinstance(labels, Iterable) and not is_labels_file else None
 
     outputs, ids, classes, notes = native.predict(self, data_of(source), settings, selections, names)
     for text, is_warning in notes:
@@ -140,6 +140,18 @@ def _as_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     return ",".join(map(repr, np.ravel(value).tolist()))
+
+
+def _class_names(labels: Iterable[object]) -> list[str]:
+    """A mapping goes from index to name, or from name to index as Keras's `class_indices` does."""
+    if isinstance(labels, set | frozenset):
+        raise TypeError("labels cannot be a set, which has no order")
+    if not isinstance(labels, Mapping):
+        return [str(label) for label in labels]
+    for by_index in (labels, {index: name for name, index in labels.items()}):
+        if set(by_index) == set(range(len(labels))):
+            return [str(by_index[index]) for index in range(len(labels))]
+    raise InputError(f"the keys or the values of labels must be the classes' indices, 0 to {len(labels) - 1}")
 
 
 def _column_names(columns: Columns | None) -> list[str]:

@@ -50,7 +50,9 @@ def _one(source: Any) -> Data:
     if _is_instance(source, "pandas", "DataFrame"):
         return Table([(str(name), _cells(column)) for name, column in source.items()])
     if _is_instance(source, "PIL.Image", "Image"):
-        source.save(png := io.BytesIO(), "PNG", compress_level=0)
+        # PNG has none of these colour spaces. The EXIF data turns the picture upright, as it does for a file.
+        image = source.convert("RGB") if source.mode in ("CMYK", "HSV", "RGBX", "YCbCr") else source
+        image.save(png := io.BytesIO(), "PNG", compress_level=0, exif=source.getexif())
         return png.getvalue()
     unchanged: Data = source
     return unchanged

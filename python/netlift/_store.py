@@ -2,15 +2,27 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from netlift._databases import connect
 from netlift._files import ModelFiles
 from netlift._loading import load
-from netlift._native import store
+from netlift._native import spell_option, store
 from netlift._native.model import Model
+
+# Why a model cannot run is stored as text, which names the command's flags if the command added the model.
+_OPTIONS = {"replace": "replacements", "input": "inputs", "output": "outputs", "shape": "shapes", "limit": "limits"}
+_FLAG = re.compile(rf"(?<!\S)--({'|'.join(_OPTIONS)}|weights|signature|keras-\w+)\b(?: '?([^\s']+)=([A-Za-z]+)'?)?")
+
+
+def _with_keywords(text: str) -> str:
+    """Stored text, with each flag of the command as the keyword of `netlift.load` that does the same."""
+    return _FLAG.sub(
+        lambda flag: spell_option(_OPTIONS.get(flag[1], flag[1].replace("-", "_")), flag[2] or "", flag[3] or ""), text
+    )
 
 
 class StoredModel(NamedTuple):
@@ -26,6 +38,11 @@ class StoredModel(NamedTuple):
     bytes: int
     checksum: str
     obstacle: str | None
+
+
+def _stored_model(fields: Iterable[Any]) -> StoredModel:
+    model = StoredModel(*fields)
+    return model._replace(obstacle=model.obstacle and _with_keywords(model.obstacle))
 
 
 class Store:
@@ -46,13 +63,15 @@ class Store:
     def list(self, name: str | None = None) -> Sequence[StoredModel]:
         """Every model, or the versions of one, oldest first."""
         with connect(self._address) as connection:
-            return [StoredModel(*fields) for fields in store.versions(connection, name)]
+            return [_stored_model(fields) for fields in store.versions(connection, name)]
 
     def inspect(self, name: str) -> dict[str, Any]:
         """What `Model.inspect` gave when the model was added. It reads no weights."""
         with connect(self._address) as connection:
             inspection: dict[str, Any] = json.loads(store.inspection(connection, name))
-        return inspection
+        return inspection | {
+            key: [_with_keywords(line) for line in inspection[key]] for key in ("unsupported", "notes")
+        }
 
     def read_files(self, name: str) -> ModelFiles:
         with connect(self._address) as connection:
@@ -67,4 +86,4 @@ class Store:
     def remove(self, name: str) -> Sequence[StoredModel]:
         """Removes one version, or else all, and returns what it removed."""
         with connect(self._address) as connection:
-            return [StoredModel(*fields) for fields in store.remove(connection, name)]
+            return [_stored_model(fields) for fields in store.remove(connection, name)]

@@ -8,6 +8,8 @@ namespace netlift {
 namespace {
 
 std::string spell_for_cpp(const OptionMention& mention) {
+  // A source of data is an argument of `predict`, and no member of its options.
+  if (mention.name == "source") return text("{\"", mention.key, "\", \"", mention.value, "\"}");
   std::string result = text("options.", mention.name);
   if (!mention.key.empty()) {
     result += mention.name == "limits" ? text('.', mention.key) : text("[\"", mention.key, "\"]");

@@ -58,6 +58,8 @@ TEST(Usage, AMistakeSaysWhereToLook) {
   EXPECT_THAT(refusal({"run", model, "--output", "a.csv"}), HasSubstr("-o the file"));
   EXPECT_THAT(refusal({"run", model, "-i", "x=" NETLIFT_DEMO "/seven.png"}),
               HasSubstr("seven.png: digits.keras: there is no tensor"));
+  const std::string seven = NETLIFT_DEMO "/seven.png";
+  EXPECT_THAT(refusal({"run", model, "-i", seven, "-i", seven}), HasSubstr("--input NAME=FILE"));
 }
 
 TEST(Usage, TheFlagThatARefusalNamesRaisesTheLimit) {

@@ -129,4 +129,4 @@ def test_each_option_that_the_library_names_is_a_keyword():
     assert {"shapes", "replacements", "preprocess"} <= named
     # These are about saving results, which Python leaves to its caller.
     named -= {"range", "exact_text"}
-    assert {spell_option(name).removesuffix("=") for name in named} - keywords == set()
+    assert {spell_option(name, "", "").removesuffix("=") for name in named} - keywords == set()

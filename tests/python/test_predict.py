@@ -113,6 +113,35 @@ def test_a_missing_value_is_refused_with_its_place(churn, gap):
         churn.predict(pd.DataFrame({"age": [1, gap], "spend": 0, "visits": 0}))
 
 
+def test_keeps_ids_that_share_a_name_or_are_not_utf8(churn):
+    frame = pd.DataFrame([[1, "a\udcff", 0, 0, 0]], columns=["id", "id", "age", "spend", "visits"], dtype=object)
+    assert churn.predict(frame).ids == {"id": ["1"], "id#1": ["a\udcff"]}
+
+
+@pytest.mark.parametrize("labels", [{1: "b", 0: "a"}, {"b": 1, "a": 0}])
+def test_labels_in_a_dict_go_by_their_indices(churn, labels):
+    best = churn.predict(pd.DataFrame({"age": [0], "spend": 0, "visits": 0}), labels=labels).top()[0]
+    assert {one.index: one.label for one in best} == {0: "a", 1: "b"}
+
+
+@pytest.mark.parametrize(("labels", "error"), [({"a", "b"}, TypeError), ({1: "a", 2: "b"}, netlift.InputError)])
+def test_labels_whose_order_is_in_doubt_are_refused(churn, labels, error):
+    with pytest.raises(error, match="labels"):
+        churn.predict(np.zeros((1, 3)), labels=labels)
+
+
+def test_a_pillow_image_is_turned_and_converted_as_its_file_is(digits, seven, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # The orientation: turn clockwise.
+    Image.open(seven).rotate(90).convert("CMYK").save(path := tmp_path / "turned.jpg", exif=exif, quality=100)
+    assert digits.predict(Image.open(path)).labels == digits.predict(path).labels == ["7"]
+
+
+def test_too_few_sources_are_refused_with_how_to_name_them(subtract):
+    with pytest.raises(netlift.InputError, match=r'source=\{"NAME": "FILE"\}'):
+        subtract.predict(np.zeros((1, 1), int))
+
+
 def test_a_series_is_refused_since_its_labels_would_be_ignored(churn):
     with pytest.raises(TypeError, match="to_frame"):
         churn.predict(pd.Series({"visits": 1, "age": 2, "spend": 3}))

@@ -137,6 +137,13 @@ def test_adding_says_if_the_model_cannot_run(database):
     netlift("check", "m", "--db", database.place, *LAMBDAS.words()[1:], *LAMBDAS.check_words())
 
 
+def test_python_shows_its_own_keywords_for_a_model_that_the_command_added(database):
+    assert "--replace" in answer("store", "add", LAMBDAS.path, "--name", "m", "--db", database.place)["obstacle"]
+    store, expected = package.Store(database.place), package.load(LAMBDAS.path).unsupported
+    assert store.inspect("m")["unsupported"] == expected
+    assert store.list()[0].obstacle == "\n".join(expected)
+
+
 def test_names_stay_text(database):
     for name in HOSTILE_NAMES:
         database.add(name, CLASSIFIER, "--description", name)

@@ -57,6 +57,7 @@ std::string spell_as_call(const OptionMention& mention) {
       {"outputs", "add_output"},
       {"replacements", "replace"}};
   const auto& [name, key, value] = mention;
+  if (name == "source") return text("{.input = \"", key, "\", .path = \"", value, "\"}");
   const auto found = load_setters.find(name);
   if (found == load_setters.end()) {
     return text("netlift_predict_options_set(options, \"", name, "\", \"", key,

@@ -41,7 +41,7 @@ bool feeds_whole_model(const std::vector<OpenSource>& sources, const Model& mode
 
 std::vector<NamedTensor> tensors_of(std::vector<OpenSource>& sources, const Model& model,
                                     const PredictOptions& options) {
-  name_by_position(sources, model.inputs(), "input");
+  name_by_position(sources, model.inputs(), "input", option("source", "NAME", "FILE"));
   std::vector<NamedTensor> tensors;
   for (OpenSource& source : sources) {
     if (is_unneeded(model, source.input)) {

@@ -151,7 +151,7 @@ void split_sources(std::vector<OpenSource>& sources, const Model& model) {
 }
 
 void name_by_position(std::vector<OpenSource>& sources, const std::vector<TensorInfo>& tensors,
-                      std::string_view noun) {
+                      std::string_view noun, std::string_view how_to_name) {
   const auto sources_for = [&](const std::string& name) {
     return std::ranges::count(sources, name, &OpenSource::input);
   };
@@ -162,8 +162,8 @@ void name_by_position(std::vector<OpenSource>& sources, const std::vector<Tensor
   if (const auto unnamed = sources_for(""); unnamed > 0 && unnamed != std::ssize(left)) {
     require(!left.empty(), "there are more sources of data than the model has ", noun, "s");
     fail("you gave ", counted(unnamed, "source"), " of data with no name for the ", noun,
-         left.size() == 1 ? " " : "s ", quoted_list(left), "; give one for each, or say which ",
-         noun, " each is for");
+         left.size() == 1 ? " " : "s ", quoted_list(left),
+         "; give one for each, or name them, as in ", how_to_name);
   }
   auto next = left.begin();
   for (OpenSource& source : sources) {

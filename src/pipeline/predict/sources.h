@@ -65,9 +65,9 @@ std::optional<OpenSource> as_picture_set(std::span<const Source> sources);
 void split_sources(std::vector<OpenSource>& sources, const Model& model);
 
 /// Gives each source that has no name the name of the next of `tensors` that no source is for.
-/// For messages, `noun` says what the tensors are.
+/// For messages, `noun` says what the tensors are, and `how_to_name` shows a source with a name.
 void name_by_position(std::vector<OpenSource>& sources, const std::vector<TensorInfo>& tensors,
-                      std::string_view noun);
+                      std::string_view noun, std::string_view how_to_name);
 
 /// The path of a source, or the name that was given to data in memory.
 std::string source_name(const Source::Data& data);
