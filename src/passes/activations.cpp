@@ -17,12 +17,14 @@ bool is_near(double value, double wanted) {
   return std::abs(value - wanted) <= 1e-6 * std::abs(wanted);
 }
 
-// A product, however it is bracketed: a number times some tensors.
+// A product flattened into one number and a list of tensors, so that patterns match however the
+// file brackets the multiplications.
 struct Monomial {
   double coefficient = 1;
   std::vector<Wire> factors;
 
-  // `x` is not taken apart, even if it is a product itself.
+  // Adds the factors of `y`. `x`, the activation's argument, stays one factor even if it is a
+  // product itself.
   void include(Wire y, Wire x, int depth = 4) {
     if (depth == 0 || same(y, x)) return factors.push_back(y);
     if (const Wire negated = argument_of(y, UnaryFunction::negate)) {
@@ -52,7 +54,7 @@ bool is_product(Wire y, double coefficient, const std::vector<Wire>& factors) {
          std::ranges::is_permutation(found.factors, factors, same);
 }
 
-// If `y` is `coefficient * x`, that x.
+// Returns x if `y` is `coefficient * x`.
 Wire scaled_in(Wire y, double coefficient) {
   for (int depth = 1; y && depth <= 2; ++depth) {
     Monomial found;
@@ -63,13 +65,13 @@ Wire scaled_in(Wire y, double coefficient) {
   return {};
 }
 
-// If `y` is `x + number`, that x.
+// Returns x if `y` is `x + number`.
 Wire shifted_in(Wire y, double number) {
   const Operands sum = operands_of(y, add);
   return sum && scalar_beside(sum.right, sum.left) == number ? sum.left : Wire();
 }
 
-// If `y` is `x + 0.044715 x^3`, that x.
+// Returns x if `y` is `x + 0.044715 x^3`, the polynomial in GELU's tanh approximation.
 Wire under_gelu_cubic(Wire y) {
   return operands_of(y, add).either_way([](Wire x, Wire cubic) {
     const Operands cube = operands_of(scaled_in(cubic, 0.044715), power);

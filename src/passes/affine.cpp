@@ -12,11 +12,10 @@ namespace {
 
 using enum BinaryFunction;
 
-// A convolution or matrix product with constant weights, whose last axis is the output's, and
-// the constant bias after it if there is one. Only the next node reads it.
-//
-// Arithmetic is reordered only here, where a sum has rounded it already. Elsewhere `x * (1 / 49)`
-// for `x / 49` could change what a floor or a comparison gives.
+// A convolution or matrix product with constant weights, and the constant bias after it if there is
+// one. The last axis of the weights is that of the output, and only one node reads the result.
+// Scales and offsets are folded only into such a product, whose sum is inexact anyway. Elsewhere,
+// turning `x / 49` into `x * (1 / 49)` could change what a later floor or comparison gives.
 struct Product {
   Wire result;
   Wire bias;
@@ -54,12 +53,13 @@ bool is_finite(Wire constant) {
   return true;
 }
 
-// Such weights count or select, and then the product may well be exact.
-bool has_whole_weights(const Product& product) {
-  constexpr std::int64_t most_looked_at = 4000;
+// True for small weights that are all integers. Those usually count or select, so the product may
+// be exact, and folding a scale into them would add rounding errors.
+bool has_integer_weights(const Product& product) {
+  constexpr std::int64_t max_scanned_size = 4000;
   const Graph& graph = product.result.graph();
   const Constant& weights = graph.fact(graph.producer(product.result.value())->inputs[1]).constant;
-  if (!weights.has_values() || Shape(weights.shape()).size().number() > most_looked_at)
+  if (!weights.has_values() || Shape(weights.shape()).size().number() > max_scanned_size)
     return false;
   const Tensor values = weights.tensor();
   const ElementReader<double> reader(values);
@@ -84,16 +84,18 @@ Wire fold_into(const Product& product, BinaryFunction function, Wire constant) {
     return product.result + (product.bias ? product.bias + offset : offset);
   }
   const Wire scale = function == multiply ? constant : 1.0 / constant;
-  return is_finite(scale) && !has_whole_weights(product) ? scaled(product, scale) : Wire();
+  return is_finite(scale) && !has_integer_weights(product) ? scaled(product, scale) : Wire();
 }
 
-// A bias would round a small offset away, and a tiny scale would make the weights denormal.
+// True if the constant is too small to fold safely: a bias would round such an offset away, and
+// such a scale would make the weights denormal.
 bool would_lose_epsilon(const RewriteSite& site, BinaryFunction function) {
   const double epsilon = least_epsilon(site.graph, *site.graph.producer(site.outputs[0]));
   return epsilon < (function == add || function == subtract ? 1e-5 : nearly_denormal);
 }
 
-// A projection to several heads is a product whose last axis a reshape has split.
+// Folds past a reshape that splits the last axis of the product, as the projection to several
+// attention heads has.
 Wire fold_through_reshape(const RewriteSite& site, Wire y, BinaryFunction function, Wire constant) {
   const Node* node = site.graph.producer(y.value());
   if (node == nullptr || !node->op.traits().reshapes || !site.has_one_use(y.value())) return {};

@@ -11,18 +11,19 @@
 namespace netlift {
 namespace {
 
-// What a value has of the input's gaps.
-enum class Gaps : std::uint8_t {
+// How a value is affected by the input's missing elements, which are NaN.
+enum class Missing : std::uint8_t {
   none,
-  mask,  // It tells where they are.
-  held,  // It may be NaN because of one.
+  mask,        // The value marks which elements are missing.
+  may_be_nan,  // A missing element may have made the value NaN.
 };
 
-// Every reader spells isnan as x != x, isfinite as |x| < infinity, and isinf with an equality.
-Gaps gaps_after(const Graph& graph, const Node& node, ops::Compare::Relation relation) {
-  if (node.inputs[0] == node.inputs[1]) return Gaps::mask;
-  if (!std::isinf(graph.fact(node.inputs[1]).scalar().value_or(0))) return Gaps::held;
-  return relation == ops::Compare::Relation::equal ? Gaps::none : Gaps::mask;
+// Tells whether a comparison is a test for NaN. Every reader spells isnan as x != x, isfinite as
+// |x| < infinity, and isinf with an equality.
+Missing after_comparison(const Graph& graph, const Node& node, ops::Compare::Relation relation) {
+  if (node.inputs[0] == node.inputs[1]) return Missing::mask;
+  if (!std::isinf(graph.fact(node.inputs[1]).scalar().value_or(0))) return Missing::may_be_nan;
+  return relation == ops::Compare::Relation::equal ? Missing::none : Missing::mask;
 }
 
 }  // namespace
@@ -30,28 +31,29 @@ Gaps gaps_after(const Graph& graph, const Node& node, ops::Compare::Relation rel
 bool handles_missing(const Graph& graph, std::size_t input) {
   const Value source = graph.inputs().at(input).value;
   if (!is_float(graph.dtype(source))) return false;
-  std::vector<Gaps> gaps(graph.value_count(), Gaps::none);
-  gaps[source.index] = Gaps::held;
-  const auto gaps_in = [&](Value value) { return value ? gaps[value.index] : Gaps::none; };
+  std::vector<Missing> statuses(graph.value_count(), Missing::none);
+  statuses[source.index] = Missing::may_be_nan;
+  const auto status_of = [&](Value value) { return value ? statuses[value.index] : Missing::none; };
   const std::vector<int> uses = count_uses(graph);
   bool is_tested = false;
   for (const Node& node : graph.nodes()) {
     if (!is_live(node, uses) || node.op.as<ops::ShapeOf>()) continue;
-    Gaps result = Gaps::none;
-    for (const Value value : node.inputs) result = std::max(result, gaps_in(value));
-    if (node.op.as<ops::Select>() && gaps_in(node.inputs[0]) == Gaps::mask) {
-      result = Gaps::none;
-    } else if (const auto* compare = node.op.as<ops::Compare>(); compare && result == Gaps::held) {
-      result = gaps_after(graph, node, compare->relation);
-      is_tested |= result == Gaps::mask;
-    } else if (result == Gaps::held) {
+    Missing result = Missing::none;
+    for (const Value value : node.inputs) result = std::max(result, status_of(value));
+    if (node.op.as<ops::Select>() && status_of(node.inputs[0]) == Missing::mask) {
+      result = Missing::none;
+    } else if (const auto* compare = node.op.as<ops::Compare>();
+               compare && result == Missing::may_be_nan) {
+      result = after_comparison(graph, node, compare->relation);
+      is_tested |= result == Missing::mask;
+    } else if (result == Missing::may_be_nan) {
       const Traits traits = node.op.traits();
       if (!traits.elementwise && !traits.reshapes && traits.moved_inputs == 0) return false;
     }
-    for (const Value value : node.outputs) gaps[value.index] = result;
+    for (const Value value : node.outputs) statuses[value.index] = result;
   }
   return is_tested && std::ranges::none_of(graph.outputs(), [&](const Port& output) {
-           return gaps_in(output.value) == Gaps::held;
+           return status_of(output.value) == Missing::may_be_nan;
          });
 }
 

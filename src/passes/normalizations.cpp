@@ -7,7 +7,7 @@ namespace {
 
 using enum BinaryFunction;
 
-// A mean that keeps its axes, so that it broadcasts against what it was taken from.
+// Matches a mean that keeps its axes, and so broadcasts against its own input.
 Match<ops::Reduce> mean_in(Wire y) {
   Match<ops::Reduce> node = match<ops::Reduce>(y);
   return node && node->kind == ops::Reduce::Kind::mean && node->keeps_axes ? node
@@ -19,7 +19,7 @@ bool is_mean_of(Wire y, Wire x, const Axes& axes) {
   return mean && same(mean.inputs[0], x) && mean->axes == axes;
 }
 
-// If `y` is `x - mean(x)`, that x.
+// Returns x if `y` is `x - mean(x)`.
 Wire centered_in(Wire y, const Axes& axes) {
   const auto [x, mean] = operands_of(y, subtract);
   return is_mean_of(mean, x, axes) ? x : Wire();
@@ -71,7 +71,7 @@ Spread from_inverse(Wire y) {
   return spread;
 }
 
-// (x - mean) * inverse
+// Matches (x - mean) * inverse, where `inverse` is the scale over the standard deviation.
 Wire as_product(Wire numerator, Wire inverse) {
   const Spread spread = from_inverse(inverse);
   return spread.divides(numerator) ? spread.normalized() : Wire();

@@ -15,7 +15,8 @@ struct ZeroPadding {
   Axes after;
 };
 
-// The padding that makes `x`, if it adds only zeros and only along the spatial axes.
+// The amounts by which `x` is padded, if it comes from a Pad that adds only zeros and only along
+// the spatial axes.
 std::optional<ZeroPadding> zero_padding_of(Wire x) {
   const auto pad = match<ops::Pad>(x);
   if (!pad || pad->mode != ops::Pad::Mode::constant) return std::nullopt;
@@ -49,7 +50,9 @@ bool is_never_negative(Wire x) {
          node->activation.beta >= 0;
 }
 
-// Zeros cannot win a maximum over rectified values, as long as each window holds one of those.
+// True if the pooling can do this padding itself. A max pooling ignores its own padding, which
+// equals padding with zeros only if the input is never negative and each window holds at least one
+// real element.
 bool can_absorb(const ops::Pool& pool, const ZeroPadding& padding) {
   for (int axis = 0; axis < std::ssize(pool.size); ++axis) {
     if (pool.window.pad_before(axis) != 0 || pool.window.pad_after(axis) != 0) return false;

@@ -7,8 +7,8 @@
 namespace netlift::passes {
 namespace {
 
-// activation(input * weights + bias) with constant weights and bias, which only the next node
-// reads.
+// A dense layer, activation(input * weights + bias), whose weights and bias are constant and whose
+// result has only one reader.
 struct Dense {
   Wire product;
   Wire input;
@@ -36,7 +36,8 @@ std::optional<Dense> dense_behind(const RewriteSite& site, Wire y) {
   return Dense{y, product.inputs[0], weights, dense.bias, dense.activation};
 }
 
-// Weights that fit float16 would lose their kernel beside others that do not.
+// Weights that float16 holds exactly get a faster kernel, which they would lose if they were merged
+// with others.
 bool can_merge(const Dense& a, const Dense& b) {
   return a.input.value() == b.input.value() && a.activation == b.activation &&
          bool(a.bias) == bool(b.bias) &&

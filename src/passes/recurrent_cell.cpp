@@ -11,8 +11,8 @@ namespace {
 using enum BinaryFunction;
 using Cell = ops::Recurrent::Cell;
 
-// x * kernel + state * weights + bias, where x is the round's input. Any term may be absent.
-// The constants are in the outer graph, and `state` is in the loop's body.
+// x * kernel + state * weights + bias, where x is the input of one time step. Any term may be
+// absent. The constants are in the outer graph, and `state` is in the loop's body.
 struct Linear {
   Wire kernel;
   Wire weights;
@@ -100,7 +100,8 @@ class CellReader {
     });
   }
 
-  // `sum` is what the candidate's activation takes. The reset gate acts before or after a product.
+  // `sum` is the argument of the candidate's activation. The reset gate may be applied before or
+  // after the product with the recurrent weights.
   std::optional<RecurrentCell> gru_around(Wire sum, const Gate& z,
                                           const Activation& activation) const {
     if (const Linear n = linear(sum)) {
@@ -144,7 +145,7 @@ class CellReader {
            product(joined.inputs[1], slice(matrix, 0, first[-1].number()));
   }
 
-  // A constant as one value for each of y's columns.
+  // Broadcasts a constant to a vector with one value for each of y's columns.
   Wire per_column(Wire constant, Wire y) const {
     if (!is_constant(constant) || (constant.rank() > 1 && constant.shape()[0] != 1)) return {};
     return expand(reshape(hoisted(constant), {-1}), {y.shape()[1].number()});

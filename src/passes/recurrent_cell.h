@@ -8,13 +8,13 @@
 
 namespace netlift::passes {
 
-/// A value that a loop carries: what a round starts with, and what it hands on.
+/// A loop-carried value, at the start and at the end of one iteration.
 struct Carried {
   Wire current;
   Wire next;
 };
 
-/// The arithmetic of a loop's round, as the operands of a Recurrent.
+/// What one iteration of a loop computes, expressed as the operands of a Recurrent.
 struct RecurrentCell {
   ops::Recurrent op;
   Wire kernel;
@@ -23,8 +23,9 @@ struct RecurrentCell {
   Wire reset_bias;
 };
 
-/// The cell that takes `x` and the states, h and then an LSTM's c, to their next values, if there
-/// is one. Its constants are added to `outer`. Gates may be fused, split or ordered in any way.
+/// Recognises a simple RNN, an LSTM or a GRU in the nodes that compute the next states from `x` and
+/// the current ones. The states are h, and then an LSTM's c. Gates may be fused, split or ordered
+/// in any way. The cell's constants are added to `outer`.
 std::optional<RecurrentCell> recognize_cell(Wire x, std::span<const Carried> states, Graph& outer);
 
 }  // namespace netlift::passes

@@ -51,30 +51,31 @@ class RecurrentLoop {
   }
 
  private:
-  // Which operand a value of a subgraph is, if it is one.
-  static std::optional<std::size_t> place_of(Wire x) {
+  // If the value is an input of the loop's body or condition, its index among the operands.
+  static std::optional<std::size_t> operand_index(Wire x) {
     const std::vector<Port>& inputs = x.graph().inputs();
     const auto found = std::ranges::find(inputs, x.value(), &Port::value);
     return found == inputs.end() ? std::nullopt
                                  : std::optional<std::size_t>(found - inputs.begin());
   }
 
-  // The operand, if the value is one that no round changes.
+  // If the value is a loop-invariant operand, that operand in the outer graph.
   Wire invariant(Wire x) const {
-    const std::optional<std::size_t> place = place_of(x);
+    const std::optional<std::size_t> place = operand_index(x);
     return place && *place >= carried_.size() ? operands_[*place] : Wire();
   }
 
-  // True for the number of rounds so far.
+  // True if the value counts the iterations so far.
   bool is_counter(Wire x) const {
-    const std::optional<std::size_t> place = place_of(x);
+    const std::optional<std::size_t> place = operand_index(x);
     if (!place || *place >= carried_.size() || integer_in(operands_[*place]) != 0) return false;
     const auto [left, right] = operands_of(carried_[*place].next, add);
     return same(left, carried_[*place].current) && scalar_beside(right, left) == 1;
   }
 
-  // If `item` is the round's row of an outer tensor of three axes, that tensor.
-  Wire rows_behind(Wire item) const {
+  // Returns the outer tensor of three axes from which each iteration takes its own row as `item`,
+  // if there is one.
+  Wire sequence_of(Wire item) const {
     const auto get = match<ops::ListGet>(item);
     const auto list = match<ops::ListFromTensor>(get ? invariant(get.inputs[0]) : Wire());
     if (!list || !is_counter(get.inputs[1])) return {};
@@ -86,7 +87,7 @@ class RecurrentLoop {
   bool find_input() {
     for (const Node& node : body_.nodes()) {
       const Wire item(body_, node.outputs[0]);
-      const Wire rows = rows_behind(item);
+      const Wire rows = sequence_of(item);
       if (!rows) continue;
       if (rows.dtype() != DType::boolean) {
         x_ = item;
@@ -99,7 +100,7 @@ class RecurrentLoop {
     return x_ && (!mask_ || masks_.shape()[0] == rows_.shape()[0]);
   }
 
-  // If `y` is `mask ? taken : skipped`, those two.
+  // Returns both choices if `y` is `mask ? taken : skipped`.
   Operands under_mask(Wire y) const {
     const auto choice = match<ops::Select>(y);
     if (!choice) return {};
@@ -112,15 +113,15 @@ class RecurrentLoop {
     return same(mask, mask_) ? Operands{choice.inputs[1], choice.inputs[2]} : Operands{};
   }
 
-  // A state as it would be if the step were not masked.
+  // The state with the mask's selection removed from its update.
   Carried unmasked(const Carried& state) const {
     if (!mask_) return state;
     const auto [taken, skipped] = under_mask(state.next);
     return {state.current, same(skipped, state.current) ? taken : Wire()};
   }
 
-  // What a round puts out, given its new h. Under a mask that must be h, or else either zeros or
-  // the last output, which starts as zeros.
+  // Finds the output of one iteration, given its new h. Under a mask, a masked step must output h,
+  // zeros, or the previous output, which starts as zeros.
   Wire find_output(Wire h, const std::vector<std::size_t>& states, ops::Recurrent& op) {
     if (!mask_) return h;
     for (const Node& node : body_.nodes()) {
@@ -128,7 +129,7 @@ class RecurrentLoop {
       const auto [taken, skipped] = under_mask(output);
       if (!same(taken, h) || same(output, carried_[states[0]].next)) continue;
       op.zeroes_masked_steps = fill_of(skipped) == 0;
-      const std::size_t place = place_of(skipped).value_or(carried_.size());
+      const std::size_t place = operand_index(skipped).value_or(carried_.size());
       const bool repeats = place < carried_.size() && same(carried_[place].next, output) &&
                            fill_of(operands_[place]) == 0;
       if (op.zeroes_masked_steps || repeats) return output;
@@ -188,7 +189,8 @@ class RecurrentLoop {
     return outputs;
   }
 
-  // What becomes of a counter, of the last output, or of a list to which each round writes that.
+  // The value after the loop of an operand that is not a state: a counter, the last output, or a
+  // list that collects the outputs.
   Wire final_value(std::size_t place, Wire output, const std::vector<Wire>& results) const {
     const auto& [current, next] = carried_[place];
     const Wire operand = operands_[place];
@@ -214,9 +216,9 @@ class RecurrentLoop {
   Graph condition_;
   Graph body_;
   std::vector<Carried> carried_;
-  Wire x_;     // A round's input, in the body.
-  Wire rows_;  // All of them, [time, batch, features], in the outer graph.
-  // The same for the mask, if there is one, with 1 in place of the features.
+  Wire x_;     // The input of one time step, in the body.
+  Wire rows_;  // The inputs of all steps, [time, batch, features], in the outer graph.
+  // The mask for all time steps, as [time, batch, 1], if there is one.
   Wire mask_;
   Wire masks_;
 };

@@ -1,5 +1,6 @@
-// With the batch as the only free size, a value holds rows if one of its axes is k times the batch.
-// The proof is that every node keeps the i-th run of k along that axis a function of row i.
+// Proves that the rows of a batch do not affect each other. The batch is made the only free size. A
+// value "holds rows" if one of its axes has k times that size, and every node must then compute the
+// i-th group of k along that axis from row i alone.
 #include "passes/rows.h"
 
 #include <algorithm>
@@ -46,8 +47,9 @@ Dim size_before(const Shape& shape, int axis) {
   return size;
 }
 
-// Whether a node treats each place along one axis of one input alike, and apart from the others.
-bool works_across(const Graph& graph, const Node& node, std::size_t input, int axis) {
+// True if the node treats every position along this axis of this input in the same way, and never
+// mixes two of them.
+bool keeps_axis_apart(const Graph& graph, const Node& node, std::size_t input, int axis) {
   const Op& op = node.op;
   const int rank = graph.shape(node.inputs[input]).rank();
   const auto spares = [&](const std::vector<std::int64_t>& axes) {
@@ -91,16 +93,17 @@ bool keeps_rows_apart(const Graph& graph, const Node& node) {
     const Shape& shape = graph.shape(value);
     const std::optional<int> axis = row_axis_of(shape);
     if (!axis) return false;
-    const bool is_apart =
-        reshapes ? size_before(shape, *axis) == size_before(result, result_axis)
-                 : shape[*axis] == result[result_axis] && works_across(graph, node, input, *axis);
+    const bool is_apart = reshapes ? size_before(shape, *axis) == size_before(result, result_axis)
+                                   : shape[*axis] == result[result_axis] &&
+                                         keeps_axis_apart(graph, node, input, *axis);
     if (!is_apart) return false;
   }
   return true;
 }
 
-// An assertion boils its rows down to a verdict, which holds for a batch exactly if it holds for
-// each part. This tells whether a node makes or checks one, and adds those that it makes.
+// An assertion reduces all rows to one bool, its verdict. That mixes rows but is harmless: it holds
+// for a batch exactly if it holds for each part. Returns true if the node computes or checks a
+// verdict, and adds a computed one to `verdicts`.
 bool handles_verdict(const Graph& graph, const Node& node, std::set<Value>& verdicts) {
   const auto is_verdict = [&](Value value) {
     return verdicts.contains(value) || graph.fact(value).constant;

@@ -28,7 +28,8 @@ Axes order_without(const Axes& axes, const Axes& order) {
   return result;
 }
 
-// What `x` is the transpose of, if that can be had without moving elements at run time.
+// Returns the tensor whose transpose by `order` is `x`, if getting it moves no elements at run
+// time.
 Wire untransposed(Wire x, const Axes& order) {
   const auto source = match<ops::Transpose>(x);
   if (source && source->order == order) return source.inputs[0];
@@ -39,24 +40,26 @@ Wire untransposed(Wire x, const Axes& order) {
   return is_free ? transpose(x, inverse(order)) : Wire();
 }
 
-// For operators whose inputs all share one layout. `op_for` gives the operator in the source's.
+// Moves a transpose past an operator whose inputs must all have one layout. `op_for` gives the
+// operator for the layout before the transpose.
 template <class OpFor>
 Wire sink_past_all_inputs(const RewriteSite& site, OpFor op_for) {
   const std::vector<Wire> inputs = wires(site.graph, site.inputs);
   for (const Wire input : inputs) {
-    const auto leader = match<ops::Transpose>(input);
-    if (!leader || is_constant(input)) continue;
+    const auto transposed = match<ops::Transpose>(input);
+    if (!transposed || is_constant(input)) continue;
     std::vector<Wire> sources;
     for (const Wire other : inputs) {
-      sources.push_back(untransposed(other, leader->order));
+      sources.push_back(untransposed(other, transposed->order));
       if (!sources.back()) return {};
     }
-    return transpose(emit(op_for(leader->order), sources), leader->order);
+    return transpose(emit(op_for(transposed->order), sources), transposed->order);
   }
   return {};
 }
 
-// Kernels are quickest along the last axis, which a transpose may be there to provide.
+// True if without the transpose the node would no longer work along the last axis. Kernels are
+// quickest there, so the transpose is worth keeping.
 bool leaves_last_axis(const Axes& axes, const Axes& order) {
   const auto last = std::ssize(order) - 1;
   return in_source(axes, order) == Axes{order.back()} && order.back() != last;
