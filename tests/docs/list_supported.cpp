@@ -38,10 +38,11 @@ int main() {
                 "The classes of `keras.ops`, TensorFlow's Python functions (`tf.`, without `math`, "
                 "`nn` or `linalg`) and its graph\nnodes (`op.`).",
                 keras::supported_functions());
-  print_section("TensorFlow",
-                "See [tensorflow.md](tensorflow.md). A random op runs only in a dropout that is "
-                "switched off. The ops of\nTensorFlow 1's loops, such as `Enter`, are read too.",
-                tensorflow::supported_ops());
+  print_section(
+      "TensorFlow",
+      "See [tensorflow.md](tensorflow.md). A stateless random op runs only in a dropout "
+      "that is switched off. The ops of\nTensorFlow 1's loops, such as `Enter`, are read too.",
+      tensorflow::supported_ops());
   print_section("PaddlePaddle",
                 "See [paddle.md](paddle.md). These are the names in either program format.",
                 paddle::supported_ops());

@@ -3,11 +3,12 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from comparison import NETLIFT, assert_agrees, kernels_of
 from huggingface_hub import hf_hub_download
 from onnx_models import classifiers, contrib, networks, operators
-from onnx_models.case import write_answers
+from onnx_models.case import Case, normal, single, write_answers
 
 both_ways = pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["fast", "reference"])
 
@@ -18,6 +19,37 @@ def test_operator_agrees_with_onnx_runtime(case, declared, tmp_path):
     (case if declared == "shape" else case.declaring(declared)).write(tmp_path)
     assert_agrees(tmp_path, tmp_path)
     assert_agrees(tmp_path, tmp_path, ["--reference"])
+
+
+def result_of(case: Case, folder: Path, *flags: str):
+    onnx.save(case.model, folder / "model.onnx")
+    np.savez(folder / "x.npz", **case.calls[0])
+    inputs = ["--input", folder / "x.npz"] if case.calls[0] else []
+    subprocess.run([NETLIFT, "run", folder / "model.onnx", *inputs, "-o", folder / "y.npy", *flags], check=True)
+    return np.load(folder / "y.npy")
+
+
+@pytest.mark.parametrize(("case", "expected"), list(contrib.without_cpu_kernels()))
+def test_operator_without_a_cpu_kernel_does_what_is_documented(case, expected, tmp_path):
+    np.testing.assert_allclose(result_of(case, tmp_path), expected, rtol=0, atol=1e-4 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize(
+    ("case", "mean", "deviation"),
+    [
+        (single("RandomNormal", 17, shape=[100, 100], mean=3.0, scale=2.0, dtype=11), 3, 2),
+        (single("RandomNormalLike", 17, normal(100, 100), seed=1.5), 0, 1),
+        (single("RandomUniform", 17, shape=[100, 100], low=-1.0, high=5.0), 2, 3**0.5),
+        (single("RandomUniformLike", 17, normal(100, 100), dtype=10), 0.5, 12**-0.5),
+        (single("Bernoulli", 17, np.full(10_000, 0.2, np.float32)), 0.2, 0.4),
+        (single("Multinomial", 17, np.log(np.float32([[4, 1]])), sample_size=10_000), 0.2, 0.4),
+    ],
+)
+def test_random_operator_has_its_moments_and_follows_the_seed(case, mean, deviation, tmp_path):
+    samples = result_of(case, tmp_path, "--seed", "1").astype(float)
+    assert [samples.mean(), samples.std()] == pytest.approx([mean, deviation], abs=0.04 * deviation)
+    assert np.array_equal(result_of(case, tmp_path, "--seed", "1", "--reference"), samples)
+    assert not np.array_equal(result_of(case, tmp_path, "--seed", "2"), samples)
 
 
 @both_ways

@@ -153,6 +153,8 @@ std::vector<std::string> cases_that_take_any_values() {
   const std::set<std::string> constrained{
       // An input is a divisor, a keep probability or a sample rate.
       "tensorflow/binary", "tensorflow/dropout-v1", "tensorflow/dropout-v2", "tensorflow/signals",
+      // An input is the length of each sequence in a cache.
+      "onnx/optimised-decoder",
       // An input is a positive definite matrix, a count of boxes or a scale.
       "paddle3-calls/json-matrices", "paddle3-calls/json-regions", "paddle3-calls/json-sampling"};
   std::vector<std::string> names = case_names();

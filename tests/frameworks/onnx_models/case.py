@@ -71,7 +71,7 @@ class Case:
         write_answers(folder, self.calls, self.tolerance, self.by_reference)
 
 
-def runtime_session(file: str) -> Any:
+def runtime_session(file: str | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from .case import Array, Case, Stored, normal, parsed, single, weights
+from .case import Array, Case, Stored, normal, parsed, runtime_session, single, weights
 
 BATCH, LENGTH, HEADS, SIZE = 2, 3, 2, 16
 WIDTH = HEADS * SIZE
@@ -124,6 +124,41 @@ def rotary_embeddings() -> Iterator[Case]:
         yield node("RotaryEmbedding", x, positions, *angles(8), interleaved=interleaved)
         partly = {"num_heads": HEADS, "rotary_embedding_dim": 8}
         yield node("RotaryEmbedding", x, positions, *angles(4), interleaved=interleaved, **partly)
+
+
+def without_cpu_kernels() -> Iterator[tuple[Case, Array]]:
+    """Nodes that ONNX Runtime runs only on a GPU, each with what its documentation says that it gives."""
+
+    def answer(case: Case) -> Any:
+        return runtime_session(case.model.SerializeToString()).run(None, dict(case.calls[0]))[0]
+
+    def first(x: Array) -> Array:
+        return x.transpose(0, 3, 1, 2).copy()
+
+    x, skip, bias = tokens(), tokens(1), normal(WIDTH)
+    yield node("BiasAdd", x, bias, skip), x + bias + skip
+    value, gate = np.split(x + bias, 2, -1)
+    yield node("BiasSplitGelu", x, bias), value * answer(node("Gelu", gate))
+    matrix = normal(WIDTH, WIDTH)
+    yield node("GemmFastGelu", x, matrix, bias), answer(node("FastGelu", x @ matrix, bias))
+
+    image, kernel, shift = normal(2, 3, 5, 4), normal(6, 3, 2, 2), normal(2, 4)
+    window = {"group": 2, "pads": [1, 0, 0, 1]}
+    convolved = answer(single("Conv", 17, first(image), first(kernel), weights(6), **window))
+    yield node("NhwcConv", image, Stored(kernel), weights(6), **window), convolved.transpose(0, 2, 3, 1)
+    affine = weights(4), weights(4, salt=2)
+    plain = answer(single("GroupNormalization", 21, first(image), *affine, num_groups=2))
+    yield node("GroupNorm", first(image), *affine, groups=2, activation=0, channels_last=0), plain
+    swished = (plain / (1 + np.exp(-plain))).transpose(0, 2, 3, 1)
+    yield node("GroupNorm", image, *affine, groups=2, activation=1), swished
+    rest = image - shift[:, None, None] - shift[0]
+    yield node("SkipGroupNorm", rest, *affine, shift, shift[0], groups=2, activation=1), swished
+
+    parts = [tokens(salt) for salt in range(3)]
+    attended = answer(node("MultiHeadAttention", *parts, num_heads=HEADS))
+    packed = np.stack([part.reshape(BATCH, LENGTH, HEADS, SIZE) for part in parts], 3)
+    yield node("MultiHeadAttention", packed, num_heads=HEADS), attended
+    yield node("MultiHeadAttention", parts[0], packed[:, :, :, 1:].copy(), num_heads=HEADS), attended
 
 
 def all_cases() -> list[Case]:
