@@ -12,7 +12,7 @@ SUITES = test test-python test-sql test-threads test-subproject test-sanitize te
   test-neighbours test-spark test-browser test-neon test-conda-forge test-public-cases
 
 .PHONY: all demo install postgres install-postgres python wheel build-tests docs lint clean
-.PHONY: $(SUITES) test-all test-onnx-nodes test-fuzz fuzz bench bench-latency bench-sql bench-training
+.PHONY: $(SUITES) test-all test-onnx-nodes test-fuzz fuzz bench bench-jobs bench-latency bench-sql bench-training
 # The targets share one build folder, and each runs its own jobs in parallel.
 .NOTPARALLEL:
 
@@ -154,12 +154,19 @@ test-neon:
 	scripts/test-neon $(JOBS)
 
 BENCH = PYTHONPATH=build/python-package build/python/bench/bin/python
-bench: python build-tests build/python/bench
+bench: python build-tests build/python/bench bench-jobs
 	$(BENCH) benchmarks/make_models.py build/bench-models
 	$(BENCH) benchmarks/speed.py build/bench-models build/benchmarks/limits --plot build/speed.png $(BENCH_FLAGS)
 	$(BENCH) benchmarks/start.py build/bench-models
 	$(BENCH) benchmarks/containers.py build/bench-models
 	$(BENCH) benchmarks/convert.py build/netlift build/bench-models
+	$(BENCH) benchmarks/front_ends.py build build/bench-models
+
+# JOB_FOLDER may hold jobs that are made already. JOB_NAMES picks some of them.
+JOB_FOLDER ?= build/bench-jobs
+bench-jobs: python build/python/bench build/python/exporters
+	build/python/exporters/bin/python benchmarks/make_jobs.py $(JOB_FOLDER) $(JOB_NAMES)
+	$(BENCH) benchmarks/jobs.py $(JOB_FOLDER) $(JOB_NAMES)
 
 bench-training: python build/python/bench
 	for threads in 1 2; do $(BENCH) benchmarks/training.py $$threads || exit; done
@@ -188,6 +195,7 @@ clean:
 
 # Each Python environment is made from the first file that it depends on.
 build/python/bench: benchmarks/requirements.txt
+build/python/exporters: benchmarks/jobs-requirements.txt
 build/python/frameworks: tests/frameworks/requirements.txt tests/frameworks/requirements-onnx.txt
 build/python/onnx: tests/frameworks/requirements-onnx.txt
 build/python/browser: tests/browser/requirements.txt
@@ -197,7 +205,7 @@ build/python/package: python/requirements.txt
 build/python/paddle2: tests/frameworks/requirements-paddle2.txt
 build/python/paddle3: tests/frameworks/requirements-paddle3.txt
 build/python/runtimes: tests/frameworks/requirements-runtimes.txt
-$(addprefix build/python/,bench browser frameworks lint onnx package paddle2 paddle3 runtimes spark):
+$(addprefix build/python/,bench browser exporters frameworks lint onnx package paddle2 paddle3 runtimes spark):
 	@$(INSTALL) python
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet --requirement $< || { rm -rf $@; exit 1; }

@@ -45,24 +45,34 @@ def with_netlift(file: Path, inputs: Arrays, threads: int, **options: Any) -> Ru
     return Runner(partial(model.run, given), lambda results: list(results.values()))
 
 
-def with_onnxruntime(file: Path, inputs: Arrays, threads: int) -> Runner:
+def onnxruntime_session(file: Path, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+
+
+def with_onnxruntime(file: Path, inputs: Arrays, threads: int) -> Runner:
+    session = onnxruntime_session(file, threads)
     return Runner(partial(session.run, [output.name for output in session.get_outputs()], dict(inputs)), list)
 
 
-def with_openvino(file: Path, inputs: Arrays, threads: int) -> Runner:
+def openvino_request(file: Path, threads: int, inputs: Arrays | None = None) -> Any:
+    """With `inputs`, the model is compiled for their shapes alone."""
     import openvino
 
     core = openvino.Core()
     model = core.read_model(file)
-    model.reshape({name: list(array.shape) for name, array in inputs.items()})
+    if inputs:
+        model.reshape({name: list(array.shape) for name, array in inputs.items()})
     settings = {"INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32"}
-    request = core.compile_model(model, "CPU", settings).create_infer_request()
+    return core.compile_model(model, "CPU", settings).create_infer_request()
+
+
+def with_openvino(file: Path, inputs: Arrays, threads: int) -> Runner:
+    request = openvino_request(file, threads, inputs)
     infer = partial(request.infer, dict(inputs), share_inputs=True, share_outputs=True)
     return Runner(infer, lambda results: list(results.to_tuple()))
 
