@@ -8,7 +8,7 @@ import pytest
 from comparison import NETLIFT, assert_agrees, kernels_of
 from huggingface_hub import hf_hub_download
 from onnx_models import classifiers, contrib, networks, operators
-from onnx_models.case import Case, normal, single, write_answers
+from onnx_models.case import normal, single, write_answers
 
 both_ways = pytest.mark.parametrize("flags", [[], ["--reference"]], ids=["fast", "reference"])
 
@@ -21,7 +21,7 @@ def test_operator_agrees_with_onnx_runtime(case, declared, tmp_path):
     assert_agrees(tmp_path, tmp_path, ["--reference"])
 
 
-def result_of(case: Case, folder: Path, *flags: str):
+def result_of(case, folder, *flags):
     onnx.save(case.model, folder / "model.onnx")
     np.savez(folder / "x.npz", **case.calls[0])
     inputs = ["--input", folder / "x.npz"] if case.calls[0] else []
@@ -42,7 +42,7 @@ def test_operator_without_a_cpu_kernel_does_what_is_documented(case, expected, t
         (single("RandomUniform", 17, shape=[100, 100], low=-1.0, high=5.0), 2, 3**0.5),
         (single("RandomUniformLike", 17, normal(100, 100), dtype=10), 0.5, 12**-0.5),
         (single("Bernoulli", 17, np.full(10_000, 0.2, np.float32)), 0.2, 0.4),
-        (single("Multinomial", 17, np.log(np.float32([[4, 1]])), sample_size=10_000), 0.2, 0.4),
+        (single("Multinomial", 17, np.log(np.array([[4, 1]], np.float32)), sample_size=10_000), 0.2, 0.4),
     ],
 )
 def test_random_operator_has_its_moments_and_follows_the_seed(case, mean, deviation, tmp_path):

@@ -76,7 +76,7 @@ def attention() -> Iterator[Case]:
     for causal, past in product([0, 1], [0, 2]):
         keys = LENGTH + past
         cache = normal(2, BATCH, HEADS, past, SIZE) if past else None
-        settings = {"num_heads": HEADS, "unidirectional": causal}
+        settings: dict[str, Any] = {"num_heads": HEADS, "unidirectional": causal}
         for mask in [*masks(keys), int32([keys, 2, 1, 0])]:
             yield node("Attention", tokens(), *projection, mask, cache, outputs=2 if past else 1, **settings)
         halves = (None, None) if cache is None else tuple(cache)
@@ -143,7 +143,7 @@ def without_cpu_kernels() -> Iterator[tuple[Case, Array]]:
     yield node("GemmFastGelu", x, matrix, bias), answer(node("FastGelu", x @ matrix, bias))
 
     image, kernel, shift = normal(2, 3, 5, 4), normal(6, 3, 2, 2), normal(2, 4)
-    window = {"group": 2, "pads": [1, 0, 0, 1]}
+    window: dict[str, Any] = {"group": 2, "pads": [1, 0, 0, 1]}
     convolved = answer(single("Conv", 17, first(image), first(kernel), weights(6), **window))
     yield node("NhwcConv", image, Stored(kernel), weights(6), **window), convolved.transpose(0, 2, 3, 1)
     affine = weights(4), weights(4, salt=2)
