@@ -15,14 +15,21 @@ from netlift._native.model import Model
 
 # Why a model cannot run is stored as text, which names the command's flags if the command added the model.
 _OPTIONS = {"replace": "replacements", "input": "inputs", "output": "outputs", "shape": "shapes", "limit": "limits"}
-_FLAG = re.compile(rf"(?<!\S)--({'|'.join(_OPTIONS)}|weights|signature|keras-\w+)\b(?: '?([^\s']+)=([A-Za-z]+)'?)?")
+_FLAG = re.compile(
+    rf"(?<!\S)--({'|'.join(_OPTIONS)}|weights|signature|keras-\w+)\b"
+    r"(?: '?([^\s']+)=([A-Za-z]+)'?"  # KEY=VALUE
+    r"|(?:(?<=output)|(?<=version)) (?!or )([^\s,;]+))?"  # After any other flag, a plain word is part of the sentence.
+)
 
 
 def _with_keywords(text: str) -> str:
     """Stored text, with each flag of the command as the keyword of `netlift.load` that does the same."""
-    return _FLAG.sub(
-        lambda flag: spell_option(_OPTIONS.get(flag[1], flag[1].replace("-", "_")), flag[2] or "", flag[3] or ""), text
-    )
+
+    def keyword(match: re.Match[str]) -> str:
+        flag, key, keyed_value, value = match.groups("")
+        return spell_option(_OPTIONS.get(flag, flag.replace("-", "_")), key, keyed_value or value)
+
+    return _FLAG.sub(keyword, text)
 
 
 class StoredModel(NamedTuple):

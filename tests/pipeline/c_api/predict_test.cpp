@@ -126,6 +126,8 @@ TEST_F(CPredict, EachOptionThatAMessageCanNameHasASetter) {
   EXPECT_THAT(names, ::testing::IsSupersetOf({"shapes", "preprocess"}));
   // Only comparing two results takes a tolerance.
   names.erase("tolerance");
+  // A source of data is a struct of its own.
+  names.erase("source");
   for (const std::string& name : names) {
     const std::string call = c::spell_as_call({name});
     if (call.starts_with("netlift_predict_options_set(")) {
