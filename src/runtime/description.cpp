@@ -11,7 +11,7 @@ namespace {
 
 // clang-format off
 constexpr std::array<std::string_view, static_cast<int>(Kernel::reference) + 1> kernel_names{
-    "dense", "matmul", "conv", "transposed conv", "winograd conv", "depthwise", "attention",
+    "dense", "matmul", "conv", "transposed conv", "winograd conv", "line winograd conv", "depthwise", "attention",
     "simple rnn", "lstm", "gru", "reset-first gru",
     "max pool", "mean pool", "normalize", "softmax", "log softmax", "sum", "mean", "min", "max", "resize",
     "transpose", "concat", "copy", "pad", "gather", "scatter", "range", "scan", "top k", "fourier", "half cast",

@@ -12,7 +12,7 @@ namespace netlift::runtime {
 /// The kinds of kernel that a step can run, on any back end.
 enum class Kernel : std::uint8_t {
   // clang-format off
-  dense, matmul, conv, transposed_conv, winograd_conv, depthwise, attention,
+  dense, matmul, conv, transposed_conv, winograd_conv, line_winograd_conv, depthwise, attention,
   simple_rnn, lstm, gru, reset_first_gru,
   max_pool, mean_pool, normalize, softmax, log_softmax, sum, mean, min, max, resize,
   transpose, concat, copy, pad, gather, scatter, range, scan, top_k, fourier, half_cast,

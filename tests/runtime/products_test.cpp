@@ -255,6 +255,48 @@ TEST(Winograd, PacksTheSameWayAtEverySizeIfSizesAreFree) {
   }
 }
 
+TEST(LineWinograd, AgreesAtEveryNumberOfTapsAndAlongEachAxis) {
+  struct Case {
+    Sizes image;
+    Sizes kernel;
+    std::int64_t dilation;
+    ops::Padding padding = ops::Padding::same;
+  };
+  int turn = 0;
+  for (const auto& [image, kernel, dilation, padding] :
+       {Case{{1, 70, 32}, {3, 32, 33}, 1}, Case{{2, 45, 35}, {4, 35, 32}, 2},
+        Case{{1, 600, 32}, {5, 32, 48}, 3, {}}, Case{{3, 61, 40}, {7, 40, 32}, 1},
+        Case{{1, 300, 33}, {11, 33, 32}, 5}, Case{{1, 50, 3, 32}, {7, 1, 32, 32}, 2, {}},
+        Case{{2, 3, 33, 32}, {1, 6, 32, 36}, 1}}) {
+    Trial trial;
+    const ops::Window window{.dilations = Sizes(kernel.size() - 2, dilation), .padding = padding};
+    const Wire y = emit(ops::Conv{window}, {trial.input(image), trial.weight(kernel)});
+    ASSERT_TRUE(trial.runs_on_kernels(finish(trial, y, 3 + 4 * turn++), 1e-5)) << to_string(kernel);
+    EXPECT_THAT(trial.steps()[0], ::testing::StartsWith("line winograd"));
+  }
+}
+
+TEST(LineWinograd, KeepsAnOutlierWithinItsWindows) {
+  for (const std::int64_t taps : {3, 5, 7}) {
+    for (const float outlier : {NAN, INFINITY, 1e9F}) {
+      Trial trial;
+      // Each line has the outlier at another place in a patch.
+      Tensor x = trial.random({4, 40, 32});
+      Tensor is_apart = filled(DType::boolean, {4, 40, 1}, 1);
+      for (std::int64_t pixel = 16; pixel < 160; pixel += 41) {
+        x.values<float>()[pixel * 32 + 5] = outlier;
+        std::fill_n(&is_apart.values<bool>()[pixel - taps / 2], taps, false);
+      }
+      const Wire y = emit(ops::Conv{{.padding = ops::Padding::same}},
+                          {trial.input(x), trial.weight({taps, 32, 32})});
+      trial.output(y);
+      trial.output(select(trial.constant(is_apart), y, y.scalar(0)));
+      ASSERT_THAT(trial.steps()[0], ::testing::StartsWith("line winograd"));
+      ASSERT_TRUE(trial.agrees_with_reference(1e-5)) << outlier << " under " << taps;
+    }
+  }
+}
+
 TEST(Depthwise, AgreesOnRandomWindows) {
   for (std::uint32_t seed = 0; seed < 150; ++seed) {
     Geometry shape(seed);

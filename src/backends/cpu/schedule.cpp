@@ -11,8 +11,9 @@ namespace {
 
 // Each rule sees the whole graph before the next does, so one that fuses more must come earlier.
 constexpr LoweringRule* float_rules[] = {
-    lower_depthwise, lower_winograd,  lower_convolution, lower_matmul, lower_attention,
-    lower_recurrent, lower_normalize, lower_softmax,     lower_pool,   lower_resize,
+    lower_depthwise, lower_winograd,  lower_line_winograd, lower_convolution,
+    lower_matmul,    lower_attention, lower_recurrent,     lower_normalize,
+    lower_softmax,   lower_pool,      lower_resize,
 };
 constexpr LoweringRule* other_rules[] = {
     lower_elementwise, lower_reduce, lower_copy,  lower_concat, lower_transpose, lower_pad,

@@ -141,22 +141,23 @@ class WorkCounter {
       add("widenings", cycles / std::min(6.0, size.rows));
   }
 
-  void count_winograd(const Amounts& kernel) {
-    const double points = std::pow(kernel[Extent::side] + 2, 2);
+  // Tables price the transforms of square patches, by the side of the patch. A transform along one
+  // axis makes one pass where those make two, so it has a `share` of a half.
+  void count_winograd(const Amounts& kernel, double points, double depth, double side,
+                      double share) {
     const double blocks = kernel[Extent::blocks];
-    const ProductSize size{points * blocks, pieces(kernel[Extent::patches], blocks),
-                           kernel[Extent::channels], kernel[Extent::filters]};
+    const ProductSize size{points * blocks, pieces(kernel[Extent::patches], blocks), depth,
+                           kernel[Extent::filters]};
     const double cycles = count_product(size) / blocks;
     count_fetching(kernel[Extent::weights], size.rows, cycles, whole_run());
     count_fetching(kernel[Extent::weights] * (blocks - 1), size.rows, cycles * (blocks - 1),
                    {kernel[Extent::weights]});
     const double transformed = kernel[Extent::patches] * points;
-    const double both = vectors(size.depth) + vectors(size.columns);
+    const double both = vectors(depth) + vectors(size.columns);
     const double block_bytes = points * size.rows * both * lanes_ * sizeof(float);
     add("winograd points", transformed);
-    add(text("winograd inputs of side ", kernel[Extent::side]), transformed * vectors(size.depth));
-    add(text("winograd outputs of side ", kernel[Extent::side]),
-        transformed * vectors(size.columns));
+    add(text("winograd inputs of side ", side), share * transformed * vectors(depth));
+    add(text("winograd outputs of side ", side), share * transformed * vectors(size.columns));
     add("winograd vectors past L2", transformed * both * past_l2(block_bytes));
   }
 
@@ -235,7 +236,13 @@ class WorkCounter {
       case Kernel::transposed_conv:
         count_convolution(kernel);
         return pixels * kernel[Extent::filters];
-      case Kernel::winograd_conv: count_winograd(kernel); return pixels * kernel[Extent::filters];
+      case Kernel::winograd_conv:
+        count_winograd(kernel, std::pow(kernel[Extent::side] + 2, 2), kernel[Extent::channels],
+                       kernel[Extent::side], 1);
+        return pixels * kernel[Extent::filters];
+      case Kernel::line_winograd_conv:
+        count_winograd(kernel, kernel[Extent::batch], kernel[Extent::depth], 4, 0.5);
+        return pixels * kernel[Extent::filters];
       case Kernel::depthwise: count_depthwise(kernel); return pixels * kernel[Extent::channels];
       case Kernel::chain:
       case Kernel::half_cast: count_chain(description); return kernel[Extent::elements];

@@ -23,6 +23,8 @@ struct MatrixLayout {
   std::int64_t offset = 0;
   /// The array is a 3x3 kernel, and the matrices are the points of its Winograd transform.
   bool is_winograd = false;
+  /// If it is not 0, the kernel has this many taps along one axis instead.
+  std::int64_t winograd_taps = 0;
   /// The array holds each matrix transposed, and `row_stride` lies between its columns. Such a
   /// matrix is float32 and has no scales.
   bool is_transposed = false;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "backends/cpu/kernels/product.h"
+#include "backends/cpu/kernels/patch_blocks.h"
 #include "backends/cpu/kernels/windows.h"
 
 namespace netlift::kernels {
@@ -24,11 +24,7 @@ struct Winograd {
   int side;
   std::int64_t patches_down;
   std::int64_t patches_across;
-  /// Patches are taken in blocks, whose transforms stay in cache.
-  std::int64_t blocks;
-  /// How many blocks are worked on at once, each by one thread with its own working memory. If this
-  /// is 1, all the threads share each block instead.
-  std::int64_t parallel_blocks;
+  PatchBlocking blocking;
   /// The product for the largest block, with one instance for each point of a patch.
   Product product;
 
@@ -41,7 +37,7 @@ struct Winograd {
     return points() * (input_step() + output_step()) +
            ceil_div(product.rows(), panel_width) * panel_width;
   }
-  std::int64_t scratch_size() const { return parallel_blocks * block_scratch_size(); }
+  std::int64_t scratch_size() const { return blocking.parallel_blocks * block_scratch_size(); }
 };
 
 /// The side that is quickest for these windows of two axes, or 0 if a direct convolution is. The

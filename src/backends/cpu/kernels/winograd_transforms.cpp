@@ -181,15 +181,6 @@ struct Pixels {
   const float* at[Rule::size][Rule::size];
 };
 
-// A patch has an outlier unless its sum of squares is finite and within this factor of that of each
-// output's window. One pixel must then be about 200 times its neighbours in size. Below that, what
-// it leaks stays under about 1e-4 of them.
-constexpr float outlier_ratio = 4096;
-
-HWY_INLINE bool is_in_proportion(float whole, float part) {
-  return whole < infinity && whole <= outlier_ratio * part;
-}
-
 template <class Rule>
 bool any_window_is_dwarfed(const Pixels<Rule>& pixels, std::int64_t channels, Corner corner) {
   float squares[Rule::size][Rule::size];

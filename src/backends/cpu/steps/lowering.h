@@ -39,8 +39,8 @@ using LoweringRule = std::optional<Step>(const Lowering& lowering, const Node& n
 // Each rule is in the file of its name.
 
 /// These are asked only about nodes that suit the float kernels.
-LoweringRule lower_winograd, lower_depthwise, lower_convolution, lower_matmul, lower_attention,
-    lower_recurrent, lower_normalize, lower_softmax, lower_pool, lower_resize;
+LoweringRule lower_winograd, lower_line_winograd, lower_depthwise, lower_convolution, lower_matmul,
+    lower_attention, lower_recurrent, lower_normalize, lower_softmax, lower_pool, lower_resize;
 
 /// These look at the dtypes themselves.
 LoweringRule lower_elementwise, lower_reduce, lower_copy, lower_concat, lower_transpose, lower_pad,

@@ -20,6 +20,12 @@ kernels::Windows windows_over(const Sizes& image, const ops::Window& window, con
       image, [&](int axis) { return window.geometry(axis, image[axis + 1], kernel[axis]); });
 }
 
+kernels::Windows windows_at_any_size(const ops::Window& window, const Sizes& kernel) {
+  Sizes image(kernel.size(), std::int64_t{1} << 40);
+  image.back() = kernel[kernel.size() - 2];
+  return windows_over(image, window, kernel);
+}
+
 void describe_windows(Launch& launch, const kernels::Windows& windows, const Sizes& image,
                       std::initializer_list<runtime::Size> more) {
   for (const WindowGeometry& geometry : std::span(windows.axes).last(image.size() - 2)) {

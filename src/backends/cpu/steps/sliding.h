@@ -21,6 +21,10 @@ kernels::Windows windows_over(const Sizes& image,
 /// The same for a window whose sizes are the leading ones of `kernel`.
 kernels::Windows windows_over(const Sizes& image, const ops::Window& window, const Sizes& kernel);
 
+/// The windows of an ungrouped convolution's kernel over a large image, for a choice that must hold
+/// at every size.
+kernels::Windows windows_at_any_size(const ops::Window& window, const Sizes& kernel);
+
 /// Gives the launch the sizes of the windows over an image, and then `more`.
 void describe_windows(Launch& launch, const kernels::Windows& windows, const Sizes& image,
                       std::initializer_list<runtime::Size> more = {});

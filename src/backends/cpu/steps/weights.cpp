@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends/cpu/kernels/half_floats.h"
+#include "backends/cpu/kernels/line_winograd.h"
 #include "backends/cpu/kernels/winograd.h"
 #include "backends/cpu/steps/folding.h"
 #include "base/allocate.h"
@@ -46,8 +47,22 @@ Tensor pack_narrow(const Tensor& values, DType dtype, const MatrixLayout& layout
   return packed;
 }
 
+Tensor pack_line_winograd(const Tensor& kernel, const MatrixLayout& layout, SlabAllocator* slabs) {
+  Tensor points =
+      Tensor::uninitialized(DType::float32, {layout.count, layout.depth, layout.columns});
+  kernels::transform_line_kernel(kernels::LineKernel(layout.winograd_taps),
+                                 kernel.size() / layout.winograd_taps,
+                                 kernel.values<float>().data(), points.values<float>().data());
+  Tensor packed = room_to_pack(DType::float32, layout, slabs);
+  kernels::pack(layout, points.values<float>().data(), packed.values<float>().data(),
+                {0, layout.count});
+  return packed;
+}
+
 Tensor pack(const Constant& constant, const MatrixLayout& layout, Precision precision,
             SlabAllocator* slabs) {
+  if (layout.winograd_taps != 0)
+    return pack_line_winograd(fold_on_kernels(constant), layout, slabs);
   if (packs_as_float16(constant, layout, precision)) {
     if (Tensor halves = pack_narrow(fold_on_kernels(constant), DType::float16, layout, slabs))
       return halves;
@@ -85,7 +100,7 @@ PackedMatrices packed_matrices(runtime::WeightStore& store, const Constant& cons
                                const MatrixLayout& layout, Precision precision) {
   const runtime::WeightFormat format{layout.is_winograd ? "winograd panels" : "panels",
                                      {layout.count, layout.depth, layout.columns, layout.row_stride,
-                                      layout.matrix_stride, layout.offset}};
+                                      layout.matrix_stride, layout.offset, layout.winograd_taps}};
   return PackedMatrices(store.get(constant, format, [&](SlabAllocator* slabs) {
     return pack(constant, layout, precision, slabs);
   }));

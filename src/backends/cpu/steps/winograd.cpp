@@ -24,10 +24,7 @@ struct ConvolveByPatches {
 // packed twice. A free size is guessed: networks halve their images where they double the channels.
 kernels::Windows expected_windows(const Lowering& lowering, const Node& node, const Sizes& kernel) {
   const Shape& output = lowering.shape(node.outputs[0]);
-  const ops::Window& window = node.op.as<ops::Conv>()->window;
-  // Only the kernel, the stride and the dilation are wanted from these sweeps.
-  constexpr std::int64_t any_size = std::int64_t{1} << 30;
-  kernels::Windows windows = windows_over({1, any_size, any_size, kernel[2]}, window, kernel);
+  kernels::Windows windows = windows_at_any_size(node.op.as<ops::Conv>()->window, kernel);
   for (const int axis : {1, 2}) {
     const bool is_free = lowering.traits().has_free_sizes || !output[axis].is_number();
     windows.axes[axis].output =
@@ -52,7 +49,7 @@ std::optional<Launch> launch_winograd(int side, const Step& step, const Shapes& 
                    {{Extent::filters, winograd.filters},
                     {Extent::side, side},
                     {Extent::patches, winograd.patches()},
-                    {Extent::blocks, winograd.blocks}});
+                    {Extent::blocks, winograd.blocking.blocks}});
   return launch;
 }
 
