@@ -69,6 +69,14 @@ TEST(KerasOps, AnArgumentOrSettingThatNothingReadsIsARefusal) {
               ElementsAre(HasSubstr("base")));
 }
 
+TEST(KerasOps, ACallThatExceedsALimitIsBlockedWithThatKind) {
+  const OperationCall call{.type = "OneHot",
+                           .settings = R"("num_classes": 4000000000000000000)",
+                           .module = "keras.src.ops.nn"};
+  EXPECT_THAT(call.blockers(), ElementsAre(HasSubstr("OneHot")));
+  EXPECT_EQ(ops::blocking_kind(call.saved_by("3.16").graph), ErrorKind::limit);
+}
+
 TEST(KerasOps, AUsersOwnOperationIsNotConfusedWithKerassOfTheSameName) {
   EXPECT_THAT((OperationCall{.type = "Relu", .module = "my_package.ops"}.blockers()),
               ElementsAre(HasSubstr("Relu")));

@@ -90,6 +90,7 @@ KerasTensors translate(LayerCall& call) {
     throw;
   } catch (const Error& error) {
     const auto is_blocked = [](const auto& entry) { return entry.second.follows_unsupported; };
+    if (error.kind() == ErrorKind::limit) fail(callee.name, ": ", error);
     if (std::ranges::any_of(call.passed_tensors, is_blocked)) throw;
     // Keras accepted these arguments when it built the model. So the failure means a form that
     // netlift does not support, not a damaged file.

@@ -1,11 +1,10 @@
 #include "read/keras/translation/translator.h"
 
-#include <algorithm>
-
 #include "base/budget.h"
 #include "base/option.h"
 #include "compose/custom.h"
 #include "ops/unsupported.h"
+#include "read/keras/functions/functions.h"
 #include "read/keras/translation/inputs.h"
 
 namespace netlift::keras {
@@ -194,9 +193,11 @@ KerasTensors Translator::call_layer(const LayerNode& node, const KerasTensors& o
   } catch (const UnknownDialect& error) {
     return add_unsupported(node, operands, text(error));
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::unsupported) {
-      return add_unsupported(
-          node, operands, text(error, workarounds(layer, without_masks(node, operands), graph())));
+    // A limit that a function exceeds blocks only what depends on that call.
+    const bool is_over_limit = error.kind() == ErrorKind::limit && is_function_call(layer);
+    if (error.kind() == ErrorKind::unsupported || is_over_limit) {
+      const std::string advice = workarounds(layer, without_masks(node, operands), graph());
+      return add_unsupported(node, operands, text(error, advice), error.kind());
     }
     if (!operands.any_follows_unsupported()) throw;
     return add_unsupported(node, operands, "");
@@ -206,9 +207,9 @@ KerasTensors Translator::call_layer(const LayerNode& node, const KerasTensors& o
 // Adds an Unsupported node in the layer's place. `reason` is empty if the layer itself is fine, and
 // failed only because an unsupported layer before it left its input's shape unknown.
 KerasTensors Translator::add_unsupported(const LayerNode& node, const KerasTensors& operands,
-                                         const std::string& reason) {
+                                         const std::string& reason, ErrorKind kind) {
   const Layer& layer = *node.layer;
-  ops::Unsupported op{reason, node.recorded};
+  ops::Unsupported op{reason, node.recorded, kind};
   if (weights_ == nullptr && layer.type != "Lambda") {
     note("the parameters of layers that cannot be translated are not counted without the weights");
   }

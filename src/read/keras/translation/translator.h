@@ -46,7 +46,7 @@ class Translator {
   KerasTensors run_node(const LayerNode& node, const KerasTensors& operands, Json training);
   KerasTensors call_layer(const LayerNode& node, const KerasTensors& operands, Json training);
   KerasTensors add_unsupported(const LayerNode& node, const KerasTensors& operands,
-                               const std::string& reason);
+                               const std::string& reason, ErrorKind kind = ErrorKind::unsupported);
   void name_outputs(const Layer& layer, KerasTensors& outputs);
   void take_raw_weights(Layer& layer);
   void list_layers(const Layer& layer, std::set<const Layer*>& listed);
