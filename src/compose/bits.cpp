@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/fail.h"
 #include "compose/coordinates.h"
 #include "compose/math.h"
 #include "compose/reductions.h"
@@ -33,7 +34,7 @@ Wire bit_offsets(Wire x, double width) {
 
 // Each element's runs of `width` bits along a new last axis, from the lowest.
 Wire bit_runs(Wire x, double width) {
-  const Wire bits = unsqueeze(reinterpreted(x, unsigned_like(x.dtype())), {-1});
+  const Wire bits = unsqueeze(as_unsigned(x), {-1});
   return binary(BinaryFunction::shift_right, bits, bit_offsets(bits, width)) &
          bits.scalar(std::exp2(width) - 1);
 }
@@ -44,7 +45,7 @@ Wire bit_cast(Wire x, DType dtype) {
   const double width = bits_in(x.dtype());
   if (bits_in(dtype) < width) x = cast(bit_runs(x, bits_in(dtype)), unsigned_like(dtype));
   if (bits_in(dtype) > width) {
-    x = cast(reinterpreted(x, unsigned_like(x.dtype())), unsigned_like(dtype));
+    x = cast(as_unsigned(x), unsigned_like(dtype));
     const Wire parts = length_of(x, -1);
     x = with_check(x, equal(parts, bits_in(dtype) / width),
                    "its last axis does not hold one element of the new type");
@@ -53,11 +54,26 @@ Wire bit_cast(Wire x, DType dtype) {
   return reinterpreted(x, dtype);
 }
 
+Wire as_unsigned(Wire x) { return reinterpreted(x, unsigned_like(x.dtype())); }
+
 Wire count_ones(Wire x) { return cast(sum(bit_runs(x, 1), {-1}), DType::uint8); }
 
 Wire clipped_shift(BinaryFunction direction, Wire x, Wire distance) {
-  distance = minimum(distance, x.scalar(bits_in(x.dtype()) - 1));
-  return binary(direction, x, maximum(distance, x.scalar(0)));
+  return binary(direction, x, clamp(distance, x.scalar(0), x.scalar(bits_in(x.dtype()) - 1)));
+}
+
+// Adding 1 to a float's bits, read as an integer, gives the next float further from zero.
+Wire next_after(Wire x, Wire toward) {
+  require(is_float(x.dtype()), "expected floats but the input is ", x.dtype());
+  const std::size_t bytes = size_of(x.dtype());
+  const DType whole = bytes == 8 ? DType::int64 : bytes == 4 ? DType::int32 : DType::int16;
+  // A zero takes the sign of the direction, so that the step leads away from it.
+  const Wire start = select(equal(x, 0), only_where(toward < x, x.scalar(-0.0)), x);
+  const Wire bits = reinterpreted(start, whole);
+  const Wire grows = equal(toward < x, bits < 0);
+  const Wire next = reinterpreted(bits + select(grows, bits.scalar(1), bits.scalar(-1)), x.dtype());
+  const Wire differ = (x < toward) | (toward < x);
+  return select(differ, next, select(equal(x, x), toward, x));
 }
 
 }  // namespace netlift

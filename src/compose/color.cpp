@@ -22,7 +22,7 @@ struct ColorChannels {
   Wire third;
 };
 
-Wire zero_unless_positive(Wire test, Wire x) { return select(test > 0, x, x.scalar(0)); }
+Wire zero_unless_positive(Wire test, Wire x) { return only_where(test > 0, x); }
 
 // The hue is in sixths of a turn. `chroma` is the largest channel less the smallest.
 struct Color {

@@ -14,6 +14,9 @@ Wire as_scalar(Wire x);
 Wire length_of(Wire x, std::int64_t axis);
 /// 0, 1, ..., count - 1, in the dtype of `count`, which has one element.
 Wire arange(Wire count);
+/// `count` evenly spaced numbers from `start` to `stop` along a new first axis, rounded as
+/// TensorFlow's linspace rounds them.
+Wire linspace(Wire start, Wire stop, Wire count);
 /// A vector with axes of size 1 after it, so that it broadcasts along `axis` of `rank` axes.
 Wire along(Wire vector, std::int64_t axis, int rank);
 /// `value` broadcast to the shape of x.

@@ -14,6 +14,12 @@ Wire diagonal_offsets(Wire rows, Wire columns);
 /// The same for the matrices in x, as int64.
 Wire diagonal_offsets(Wire x);
 
+/// The identity matrix of these sizes.
+Wire eye(Wire rows, Wire columns, DType dtype);
+/// Square matrices that have the last axis of `vectors` on the diagonal `offset` above the main
+/// one, and the scalar `fill` elsewhere.
+Wire diagonal_matrices(Wire vectors, std::int64_t offset, Wire fill);
+
 /// The positions of one diagonal in a matrix of x that is flattened in row-major order.
 Wire diagonal_positions(Wire x, std::int64_t offset);
 /// The elements that lie `offset` above the main diagonal, along one last axis.

@@ -1,15 +1,13 @@
 #include "compose/fourier.h"
 
 #include "compose/complex.h"
-#include "tensor/extents.h"
+#include "compose/shapes.h"
 
 namespace netlift {
 
 Wire crop_or_pad(Wire x, std::int64_t axis, std::int64_t size, Wire fill) {
   if (x.shape()[axis] == size) return x;
-  Axes after(x.rank());
-  after[resolve_axis(axis, x.rank())] = size;
-  return slice(pad(x, Axes(after.size()), after, ops::Pad::Mode::constant, fill), axis, 0, size);
+  return slice(pad_axis(x, axis, 0, size, fill), axis, 0, size);
 }
 
 Wire real_fourier(Wire x, std::int64_t size) {

@@ -32,8 +32,8 @@ Wire reflected_into(Wire index, Wire size, bool aligns_corners) {
 std::vector<Neighbour> neighbours_of(Wire index, Interpolation interpolation) {
   if (interpolation == Interpolation::nearest) return {{round(index), index.scalar(1)}};
   if (interpolation == Interpolation::nearest_away) {
-    const Wire whole = unary(UnaryFunction::trunc, index);
-    return {{whole + unary(UnaryFunction::trunc, (index - whole) * 2), index.scalar(1)}};
+    const Wire whole = trunc(index);
+    return {{whole + trunc((index - whole) * 2), index.scalar(1)}};
   }
   const Wire first = floor(index);
   const Wire past = index - first;
@@ -86,7 +86,7 @@ Wire sample_at(Wire x, const std::vector<Wire>& indices, const GridSampling& sam
   for (const auto& [index, weight, is_inside] : corners) {
     Wire term = emit(ops::Gather{1, 1}, {rows, index}) * unsqueeze(weight, {-1});
     // Multiplying by a weight of zero would let a NaN on the border reach points outside the image.
-    if (is_inside) term = select(unsqueeze(is_inside, {-1}), term, x.scalar(0));
+    if (is_inside) term = only_where(unsqueeze(is_inside, {-1}), term);
     sum = sum ? sum + term : term;
   }
   return sum;

@@ -18,7 +18,9 @@ inline Wire operator>(Wire a, double b) { return a > a.scalar(b); }
 inline Wire operator>=(Wire a, double b) { return a >= a.scalar(b); }
 inline Wire equal(Wire a, Wire b) { return compare(Relation::equal, a, b); }
 inline Wire equal(Wire a, double b) { return equal(a, a.scalar(b)); }
-inline Wire is_nan(Wire x) { return compare(Relation::not_equal, x, x); }
+inline Wire not_equal(Wire a, Wire b) { return compare(Relation::not_equal, a, b); }
+inline Wire not_equal(Wire a, double b) { return not_equal(a, a.scalar(b)); }
+inline Wire is_nan(Wire x) { return not_equal(x, x); }
 
 // These three are logical on bool, and bitwise on integers.
 inline Wire operator&(Wire a, Wire b) { return binary(BinaryFunction::bit_and, a, b); }
@@ -40,7 +42,10 @@ inline Wire clamp(Wire x, double low, double high) {
 }
 
 inline Wire abs(Wire x) { return unary(UnaryFunction::abs, x); }
+inline Wire sign(Wire x) { return unary(UnaryFunction::sign, x); }
 inline Wire floor(Wire x) { return unary(UnaryFunction::floor, x); }
+inline Wire ceil(Wire x) { return unary(UnaryFunction::ceil, x); }
+inline Wire trunc(Wire x) { return unary(UnaryFunction::trunc, x); }
 /// Halves go to the even neighbour.
 inline Wire round(Wire x) { return unary(UnaryFunction::round, x); }
 inline Wire square(Wire x) { return unary(UnaryFunction::square, x); }
@@ -48,12 +53,14 @@ inline Wire sqrt(Wire x) { return unary(UnaryFunction::sqrt, x); }
 inline Wire rsqrt(Wire x) { return unary(UnaryFunction::rsqrt, x); }
 inline Wire exp(Wire x) { return unary(UnaryFunction::exp, x); }
 inline Wire log(Wire x) { return unary(UnaryFunction::log, x); }
+inline Wire log1p(Wire x) { return unary(UnaryFunction::log1p, x); }
 inline Wire sin(Wire x) { return unary(UnaryFunction::sin, x); }
 inline Wire cos(Wire x) { return unary(UnaryFunction::cos, x); }
 inline Wire sigmoid(Wire x) { return activate({Activation::Kind::sigmoid}, x); }
 inline Wire tanh(Wire x) { return activate({Activation::Kind::tanh}, x); }
 inline Wire relu(Wire x) { return activate(Activation::relu(), x); }
 
+inline Wire to_bool(Wire x) { return cast(x, DType::boolean); }
 inline Wire int32(Wire x) { return cast(x, DType::int32); }
 inline Wire int64(Wire x) { return cast(x, DType::int64); }
 

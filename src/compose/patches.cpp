@@ -1,7 +1,5 @@
 #include "compose/patches.h"
 
-#include <cstdint>
-
 #include "base/fail.h"
 #include "compose/coordinates.h"
 #include "compose/gather.h"
@@ -35,7 +33,7 @@ Wire tap_indices(Wire length, Wire windows, const Axes& size, const ops::Window&
   if (window.padding != ops::Padding::given) {
     const Wire reached =
         (windows - 1) * stride + (static_cast<double>(size[axis] - 1) * dilation + 1);
-    const Wire total = maximum(reached - length, length.scalar(0));
+    const Wire total = maximum(reached - length, 0);
     before = window.padding == ops::Padding::same ? total / 2 : total - total / 2;
   }
   return along(arange(windows) * stride - before, axis, 2 * rank) +
@@ -51,7 +49,7 @@ Wire pixels_under(Wire image, const Axes& size, const ops::Window& window) {
   window.check(size);
   const Wire counts = window_counts(image, size, window);
   Wire pixel = image.scalar(0);
-  Wire is_inside = cast(image.scalar(1), DType::boolean);
+  Wire is_inside = to_bool(image.scalar(1));
   for (int axis = 0; axis < rank; ++axis) {
     const Wire length = pick(image, 0, axis);
     const Wire index = tap_indices(length, pick(counts, 0, axis), size, window, axis);

@@ -10,8 +10,6 @@
 namespace netlift {
 namespace {
 
-Wire whole_part(Wire x) { return unary(UnaryFunction::trunc, x); }
-
 Wire held_within(Wire at, Wire last) { return clamp(at, at.scalar(0), last); }
 
 // Where a position along an axis of `size` pixels is read, if it lies outside them.
@@ -22,15 +20,15 @@ Wire brought_inside(FillMode mode, Wire at, Wire size) {
   Wire after = at;
   if (mode == FillMode::reflect) {
     const Wire period = size * 2;
-    before = period * whole_part(-at / period) + at;
+    before = period * trunc(-at / period) + at;
     before = select(before < -size, before + period, -before - 1);
-    after = at - period * whole_part(at / period);
+    after = at - period * trunc(at / period);
     after = select(after < size, after, period - after - 1);
   } else if (mode == FillMode::wrap) {
     // TensorFlow divides by size - 1 to count the turns, but then moves by size for each turn.
     const Wire turn = maximum(last, 1);
-    before = at + size * (whole_part(-at / turn) + 1);
-    after = at - size * whole_part(at / turn);
+    before = at + size * (trunc(-at / turn) + 1);
+    after = at - size * trunc(at / turn);
   }
   return held_within(select(at < 0, before, select(last < at, after, at)), last);
 }
@@ -42,7 +40,7 @@ Wire pixels_or_fill(Wire images, Wire rows, Wire columns, Wire fill) {
     return equal(at, held_within(at, last));
   };
   const Wire is_inside = is_within(rows, 1) & is_within(columns, 2);
-  const auto index = [&](Wire at) { return int64(select(is_inside, at, at.scalar(0))); };
+  const auto index = [&](Wire at) { return int64(only_where(is_inside, at)); };
   const Wire numbers = index(rows) * length_of(images, 2) + index(columns);
   return select(unsqueeze(is_inside, {-1}),
                 emit(ops::Gather{1, 1}, {merge_axes(images, 1, 3), numbers}), fill);
@@ -52,7 +50,7 @@ Wire pixels_or_fill(Wire images, Wire rows, Wire columns, Wire fill) {
 Wire nearest_pixels(Wire images, Wire rows, Wire columns, Wire fill) {
   const auto nearest = [](Wire at) {
     const Wire wide = cast(at, DType::float64);
-    return whole_part(wide + unary(UnaryFunction::sign, wide) / 2);
+    return trunc(wide + sign(wide) / 2);
   };
   return pixels_or_fill(images, nearest(rows), nearest(columns), fill);
 }

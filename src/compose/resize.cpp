@@ -6,6 +6,7 @@
 #include "base/fail.h"
 
 namespace netlift {
+namespace {
 
 Wire scaled_size(Wire x, std::int64_t axis, double factor) {
   require(factor > 0, "the scale ", factor, " must be positive");
@@ -16,14 +17,19 @@ Wire scaled_size(Wire x, std::int64_t axis, double factor) {
   return cast(cast(size, precision) * factor, DType::int64);
 }
 
+}  // namespace
+
+Wire scaled_sizes(Wire x, const ops::Resize& resize, const std::vector<double>& factors) {
+  std::vector<Size> sizes(factors.size());
+  for (std::size_t i = 0; i < factors.size(); ++i)
+    sizes[i] = scaled_size(x, resize.axes[i], factors[i]);
+  return size_list(x, sizes);
+}
+
 Wire resize_by(Wire x, const ops::Resize& resize, const std::vector<double>& factors) {
   // For whole factors, stepping by the ratio of the sizes is the same.
-  if (std::ranges::all_of(factors, [](double factor) { return factor == std::floor(factor); })) {
-    std::vector<Size> sizes(factors.size());
-    for (std::size_t i = 0; i < factors.size(); ++i)
-      sizes[i] = scaled_size(x, resize.axes[i], factors[i]);
-    return emit(resize, {x, size_list(x, sizes)});
-  }
+  if (std::ranges::all_of(factors, [](double factor) { return factor == std::floor(factor); }))
+    return emit(resize, {x, scaled_sizes(x, resize, factors)});
   for (std::size_t i = 0; i < factors.size(); ++i) {
     ops::Resize along = resize;
     along.axes = {resize.axes[i]};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "compose/coordinates.h"
 #include "compose/deferred.h"
 #include "ops/gather.h"
 #include "ops/repeat.h"
@@ -86,6 +87,44 @@ Wire reshape_copying_zeros(Wire x, Wire sizes) {
     return size.is_unknown() || size == 0;
   });
   return emit(ops::Reshape{may_copy}, {x, size_list(x, {sizes})});
+}
+
+Wire pad_axis(Wire x, std::int64_t axis, std::int64_t before, std::int64_t after, Wire fill,
+              ops::Pad::Mode mode) {
+  const int at = resolve_axis(axis, x.rank());
+  Axes befores(x.rank());
+  Axes afters(x.rank());
+  befores[at] = before;
+  afters[at] = after;
+  return pad(x, befores, afters, mode, fill);
+}
+
+Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count) {
+  if (count == 1) return x;
+  const int at = resolve_axis(axis, x.rank());
+  std::vector<Size> sizes(x.rank() + 1, std::int64_t{1});
+  sizes[at + 1] = count;
+  return merge_axes(expand(unsqueeze(x, {at + 1}), sizes), at, at + 2);
+}
+
+Wire tile(Wire x, Wire counts) {
+  const int given = static_cast<int>(counts.fact().dims().size());
+  x = unsqueeze(x, axis_range(0, given - x.rank()));
+  if (given < x.rank()) counts = size_list(x, {x.integers(Axes(x.rank() - given, 1)), counts});
+  return emit(ops::Tile{}, {x, counts});
+}
+
+std::vector<Wire> meshgrid(std::vector<Wire> vectors) {
+  std::vector<Size> sizes;
+  for (Wire& vector : vectors) sizes.emplace_back(size_of(vector = flatten(vector), 0));
+  const int rank = static_cast<int>(vectors.size());
+  for (int axis = 0; Wire & vector : vectors) vector = expand(along(vector, axis++, rank), sizes);
+  return vectors;
+}
+
+Axes resolved_axes(Axes axes, int rank) {
+  for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
+  return axes;
 }
 
 Axes order_with_last(const Axes& axes, int rank) {

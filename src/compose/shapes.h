@@ -34,6 +34,18 @@ Wire as_matrix(Wire x, std::int64_t axis);
 /// A reshape in which a size of 0 means x's own size on that axis, and -1 whatever is left.
 Wire reshape_copying_zeros(Wire x, Wire sizes);
 
+/// x padded along one axis. A negative amount crops.
+Wire pad_axis(Wire x, std::int64_t axis, std::int64_t before, std::int64_t after, Wire fill = {},
+              ops::Pad::Mode mode = ops::Pad::Mode::constant);
+/// Repeats each element along the axis `count` times in a row.
+Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count);
+/// NumPy's tile. x or the int64 list `counts`, whichever is shorter, gains leading ones.
+Wire tile(Wire x, Wire counts);
+/// NumPy's meshgrid with "ij" indexing. Each tensor is flattened first.
+std::vector<Wire> meshgrid(std::vector<Wire> vectors);
+
+/// The axes, each counted from the front.
+Axes resolved_axes(Axes axes, int rank);
 /// Swaps the last two axes.
 inline Wire matrix_transpose(Wire x) { return move_axis(x, -1, -2); }
 /// The permutation that puts `axes` last, and keeps the order of the others.

@@ -24,4 +24,10 @@ Wire space_to_depth(Wire x, std::int64_t block, BlockOrder order);
 /// ShuffleNet's channel shuffle: takes one channel from each of the groups in turn.
 Wire shuffle_channels(Wire x, std::int64_t groups);
 
+/// TensorFlow's SpaceToBatchND and its inverse. Each position within a block becomes an image of
+/// its own, so a plain convolution between the two is a dilated one. The blocks are positive sizes
+/// for the axes after the first, and `paddings` and `crops` have a [before, after] row for each.
+Wire space_to_batch(Wire x, const Axes& blocks, Wire paddings);
+Wire batch_to_space(Wire x, const Axes& blocks, Wire crops);
+
 }  // namespace netlift

@@ -4,6 +4,11 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "compose/coordinates.h"
+#include "compose/indexing.h"
+#include "compose/math.h"
+#include "compose/reductions.h"
+#include "compose/require.h"
 #include "compose/shapes.h"
 #include "tensor/extents.h"
 
@@ -39,6 +44,20 @@ std::vector<Wire> split(Wire x, std::int64_t axis, const Axes& lengths) {
     const Wire end = begin + (length == -1 ? rest : x.integers({length}));
     parts.push_back(slice(x, axis, std::exchange(begin, end), end));
   }
+  return parts;
+}
+
+std::vector<Wire> split(Wire x, std::int64_t axis, Wire lengths, std::int64_t count) {
+  const std::optional<Axes> known = lengths.fact().integers();
+  if (!known || std::ranges::count(*known, -1) > 0)
+    lengths = select(lengths < 0, length_of(x, axis) - sum(lengths, {0}) - 1, lengths);
+  const Wire ends = cumulative_sum(lengths, 0);
+  x = with_check(x, equal(pick(ends, 0, -1), length_of(x, axis)),
+                 "its sizes do not add up to that of the axis");
+  std::vector<Wire> parts(count);
+  for (std::int64_t part = 0; part < count; ++part)
+    parts[part] =
+        slice(x, axis, part == 0 ? Size(0) : size_at(ends, part - 1), size_at(ends, part));
   return parts;
 }
 

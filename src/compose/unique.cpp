@@ -2,8 +2,8 @@
 
 #include "compose/coordinates.h"
 #include "compose/gather.h"
+#include "compose/reductions.h"
 #include "ops/gather_nd.h"
-#include "ops/top_k.h"
 
 namespace netlift {
 namespace {
@@ -19,9 +19,9 @@ UniqueSlices unique_elements(Wire list, bool sorted) {
   const std::vector<Wire> found = emit_all(ops::Unique{}, {list});
   const Wire count = size_of(found[0], 0);
   if (!sorted) return {found[0], first_places(found[1], count), found[1], found[2]};
-  const std::vector<Wire> ordered = emit_all(ops::TopK{0, false}, {found[0], count});
-  const Wire inverse = take(first_places(ordered[1], count), found[1]);
-  return {ordered[0], first_places(inverse, count), inverse, take(found[2], ordered[1])};
+  const auto [values, order] = sort_along(found[0], 0);
+  const Wire inverse = take(first_places(order, count), found[1]);
+  return {values, first_places(inverse, count), inverse, take(found[2], order)};
 }
 
 // One integer for each row of a matrix, ordered as the rows are lexicographically. Each round

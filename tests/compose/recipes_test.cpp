@@ -13,7 +13,7 @@ namespace {
 
 TEST(Roll, WrapsAShiftOfEitherSignAndAnySize) {
   for (const std::int64_t shift : {1, -2, 7}) {
-    const auto rolled = [&](Wire x) { return roll(x, 0, x.integers({shift})); };
+    const auto rolled = [&](Wire x) { return roll(x, {0}, x.integers({shift})); };
     EXPECT_TRUE(agrees(composed(counting({3}), rolled), floats({3}, {2, 0, 1}))) << shift;
   }
 }

@@ -160,9 +160,8 @@ Wire variance(Arguments& in) {
 
 Wire l2_normalize(Arguments& in) {
   const Wire x = in.floats();
-  const Wire squares = reduce(Reduction::sum, x * x, in.axes(x), true);
-  const Wire least = x.scalar(in.number_or("epsilon", 1e-12).number());
-  return x * unary(UnaryFunction::rsqrt, binary(BinaryFunction::maximum, squares, least));
+  const Axes axes = in.axes(x);
+  return l2_normalize(x, axes, in.number_or("epsilon", 1e-12).number());
 }
 
 Wire clip(Arguments& in) {

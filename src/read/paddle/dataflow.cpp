@@ -1,7 +1,5 @@
 #include "read/paddle/dataflow.h"
 
-#include <algorithm>
-
 #include "read/common/names.h"
 #include "read/paddle/ops/table.h"
 

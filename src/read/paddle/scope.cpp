@@ -1,7 +1,6 @@
 #include "read/paddle/scope.h"
 
 #include <algorithm>
-#include <set>
 
 #include "compose/custom.h"
 #include "read/common/names.h"
@@ -22,6 +21,12 @@ std::string main_result(const Operation& op) {
   }
   const Names names = writes_of(op);
   return names.empty() ? "" : names[0];
+}
+
+OpReader::Results paired(const Names& names, const std::vector<Wire>& values) {
+  OpReader::Results results;
+  for (const std::string& name : names) results.emplace_back(name, values[results.size()]);
+  return results;
 }
 
 }  // namespace
@@ -86,10 +91,7 @@ Scope::Results Scope::call_custom(const Operation& op, const CustomLayer& code) 
     for (const std::string& name : slot.variables) operands.push_back(find(name));
   }
   const Names names = writes_of(op);
-  const std::vector<Wire> values = emit_custom(graph_, code, operands, names.size());
-  Results results;
-  for (const std::string& name : names) results.emplace_back(name, values[results.size()]);
-  return results;
+  return paired(names, emit_custom(graph_, code, operands, names.size()));
 }
 
 Scope::Results Scope::translate(const Operation& op, const std::vector<Wire>& operands) {
@@ -103,12 +105,7 @@ Scope::Results Scope::translate(const Operation& op, const std::vector<Wire>& op
     std::vector<Fact> facts;
     for (const std::string& name : names)
       facts.push_back({declared(name).dtype, declared(name).shape});
-    const std::vector<Wire> values = emit_unsupported(graph_, error, operands, facts);
-    Results results;
-    for (std::size_t index = 0; index < names.size(); ++index) {
-      results.emplace_back(names[index], values[index]);
-    }
-    return results;
+    return paired(names, emit_unsupported(graph_, error, operands, facts));
   }
 }
 

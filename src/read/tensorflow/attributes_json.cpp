@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "base/fail.h"
 #include "read/tensorflow/attributes.h"
 
 namespace netlift::tensorflow {

@@ -1,7 +1,5 @@
 #include "read/tensorflow/interface.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
 #include "base/option.h"
 #include "base/text/suggestion.h"

@@ -5,7 +5,6 @@
 
 #include "base/fail.h"
 #include "base/text/suggestion.h"
-#include "graph/rewrite.h"
 #include "model/subnetwork.h"
 #include "ops/conv.h"
 #include "ops/matmul.h"

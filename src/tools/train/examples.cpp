@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/fail.h"
 #include "tensor/elements.h"
-#include "tensor/extents.h"
 
 namespace netlift::train {
 namespace {

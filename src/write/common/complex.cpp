@@ -1,8 +1,7 @@
 #include "write/common/complex.h"
 
-#include <algorithm>
-
 #include "compose/complex.h"
+#include "compose/coordinates.h"
 #include "ops/cast.h"
 #include "ops/fourier.h"
 #include "ops/matmul.h"
@@ -24,7 +23,7 @@ Parts parts_of(Wire z) {
   if (!made) return {real_part(z), imaginary_part(z)};
   const auto beside = [](Wire part, Wire other) {
     const bool is_whole = part.shape() == other.shape() || other.shape() == Shape{};
-    return is_whole ? part : expand(part, {emit(ops::ShapeOf{}, {other})});
+    return is_whole ? part : broadcast_like(part, other);
   };
   return {beside(made.inputs[0], made.inputs[1]), beside(made.inputs[1], made.inputs[0])};
 }

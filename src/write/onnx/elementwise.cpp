@@ -1,7 +1,5 @@
 #include <algorithm>
-#include <cmath>
 
-#include "base/fail.h"
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
@@ -105,7 +103,7 @@ Wire write_activation(NodeWriter& node, const ops::Activate& op) {
   // ONNX Runtime fails to load a Relu of float64 that a Clip follows.
   if (op.activation == Activation::relu() && x.dtype() != DType::float64)
     return write_op(node, "Relu", {x});
-  if (kind == positive_part && comes_after_convolution(x)) return activate(Activation::relu(), x);
+  if (kind == positive_part && comes_after_convolution(x)) return relu(x);
   if (kind == sigmoid) return write_op(node, "Sigmoid", {x});
   if (kind == tanh) return write_op(node, "Tanh", {x});
   if (x.dtype() == DType::float64 && (kind != clip || opset(node) < 12)) return {};

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/fail.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
@@ -56,7 +55,7 @@ Wire slice_ends(const NodeWriter& node, const ops::Slice& op) {
     end = minimum(end, INT32_MAX - 1);
     const Wire start = entry(node[1], index);
     if (start.fact().scalar() >= -1) continue;
-    end = select(start < -size_of(node[0], op.axes[index]), end.scalar(0), end);
+    end = masked_fill(end, start < -size_of(node[0], op.axes[index]), 0);
   }
   return concat(ends, 0);
 }

@@ -1,7 +1,6 @@
 // Matrix products, convolutions, pooling, normalisation and resizing.
 #include <algorithm>
 
-#include "base/fail.h"
 #include "ops/conv.h"
 #include "ops/linear_algebra.h"
 #include "ops/matmul.h"

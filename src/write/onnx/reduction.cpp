@@ -6,7 +6,6 @@
 #include "compose/complex.h"
 #include "ops/cast.h"
 #include "ops/fourier.h"
-#include "ops/gather_nd.h"
 #include "ops/non_max_suppression.h"
 #include "ops/non_zero.h"
 #include "ops/softmax.h"
@@ -90,8 +89,7 @@ Wire write_non_zero(NodeWriter& node, const ops::NonZero& /*op*/) {
   require(node[0].shape() != Shape{}, "it has no places of a scalar");
   const Shape& shape = node.result().shape();
   const Fact by_axis{DType::int64, {shape[1], shape[0]}};
-  return transpose(write_op(node, "NonZero", {cast(node[0], DType::boolean)}, {}, {by_axis})[0],
-                   {1, 0});
+  return transpose(write_op(node, "NonZero", {to_bool(node[0])}, {}, {by_axis})[0], {1, 0});
 }
 
 Wires write_unique(NodeWriter& node, const ops::Unique& /*op*/) {
@@ -119,7 +117,7 @@ Wires write_suppress(NodeWriter& node, const ops::NonMaxSuppression& /*op*/) {
     const Wire classes = size_of(node[scores], 1);
     places = concat({rows / classes, rows % classes, slice(places, 1, 2)}, 1);
   }
-  return {places, emit(ops::GatherND{}, {node[scores], places})};
+  return {places, gather_nd(node[scores], places)};
 }
 
 // Short transforms whose size is no power of 2 are left to the decomposition: there ONNX Runtime's

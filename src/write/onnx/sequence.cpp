@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/fail.h"
 #include "ops/control_flow.h"
 #include "ops/lists.h"
 #include "write/onnx/dialect.h"

@@ -5,7 +5,6 @@
 #include "ops/activate.h"
 #include "ops/binary.h"
 #include "ops/cast.h"
-#include "ops/shape_of.h"
 #include "ops/special.h"
 #include "ops/unary.h"
 #include "write/paddle/dialect.h"
@@ -93,8 +92,6 @@ Wire write_prelu(NodeWriter& node) {
                   {{"mode", "channel"}, {"data_format", "NCHW"}});
 }
 
-Wire broadcast_against(Wire x, Wire other) { return expand(x, {sizes_of(other, 0, other.rank())}); }
-
 Wire write_binary(NodeWriter& node, const ops::Binary& op) {
   using enum BinaryFunction;
   static const std::map<BinaryFunction, std::string> names{
@@ -134,8 +131,7 @@ Wire write_select(NodeWriter& node, const ops::Select& /*op*/) {
   for (const Wire operand : node.inputs()) {
     if (operand.shape() == shape) whole = operand;
   }
-  if (whole.shape() != shape)
-    whole = broadcast_against(broadcast_against(node[0], node[1]), node[2]);
+  if (whole.shape() != shape) whole = broadcast_like(broadcast_like(node[0], node[1]), node[2]);
   const auto broadcast = [&](Wire x) {
     const std::optional<double> number = x.fact().scalar();
     if (number && x.dtype() == DType::float32 && std::isfinite(*number) &&
@@ -144,7 +140,7 @@ Wire write_select(NodeWriter& node, const ops::Select& /*op*/) {
                       {{"value", *number}, {"dtype", dtype_number(x.dtype())}});
     }
 
-    return x.shape() == shape ? x : broadcast_against(x, whole);
+    return x.shape() == shape ? x : broadcast_like(x, whole);
   };
   return write_op(
       node, "where",
@@ -185,7 +181,7 @@ Wire write_activation(NodeWriter& node, const ops::Activate& op) {
 // the 8 bits of x that bfloat16 keeps, and subtracting it again gives those.
 Wire rounded_to_bfloat16(Wire x) {
   x = cast(cast(x, DType::float32), DType::float64);
-  const Wire large = activate({Activation::Kind::clip, -0x1p127, 0x1p127}, x) * 0x1p45;
+  const Wire large = clamp(x, -0x1p127, 0x1p127) * 0x1p45;
   return (x + large) - large;
 }
 

@@ -10,7 +10,6 @@
 // The fusions do not check all that they assume: that nothing else reads the tensor in between,
 // that it is float32, that a weight is not shared, that an op has not been fused before. Ops that
 // would be fused are separated by a barrier, `elementwise_max(x, x)`, which no pass recognises.
-#include <algorithm>
 #include <set>
 
 #include "base/fail.h"

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/fail.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"

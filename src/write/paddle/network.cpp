@@ -62,9 +62,7 @@ Wire write_conv(NodeWriter& node, const ops::Conv& op) {
   // Paddle 3's oneDNN kernel miscomputes a strided convolution of one channel whose output is one
   // column wide. So the input is padded to give one more column, which is then cut off.
   if (window->padding != ops::Padding::given) return {};
-  Axes added(shape.rank());
-  added.back() = stride;
-  const Wire wider = pad(node[0], Axes(shape.rank()), added);
+  const Wire wider = pad_axis(node[0], -1, 0, stride);
   return slice(write_convolution(node, type, wider, shape.with(-1, shape[-1] + 1), *window,
                                  op.groups, filter),
                -1, 0, -1);

@@ -1,9 +1,7 @@
 // RoI pooling and RoI align, as in the second stage of a detector.
 #include "base/fail.h"
-#include "ops/gather_nd.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
-#include "ops/top_k.h"
 #include "write/paddle/dialect.h"
 
 namespace netlift::write::paddle {
@@ -13,14 +11,9 @@ namespace {
 // the boxes' own order.
 Wire write_roi_op(NodeWriter& node, const char* type, Wire boxes, Attributes attributes,
                   bool gives_indices) {
-  const auto order_of = [](Wire keys) {
-    return emit_all(ops::TopK{0, false}, {keys, size_of(keys, 0)})[1];
-  };
   const Wire images = int64(node[2]);
-  const Wire order = order_of(images);
-  const Wire counts = emit(ops::ScatterND{ops::ScatterND::Update::add},
-                           {expand(images.scalar(0), {size_of(node[0], 0)}), unsqueeze(images, {1}),
-                            broadcast_like(images.scalar(1), images)});
+  const Wire order = argsort(images, 0);
+  const Wire counts = bincount(images, size_of(node[0], 0));
   const Fact crops = channels_first_result(node);
   attributes.insert(
       {{"pooled_height", crops.shape[2].number()}, {"pooled_width", crops.shape[3].number()}});
@@ -31,7 +24,7 @@ Wire write_roi_op(NodeWriter& node, const char* type, Wire boxes, Attributes att
                                 {"ROIs", take_nonnegative(boxes, order)},
                                 {"RoisNum", int32(counts)}},
                                std::move(attributes), results)[0];
-  return channels_last(take_nonnegative(pooled, order_of(order)), 4);
+  return channels_last(take_nonnegative(pooled, argsort(order, 0)), 4);
 }
 
 Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
@@ -48,8 +41,8 @@ Wire write_roi_align(NodeWriter& node, const ops::RoiAlign& op) {
   const Wire corners = node[1] * op.scale - 0.5;
   const Wire is_ordered = slice(corners, 1, 0, 2) < slice(corners, 1, 2, 4);
   const Wire has_area = slice(is_ordered, 1, 0, 1) & slice(is_ordered, 1, 1, 2);
-  const Wire y = aligned(select(has_area, node[1], corners.scalar(0)));
-  return select(unsqueeze(has_area, {2, 3}), y, y.scalar(0));
+  const Wire y = aligned(only_where(has_area, node[1]));
+  return only_where(unsqueeze(has_area, {2, 3}), y);
 }
 
 }  // namespace

@@ -132,8 +132,7 @@ OpFamily elementwise_ops() {
       {"GT", comparison<Relation::greater>},
       {"GE", comparison<Relation::greater_equal>},
       {"Sum", over_all<Binary::add>},
-      {"SumRelu",
-       [](OpReader& op) { return activate(Activation::relu(), over_all<Binary::add>(op)); }},
+      {"SumRelu", [](OpReader& op) { return relu(over_all<Binary::add>(op)); }},
       {"Mean",
        [](OpReader& op) {
          return over_all<Binary::add>(op) / static_cast<double>(op.input_count());
@@ -159,7 +158,7 @@ OpFamily elementwise_ops() {
       {"Sin", map<Unary::sin>},
       {"Cos", map<Unary::cos>},
 
-      {"Relu", [](OpReader& op) { return activate(Activation::relu(), op.input()); }},
+      {"Relu", [](OpReader& op) { return relu(op.input()); }},
       {"ReluN",
        [](OpReader& op) { return activate(Activation::relu(op.number("n", 6)), op.input()); }},
       {"LeakyRelu",

@@ -4,7 +4,6 @@
 #include "compose/reductions.h"
 #include "compose/shapes.h"
 #include "ops/normalize.h"
-#include "ops/softmax.h"
 #include "read/caffe2/ops/table.h"
 
 namespace netlift::caffe2 {
@@ -57,7 +56,7 @@ Wire by_rows(OpReader& op, OnRows on_rows) {
 }
 
 Wire softmax(OpReader& op) {
-  return by_rows(op, [](Wire rows) { return emit(ops::Softmax{}, {rows}); });
+  return by_rows(op, [](Wire rows) { return softmax(rows, -1); });
 }
 
 Wire layer_norm(OpReader& op) {
@@ -80,8 +79,7 @@ Wire lrn(OpReader& op) {
 
 Wire normalize(OpReader& op) {
   const Wire x = op.input();
-  const Wire squares = sum(x * x, {op.integer("axis", -1)}, true);
-  return x / maximum(sqrt(squares), x.scalar(1e-12));
+  return x / maximum(vector_norm(x, 2, {op.integer("axis", -1)}, true), 1e-12);
 }
 
 Wire prelu(OpReader& op) {

@@ -4,6 +4,7 @@
 
 #include "base/option.h"
 #include "base/text/strings.h"
+#include "read/common/names.h"
 #include "read/keras/translation/promotion.h"
 
 namespace netlift::keras::functions {
@@ -247,12 +248,8 @@ void Arguments::require_checked_indices() {
 
 bool Arguments::is_channels_first() {
   const std::string format = word("data_format", "channels_last");
-  for (const std::string_view last : {"channels_last", "nwc", "nhwc", "ndhwc", "n...c"}) {
-    if (format == last) return false;
-  }
-  for (const std::string_view first : {"channels_first", "ncw", "nchw", "ncdhw", "nc..."}) {
-    if (format == first) return true;
-  }
+  if (is_among(format, "channels_last nwc nhwc ndhwc n...c")) return false;
+  if (is_among(format, "channels_first ncw nchw ncdhw nc...")) return true;
   not_supported("the data_format \"", format, "\" is not supported");
 }
 

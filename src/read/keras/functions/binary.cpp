@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "compose/next_after.h"
+#include "compose/bits.h"
 #include "compose/special.h"
 #include "read/keras/functions/arguments.h"
 
@@ -66,8 +66,6 @@ KerasTensors floor_divide(Arguments& in) {
   return in.changed_in({3, 16}, floored, select(equal(b, 0), a / b, exact));
 }
 
-Wire truncated_quotient(Wire a, Wire b) { return unary(UnaryFunction::trunc, a / b); }
-
 PairFormula ignoring_nan(Binary extreme) {
   return [=](Wire a, Wire b) {
     return select(is_nan(a), b, select(is_nan(b), a, binary(extreme, a, b)));
@@ -78,7 +76,7 @@ PairFormula ignoring_nan(Binary extreme) {
 PairFormula log_add(double scale) {
   return [=](Wire a, Wire b) {
     const Wire gap = abs(a - b);
-    const Wire rest = unary(UnaryFunction::log1p, exp(gap * -scale)) / scale;
+    const Wire rest = log1p(exp(gap * -scale)) / scale;
     return select(is_nan(gap), a + b, maximum(a, b) + rest);
   };
 }
@@ -186,11 +184,9 @@ FunctionEntries binary_functions() {
       {"DivideNoNan tf.divide_no_nan tf.div_no_nan op.DivNoNan", division(true)},
       {"tf.xdivy", of_pair([](Wire a, Wire b) { return only_where(to_bool(a), a / b); })},
       {"tf.xlogy", of_pair([](Wire a, Wire b) { return only_where(to_bool(a), a * log(b)); })},
-      {"tf.xlog1py", of_pair([](Wire a, Wire b) {
-         return only_where(to_bool(a), a * unary(UnaryFunction::log1p, b));
-       })},
+      {"tf.xlog1py", of_pair([](Wire a, Wire b) { return only_where(to_bool(a), a * log1p(b)); })},
       {"FloorDivide tf.floordiv tf.floor_div op.FloorDiv", floor_divide},
-      {"tf.truncatediv", of_pair(truncated_quotient)},
+      {"tf.truncatediv", of_pair([](Wire a, Wire b) { return trunc(a / b); })},
       {"Mod tf.mod tf.floormod op.FloorMod", of_pair(Binary::floor_modulo, strong)},
       {"Fmod tf.truncatemod op.Mod", of_pair(Binary::remainder, strong)},
       {"Power tf.pow op.Pow", of_pair(Binary::power)},
@@ -199,6 +195,9 @@ FunctionEntries binary_functions() {
       {"Maximum tf.maximum op.Maximum", of_pair(Binary::maximum)},
       {"Fmin", of_pair(ignoring_nan(Binary::minimum))},
       {"Fmax", of_pair(ignoring_nan(Binary::maximum))},
+      {"BitwiseAnd tf.bitwise.bitwise_and", of_pair(Binary::bit_and, strong)},
+      {"BitwiseOr tf.bitwise.bitwise_or", of_pair(Binary::bit_or, strong)},
+      {"BitwiseXor tf.bitwise.bitwise_xor", of_pair(Binary::bit_xor, strong)},
       {"Clip tf.clip_by_value op.ClipByValue", clip},
       {"tf.squared_difference op.SquaredDifference",
        of_pair([](Wire a, Wire b) { return square(a - b); })},

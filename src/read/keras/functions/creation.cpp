@@ -43,11 +43,11 @@ KerasTensors full_function(Arguments& in) {
                 in.sizes(shape ? shape : in.get(0)));
 }
 
-KerasTensors eye(Arguments& in) {
+KerasTensors eye_function(Arguments& in) {
   const Wire rows = in.tensor(in.first());
   const Wire columns = in.settings["num_columns"] ? in.tensor(in.settings["num_columns"]) : rows;
-  const Wire ones = equal(diagonal_offsets(int64(rows), int64(columns)), 0);
-  const Wire matrix = cast(ones, in.dtype(in.settings["dtype"], DType::float32));
+  const Wire matrix =
+      eye(int64(rows), int64(columns), in.dtype(in.settings["dtype"], DType::float32));
   const Json batch = in.settings["batch_shape"];
   return batch ? expand(matrix, {size_list(rows, in.sizes(batch)), 1, 1}) : matrix;
 }
@@ -106,7 +106,7 @@ KerasTensors geomspace(Arguments& in) {
   const DType dtype = in.settings["dtype"] ? start.dtype() : DType::float32;
   const auto exponent = [&](Wire x) { return log(cast(abs(x), dtype)) / std::numbers::ln10; };
   const Wire exponents = spacing(in, exponent(start), exponent(stop)).first;
-  return power(exponents.scalar(10), exponents) * cast(unary(UnaryFunction::sign, start), dtype);
+  return power(exponents.scalar(10), exponents) * cast(sign(start), dtype);
 }
 
 // The one-hot encoding as booleans, with the classes along the call's "axis".
@@ -150,7 +150,7 @@ FunctionEntries creation_functions() {
       {"Full", full_function},
       {"tf.fill op.Fill",
        [](Arguments& in) { return expand(in.tensor(in.get(1, "value")), in.sizes(in.get(0))); }},
-      {"tf.eye", eye},
+      {"tf.eye", eye_function},
       {"Arange tf.range op.Range", range},
       {"Linspace tf.linspace", linspace_function},
       {"Logspace", logspace},

@@ -1,27 +1,9 @@
 // The diagonals, triangles and bands of matrices.
 
-#include <algorithm>
-
 #include "read/keras/functions/arguments.h"
-#include "tensor/extents.h"
 
 namespace netlift::keras::functions {
 namespace {
-
-// Square matrices that have the last axis of `vectors` this far above the diagonal.
-Wire diagonal_matrices(Wire vectors, std::int64_t offset, Wire fill) {
-  const Wire size = size_of(vectors, -1);
-  const Wire matrices =
-      select(equal(diagonal_offsets(size, size), 0), unsqueeze(vectors, {-1}), fill);
-  if (offset == 0) return matrices;
-  const std::int64_t above = std::max<std::int64_t>(offset, 0);
-  const std::int64_t below = std::max<std::int64_t>(checked_multiply(offset, -1), 0);
-  Axes before(matrices.rank() - 2);
-  Axes after = before;
-  before.insert(before.end(), {below, above});
-  after.insert(after.end(), {above, below});
-  return pad(matrices, before, after, ops::Pad::Mode::constant, fill);
-}
 
 std::int64_t diagonal_offset(Arguments& in) { return in.integer(in.get(1, "k offset"), 0); }
 

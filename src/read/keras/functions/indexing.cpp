@@ -6,7 +6,6 @@
 
 #include "compose/sequences.h"
 #include "ops/gather.h"
-#include "ops/non_zero.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 
@@ -35,7 +34,7 @@ Subscript subscript_of(Arguments& in, Json item) {
 
 // The slices of x where the mask holds. The mask spans x's axes from `axis` on.
 Wire masked(Wire x, Wire mask, int axis) {
-  const Wire places = pick(emit(ops::NonZero{}, {flatten(mask)}), 1, 0);
+  const Wire places = pick(nonzero(flatten(mask)), 1, 0);
   return take(merge_axes(x, axis, axis + mask.rank()), places, axis);
 }
 
@@ -64,48 +63,18 @@ KerasTensors strided_slice(Arguments& in) {
   const std::int64_t count = begins.shape()[0].number();
   const Json given_steps = in.get(3, "strides");
   const Sizes steps = given_steps ? in.integers(given_steps) : Sizes(count, 1);
-  require(count < 32 && std::ssize(steps) == count, "it has ", count, " bounds and the steps ",
-          steps);
+  require(std::ssize(steps) == count, "it has ", count, " bounds and the steps ", steps);
   require(ends.shape() == begins.shape(), "it has ", count, " begins but not as many ends");
-  in.settings.ignore("begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask");
-  std::vector<Subscript> subscripts;
-  for (int at = 0; at < count; ++at) {
-    const auto has = [&](const char* mask) {
-      return (in.settings.integer(mask, 0) >> at & 1) != 0;
-    };
-    const auto size = [&](Wire list) -> Size {
-      const Dim known = list.fact().dims()[at];
-      return known.is_number() ? Size(known.number()) : pick(list, 0, at);
-    };
-    Span span{.step = steps[at]};
-    if (!has("begin_mask")) span.begin = size(begins);
-    if (!has("end_mask")) span.end = size(ends);
-    subscripts.push_back(has("ellipsis_mask")      ? Subscript(Ellipsis{})
-                         : has("new_axis_mask")    ? Subscript(NewAxis{})
-                         : has("shrink_axis_mask") ? Subscript(Pick{size(begins)})
-                                                   : span);
-  }
-  return index(x, subscripts);
+  in.settings.ignore(strided_slice_masks);
+  return strided_slice(x, begins, ends, steps,
+                       [&](std::string_view mask) { return in.settings.integer(mask, 0); });
 }
 
-// A size of -1 takes all that is left.
 KerasTensors slice_function(Arguments& in) {
-  Wire x = in.x();
+  const Wire x = in.x();
   const Wire begins = size_list(x, in.sizes(in.get(1, "begin start_indices")));
   const Wire sizes = size_list(x, in.sizes(in.get(2, "size shape")));
-  const std::vector<Dim> known = sizes.fact().dims();
-  for (int axis = 0; axis < std::ssize(known); ++axis) {
-    const Wire begin = pick(begins, 0, axis);
-    const Wire size = pick(sizes, 0, axis);
-    if (known[axis] == -1) {
-      x = slice(x, axis, begin);
-    } else if (known[axis].is_never_negative()) {
-      x = slice(x, axis, begin, begin + size);
-    } else {
-      x = slice(x, axis, begin, select(size < 0, length_of(x, axis), begin + size));
-    }
-  }
-  return x;
+  return slice_by_sizes(x, begins, sizes, sizes.shape()[0].number());
 }
 
 KerasTensors gather(Arguments& in) {
@@ -138,7 +107,7 @@ KerasTensors gather_nd(Arguments& in) {
   for (int axis = batch_axes - 1; axis >= 0; --axis) {
     places = concat({indices_like(slice(places, -1, 0, 1), axis), places}, -1);
   }
-  return emit(ops::GatherND{}, {in.x(), places});
+  return gather_nd(in.x(), places);
 }
 
 KerasTensors reverse_sequence(Arguments& in) {

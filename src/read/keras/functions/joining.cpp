@@ -4,7 +4,6 @@
 
 #include "compose/split.h"
 #include "read/keras/functions/arguments.h"
-#include "tensor/extents.h"
 
 namespace netlift::keras::functions {
 namespace {
@@ -50,18 +49,13 @@ KerasTensors stack_function(Arguments& in) {
   return stack(in_one_dtype(in, in.list()), in.settings.integer("axis", 0));
 }
 
-KerasTensors meshgrid(Arguments& in) {
+KerasTensors meshgrid_function(Arguments& in) {
   std::vector<Wire> grids;
-  for (const Json vector : in.rest(0)) grids.push_back(flatten(in.tensor(vector)));
-  const int rank = static_cast<int>(grids.size());
-  Axes places = axis_range(0, rank);
-  const bool is_cartesian = in.choice<bool>("indexing", {{"xy", true}, {"ij", false}});
-  if (is_cartesian && rank > 1) std::swap(places[0], places[1]);
-  std::vector<Size> sizes(rank);
-  for (int index = 0; index < rank; ++index) sizes[places[index]] = size_of(grids[index], 0);
-  for (int index = 0; index < rank; ++index) {
-    grids[index] = expand(along(grids[index], places[index], rank), sizes);
-  }
+  for (const Json vector : in.rest(0)) grids.push_back(in.tensor(vector));
+  const bool swaps = in.choice<bool>("indexing", {{"xy", true}, {"ij", false}}) && grids.size() > 1;
+  if (swaps) std::swap(grids[0], grids[1]);
+  grids = meshgrid(grids);
+  if (swaps) std::swap(grids[0], grids[1]);
   return grids;
 }
 
@@ -131,7 +125,7 @@ FunctionEntries joining_functions() {
       {"Hstack", join_along(1)},
       {"Dstack", join_along(2, {{0, 1, 2}, {0, 2}, {2}})},
       {"ColumnStack", join_along(1, {{0, 1}, {1}})},
-      {"Meshgrid", meshgrid},
+      {"Meshgrid", meshgrid_function},
       {"Split tf.split op.SplitV", split_function},
       {"op.Split", split_node},
       {"Vsplit", [](Arguments& in) { return split_along(in, 0); }},

@@ -11,14 +11,9 @@
 namespace netlift::keras::functions {
 namespace {
 
-using Matrix = ops::MatrixFunction::Kind;
 using Part = ops::Solve::Part;
 
-std::vector<Wire> matrix_function(Matrix kind, Wire a) {
-  return emit_all(ops::MatrixFunction{kind}, {a});
-}
-
-FunctionBuilder of_matrices(Matrix kind) {
+FunctionBuilder of_matrices(MatrixKind kind) {
   return [=](Arguments& in) { return matrix_function(kind, in.floats()); };
 }
 
@@ -27,7 +22,7 @@ Wire matrices_or_adjoints(Arguments& in) {
 }
 
 KerasTensors cholesky(Arguments& in) {
-  Wire lower = matrix_function(Matrix::cholesky, in.floats())[0];
+  Wire lower = matrix_function(MatrixKind::cholesky, in.floats())[0];
   if (in.is_keras())
     lower = with_check(lower, is_finite(lower), "a matrix is not positive definite");
   return in.settings.flag("upper") ? matrix_transpose(lower) : lower;
@@ -35,7 +30,7 @@ KerasTensors cholesky(Arguments& in) {
 
 // `logdet` is defined only for positive definite matrices, so Cholesky's factor gives it.
 KerasTensors log_determinant(Arguments& in) {
-  return sum(log(diagonal_of(matrix_function(Matrix::cholesky, in.floats())[0])), {-1}) * 2;
+  return sum(log(diagonal_of(matrix_function(MatrixKind::cholesky, in.floats())[0])), {-1}) * 2;
 }
 
 KerasTensors cholesky_inverse(Arguments& in) {
@@ -47,15 +42,15 @@ KerasTensors cholesky_inverse(Arguments& in) {
 // TensorFlow returns, for each row of L * U, its row in the matrix. Keras returns the inverse
 // permutation.
 KerasTensors lu_factors(Arguments& in) {
-  const std::vector<Wire> parts = matrix_function(Matrix::lu, in.floats());
-  const Wire rows = in.is_keras() ? sorted(parts[2], -1).second : parts[2];
+  const std::vector<Wire> parts = matrix_function(MatrixKind::lu, in.floats());
+  const Wire rows = in.is_keras() ? argsort(parts[2], -1) : parts[2];
   return std::vector{parts[0], cast(rows, in.dtype(in.settings["output_idx_type"], DType::int32))};
 }
 
 KerasTensors qr_factors(Arguments& in) {
   const bool is_complete = in.choice<bool>("mode", {{"reduced", false}, {"complete", true}});
   const bool is_full = in.settings.flag("full_matrices", is_complete);
-  return matrix_function(is_full ? Matrix::complete_qr : Matrix::qr, in.floats());
+  return matrix_function(is_full ? MatrixKind::complete_qr : MatrixKind::qr, in.floats());
 }
 
 // Stands in for eigenvectors or singular vectors. It blocks a run only if the model uses them.
@@ -69,13 +64,13 @@ Wire arbitrary_vectors(Wire a, const Dim& rows, const Dim& columns) {
 
 KerasTensors symmetric_spectrum(Arguments& in) {
   const Wire a = in.floats();
-  return std::vector{matrix_function(Matrix::eigenvalues, a)[0],
+  return std::vector{matrix_function(MatrixKind::eigenvalues, a)[0],
                      arbitrary_vectors(a, a.shape()[-2], a.shape()[-1])};
 }
 
 KerasTensors singular_value_decomposition(Arguments& in) {
   const Wire a = in.floats();
-  const Wire values = matrix_function(Matrix::singular_values, a)[0];
+  const Wire values = matrix_function(MatrixKind::singular_values, a)[0];
   const bool is_full = in.settings.flag("full_matrices", in.is_keras());
   if (!in.settings.flag("compute_uv", true)) return values;
   const Dim rows = a.shape()[-2];
@@ -116,10 +111,6 @@ double default_rcond(Wire a) {
          static_cast<double>(std::max(a.shape()[-2].number(), a.shape()[-1].number()));
 }
 
-Wire pseudo_inverse(Wire a, double cutoff) {
-  return emit(ops::MatrixFunction{Matrix::pseudo_inverse, cutoff}, {a});
-}
-
 KerasTensors pinv(Arguments& in) {
   const Json given = in.settings["rcond"];
   return pseudo_inverse(in.floats(), given ? given.number() : 10 * default_rcond(in.floats()));
@@ -134,45 +125,38 @@ KerasTensors least_squares(Arguments& in) {
   return applied_to_right_side(in, [&](Wire b) { return matmul(pseudo_inverse(a, cutoff), b); });
 }
 
+KerasTensors matrix_power_function(Arguments& in) {
+  const std::int64_t exponent = in.integer(in.settings["n"]);
+  return matrix_power(exponent < 0 ? in.floats() : in.x(), exponent);
+}
+
 KerasTensors matrix_rank(Arguments& in) {
-  const Wire values = matrix_function(Matrix::singular_values, in.floats())[0];
+  const Wire values = matrix_function(MatrixKind::singular_values, in.floats())[0];
   const Json given = in.settings["tol"];
   const Wire least = given ? in.tensor(given, values.dtype())
                            : slice(values, -1, 0, 1) * default_rcond(in.floats());
   return sum(int32(values > least), {-1});
 }
 
-// Exponentiation by squaring.
-KerasTensors matrix_power(Arguments& in) {
-  const std::int64_t exponent = in.integer(in.settings["n"]);
-  Wire base = exponent < 0 ? matrix_inverse(in.floats()) : in.x();
-  Wire result;
-  for (std::int64_t rest = exponent; rest != 0; rest /= 2) {
-    if (rest % 2 != 0) result = result ? matmul(result, base) : base;
-    base = matmul(base, base);
-  }
-  return result ? result : identity_like(base);
-}
-
 }  // namespace
 
 FunctionEntries linear_algebra_functions() {
   return {
-      {"Det tf.det op.MatrixDeterminant", of_matrices(Matrix::determinant)},
-      {"Slogdet", of_matrices(Matrix::log_determinant)},
+      {"Det tf.det op.MatrixDeterminant", of_matrices(MatrixKind::determinant)},
+      {"Slogdet", of_matrices(MatrixKind::log_determinant)},
       {"Logdet tf.logdet", log_determinant},
       {"Inv tf.inv op.MatrixInverse",
        [](Arguments& in) { return matrix_inverse(matrices_or_adjoints(in)); }},
       {"Pinv tf.pinv", pinv},
-      {"MatrixPower", matrix_power},
-      {"tf.expm", of_matrices(Matrix::exponential)},
+      {"MatrixPower", matrix_power_function},
+      {"tf.expm", of_matrices(MatrixKind::exponential)},
       {"MatrixRank tf.matrix_rank", matrix_rank},
       {"Cholesky tf.cholesky op.Cholesky", cholesky},
       {"CholeskyInverse", cholesky_inverse},
       {"LuFactor tf.lu", lu_factors},
       {"Qr tf.qr", qr_factors},
       {"Eigh tf.eigh", symmetric_spectrum},
-      {"tf.eigvalsh", of_matrices(Matrix::eigenvalues)},
+      {"tf.eigvalsh", of_matrices(MatrixKind::eigenvalues)},
       {"SVD tf.svd", singular_value_decomposition},
       {"Solve tf.solve op.MatrixSolve", solver(false)},
       {"SolveTriangular tf.triangular_solve", solver(true)},

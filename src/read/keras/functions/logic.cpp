@@ -2,7 +2,6 @@
 
 #include "compose/bits.h"
 #include "compose/complex.h"
-#include "ops/non_zero.h"
 #include "read/keras/functions/arguments.h"
 
 namespace netlift::keras::functions {
@@ -44,8 +43,7 @@ FunctionBuilder is_infinity(double sign) {
 
 KerasTensors is_real(Arguments& in) {
   const Wire x = in.x();
-  return x.dtype() == DType::complex64 ? equal(imaginary_part(x), 0)
-                                       : broadcast_like(to_bool(x).scalar(1), x);
+  return is_complex(x) ? equal(imaginary_part(x), 0) : broadcast_like(to_bool(x).scalar(1), x);
 }
 
 KerasTensors is_in(Arguments& in) {
@@ -61,13 +59,6 @@ FunctionBuilder logical(BinaryFunction function) {
   };
 }
 
-FunctionBuilder bitwise(BinaryFunction function) {
-  return [=](Arguments& in) {
-    const auto [a, b] = in.pair(ScalarPromotion::strong);
-    return binary(function, a, b);
-  };
-}
-
 FunctionBuilder bit_shift(BinaryFunction function) {
   return [=](Arguments& in) {
     const bool was_widened =
@@ -78,9 +69,9 @@ FunctionBuilder bit_shift(BinaryFunction function) {
   };
 }
 
-KerasTensors nonzero(Arguments& in) {
+KerasTensors nonzero_function(Arguments& in) {
   const Wire x = in.x();
-  const Wire places = emit(ops::NonZero{}, {to_bool(x)});
+  const Wire places = nonzero(to_bool(x));
   if (!in.is_keras()) return places;
   KerasTensors coordinates;
   for (int axis = 0; axis < x.rank(); ++axis)
@@ -91,7 +82,7 @@ KerasTensors nonzero(Arguments& in) {
 KerasTensors where(Arguments& in) {
   Wire condition = to_bool(in.tensor(in.get(0, "condition")));
   const Json chosen = in.get(1, "x1 x");
-  if (!chosen) return nonzero(in);
+  if (!chosen) return nonzero_function(in);
   const std::vector<Wire> choices = in.promoted({chosen, in.get(2, "x2 y")}, ScalarPromotion::weak);
   // In TensorFlow 1's `where`, a vector condition selects whole rows.
   if (in.settings.string("function", "").starts_with("compat.v1.") ||
@@ -144,12 +135,9 @@ FunctionEntries logic_functions() {
       {"LogicalOr tf.logical_or op.LogicalOr", logical(bit_or)},
       {"LogicalXor tf.logical_xor", logical(bit_xor)},
       {"BitwiseInvert BitwiseNot tf.bitwise.invert", [](Arguments& in) { return ~in.x(); }},
-      {"BitwiseAnd tf.bitwise.bitwise_and", bitwise(bit_and)},
-      {"BitwiseOr tf.bitwise.bitwise_or", bitwise(bit_or)},
-      {"BitwiseXor tf.bitwise.bitwise_xor", bitwise(bit_xor)},
       {"BitwiseLeftShift LeftShift tf.bitwise.left_shift", bit_shift(shift_left)},
       {"BitwiseRightShift RightShift tf.bitwise.right_shift", bit_shift(shift_right)},
-      {"Nonzero op.Where", nonzero},
+      {"Nonzero op.Where", nonzero_function},
       {"Where tf.where op.Select op.SelectV2", where},
       {"Select", select_function},
   };

@@ -91,11 +91,9 @@ KerasTensors ctc_decode(Arguments& in) {
   const Wire is_within = positions_along(logits, 1) < unsqueeze(lengths, {1});
   const Wire best = squeeze(index_of_extreme(logits, 2, true), {2});
   Wire is_kept = is_within & ~equal(best, blank_of(in, logits));
-  if (in.settings.flag("merge_repeated", true)) {
-    const Wire before = pad(best, {0, 1}, {0, -1}, ops::Pad::Mode::constant, best.scalar(-1));
-    is_kept = is_kept & ~equal(best, before);
-  }
-  const Wire kept_first = sorted(int32(is_kept), 1, true).second;
+  if (in.settings.flag("merge_repeated", true))
+    is_kept = is_kept & ~equal(best, pad_axis(best, 1, 1, -1, best.scalar(-1)));
+  const Wire kept_first = argsort(int32(is_kept), 1, true);
   const Wire labels = take_along(masked_fill(best, ~is_kept, -1), kept_first, 1);
   const Wire scores = only_where(is_within, reduce(Reduction::max, logits, {2}));
   return std::vector{unsqueeze(int32(labels), {0}), -sum(scores, {1}, true)};

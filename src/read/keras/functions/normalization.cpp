@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "compose/linear_algebra.h"
 #include "compose/normalization.h"
-#include "ops/linear_algebra.h"
 #include "ops/normalize.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
@@ -17,8 +17,8 @@ constexpr double default_epsilon = 1e-7;
 // The nuclear, spectral, 1 or infinity norm over two axes. Both axes are kept, with size 1.
 Wire matrix_norm(Wire x, Json order, const Axes& axes) {
   if (order.is("nuc") || std::abs(order.number()) == 2) {
-    const Wire values = emit(ops::MatrixFunction{ops::MatrixFunction::Kind::singular_values},
-                             {transpose(x, order_with_last(axes, x.rank()))});
+    const Wire values = matrix_function(MatrixKind::singular_values,
+                                        transpose(x, order_with_last(axes, x.rank())))[0];
     const Reduction kind = order.is("nuc")      ? Reduction::sum
                            : order.number() > 0 ? Reduction::max
                                                 : Reduction::min;
@@ -141,7 +141,7 @@ KerasTensors lrn(Arguments& in) {
   const std::int64_t radius = given ? in.count(given) : 5;
   const Wire sums = neighbour_mean(square(x), 2 * radius + 1) * double(2 * radius + 1);
   return x * power(in.settings.number("bias", 1) + in.settings.number("alpha", 1) * sums,
-                   x.scalar(-in.settings.number("beta", 0.5)));
+                   -in.settings.number("beta", 0.5));
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 // Products of vectors, matrices and tensors.
 
-#include <algorithm>
 #include <array>
 
 #include "compose/complex.h"
 #include "compose/einsum.h"
-#include "compose/kronecker.h"
+#include "compose/linear_algebra.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
 

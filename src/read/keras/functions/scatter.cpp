@@ -1,6 +1,6 @@
 // Functions that write elements to given positions, or collect them by segment.
 
-#include "compose/segments.h"
+#include "compose/indexing.h"
 #include "ops/unique.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/elements.h"
@@ -36,17 +36,10 @@ KerasTensors scatter_update(Arguments& in) {
                                                        {"max", Update::max}}));
 }
 
-// Start indices are clamped so that the block fits, as in XLA's DynamicUpdateSlice.
 KerasTensors slice_update(Arguments& in) {
   const Wire x = in.x();
-  const Wire block = in.tensor(in.get(2, "updates"), x.dtype());
-  const Wire room = shape_of(x) - shape_of(block);
-  const Wire before =
-      clamp(size_list(x, in.sizes(in.get(1, "start_indices"))), room.scalar(0), room);
-  const auto placed = [&](Wire part) {
-    return reshape(emit(ops::Pad{}, {part, stack({before, room - before}, 1)}), {shape_of(x)});
-  };
-  return select(placed(broadcast_like(to_bool(room.scalar(1)), block)), placed(block), x);
+  return with_block(x, in.tensor(in.get(2, "updates"), x.dtype()),
+                    size_list(x, in.sizes(in.get(1, "start_indices"))));
 }
 
 Wire segment_ids(Arguments& in) { return int64(in.tensor(in.get(1, "segment_ids"))); }
@@ -73,10 +66,7 @@ Wire segment_count(Arguments& in, Update update) {
 
 // How many rows each segment has, ready to broadcast against the segments.
 Wire segment_sizes(Arguments& in, Wire segments) {
-  const Wire ids = segment_ids(in);
-  const Wire ones = broadcast_like(ids.scalar(1), ids);
-  return along(reduce_segments(Update::add, ones, ids, size_of(segments, 0), ids.scalar(0)), 0,
-               segments.rank());
+  return segment_sizes(segment_ids(in), size_of(segments, 0), segments.rank());
 }
 
 Wire segment_totals(Arguments& in, Update update) {

@@ -6,8 +6,6 @@
 #include "base/option.h"
 #include "compose/complex.h"
 #include "compose/shuffle.h"
-#include "compose/space_to_batch.h"
-#include "ops/repeat.h"
 #include "read/keras/functions/arguments.h"
 #include "read/keras/functions/image_batch.h"
 #include "tensor/extents.h"
@@ -91,12 +89,8 @@ KerasTensors squeeze_function(Arguments& in) {
   return squeeze(x, axes);
 }
 
-KerasTensors tile(Arguments& in) {
-  Wire x = in.x();
-  Wire counts = size_list(x, in.sizes(in.get(1, "multiples repeats")));
-  const int given = static_cast<int>(counts.shape()[0].number());
-  if (given < x.rank()) counts = size_list(x, {x.integers(Sizes(x.rank() - given, 1)), counts});
-  return emit(ops::Tile{}, {unsqueeze(x, axis_range(0, given - x.rank())), counts});
+KerasTensors tile_function(Arguments& in) {
+  return tile(in.x(), size_list(in.x(), in.sizes(in.get(1, "multiples repeats"))));
 }
 
 KerasTensors repeat(Arguments& in) {
@@ -127,24 +121,15 @@ KerasTensors padded(Arguments& in) {
               {x, expand(amounts, {x.rank(), 2}), fill ? in.tensor(fill, x.dtype()) : Wire()});
 }
 
-KerasTensors flip(Arguments& in) {
-  Wire x = in.x();
-  for (const std::int64_t axis : in.axes(in.get(1, "axis"), x)) x = reverse(x, axis);
-  return x;
-}
-
 KerasTensors roll_function(Arguments& in) {
   const Json given_axes = in.get(2, "axis");
-  Wire x = given_axes ? in.x() : flatten(in.x());
+  const Wire x = given_axes ? in.x() : flatten(in.x());
   const Sizes shifts = in.integers(in.get(1, "shift"));
-  const Axes axes = given_axes ? in.integers(given_axes) : Axes{0};
+  Axes axes = given_axes ? in.integers(given_axes) : Axes{0};
   require(shifts.size() == axes.size() || std::min(shifts.size(), axes.size()) == 1, "the shifts ",
           shifts, " do not suit the axes ", axes);
-  for (std::size_t index = 0; index < std::max(shifts.size(), axes.size()); ++index) {
-    const std::int64_t axis = axes[index % axes.size()];
-    x = reshape(roll(x, axis, x.integers({shifts[index % shifts.size()]})), {shape_of(x)});
-  }
-  return reshape(x, {shape_of(in.x())});
+  if (axes.size() == 1) axes = Axes(shifts.size(), axes[0]);
+  return reshape(roll(x, axes, expand(x.integers(shifts), {std::ssize(axes)})), {shape_of(in.x())});
 }
 
 // `tf.image.rot90` always rotates the two axes before the channels.
@@ -270,10 +255,11 @@ FunctionEntries shape_functions() {
       {"tf.batch_to_space_nd op.BatchToSpaceND", batch_rearrangement(batch_to_space)},
       {"BroadcastTo tf.broadcast_to op.BroadcastTo",
        [](Arguments& in) { return expand(in.x(), in.sizes(in.get(1, "shape"))); }},
-      {"Tile tf.tile op.Tile", tile},
+      {"Tile tf.tile op.Tile", tile_function},
       {"Repeat tf.repeat", repeat},
       {"Pad tf.pad op.Pad op.PadV2 op.MirrorPad", padded},
-      {"Flip tf.reverse op.ReverseV2", flip},
+      {"Flip tf.reverse op.ReverseV2",
+       [](Arguments& in) { return flip(in.x(), in.axes(in.get(1, "axis"), in.x())); }},
       {"Flipud", flip_along(0)},
       {"Fliplr", flip_along(1)},
       {"tf.image.flip_up_down", flip_along(-3)},

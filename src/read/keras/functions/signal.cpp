@@ -57,11 +57,7 @@ KerasTensors inverse_rfft(Arguments& in) {
 // [..., samples] -> [..., frames, length]. With `fill`, frames go on for as long as they start
 // within the signal.
 Wire frames_of(Wire x, std::int64_t length, std::int64_t stride, Wire fill = {}) {
-  if (fill) {
-    Axes after(x.rank());
-    after[resolve_axis(-1, x.rank())] = length - 1;
-    x = pad(x, Axes(x.rank()), after, ops::Pad::Mode::constant, fill);
-  }
+  if (fill) x = pad_axis(x, -1, 0, length - 1, fill);
   const Wire count = (length_of(x, -1) + double(stride - length)) / double(stride);
   return take(x, frame_positions(count, x.integers({length}), x.integers({stride})), -1);
 }
@@ -156,11 +152,7 @@ Wire named_window(std::string_view name, std::int64_t length, Wire like) {
 
 Wire short_time_spectrum(Wire x, Wire window, std::int64_t stride, std::int64_t size,
                          bool centers) {
-  if (centers) {
-    Axes margins(x.rank());
-    margins[resolve_axis(-1, x.rank())] = size / 2;
-    x = pad(x, margins, margins, ops::Pad::Mode::reflect);
-  }
+  if (centers) x = pad_axis(x, -1, size / 2, size / 2, {}, ops::Pad::Mode::reflect);
   const Wire parts = frames_of(x, size, stride);
   return real_fourier(window ? parts * centred_in(window, size) : parts, size);
 }

@@ -70,7 +70,7 @@ FunctionBuilder sort_function(bool returns_positions) {
     const auto [x, axis] = in.with_axis(in.x(), in.settings["axis"], -1);
     const bool is_descending =
         in.choice<bool>("direction", {{"ascending", false}, {"descending", true}});
-    const auto [values, positions] = sorted(x, axis, is_descending);
+    const auto [values, positions] = sort_along(x, axis, is_descending);
     return returns_positions ? int32(positions) : values;
   };
 }

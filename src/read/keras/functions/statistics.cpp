@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/option.h"
-#include "compose/segments.h"
 #include "ops/conv.h"
 #include "read/keras/functions/arguments.h"
 #include "tensor/extents.h"
@@ -18,7 +17,7 @@ Wire at_positions(Wire rows, Wire position, const std::string& method) {
   if (method == "nearest") return at(round(position));
   const Wire lower = at(floor(position));
   if (method == "lower") return lower;
-  const Wire higher = at(unary(UnaryFunction::ceil, position));
+  const Wire higher = at(ceil(position));
   if (method == "higher") return higher;
   if (method == "midpoint") return (lower + higher) * 0.5;
   if (method != "linear") not_supported("the method \"", method, "\" is not supported");
@@ -37,7 +36,7 @@ FunctionBuilder quantiles(double whole, bool skips_nan) {
     const Axes axes = in.axes(in.settings["axis"], x);
     const int others = x.rank() - static_cast<int>(axes.size());
     const Wire rows =
-        sorted(merge_axes(transpose(x, order_with_last(axes, x.rank())), others, x.rank()), -1)
+        sort_along(merge_axes(transpose(x, order_with_last(axes, x.rank())), others, x.rank()), -1)
             .first;
 
     // The position is computed in Keras's dtype, because rounding decides which element it selects.

@@ -41,8 +41,6 @@ FunctionBuilder of_wide_floats(const ElementFormula& formula) {
   };
 }
 
-bool is_complex(Wire x) { return x.dtype() == DType::complex64; }
-
 Wire real_of(Wire x) { return is_complex(x) ? real_part(x) : x; }
 
 Wire imaginary_of(Wire x) {
@@ -88,13 +86,9 @@ KerasTensors nan_to_num(Arguments& in) {
   return masked_fill(y, equal(y, -infinity), for_lowest);
 }
 
-KerasTensors polar(Arguments& in) {
-  const Wire length = in.x();
-  const Wire turn = in.tensor(in.get(1, "angle"));
-  return make_complex(length * cos(turn), length * sin(turn));
-}
+KerasTensors polar(Arguments& in) { return from_polar(in.x(), in.tensor(in.get(1, "angle"))); }
 
-Wire cube_root(Wire x) { return unary(Unary::sign, x) * power(abs(x), x.scalar(1.0 / 3)); }
+Wire cube_root(Wire x) { return sign(x) * power(abs(x), 1.0 / 3); }
 
 Wire sinc(Wire x) { return masked_fill(sin(x * pi) / (x * pi), equal(x, 0), 1); }
 
@@ -111,10 +105,7 @@ FunctionEntries unary_functions() {
       {"tf.floor op.Floor", of_numbers(Unary::floor)},
       {"Ceil", of_floats(Unary::ceil)},
       {"tf.ceil op.Ceil", of_numbers(Unary::ceil)},
-      {"Trunc",
-       [](Arguments& in) {
-         return is_float(in.x().dtype()) ? unary(Unary::trunc, in.x()) : in.x();
-       }},
+      {"Trunc", [](Arguments& in) { return is_float(in.x().dtype()) ? trunc(in.x()) : in.x(); }},
       {"Round tf.round tf.rint op.Round op.Rint", rounded},
       {"NanToNum", nan_to_num},
       {"Reciprocal tf.reciprocal op.Reciprocal", of_floats(Unary::reciprocal)},

@@ -43,7 +43,7 @@ Wire interpolated(Wire x, const std::vector<std::vector<Tap>>& taps, Wire fill) 
       is_inside = and_masks(is_inside, equal(place.back(), tap.index));
       if (tap.weight) weight = weight * cast(tap.weight, x.dtype());
     }
-    const Wire read = emit(ops::GatherND{}, {x, stack(place, -1)});
+    const Wire read = gather_nd(x, stack(place, -1));
     const Wire term = select(is_inside, read, fill) * weight;
     total = total ? total + term : term;
   }
@@ -120,10 +120,9 @@ KerasTensors perspective_transform(Arguments& in) {
   };
   const Wire starts = points(1, "start_points");
   const Wire ends = points(2, "end_points");
-  const Wire homogeneous =
-      pad(ends, {0, 0, 0}, {0, 0, 1}, ops::Pad::Mode::constant, ends.scalar(1));
+  const Wire homogeneous = pad_axis(ends, 2, 0, 1, ends.scalar(1));
   const auto equations = [&](std::int64_t axis) {
-    return concat({pad(homogeneous, {0, 0, 3 * axis}, {0, 0, 3 - 3 * axis}),
+    return concat({pad_axis(homogeneous, 2, 3 * axis, 3 - 3 * axis),
                    -slice(starts, 2, axis, axis + 1) * ends},
                   2);
   };

@@ -1,6 +1,5 @@
 #include "read/keras/layers/activation.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "read/keras/layers/layers.h"
@@ -56,7 +55,7 @@ Wire general_relu(Wire x, LayerSettings& arguments) {
     if (slope != 0) not_supported("a negative slope on integers is not supported");
     // Keras converts both bounds to the integers' dtype.
     const Wire above = only_where(x > std::trunc(threshold), x);
-    return limit == infinity ? above : minimum(maximum(above, 0), x.scalar(std::trunc(limit)));
+    return limit == infinity ? above : minimum(maximum(above, 0), std::trunc(limit));
   }
   if (slope != 0 && limit == infinity && threshold == 0)
     return activate({Kind::leaky_relu, slope}, x);
@@ -69,7 +68,7 @@ Wire general_relu(Wire x, LayerSettings& arguments) {
 // support, where the paper uses only the last. The result does not add up to 1, but models were
 // trained with it.
 Wire sparsemax(Wire x, std::int64_t axis, const Dialect& dialect) {
-  const Wire descending = sorted(x, axis, true).first;
+  const Wire descending = sort_along(x, axis, true).first;
   const Wire ranks = cumulative_sum(broadcast_like(x.scalar(1), x), axis);
   const Wire sums = cumulative_sum(descending, axis);
   const Wire support = descending - (sums - 1) / ranks > 0;

@@ -56,7 +56,7 @@ KerasTensors attention(LayerCall& call) {
   Wire y = matmul(weights, value);
   if (query_mask) {
     y = weighted(y, unsqueeze(mask_factors(call.dialect(), query_mask, y.dtype()), {-1}));
-    query_mask = cast(query_mask, DType::boolean);
+    query_mask = to_bool(query_mask);
   }
   KerasTensors outputs(y, call.has_mask_by_position ? *call.inputs[0].mask : query_mask);
   if (call.settings.flag("return_attention_scores")) outputs.emplace_back(weights);

@@ -71,8 +71,8 @@ struct Neighbours {
     const Wire pixels = cast(positions_along(x, axis), DType::float32);
     const Wire place = along(pixels / double(tile_size) - 0.5, axis, x.rank());
     const Wire before = floor(place);
-    first = cast(clamp(before, 0, double(tile_count - 1)), DType::int64);
-    second = cast(clamp(before + 1, 0, double(tile_count - 1)), DType::int64);
+    first = int64(clamp(before, 0, double(tile_count - 1)));
+    second = int64(clamp(before + 1, 0, double(tile_count - 1)));
     share = place - before;
   }
 
@@ -99,7 +99,7 @@ KerasTensors adaptive_equalization(LayerCall& call) {
   const Sizes tile{ceil_div(sizes[0], grid[0]), ceil_div(sizes[1], grid[1])};
   const std::int64_t channels = sizes[2];
 
-  const Wire levels = cast(clamp(x, 0, white), DType::int64);
+  const Wire levels = int64(clamp(x, 0, white));
   const Wire whole =
       pad(levels, Axes(4), {0, tile[0] * grid[0] - sizes[0], tile[1] * grid[1] - sizes[1], 0},
           ops::Pad::Mode::symmetric);

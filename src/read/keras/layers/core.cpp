@@ -25,7 +25,7 @@ KerasTensors ternary_dense(LayerCall& call) {
   const Wire mean_size = mean(sizes, {0, 1});
   const Json threshold = call.settings["threshold"];
   const Wire is_kept = sizes > (threshold ? sizes.scalar(threshold.number()) : mean_size / 2);
-  const Wire signs = only_where(is_kept, unary(UnaryFunction::sign, kernel));
+  const Wire signs = only_where(is_kept, sign(kernel));
   return {apply_activation(
               call, call.add_bias(matmul(x, threshold ? signs : signs * mean_size), {units})),
           call.mask()};
@@ -117,8 +117,7 @@ KerasTensors look_up(LayerCall& call, Wire table) {
   const Wire x = call.inputs[0].value;
   const Wire rows = x.dtype() == DType::int64 ? x : int32(x);
   const Wire y = emit(ops::Gather{.wraps_negative = call.major_version() == 3}, {table, rows});
-  if (!call.settings.flag("mask_zero")) return y;
-  return {y, compare(Relation::not_equal, x, x.scalar(0))};
+  return {y, call.settings.flag("mask_zero") ? not_equal(x, 0) : Wire()};
 }
 
 KerasTensors embedding(LayerCall& call) { return look_up(call, embeddings(call)); }
@@ -139,8 +138,7 @@ KerasTensors reversible_embedding(LayerCall& call) {
 
 KerasTensors masking(LayerCall& call) {
   const Wire x = call.autocast_input();
-  const Wire is_set =
-      compare(Relation::not_equal, x, x.scalar(call.settings.number("mask_value", 0)));
+  const Wire is_set = not_equal(x, call.settings.number("mask_value", 0));
   const Wire mask = reduce(Reduction::max, is_set, {-1});
   return {only_where(unsqueeze(mask, {-1}), x), mask};
 }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/gather.h"
+#include "compose/patches.h"
 #include "read/keras/layers/activation.h"
 #include "read/keras/layers/layers.h"
 #include "read/keras/layers/spatial.h"
@@ -11,27 +11,11 @@
 namespace netlift::keras {
 namespace {
 
-// [batch, spatial..., channels] -> [batch, positions..., taps..., channels]
-Wire patches_of(Wire x, const Sizes& size, const ops::Window& window) {
-  constexpr std::int64_t longest_kernel = 4096;
-  const Sizes positions = window.output_shape(x.shape().part(1, x.rank() - 1), size).sizes();
-  for (int axis = 0; axis < std::ssize(size); ++axis) {
-    if (size[axis] > longest_kernel) not_supported("its kernel is longer than ", longest_kernel);
-    const std::int64_t stride = window.stride(axis);
-    std::vector<Wire> taps;
-    for (std::int64_t tap = 0; tap < size[axis]; ++tap) {
-      taps.push_back(slice(x, axis + 1, tap, tap + (positions[axis] - 1) * stride + 1, stride));
-    }
-    x = stack(taps, -2);
-  }
-  return x;
-}
-
 // Implementation 1 has a matrix for each position.
 Wire patch_products(LayerCall& call, const DataFormat& format, const Sizes& size,
                     const ops::Window& window, std::int64_t filters) {
   const int rank = format.rank();
-  Wire patches = patches_of(format.to_channels_last(call.input()), size, window);
+  Wire patches = unfold(format.to_channels_last(call.input()), size, window);
   if (format.is_channels_first()) patches = move_axis(patches, -1, rank + 1);
   const Shape positions = patches.shape().part(1, rank + 1);
   patches = merge_axes(merge_axes(patches, rank + 1, patches.rank()), 1, rank + 1);
@@ -83,8 +67,8 @@ Wire dense_products(LayerCall& call, const DataFormat& format, const Sizes& size
   if (is_sparse) {
     const Wire earlier =
         emit(ops::Accumulate{ops::Accumulate::Kind::sum, 0, true}, {int64(is_connected)});
-    kernel = emit(ops::Gather{}, {call.weight("kernel", {connections}, WeightRole::offset),
-                                  only_where(is_connected, earlier)});
+    kernel = take(call.weight("kernel", {connections}, WeightRole::offset),
+                  only_where(is_connected, earlier));
   } else {
     const Wire stored = call.weight("kernel", join(inputs, outputs).sizes(), WeightRole::offset);
     kernel = reshape(transpose(reshape(stored, {matrix[1], matrix[0]}), {1, 0}), {-1});

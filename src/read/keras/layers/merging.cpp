@@ -107,7 +107,7 @@ KerasTensors concatenate_along(LayerCall& call, std::int64_t axis) {
   for (std::size_t index = 0; index < parts.size(); ++index) {
     const Wire x = parts[index];
     const Wire own = *call.inputs[index].mask;
-    const Wire mask = own ? own : cast(x.scalar(1), DType::boolean);
+    const Wire mask = own ? own : to_bool(x.scalar(1));
     masks.push_back(expand(with_trailing_axes(mask, x.rank() - mask.rank()),
                            {sizes_of(x, 0, x.rank() - 1), 1}));
   }

@@ -2,7 +2,6 @@
 
 #include "read/keras/layers/layers.h"
 #include "read/keras/layers/spatial.h"
-#include "tensor/extents.h"
 
 namespace netlift::keras {
 namespace {

@@ -44,7 +44,7 @@ KerasTensors mel_spectrogram(LayerCall& call) {
       x, window.empty() ? Wire() : functions::named_window(window, length, x),
       settings.count("sequence_stride", 512), size, true);
   const Wire magnitude = sqrt(square(real_part(spectrum)) + square(imaginary_part(spectrum)));
-  Wire y = matmul(power(magnitude, x.scalar(settings.number("mag_exp", 2))),
+  Wire y = matmul(power(magnitude, settings.number("mag_exp", 2)),
                   mel_filters(settings, x, size / 2 + 1));
 
   const Wire least = x.scalar(settings.number("min_power", 1e-10));
@@ -74,7 +74,7 @@ Wire spectrogram_values(const std::string& mode,
   if (mode == "stft") return concat({real, imaginary}, 2);
   const Wire power = square(real) + square(imaginary);
   // All bins but the first and the last stand for a negative frequency too.
-  if (mode == "psd") return power + pad(slice(power, 2, 1, -1), {0, 0, 1}, {0, 0, 1});
+  if (mode == "psd") return power + pad_axis(slice(power, 2, 1, -1), 2, 1, 1);
   const Wire magnitude = sqrt(maximum(power, epsilon));
   return choose<bool>("mode", mode, {{"log", true}, {"magnitude", false}}) ? log(magnitude)
                                                                            : magnitude;

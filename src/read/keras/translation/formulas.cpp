@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "compose/float_limits.h"
 #include "compose/resize.h"
-#include "ops/gather.h"
 #include "ops/reinterpret.h"
-#include "ops/top_k.h"
-#include "tensor/elements.h"
 #include "tensor/extents.h"
 
 namespace netlift::keras {
@@ -29,10 +25,6 @@ Wire keras_add(const Dialect& dialect, Wire a, Wire b) {
   return a + (is_misplaced ? with_trailing_axes(reshape(b, {length}), a.rank() - taken - 1) : b);
 }
 
-Wire l2_normalize(Wire x, const Axes& axes, double min_square_sum) {
-  return x * rsqrt(maximum(sum(square(x), axes, true), min_square_sum));
-}
-
 Wire joint_softmax(Wire x, const Axes& axes) {
   return axes.size() == 1 ? softmax(x, axes[0]) : exp(x - log_sum_exp(x, axes, true));
 }
@@ -41,14 +33,6 @@ Wire adaptive_pool(Wire x, const Axes& sizes, Reduction kind) {
   for (int axis = 0; axis < std::ssize(sizes); ++axis)
     x = adaptive_pool_axis(x, axis + 1, sizes[axis], kind);
   return x;
-}
-
-Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count) {
-  if (count == 1) return x;
-  const int at = resolve_axis(axis, x.rank());
-  std::vector<Size> sizes(x.rank() + 1, std::int64_t{1});
-  sizes[at + 1] = count;
-  return merge_axes(expand(unsqueeze(x, {at + 1}), sizes), at, at + 2);
 }
 
 std::pair<double, double> finite_range(DType dtype) {
@@ -70,8 +54,8 @@ Wire saturating_cast(Wire x, DType dtype) {
     }
     return cast(clamp(x, std::max(low, own_low), high), dtype);
   }
-  if (low > own_low) x = maximum(x, x.scalar(low));
-  if (high < own_high) x = minimum(x, x.scalar(high));
+  if (low > own_low) x = maximum(x, low);
+  if (high < own_high) x = minimum(x, high);
   return cast(x, dtype);
 }
 
@@ -99,12 +83,7 @@ Wire take_along(Wire x, Wire indices, std::int64_t axis) {
   const auto against = [&](Wire a, Wire b) {
     return expand(a, {sizes_of(b, 0, at), 1, sizes_of(b, at + 1, b.rank())});
   };
-  return emit(ops::GatherElements{at}, {against(x, indices), against(indices, x)});
-}
-
-std::pair<Wire, Wire> sorted(Wire x, std::int64_t axis, bool is_descending) {
-  const std::vector<Wire> outputs = emit_all(ops::TopK{axis, is_descending}, {x, size_of(x, axis)});
-  return {outputs[0], outputs[1]};
+  return gather_elements(against(x, indices), against(indices, x), at);
 }
 
 // A binary search, which settles one bit of the index in each round.
@@ -119,18 +98,6 @@ Wire search_sorted(Wire sequence, Wire values, bool after_equals) {
     point = select(after_equals ? ~(values < element) : element < values, further, point);
   }
   return point;
-}
-
-Wire linspace(Wire start, Wire stop, Wire count) {
-  const Wire last = maximum(count - 1, count.scalar(1));
-  const Wire step = (stop - start) / cast(last, start.dtype());
-  const Wire steps = along(arange(count), 0, step.rank() + 1);
-  return select(equal(steps, last), stop, start + step * cast(steps, step.dtype()));
-}
-
-Wire identity_like(Wire x) {
-  const Wire ones = equal(diagonal_offsets(x), 0);
-  return broadcast_like(cast(ones, x.dtype()), x);
 }
 
 }  // namespace netlift::keras

@@ -20,7 +20,6 @@ namespace netlift::keras {
 
 using Update = ops::ScatterND::Update;
 
-inline Wire to_bool(Wire x) { return cast(x, DType::boolean); }
 /// 0, 1, ... for each position along an axis of x, as int64.
 inline Wire positions_along(Wire x, std::int64_t axis) { return arange(size_of(x, axis)); }
 
@@ -31,17 +30,11 @@ inline Wire log_sigmoid(Wire x) { return -activate({Activation::Kind::softplus},
 /// axis, which is not always where broadcasting would put it.
 Wire keras_add(const Dialect& dialect, Wire a, Wire b);
 
-/// x / sqrt(max(sum(x^2), min_square_sum)).
-Wire l2_normalize(Wire x, const Axes& axes, double min_square_sum);
-
 /// A softmax over several axes together.
 Wire joint_softmax(Wire x, const Axes& axes);
 
 /// Pools a channels-last batch to these spatial sizes.
 Wire adaptive_pool(Wire x, const Axes& sizes, Reduction kind);
-
-/// Repeats each element along the axis `count` times in a row.
-Wire repeat_each(Wire x, std::int64_t axis, std::int64_t count);
 
 /// The lowest and the highest finite number of a dtype, as nearly as a double holds them.
 std::pair<double, double> finite_range(DType dtype);
@@ -64,19 +57,8 @@ Wire hypotenuse(Wire a, Wire b);
 /// NumPy's take_along_axis, which broadcasts the two against each other on the other axes.
 Wire take_along(Wire x, Wire indices, std::int64_t axis);
 
-/// x in ascending order along an axis with NaN last, and the int64 index that each element came
-/// from. The sort is stable.
-std::pair<Wire, Wire> sorted(Wire x, std::int64_t axis, bool is_descending = false);
-
 /// For each of `values` [..., count], the int64 index at which it would go into the sorted
 /// `sequence` [..., length]: before the elements that equal it, or after them.
 Wire search_sorted(Wire sequence, Wire values, bool after_equals);
-
-/// `count` evenly spaced numbers from `start` to `stop` along a new first axis, rounded as
-/// TensorFlow's linspace rounds them.
-Wire linspace(Wire start, Wire stop, Wire count);
-
-/// The identity matrix in the dtype and the shape of x.
-Wire identity_like(Wire x);
 
 }  // namespace netlift::keras

@@ -186,7 +186,7 @@ bool LayerCall::has_mask_argument() {
 
 Wire LayerCall::mask() {
   const Wire weights = raw_mask();
-  return weights ? cast(weights, DType::boolean) : weights;
+  return weights ? to_bool(weights) : weights;
 }
 
 Wire LayerCall::raw_mask() {
@@ -214,7 +214,7 @@ Wire LayerCall::output_mask() {
 
 Wire LayerCall::propagated_mask(Wire given) const {
   if (!given || given.dtype() == DType::boolean) return given;
-  const Wire mask = cast(given, DType::boolean);
+  const Wire mask = to_bool(given);
   // Before 3.15 a later layer might multiply by the mask's numbers. Booleans give the same result
   // only if they are all 0 or 1.
   if (dialect().is_surely_since({3, 15})) return mask;

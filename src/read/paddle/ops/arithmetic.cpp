@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "compose/bits.h"
 #include "compose/complex.h"
-#include "compose/next_after.h"
 #include "compose/special.h"
 #include "ops/reinterpret.h"
 #include "read/paddle/ops/table.h"
@@ -55,14 +55,12 @@ Wire extreme_without_nan(OpReader& op) {
 
 Wire square(OpReader& op) {
   const Wire x = op.any_rank_input();
-  return x.dtype() == DType::complex64 ? x * x : square(x);
+  return is_complex(x) ? x * x : square(x);
 }
 
 Wire exponential(OpReader& op) {
   const Wire z = as_float(op.any_rank_input());
-  if (z.dtype() != DType::complex64) return exp(z);
-  const Wire radius = exp(real_part(z));
-  return make_complex(radius * cos(imaginary_part(z)), radius * sin(imaginary_part(z)));
+  return is_complex(z) ? from_polar(exp(real_part(z)), imaginary_part(z)) : exp(z);
 }
 
 Wire heaviside(OpReader& op) {
@@ -116,7 +114,7 @@ Wire clamp(OpReader& op) {
   const Wire low = op.scalar("Min min", x.dtype(), -HUGE_VAL);
   const Wire high = op.scalar("Max max", x.dtype(), HUGE_VAL);
   if (is_float(x.dtype()) && low.fact().scalar() && high.fact().scalar()) {
-    return activate({Activation::Kind::clip, *low.fact().scalar(), *high.fact().scalar()}, x);
+    return clamp(x, *low.fact().scalar(), *high.fact().scalar());
   }
   return minimum(maximum(x, low), high);
 }
@@ -150,8 +148,8 @@ Wire round_op(OpReader& op) {
   if (!is_float(x.dtype())) return x;
   const auto rounded = [&](Wire number) {
     if (op.is_from_json()) return round(number);
-    const Wire whole = unary(Unary::trunc, number);
-    return select(magnitude(number - whole) >= 0.5, whole + unary(Unary::sign, number), whole);
+    const Wire whole = trunc(number);
+    return select(magnitude(number - whole) >= 0.5, whole + sign(number), whole);
   };
   const double unit = std::pow(10, std::abs(decimals));
   if (decimals == 0) return rounded(x);

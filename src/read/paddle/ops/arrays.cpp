@@ -1,5 +1,3 @@
-#include "read/paddle/ops/arrays.h"
-
 #include "ops/lists.h"
 #include "read/paddle/ops/table.h"
 

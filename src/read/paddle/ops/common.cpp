@@ -6,17 +6,14 @@
 
 namespace netlift::paddle {
 
-Wire magnitude(Wire x) { return x.dtype() == DType::complex64 ? complex_magnitude(x) : abs(x); }
+Wire magnitude(Wire x) { return is_complex(x) ? complex_magnitude(x) : abs(x); }
 
 Wire as_float(Wire x) { return is_integer(x.dtype()) ? cast(x, DType::float32) : x; }
 
 // Each index adds a mark just past its last repeat, and the result counts the marks so far.
 Wire repeated_indices(Wire lengths) {
   lengths = emit(ops::Require{"a count is negative"}, {int64(lengths), lengths >= 0});
-  const Wire places = expand(lengths.scalar(0), {reduce_all(Reduction::sum, lengths) + 1});
-  const Wire marks =
-      put_slices(places, 0, cumulative_sum(lengths, 0), broadcast_like(lengths.scalar(1), lengths),
-                 ops::ScatterND::Update::add);
+  const Wire marks = bincount(cumulative_sum(lengths, 0), reduce_all(Reduction::sum, lengths) + 1);
   return cumulative_sum(slice(marks, 0, 0, -1), 0);
 }
 

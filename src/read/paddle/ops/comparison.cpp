@@ -1,8 +1,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "compose/bits.h"
 #include "compose/complex.h"
-#include "ops/reinterpret.h"
 #include "read/paddle/ops/table.h"
 
 // Comparisons, logic and bits.
@@ -60,8 +60,7 @@ Wire is_close(OpReader& op) {
 }
 
 Wire is_infinite(Wire x) {
-  if (x.dtype() == DType::complex64)
-    return is_infinite(real_part(x)) | is_infinite(imaginary_part(x));
+  if (is_complex(x)) return is_infinite(real_part(x)) | is_infinite(imaginary_part(x));
   return is_float(x.dtype()) ? equal(magnitude(x), HUGE_VAL) : is_nan(x);
 }
 
@@ -77,9 +76,7 @@ Wire classify(OpReader& op) {
   return op.type().starts_with("isfinite") ? ~result : result;
 }
 
-Wire truth(OpReader& op, std::string_view name) {
-  return cast(op.any_rank_input(name), DType::boolean);
-}
+Wire truth(OpReader& op, std::string_view name) { return to_bool(op.any_rank_input(name)); }
 
 template <BinaryFunction function>
 Wire logical(OpReader& op) {
@@ -100,14 +97,7 @@ Wire left_shift(OpReader& op) {
 Wire right_shift(OpReader& op) {
   if (op.flag("is_arithmetic", true)) return bitwise<BinaryFunction::shift_right>(op);
   const auto [x, y] = op.aligned_pair();
-  const std::size_t bytes = netlift::size_of(x.dtype());
-  const ops::Reinterpret as_unsigned{bytes == 8   ? DType::uint64
-                                     : bytes == 4 ? DType::uint32
-                                     : bytes == 2 ? DType::uint16
-                                                  : DType::uint8};
-  return emit(
-      ops::Reinterpret{x.dtype()},
-      {binary(BinaryFunction::shift_right, emit(as_unsigned, {x}), emit(as_unsigned, {y}))});
+  return bit_cast(binary(BinaryFunction::shift_right, as_unsigned(x), as_unsigned(y)), x.dtype());
 }
 
 }  // namespace

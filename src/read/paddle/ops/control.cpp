@@ -176,7 +176,7 @@ Wire branch(OpReader& op) {
 Wire select_input(OpReader& op) {
   const Names names = op.variables("X");
   require(names.size() == 2, "a choice among ", names.size(), " inputs is not supported");
-  std::vector<Wire> operands{cast(op.input("Mask"), DType::boolean), op.scope().result(names[0]),
+  std::vector<Wire> operands{to_bool(op.input("Mask")), op.scope().result(names[0]),
                              op.scope().result(names[1])};
   for (const int index : {1, 2}) {
     if (is_undefined(operands[index]))

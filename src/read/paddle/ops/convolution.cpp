@@ -1,5 +1,3 @@
-#include "read/paddle/ops/convolution.h"
-
 #include <algorithm>
 
 #include "base/option.h"

@@ -2,7 +2,6 @@
 
 #include "ops/range.h"
 #include "read/paddle/ops/table.h"
-#include "tensor/elements.h"
 #include "tensor/extents.h"
 
 namespace netlift::paddle {
@@ -74,7 +73,7 @@ Wire evenly_spaced(OpReader& op, DType dtype) {
   return start + (stop - start) * (cast(arange(count), DType::float64) / gaps);
 }
 
-Wire linspace(OpReader& op) {
+Wire linspace_op(OpReader& op) {
   const DType dtype = dtype_or(op, DType::float32);
   return cast(evenly_spaced(op, dtype), dtype);
 }
@@ -121,18 +120,8 @@ Wire shard_index(OpReader& op) {
   return select(equal(x / size, number("shard_id")), x - x / size * size, number("ignore_value"));
 }
 
-Wire meshgrid(OpReader& op) {
-  std::vector<Wire> grids = op.inputs();
-  std::vector<Size> sizes;
-  for (Wire& grid : grids) {
-    grid = reshape(grid, {-1});
-    sizes.emplace_back(size_of(grid, 0));
-  }
-  const int rank = static_cast<int>(grids.size());
-  for (int axis = 0; axis < rank; ++axis) {
-    grids[axis] = expand(unsqueeze(grids[axis], axis_range(1, rank - axis)), sizes);
-  }
-  op.set_output("Out", grids);
+Wire meshgrid_op(OpReader& op) {
+  op.set_output("Out", meshgrid(op.inputs()));
   return {};
 }
 
@@ -149,13 +138,13 @@ OpFamily creation_ops() {
       {"fill_constant_batch_size_like full_batch_size_like", full_with_batch, "Input"},
       {"assign_value", assign_value},
       {"range arange", range, "Start End Step"},
-      {"linspace", linspace, "Start Stop Num"},
+      {"linspace", linspace_op, "Start Stop Num"},
       {"one_hot one_hot_v2", one_hot, "X depth"},
       {"logspace", logspace, "Start Stop Num Base"},
       {"range_v2", closed_range, "Start End Step"},
       {"sequence_mask", sequence_mask, "X maxlen", "Y"},
       {"shard_index", shard_index},
-      {"meshgrid", meshgrid},
+      {"meshgrid", meshgrid_op},
   };
 }
 

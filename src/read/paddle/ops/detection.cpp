@@ -128,9 +128,8 @@ Wire density_prior_box(OpReader& op) {
   const Wire shift = floor(span / pairs_of(image, divisors));
   const Wire centers = cell_centers + (pairs_of(image, places) * shift - span / 2.0);
   const Wire half = pairs_of(image, halves);
-  const Wire boxes = concat({activate(Activation::relu(), (centers - half) / image),
-                             minimum((centers + half) / image, image.scalar(1))},
-                            3);
+  const Wire boxes =
+      concat({relu((centers - half) / image), minimum((centers + half) / image, 1)}, 3);
   return set_priors(op, op.flag("flatten_to_2d") ? merge_axes(boxes, 0, 3) : boxes);
 }
 
@@ -190,7 +189,7 @@ Wire yolo_box(OpReader& op) {
   Wire low = center - half;
   Wire high = center + half;
   if (op.flag("clip_bbox", true)) {
-    low = activate(Activation::relu(), low);
+    low = relu(low);
     high = minimum(high, image - 1.0);
   }
   Wire confidence = squashed(4, 5);
@@ -201,7 +200,7 @@ Wire yolo_box(OpReader& op) {
   }
   const Wire is_faint = confidence < map.scalar(op.number("conf_thresh", 0.01));
   const auto listed = [&](Wire values) {
-    return merge_axes(select(is_faint, map.scalar(0), values), 1, 4);
+    return merge_axes(masked_fill(values, is_faint, 0), 1, 4);
   };
   op.set_output("Scores", {listed(squashed(5, ops::Slice::past_last) * confidence)});
   return listed(concat({low, high}, 4));
@@ -245,7 +244,7 @@ Wire multiclass_nms(OpReader& op) {
   // The first version answers [[-1]] if it finds nothing.
   const Wire rows = size_of(found, 0);
   const Wire any = minimum(rows, 1);
-  const Wire padded = pad(found, {0, 0}, {1, 0}, ops::Pad::Mode::constant, found.scalar(-1));
+  const Wire padded = pad_axis(found, 0, 0, 1, found.scalar(-1));
   return slice(slice(padded, 0, 0, rows + 1.0 - any), 1, 0, any * 5.0 + 1.0);
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "compose/diagonal.h"
-#include "ops/non_zero.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
@@ -21,19 +20,6 @@ Wire undo_transpose(Wire x, const Axes& order) {
   return transpose(x, inverse);
 }
 
-Wire with_diagonal(Wire x, std::int64_t offset, Wire values) {
-  const Wire flat = merge_axes(x, x.rank() - 2, x.rank());
-  return reshape(put_slices(flat, -1, diagonal_positions(x, offset), values), {shape_of(x)});
-}
-
-// Square matrices that have `values` on one diagonal.
-Wire embedded(Wire values, std::int64_t offset, double elsewhere) {
-  const Wire size = size_of(values, -1) + magnitude(values.integers({offset}));
-  const Wire blank =
-      expand(values.scalar(elsewhere), {sizes_of(values, 0, values.rank() - 1), size, size});
-  return with_diagonal(blank, offset, values);
-}
-
 Wire diagonal(OpReader& op) {
   const Wire x = op.input("Input");
   Axes order = with_axes_last(x.rank(), op.integer("axis1 dim1", 0), op.integer("axis2 dim2", 1));
@@ -46,13 +32,14 @@ Wire diag(OpReader& op) {
   const Wire x = op.input("X Diagonal");
   const std::int64_t offset = op.integer("offset", 0);
   const double padding = op.number("padding_value", 0);
-  return x.rank() == 2 ? diagonal_of(x, offset) : embedded(reshape(x, {-1}), offset, padding);
+  return x.rank() == 2 ? diagonal_of(x, offset)
+                       : diagonal_matrices(flatten(x), offset, x.scalar(padding));
 }
 
 Wire diag_embed(OpReader& op) {
   const Wire x = op.input("Input");
   const Axes order = with_axes_last(x.rank() + 1, op.integer("dim1", -2), op.integer("dim2", -1));
-  return undo_transpose(embedded(x, op.integer("offset", 0), 0), order);
+  return undo_transpose(diagonal_matrices(x, op.integer("offset", 0), x.scalar(0)), order);
 }
 
 Wire fill_diagonal_tensor(OpReader& op) {
@@ -61,7 +48,9 @@ Wire fill_diagonal_tensor(OpReader& op) {
   const Wire matrices = transpose(x, order);
   const std::int64_t offset = op.integer("offset", 0);
   const Wire values = reshape(op.input("Y"), {shape_of(diagonal_of(matrices, offset))});
-  return undo_transpose(with_diagonal(matrices, offset, values), order);
+  const Wire flat =
+      put_slices(flatten_from(matrices, -2), -1, diagonal_positions(matrices, offset), values);
+  return undo_transpose(reshape(flat, {shape_of(matrices)}), order);
 }
 
 Wire in_triangle(OpReader& op, Wire rows, Wire columns) {
@@ -78,15 +67,13 @@ Wire triangle(OpReader& op) {
 Wire triangle_indices(OpReader& op) {
   const Wire marks = in_triangle(op, op.scalar("rows row", DType::int64, 0),
                                  op.scalar("cols col", DType::int64, 0));
-  return cast(transpose(emit(ops::NonZero{}, {marks}), {1, 0}),
-              op.dtype("dtype").value_or(DType::int64));
+  return cast(transpose(nonzero(marks), {1, 0}), op.dtype("dtype").value_or(DType::int64));
 }
 
-Wire eye(OpReader& op) {
+Wire eye_op(OpReader& op) {
   const Wire rows = op.scalar("num_rows", DType::int64, 0);
   const Wire columns = op.scalar("num_columns", DType::int64, -1);
-  return cast(equal(diagonal_offsets(rows, select(columns < 0, rows, columns)), 0),
-              op.dtype("dtype").value_or(DType::float32));
+  return eye(rows, select(columns < 0, rows, columns), op.dtype("dtype").value_or(DType::float32));
 }
 
 }  // namespace
@@ -100,7 +87,7 @@ OpFamily diagonal_ops() {
       {"fill_diagonal_tensor", fill_diagonal_tensor, "X Y"},
       {"tril_triu tril triu", triangle},
       {"tril_indices triu_indices", triangle_indices, ""},
-      {"eye", eye, "num_rows num_columns"},
+      {"eye", eye_op, "num_rows num_columns"},
   };
 }
 

@@ -83,13 +83,6 @@ Wire resized(Wire x, const Resize& resize, Wire sizes, const std::vector<double>
                     along_each_axis);
 }
 
-Wire scaled_sizes(Wire x, const Resize& resize, const std::vector<double>& factors) {
-  std::vector<Size> sizes(factors.size());
-  for (std::size_t index = 0; index < factors.size(); ++index)
-    sizes[index] = scaled_size(x, resize.axes[index], factors[index]);
-  return size_list(x, sizes);
-}
-
 // Paddle copies its input if no size changes, whatever the factors.
 Wire resized_by(Wire x, const Resize& resize, const std::vector<double>& factors) {
   if (std::ranges::min(factors) < 1 && shifts_lone_output(resize))
@@ -101,10 +94,8 @@ Wire resized_by(Wire x, const Resize& resize, const std::vector<double>& factors
   return once_known(is_fixed, {x}, result.fact(), [=](const std::vector<Wire>& known) {
     const Wire y = resize_by(known[0], resize, factors);
     const auto sizes_in = [&](Wire image) {
-      std::vector<Size> sizes;
-      sizes.reserve(resize.axes.size());
-      for (const std::int64_t axis : resize.axes) sizes.emplace_back(size_of(image, axis));
-      return size_list(image, sizes);
+      return sizes_of(image, static_cast<int>(resize.axes.front()),
+                      static_cast<int>(resize.axes.back()) + 1);
     };
     const Wire stays = reduce(Reduction::min, equal(sizes_in(y), sizes_in(known[0])), {0});
     if (const std::optional<double> is_copy = stays.fact().scalar())
@@ -186,9 +177,7 @@ Wire temporal_shift(OpReader& op) {
   const Wire share = cast(size_of(x, 3), DType::float32) * op.number("shift_ratio", 0.25);
   const Wire first = int64(share);
   const Wire second = int64(share * 2);
-  const auto moved = [](Wire part, std::int64_t by) {
-    return pad(part, {0, by, 0, 0, 0}, {0, -by, 0, 0, 0});
-  };
+  const auto moved = [](Wire part, std::int64_t by) { return pad_axis(part, 1, by, -by); };
   const Wire y = concat({moved(slice(videos, 4, 0, first), 1),
                          moved(slice(videos, 4, first, second), -1), slice(videos, 4, second)},
                         4);

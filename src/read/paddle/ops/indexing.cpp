@@ -1,12 +1,8 @@
-#include "read/paddle/ops/indexing.h"
-
 #include <algorithm>
 
 #include "compose/deferred.h"
 #include "ops/gather.h"
 #include "ops/gather_nd.h"
-#include "ops/non_zero.h"
-#include "read/paddle/ops/arrays.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
@@ -54,20 +50,16 @@ Wire repeat_interleave(OpReader& op) {
   const Wire x = op.input();
   const int axis = resolve_axis(op.integer("dim axis", 0), x.rank());
   const Wire counts = op.optional_input("RepeatsTensor");
-  const Wire count = x.integers({op.integer("Repeats repeats", 1)});
-  if (counts) {
-    const Wire each = reshape(expand(counts, {size_of(x, axis)}), {size_of(x, axis)});
-    return take(x, repeated_indices(each), axis);
-  }
-  const Wire copies = expand(unsqueeze(x, {axis + 1}),
-                             {sizes_of(x, 0, axis + 1), count, sizes_of(x, axis + 1, x.rank())});
-  return merge_axes(copies, axis, axis + 2);
+  const std::int64_t count = op.integer("Repeats repeats", 1);
+  if (!counts) return repeat_each(x, axis, count);
+  const Wire each = reshape(expand(counts, {size_of(x, axis)}), {size_of(x, axis)});
+  return take(x, repeated_indices(each), axis);
 }
 
 // Each row comes from the input that its id names.
 Wire multiplex(OpReader& op) {
   const Wire ids = int64(reshape(op.input("Ids"), {-1}));
-  return emit(ops::GatherND{}, {stack(op.inputs(), 0), stack({ids, arange(size_of(ids, 0))}, 1)});
+  return gather_nd(stack(op.inputs(), 0), stack({ids, arange(size_of(ids, 0))}, 1));
 }
 
 // Follows each beam of a beam search back from its last step, as [steps, batch, beams].
@@ -79,8 +71,8 @@ Wire gather_tree(OpReader& op) {
     std::vector<Wire> path(steps.number());
     Wire beams = indices_like(pick(in[0], 0, 0), 1);
     for (std::int64_t step = steps.number(); step-- > 0;) {
-      path[step] = emit(ops::GatherElements{1}, {pick(in[0], 0, step), beams});
-      beams = emit(ops::GatherElements{1}, {pick(in[1], 0, step), beams});
+      path[step] = gather_elements(pick(in[0], 0, step), beams, 1);
+      beams = gather_elements(pick(in[1], 0, step), beams, 1);
     }
     return stack(path, 0);
   };
@@ -103,7 +95,7 @@ Wire gather_nd(OpReader& op) {
 Wire masked_select(OpReader& op) {
   const Wire x = expand(op.input(), {shape_of(op.input("Mask"))});
   const Wire mask = expand(op.input("Mask"), {shape_of(x)});
-  return emit(ops::GatherND{}, {x, emit(ops::NonZero{}, {mask})});
+  return gather_nd(x, nonzero(mask));
 }
 
 Wire embedding(OpReader& op) {
@@ -118,22 +110,14 @@ Wire embedding(OpReader& op) {
   return masked_fill(rows, unsqueeze(equal(ids, static_cast<double>(padding)), {-1}), 0);
 }
 
-Wire flip(OpReader& op) {
-  Wire x = op.input();
-  for (const std::int64_t axis : op.known_integers("axis dims")) x = reverse(x, axis);
-  return x;
-}
+Wire flip_op(OpReader& op) { return flip(op.input(), op.known_integers("axis dims")); }
 
-Wire roll(OpReader& op) {
+Wire roll_op(OpReader& op) {
   const Wire x = op.input();
   const Wire shifts = op.required_sizes("ShiftsTensor shifts");
-  const Axes given = op.integers("axis");
-  const Axes axes = given.empty() ? Axes{0} : given;
-  Wire y = given.empty() ? reshape(x, {-1}) : x;
-  for (std::int64_t index = 0; index < std::ssize(axes); ++index) {
-    y = roll(y, axes[index], pick(shifts, 0, index));
-  }
-  return reshape(y, {shape_of(x)});
+  const Axes axes = op.integers("axis");
+  return axes.empty() ? reshape(roll(flatten(x), {0}, shifts), {shape_of(x)})
+                      : roll(x, axes, shifts);
 }
 
 }  // namespace
@@ -166,27 +150,23 @@ OpFamily indexing_ops() {
       {"gather index_select", gather, "X Index axis"},
       {"gather_nd", gather_nd, "X Index"},
       {"masked_select", masked_select, "X Mask", "Y"},
-      {"where_index nonzero",
-       [](OpReader& op) { return emit(ops::NonZero{}, {op.input("Condition")}); }, "Condition"},
+      {"where_index nonzero", [](OpReader& op) { return nonzero(op.input("Condition")); },
+       "Condition"},
       {"take_along_axis",
        [](OpReader& op) {
-         return emit(ops::GatherElements{op.integer("Axis axis")},
-                     {op.input("Input"), op.input("Index")});
+         return gather_elements(op.input("Input"), op.input("Index"), op.integer("Axis axis"));
        },
        "Input Index", "Result"},
       {"index_sample",
-       [](OpReader& op) {
-         return emit(ops::GatherElements{1}, {op.input(), op.input("Index")});
-       },
-       "X Index"},
+       [](OpReader& op) { return gather_elements(op.input(), op.input("Index"), 1); }, "X Index"},
       {"lookup_table lookup_table_v2 embedding", embedding, "Ids W"},
       {"crop crop_tensor", crop, "X shape offsets"},
       {"repeat_interleave repeat_interleave_with_tensor_index", repeat_interleave,
        "X RepeatsTensor"},
       {"multiplex", multiplex, "X Ids"},
       {"gather_tree", gather_tree, "Ids Parents"},
-      {"flip reverse", flip, "X axis"},
-      {"roll", roll, "X shifts"},
+      {"flip reverse", flip_op, "X axis"},
+      {"roll", roll_op, "X shifts"},
   };
 }
 

@@ -11,16 +11,13 @@
 namespace netlift::paddle {
 namespace {
 
-using MatrixKind = ops::MatrixFunction::Kind;
 using Part = ops::Solve::Part;
 
 // Bounds the nodes that undo an LU factorisation's swaps.
 constexpr std::int64_t most_pivots = 4096;
 
-Wire of_matrix(MatrixKind kind, Wire a) { return emit(ops::MatrixFunction{kind}, {a}); }
-
 Wire log_determinant(OpReader& op) {
-  return stack(emit_all(ops::MatrixFunction{MatrixKind::log_determinant}, {op.input("Input")}), 0);
+  return stack(matrix_function(MatrixKind::log_determinant, op.input("Input")), 0);
 }
 
 // Paddle treats the right-hand side as a batch of vectors if its shape is that of the matrices
@@ -52,7 +49,7 @@ Wire triangular_solve(OpReader& op) {
 Wire as_lower(OpReader& op, Wire a) { return op.flag("upper") ? matrix_transpose(a) : a; }
 
 Wire cholesky(OpReader& op) {
-  const Wire lower = of_matrix(MatrixKind::cholesky, as_lower(op, op.input()));
+  const Wire lower = matrix_function(MatrixKind::cholesky, as_lower(op, op.input()))[0];
   return as_lower(
       op, emit(ops::Require{"the matrix is not positive definite"}, {lower, ~is_nan(lower)}));
 }
@@ -60,16 +57,15 @@ Wire cholesky(OpReader& op) {
 Wire qr(OpReader& op) {
   enum class Mode : std::uint8_t { reduced, complete, only_r };
   const auto mode = Mode(op.choice("mode", {"reduced", "complete", "r"}));
-  const std::vector<Wire> factors = emit_all(
-      ops::MatrixFunction{mode == Mode::complete ? MatrixKind::complete_qr : MatrixKind::qr},
-      {op.input()});
+  const std::vector<Wire> factors = matrix_function(
+      mode == Mode::complete ? MatrixKind::complete_qr : MatrixKind::qr, op.input());
   op.set_output("R", {factors[1]});
   return mode == Mode::only_r ? Wire() : factors[0];
 }
 
 Wire lu(OpReader& op) {
   require(op.flag("pivot pivots", true), "only LU with pivoting is supported");
-  const std::vector<Wire> factors = emit_all(ops::MatrixFunction{MatrixKind::lu}, {op.input()});
+  const std::vector<Wire> factors = matrix_function(MatrixKind::lu, op.input());
   op.set_output("Pivots", {factors[1] + 1});
   return factors[0];
 }
@@ -119,15 +115,15 @@ constexpr std::string_view arbitrary_signs =
 Wire svd(OpReader& op) {
   op.ignore("full_matrices");
   op.refuse_outputs("U VH", arbitrary_signs);
-  op.set_output("S", {of_matrix(MatrixKind::singular_values, op.input())});
+  op.set_output("S", matrix_function(MatrixKind::singular_values, op.input()));
   return {};
 }
 
 Wire eigh(OpReader& op) {
   op.refuse_outputs("Eigenvectors", arbitrary_signs);
   const Wire a = op.input();
-  return of_matrix(MatrixKind::eigenvalues,
-                   op.string("UPLO uplo", "L") == "U" ? matrix_transpose(a) : a);
+  return matrix_function(MatrixKind::eigenvalues,
+                         op.string("UPLO uplo", "L") == "U" ? matrix_transpose(a) : a)[0];
 }
 
 Wire rounding_error_of(Wire a) {
@@ -137,8 +133,8 @@ Wire rounding_error_of(Wire a) {
 
 Wire matrix_rank(OpReader& op) {
   const Wire a = op.input();
-  const Wire values = magnitude(
-      of_matrix(op.flag("hermitian") ? MatrixKind::eigenvalues : MatrixKind::singular_values, a));
+  const Wire values = magnitude(matrix_function(
+      op.flag("hermitian") ? MatrixKind::eigenvalues : MatrixKind::singular_values, a)[0]);
   const bool is_default = op.flag("use_default_tol");
   Wire absolute = a.scalar(op.number("tol", 0));
   Wire relative = is_default ? rounding_error_of(a) : a.scalar(0);
@@ -158,8 +154,7 @@ Wire least_squares(OpReader& op) {
   op.ignore("driver");
   const std::optional<double> cutoff = op.scalar("rcond", DType::float64, 0).fact().scalar();
   require(cutoff.has_value(), "\"rcond\" must be the same on every run");
-  const ops::MatrixFunction invert{MatrixKind::pseudo_inverse, cutoff.value_or(0)};
-  return matmul(emit(invert, {op.input("X")}), op.input("Y"));
+  return matmul(pseudo_inverse(op.input("X"), cutoff.value_or(0)), op.input("Y"));
 }
 
 }  // namespace
@@ -181,7 +176,8 @@ OpFamily linear_algebra_ops() {
       {"lu_unpack", lu_unpack, "X Pivots", "Pmat L U"},
       {"lu_solve", lu_solve, "B LU Pivots"},
       {"svd", svd, "X", "U S VH"},
-      {"svdvals", [](OpReader& op) { return of_matrix(MatrixKind::singular_values, op.input()); }},
+      {"svdvals",
+       [](OpReader& op) { return matrix_function(MatrixKind::singular_values, op.input())[0]; }},
       {"eigh eigvalsh", eigh, "X", "Eigenvalues Eigenvectors"},
       {"matrix_rank matrix_rank_tol matrix_rank_atol_rtol", matrix_rank, "X TolTensor rtol"},
       {"lstsq", least_squares, "X Y rcond", "Solution"},

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "ops/ctc_loss.h"
-#include "ops/gather.h"
-#include "ops/softmax.h"
 #include "read/paddle/ops/table.h"
 
 namespace netlift::paddle {
@@ -29,7 +27,7 @@ Wire sigmoid_cross_entropy(OpReader& op) {
   const Wire x = op.input();
   const Wire label = op.input("Label");
   const Wire weight = op.optional_input("pos_weight");
-  const Wire counts = ~equal(unary(UnaryFunction::trunc, label), op.number("ignore_index", -100));
+  const Wire counts = ~equal(trunc(label), op.number("ignore_index", -100));
   // Paddle 3 applies the weight to softplus(-x), and Paddle 2 to softplus(-|x|). Without a weight
   // the two formulas are equal.
   const Wire tail = softplus_of(op.is_from_json() ? -x : -magnitude(x));
@@ -85,7 +83,7 @@ Wire negative_log_likelihood(OpReader& op) {
   const auto [classes, counts] = labels_of(op);
   const Wire table = op.optional_input("Weight");
   const Wire weights = only_where(counts, table ? take(table, classes) : x.scalar(1));
-  const Wire chosen = squeeze(emit(ops::GatherElements{1}, {x, unsqueeze(classes, {1})}), {1});
+  const Wire chosen = squeeze(gather_elements(x, unsqueeze(classes, {1}), 1), {1});
   const Wire total = reduce_all(Reduction::sum, weights);
   op.set_output("Total_weight", {total});
   return reduced_loss(op.string("reduction", "mean"), only_where(counts, -chosen * weights), total);
@@ -96,7 +94,7 @@ Wire cross_entropy(OpReader& op) {
   const std::int64_t axis = op.integer("axis", -1);
   const bool has_softmax = op.flag("use_softmax", op.type() != "cross_entropy");
   Wire x = op.input("Logits X");
-  if (has_softmax) x = emit(ops::Softmax{axis}, {with_softmax_floor(x, axis)});
+  if (has_softmax) x = softmax(with_softmax_floor(x, axis), axis);
   op.set_output("Softmax", {x});
   // Paddle takes the logarithm of zero to be -1e20.
   const Wire costs = minimum(-log(x), 1e20);
@@ -105,8 +103,7 @@ Wire cross_entropy(OpReader& op) {
     op.set_output("Loss Y", {sum(op.input("Label") * costs, {axis}, true)});
   } else {
     const auto [classes, counts] = labels_of(op);
-    op.set_output("Loss Y",
-                  {only_where(counts, emit(ops::GatherElements{axis}, {costs, classes}))});
+    op.set_output("Loss Y", {only_where(counts, gather_elements(costs, classes, axis))});
   }
   return {};
 }
@@ -121,7 +118,7 @@ Wire label_smooth(OpReader& op) {
 
 Wire ctc_loss(OpReader& op) {
   op.ignore("norm_by_times");  // It scales only the gradient.
-  const Wire scores = emit(ops::Softmax{-1, true}, {transpose(op.input("Logits"), {1, 0, 2})});
+  const Wire scores = log_softmax(transpose(op.input("Logits"), {1, 0, 2}), -1);
   const Wire losses =
       emit(ops::CtcLoss{}, {scores, op.input("LogitsLength"), op.input("Label"),
                             op.input("LabelLength"), op.scalar("blank", DType::int64, 0)});
@@ -143,7 +140,7 @@ Wire hierarchical_sigmoid(OpReader& op) {
   Wire scores = sum(take(op.input("W"), parent) * unsqueeze(x, {1}), {2});
   if (const Wire bias = op.optional_input("Bias"))
     scores = scores + take(reshape(bias, {-1}), parent);
-  scores = only_where(child > 1, activate({Activation::Kind::clip, -40, 40}, scores));
+  scores = only_where(child > 1, clamp(scores, -40, 40));
   const Wire is_right = cast(child & child.scalar(1), x.dtype());
   return sum(softplus_of(scores) - is_right * scores, {1}, true);
 }

@@ -1,10 +1,7 @@
-#include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "compose/unique.h"
-#include "ops/gather.h"
-#include "ops/non_zero.h"
 #include "ops/require.h"
 #include "ops/top_k.h"
 #include "read/paddle/ops/table.h"
@@ -42,10 +39,6 @@ Wire with_indices(OpReader& op, Wire values, Wire indices, std::int64_t axis) {
 
 std::vector<Wire> sorted_along(Wire x, const ops::TopK& order) {
   return emit_all(order, {x, size_of(x, order.axis)});
-}
-
-Wire element_at(Wire x, Wire index, std::int64_t axis) {
-  return emit(ops::GatherElements{axis}, {x, index});
 }
 
 Wire top_k(OpReader& op) {
@@ -89,7 +82,8 @@ Wire mode_op(OpReader& op) {
   const std::vector<Wire> sorted = sorted_along(x, {axis, false, Ties::as_sort});
   const Wire lengths = indices_like(x, axis) - last_marked(starts_a_run(sorted[0], axis), axis);
   const Wire end = index_of_extreme(lengths, axis, true);
-  return with_indices(op, element_at(sorted[0], end, axis), element_at(sorted[1], end, axis), axis);
+  return with_indices(op, gather_elements(sorted[0], end, axis),
+                      gather_elements(sorted[1], end, axis), axis);
 }
 
 template <ops::Accumulate::Kind kind>
@@ -104,8 +98,7 @@ Wire running_extreme(OpReader& op) {
 Wire median(OpReader& op) {
   const Wire given = op.input();
   Axes axes = op.integers("axis");
-  if (axes.empty()) axes = axis_range(0, given.rank());
-  for (std::int64_t& axis : axes) axis = resolve_axis(axis, given.rank());
+  axes = axes.empty() ? axis_range(0, given.rank()) : resolved_axes(axes, given.rank());
   const int kept = given.rank() - static_cast<int>(axes.size());
   require(std::ssize(std::set(axes.begin(), axes.end())) == std::ssize(axes), "the axes ", axes,
           " repeat");
@@ -123,17 +116,17 @@ Wire median(OpReader& op) {
   const auto shaped = [&](Wire y) {
     return unsqueeze(squeeze(y, {-1}), op.keeps_axes() ? axes : Axes{});
   };
-  const Wire below = element_at(sorted[0], low, -1);
+  const Wire below = gather_elements(sorted[0], low, -1);
   if (op.string("mode", "avg") != "min")
-    return shaped((below + element_at(sorted[0], middle(count / 2), -1)) / 2);
+    return shaped((below + gather_elements(sorted[0], middle(count / 2), -1)) / 2);
   // Which of several equal values is named depends on how many of them Paddle selects.
   const Wire selected =
       skips_nan ? maximum(reduce_all(Reduction::max, count), 1) : size_of(x, -1) / 2 + 1;
   const Wire indices = emit_all(ops::TopK{-1, false, Ties::as_selection}, {x, selected})[1];
-  const Wire of_nan = skips_nan ? low.scalar(-1) : element_at(sorted[1], low, -1);
-  op.set_output(
-      "MedianIndex",
-      {shaped(select(is_nan(below), of_nan, element_at(indices, minimum(low, selected - 1), -1)))});
+  const Wire of_nan = skips_nan ? low.scalar(-1) : gather_elements(sorted[1], low, -1);
+  op.set_output("MedianIndex",
+                {shaped(select(is_nan(below), of_nan,
+                               gather_elements(indices, minimum(low, selected - 1), -1)))});
   return shaped(below);
 }
 
@@ -175,25 +168,20 @@ Wire unique_consecutive(OpReader& op) {
   Axes others = axis_range(0, x.rank());
   others.erase(others.begin() + axis);
   const Wire is_start = reduce(Reduction::max, starts_a_run(x, axis), others);
-  const Wire starts = squeeze(emit(ops::NonZero{}, {is_start}), {1});
+  const Wire starts = squeeze(nonzero(is_start), {1});
   set_indices(op, "Index", cumulative_sum(int64(is_start), 0) - 1);
   set_indices(op, "Counts", slice(concat({starts, size_of(x, axis)}, 0), 0, 1) - starts);
   return take(x, starts, axis);
 }
 
-Wire totals_by_bin(Wire bins, Wire count, Wire weights) {
-  return put_slices(expand(weights.scalar(0), {count}), 0, bins, weights,
-                    ops::ScatterND::Update::add);
-}
-
-Wire bincount(OpReader& op) {
+Wire bincount_op(OpReader& op) {
   const Wire x = int64(op.input());
   const Wire bins = emit(ops::Require{"bincount takes no negative number"}, {x, x >= 0});
   Wire weights = op.optional_input("Weights");
   if (weights && weights.dtype() != DType::float32) weights = cast(weights, DType::float64);
   const Wire count =
       maximum(reduce_all(Reduction::max, bins) + 1, op.scalar("minlength", DType::int64, 0));
-  return totals_by_bin(bins, count, weights ? weights : broadcast_like(x.scalar(1), x));
+  return bincount(bins, count, weights);
 }
 
 Wire histogram(OpReader& op) {
@@ -215,7 +203,7 @@ Wire histogram(OpReader& op) {
   const Wire weights = given ? cast(reshape(given, {-1}), DType::float32)
                              : cast(x.scalar(1), is_density ? DType::float32 : DType::int64);
   const Wire totals =
-      totals_by_bin(minimum(bin, bins - 1), bin.scalar(bins), only_where(is_inside, weights));
+      bincount(minimum(bin, bins - 1), bin.scalar(bins), only_where(is_inside, weights));
   if (!is_density) return totals;
   return totals * bins / (reduce_all(Reduction::sum, totals) * cast(high - low, DType::float32));
 }
@@ -236,7 +224,7 @@ OpFamily ordering_ops() {
       {"searchsorted", search_sorted, "SortedSequence Values"},
       {"unique unique_with_counts", unique, "X", "Out Indices Index Counts"},
       {"unique_consecutive", unique_consecutive, "X", "Out Index Counts"},
-      {"bincount", bincount, "X Weights minlength"},
+      {"bincount", bincount_op, "X Weights minlength"},
       {"histogram", histogram, "X Weight"},
   };
 }

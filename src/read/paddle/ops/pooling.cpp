@@ -6,7 +6,6 @@
 #include "compose/patches.h"
 #include "compose/resize.h"
 #include "ops/pool.h"
-#include "read/paddle/ops/convolution.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 

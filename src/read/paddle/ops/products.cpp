@@ -1,10 +1,7 @@
-#include <algorithm>
 
 #include "base/option.h"
 #include "compose/deferred.h"
-#include "compose/diagonal.h"
 #include "compose/einsum.h"
-#include "compose/kronecker.h"
 #include "compose/linear_algebra.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -48,7 +45,7 @@ Wire fused_dense(OpReader& op) {
   op.ignore("@ALL_KERNELS_MUST_COMPUTE_RUNTIME_SHAPE@");
   Wire y = matmul(flatten_from(op.input("Input"), op.integer("in_num_col_dims", 1)), op.input("W"));
   if (const Wire bias = op.optional_input("Bias")) y = y + reshape(bias, {-1});
-  return op.choice("activation_type", {"", "relu"}) == 0 ? y : activate(Activation::relu(), y);
+  return op.choice("activation_type", {"", "relu"}) == 0 ? y : relu(y);
 }
 
 Wire addmm(OpReader& op) {
@@ -70,9 +67,7 @@ Wire cross_product(OpReader& op) {
     }
     require(may_equal(in[0].shape()[resolve_axis(axis, in[0].rank())], 3),
             "a cross product needs an axis of size 3");
-    const auto turned = [&](Wire v, std::int64_t by) {
-      return concat({slice(v, axis, by), slice(v, axis, 0, by)}, axis);
-    };
+    const auto turned = [&](Wire v, std::int64_t by) { return roll(v, {axis}, v.integers({-by})); };
     return turned(in[0], 1) * turned(in[1], 2) - turned(in[0], 2) * turned(in[1], 1);
   };
   return once_known(given != first_of_size_three || x.shape().is_fixed(), {x, op.input("Y")},
@@ -93,19 +88,6 @@ Wire bilinear_product(OpReader& op) {
   return bias ? y + bias : y;
 }
 
-Wire matrix_power(OpReader& op) {
-  std::int64_t left = op.integer("n");
-  Wire base = left < 0 ? matrix_inverse(op.input()) : op.input();
-  Wire y;
-  for (; left != 0; left /= 2) {
-    if (left % 2 != 0) y = y ? matmul(y, base) : base;
-    base = matmul(base, base);
-  }
-  if (y) return y;
-  const Wire size = size_of(base, -1);
-  return broadcast_like(cast(equal(diagonal_offsets(size, size), 0), base.dtype()), base);
-}
-
 }  // namespace
 
 OpFamily product_ops() {
@@ -124,7 +106,7 @@ OpFamily product_ops() {
       {"cross", cross_product, "X Y"},
       {"multi_dot", multi_dot},
       {"bilinear bilinear_tensor_product", bilinear_product, "X Y Weight Bias"},
-      {"matrix_power", matrix_power},
+      {"matrix_power", [](OpReader& op) { return matrix_power(op.input(), op.integer("n")); }},
   };
 }
 

@@ -46,11 +46,6 @@ std::vector<Wire> run_direction(const Recurrent& cell, Wire x, Direction one, Wi
                          one.initial_c, mask, reset_bias});
 }
 
-Wire mask_of(Wire lengths, Wire x) {
-  const Wire steps = arange(size_of(x, 1));
-  return steps < unsqueeze(int64(lengths), {1});
-}
-
 Wire rnn(OpReader& op) {
   if (op.number("dropout_prob", 0) != 0 && op.integer("num_layers", 1) > 1) op.require_inference();
   op.ignore("seed input_size hidden_size");
@@ -69,7 +64,7 @@ Wire rnn(OpReader& op) {
 
   Wire x = transpose(op.input("Input"), {1, 0, 2});
   const Wire lengths = op.optional_input("SequenceLength");
-  const Wire mask = lengths ? mask_of(lengths, x) : Wire();
+  const Wire mask = lengths ? arange(size_of(x, 1)) < unsqueeze(int64(lengths), {1}) : Wire();
   std::vector<std::vector<Wire>> finals(initial.size());
   std::vector<Wire> sequences;
   for (std::int64_t index = 0; index < count; ++index) {
@@ -100,7 +95,7 @@ Wire viterbi_decode(OpReader& op) {
     // The last row of the transitions scores the first tag, and the row before it the last.
     const Wire steps = unsqueeze(arange(size_of(scores, 1)), {1});
     const auto bonus = [&](Wire step, std::int64_t row) {
-      return select(equal(steps, step), pick(transitions, 0, row), scores.scalar(0));
+      return only_where(equal(steps, step), pick(transitions, 0, row));
     };
     scores = scores + bonus(steps.scalar(0), -1) + bonus(unsqueeze(lengths - 1.0, {1, 2}), -2);
   }

@@ -30,7 +30,7 @@ Wire sum_of_either_kind(OpReader& op) {
 template <Reduction kind>
 Wire logical_reduction(OpReader& op) {
   op.ignore("in_dtype out_dtype");
-  const Wire x = cast(op.input(), DType::boolean);
+  const Wire x = to_bool(op.input());
   return reduce(kind, x, reduced_axes(op, x), op.keeps_axes());
 }
 
@@ -45,28 +45,23 @@ Wire logsumexp(OpReader& op) {
   return op.keeps_axes() ? y : squeeze(y, axes);
 }
 
-// Unlike the shared recipe, this takes complex numbers too.
-Wire norm_of(Wire x, double order, const Axes& axes, bool keeps_axes) {
-  return vector_norm(x.dtype() == DType::complex64 ? magnitude(x) : x, order, axes, keeps_axes);
-}
-
 Wire p_norm(OpReader& op) {
   op.ignore("epsilon");
   const Wire x = op.input();
   const std::int64_t axis = op.integer("axis", -1);
   const bool takes_all = op.flag("asvector") || x.rank() == 0;
-  return norm_of(x, op.number("porder", 2), takes_all ? axis_range(0, x.rank()) : Axes{axis},
-                 op.keeps_axes());
+  return vector_norm(x, op.number("porder", 2), takes_all ? axis_range(0, x.rank()) : Axes{axis},
+                     op.keeps_axes());
 }
 
 Wire frobenius_norm(OpReader& op) {
   op.ignore("in_dtype out_dtype");
-  return norm_of(op.input(), 2, reduced_axes(op, op.input()), op.keeps_axes());
+  return vector_norm(op.input(), 2, reduced_axes(op, op.input()), op.keeps_axes());
 }
 
 Wire distance(OpReader& op) {
   const Wire difference = op.input("X") - op.input("Y");
-  return norm_of(difference, op.number("p", 2), axis_range(0, difference.rank()), false);
+  return vector_norm(difference, op.number("p", 2), axis_range(0, difference.rank()), false);
 }
 
 // Shrinks each slice along an axis whose norm is above a limit.
@@ -74,7 +69,7 @@ Wire renorm(OpReader& op) {
   const Wire x = op.input();
   Axes others = axis_range(0, x.rank());
   others.erase(others.begin() + resolve_axis(op.integer("axis"), x.rank()));
-  const Wire norms = norm_of(x, op.number("p", 2), others, true);
+  const Wire norms = vector_norm(x, op.number("p", 2), others, true);
   const double limit = op.number("max_norm", 1);
   return select(norms > limit, x * (limit / norms), x);
 }

@@ -5,7 +5,6 @@
 #include "compose/channels.h"
 #include "ops/detections.h"
 #include "ops/gather.h"
-#include "ops/non_zero.h"
 #include "ops/require.h"
 #include "ops/roi_align.h"
 #include "ops/roi_pool.h"
@@ -59,7 +58,7 @@ Wire position_sensitive_pool(OpReader& op) {
                              {sizes_of(x, 0, 3), op.integer("output_channels"), x.integers(bins)});
   const Wire sums = pad(cumulative_sum(cumulative_sum(move_axis(split, 3, 5), 1), 2),
                         {0, 1, 1, 0, 0, 0}, Axes(6, 0));
-  const Wire rounded = unary(UnaryFunction::trunc, in[1] + unary(UnaryFunction::sign, in[1]) * 0.5);
+  const Wire rounded = trunc(in[1] + sign(in[1]) * 0.5);
   std::vector<Wire> numbers;
   std::vector<std::array<Wire, 2>> edges;
   for (int axis = 0; axis < 2; ++axis) {
@@ -77,7 +76,7 @@ Wire position_sensitive_pool(OpReader& op) {
   const auto corner = [&](int row, int column) {
     const std::vector<Wire> place{along(in[2], 0, 3), edges[0][row], edges[1][column], numbers[0],
                                   numbers[1]};
-    return emit(ops::GatherND{}, {sums, stack(broadcast_together(place), 3)});
+    return gather_nd(sums, stack(broadcast_together(place), 3));
   };
   const Wire area = unsqueeze((edges[0][1] - edges[0][0]) * (edges[1][1] - edges[1][0]), {3});
   const Wire total = corner(1, 1) - corner(0, 1) - corner(1, 0) + corner(0, 0);
@@ -114,8 +113,7 @@ Wire generate_proposals(OpReader& op) {
   // An image without a large enough box gets one of zeros.
   const Wire has_any = reduce(Reduction::max, is_large, {1}, true);
   const Wire is_stand_in = ~has_any & equal(arange(size_of(is_large, 1)), 0);
-  const Wire scores =
-      select(is_large, best[0], select(is_stand_in, map.scalar(0), map.scalar(-HUGE_VAL)));
+  const Wire scores = select(is_large, best[0], masked_fill(map.scalar(-HUGE_VAL), is_stand_in, 0));
   const double overlap = op.number("nms_thresh", 0.5);
   const std::int64_t kept = op.integer("post_nms_topN post_nms_top_n", 0);
   const ops::Detections suppress{.score_threshold = -HUGE_VAL,
@@ -143,17 +141,16 @@ Wire distribute_proposals(OpReader& op) {
   const double lowest = op.number("min_level", 2);
   const Wire levels = minimum(maximum(floor(exact), lowest), op.number("max_level", 5)) - lowest;
   const Wire given = op.optional_input("RoisNum");
-  const Wire none =
-      expand(int32(boxes.scalar(0)), {given ? size_of(given, 0) : boxes.integers({1})});
+  const Wire image_count = given ? size_of(given, 0) : boxes.integers({1});
   const Wire images = images_of_boxes(op, boxes);
   std::vector<Wire> members;
   std::vector<Wire> parts;
   std::vector<Wire> counts;
   for (std::int64_t level = 0; level < op.result_count("MultiFpnRois"); ++level) {
     const Wire belongs = equal(levels, static_cast<double>(level));
-    members.push_back(squeeze(emit(ops::NonZero{}, {belongs}), {1}));
+    members.push_back(squeeze(nonzero(belongs), {1}));
     parts.push_back(take(boxes, members.back()));
-    counts.push_back(put_slices(none, 0, images, int32(belongs), ops::ScatterND::Update::add));
+    counts.push_back(bincount(images, image_count, int32(belongs)));
   }
   require(!parts.empty(), "it has no level");
   op.set_output("MultiFpnRois", parts);

@@ -4,7 +4,6 @@
 #include "compose/grid_sample.h"
 #include "compose/patches.h"
 #include "ops/conv.h"
-#include "read/paddle/ops/convolution.h"
 #include "read/paddle/ops/table.h"
 
 // Ops that read an image at points or in patches.

@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "compose/scatter_elements.h"
-#include "ops/non_zero.h"
-#include "read/paddle/ops/indexing.h"
 #include "read/paddle/ops/table.h"
 
 // Ops that write to a part of a tensor.
@@ -91,7 +89,7 @@ Wire index_put(OpReader& op) {
       columns.push_back(int64(index));
       continue;
     }
-    const Wire found = emit(ops::NonZero{}, {index});
+    const Wire found = nonzero(index);
     for (int axis = 0; axis < index.rank(); ++axis) columns.push_back(pick(found, 1, axis));
   }
   const Wire places = stack(broadcast_together(columns), -1);

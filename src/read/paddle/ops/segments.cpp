@@ -19,9 +19,7 @@ Wire reduced_by_id(Wire rows, Wire ids, Wire count, const std::string& reduction
   const Wire sums = put_slices(zeros, 0, ids, rows, add);
   if (reduction == "SUM") return sums;
   require(reduction == "MEAN", "the reduction \"", reduction, "\" is not supported");
-  const Wire members =
-      put_slices(expand(rows.scalar(0), {count}), 0, ids, broadcast_like(rows.scalar(1), ids), add);
-  return sums / along(maximum(members, 1), 0, rows.rank());
+  return sums / along(maximum(cast(bincount(ids, count), rows.dtype()), 1), 0, rows.rank());
 }
 
 Wire id_list(OpReader& op, std::string_view slot) {

@@ -1,7 +1,6 @@
 #include "compose/split.h"
 #include "ops/conv.h"
 #include "ops/recurrent.h"
-#include "ops/softmax.h"
 #include "ops/viterbi.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
@@ -110,7 +109,7 @@ Wire crf_decoding(OpReader& op) {
 
 Wire sequence_softmax(OpReader& op) {
   op.ignore("data_format");
-  return emit(ops::Softmax{0}, {op.input()});
+  return softmax(op.input(), 0);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "compose/split.h"
-#include "ops/repeat.h"
 #include "read/paddle/ops/table.h"
 #include "tensor/extents.h"
 
@@ -39,8 +38,7 @@ Wire squeeze_op(OpReader& op) {
   const Wire x = op.input();
   Axes axes = op.known_integers("axes axis");
   if (x.rank() == 0) return x;
-  if (axes.empty()) axes = axis_range(0, x.rank());
-  for (std::int64_t& axis : axes) axis = resolve_axis(axis, x.rank());
+  axes = axes.empty() ? axis_range(0, x.rank()) : resolved_axes(axes, x.rank());
   Axes ones;
   std::vector<Size> sizes;
   bool is_known = true;
@@ -51,8 +49,7 @@ Wire squeeze_op(OpReader& op) {
     } else if (x.shape()[axis] == 1) {
       ones.push_back(axis);
     } else {
-      const Wire stays = compare(Relation::not_equal, size, size.scalar(1));
-      sizes.emplace_back(slice(size, 0, 0, int64(stays)));
+      sizes.emplace_back(slice(size, 0, 0, int64(not_equal(size, 1))));
       is_known = false;
     }
   }
@@ -89,14 +86,7 @@ Wire split_op(OpReader& op) {
   } else if (const auto known = lengths.fact().integers()) {
     op.set_output("Out", split(x, axis, *known));
   } else {
-    // Of lengths that are computed, one may still be -1.
-    const Wire rest = size_of(x, axis) - sum(lengths, {0}, true) - 1.0;
-    const Wire ends = cumulative_sum(select(lengths < 0, rest, lengths), 0);
-    std::vector<Wire> parts(op.result_count("Out"));
-    for (std::int64_t i = 0; i < std::ssize(parts); ++i) {
-      parts[i] = slice(x, axis, i == 0 ? Size(0) : pick(ends, 0, i - 1), pick(ends, 0, i));
-    }
-    op.set_output("Out", parts);
+    op.set_output("Out", split(x, axis, lengths, op.result_count("Out")));
   }
   return {};
 }
@@ -123,13 +113,10 @@ Wire expand_to(OpReader& op) {
   return expand(x, resolved);
 }
 
-Wire tile(OpReader& op) {
-  Wire x = op.input();
+Wire tile_op(OpReader& op) {
   const Wire counts = op.required_sizes(
       "RepeatTimes repeat_times_tensor ExpandTimes expand_times_tensor expand_times repeat_times");
-  const int given = static_cast<int>(counts.fact().dims().size());
-  x = unsqueeze(x, axis_range(0, given - x.rank()));
-  return emit(ops::Tile{}, {x, size_list(x, {x.integers(Integers(x.rank() - given, 1)), counts})});
+  return tile(op.input(), counts);
 }
 
 Wire expand_as(OpReader& op) {
@@ -160,7 +147,7 @@ OpFamily shape_ops() {
       {"split", split_op, "X sections axis"},
       {"split_with_num", split_op, "X axis"},
       {"unstack unbind", unstack, "X", "Y Out"},
-      {"expand", [](OpReader& op) { return op.is_from_json() ? expand_to(op) : tile(op); },
+      {"expand", [](OpReader& op) { return op.is_from_json() ? expand_to(op) : tile_op(op); },
        "X shape"},
       {"expand_v2", expand_to},
       {"expand_as expand_as_v2", expand_as, "X Y"},
@@ -169,7 +156,7 @@ OpFamily shape_ops() {
          op.set_output("Out", broadcast_together(op.inputs()));
          return Wire();
        }},
-      {"tile", tile, "X repeat_times"},
+      {"tile", tile_op, "X repeat_times"},
   };
 }
 

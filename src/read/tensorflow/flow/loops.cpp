@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "base/fail.h"
 #include "read/tensorflow/flow/schedule.h"

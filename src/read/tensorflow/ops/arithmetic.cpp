@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compose/bits.h"
 #include "compose/complex.h"
 #include "compose/einsum.h"
 #include "ops/matmul.h"
@@ -37,28 +38,19 @@ Wire read_comparison(NodeContext& node) {
   return compare(relation, node[0], node[1]);
 }
 
-bool is_complex(Wire x) { return x.dtype() == DType::complex64; }
-
-Wire from_polar(Wire length, Wire angle) {
-  return make_complex(length * cos(angle), length * sin(angle));
-}
-
 Wire read_exp(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return exp(x);
-  return from_polar(exp(real_part(x)), imaginary_part(x));
+  return is_complex(x) ? from_polar(exp(real_part(x)), imaginary_part(x)) : exp(x);
 }
 
 Wire read_log(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return log(x);
-  return make_complex(log(complex_magnitude(x)), complex_phase(x));
+  return is_complex(x) ? make_complex(log(complex_magnitude(x)), complex_phase(x)) : log(x);
 }
 
 Wire read_sqrt(NodeContext& node) {
   const Wire x = node[0];
-  if (!is_complex(x)) return sqrt(x);
-  return from_polar(sqrt(complex_magnitude(x)), complex_phase(x) / 2);
+  return is_complex(x) ? from_polar(sqrt(complex_magnitude(x)), complex_phase(x) / 2) : sqrt(x);
 }
 
 Wire read_reciprocal(NodeContext& node) {
@@ -68,7 +60,7 @@ Wire read_reciprocal(NodeContext& node) {
 Wire clipped_relu(Wire x, double limit) {
   if (is_float(x.dtype())) return activate(Activation::relu(limit), x);
   const Wire rectified = maximum(x, 0);
-  return std::isinf(limit) ? rectified : minimum(rectified, x.scalar(limit));
+  return std::isinf(limit) ? rectified : minimum(rectified, limit);
 }
 
 Wire read_add_n(NodeContext& node) {
@@ -97,7 +89,7 @@ Wire read_select(NodeContext& node) {
 // empty.
 Wire read_to_bool(NodeContext& node) {
   const Wire x = node[0];
-  return cast(rank_of(x) == 0 ? x : reduce(Reduction::product, shape_of(x), {0}), DType::boolean);
+  return to_bool(rank_of(x) == 0 ? x : reduce(Reduction::product, shape_of(x), {0}));
 }
 
 Wire read_cast(NodeContext& node) {
@@ -179,6 +171,7 @@ Family arithmetic_ops() {
       {"IsInf", +[](NodeContext& c) { return equal(abs(c[0]), HUGE_VAL); }},
       {"IsFinite", +[](NodeContext& c) { return abs(c[0]) < HUGE_VAL; }},
       {"Cast", read_cast},
+      {"Bitcast", +[](NodeContext& c) { return bit_cast(c[0], c.dtype("type")); }},
       {"ToBool", read_to_bool},
 
       {"Sigmoid", read_activation<Activation::Kind::sigmoid>},
@@ -204,7 +197,7 @@ Family arithmetic_ops() {
       {"Mul", read_binary<Binary::multiply>},
       {"Div RealDiv", read_binary<Binary::divide>},
       {"FloorDiv", read_binary<Binary::floor_divide>},
-      {"TruncateDiv", +[](NodeContext& c) { return unary(UnaryFunction::trunc, c[0] / c[1]); }},
+      {"TruncateDiv", +[](NodeContext& c) { return trunc(c[0] / c[1]); }},
       {"FloorMod", read_binary<Binary::floor_modulo>},
       {"Mod TruncateMod", read_binary<Binary::remainder>},
       {"Pow", read_binary<Binary::power>},
@@ -214,15 +207,17 @@ Family arithmetic_ops() {
       {"LogicalAnd BitwiseAnd", read_binary<Binary::bit_and>},
       {"LogicalOr BitwiseOr", read_binary<Binary::bit_or>},
       {"BitwiseXor", read_binary<Binary::bit_xor>},
+      {"LeftShift", +[](NodeContext& c) { return clipped_shift(Binary::shift_left, c[0], c[1]); }},
+      {"RightShift",
+       +[](NodeContext& c) { return clipped_shift(Binary::shift_right, c[0], c[1]); }},
+      {"PopulationCount", +[](NodeContext& c) { return count_ones(c[0]); }},
       {"SquaredDifference", +[](NodeContext& c) { return square(c[0] - c[1]); }},
       {"DivNoNan", +[](NodeContext& c) { return masked_fill(c[0] / c[1], equal(c[1], 0), 0); }},
       {"MulNoNan", +[](NodeContext& c) { return masked_fill(c[0] * c[1], equal(c[1], 0), 0); }},
       {"Xdivy", +[](NodeContext& c) { return masked_fill(c[0] / c[1], equal(c[0], 0), 0); }},
       {"Xlogy", +[](NodeContext& c) { return masked_fill(c[0] * log(c[1]), equal(c[0], 0), 0); }},
       {"Xlog1py",
-       +[](NodeContext& c) {
-         return masked_fill(c[0] * unary(UnaryFunction::log1p, c[1]), equal(c[0], 0), 0);
-       }},
+       +[](NodeContext& c) { return masked_fill(c[0] * log1p(c[1]), equal(c[0], 0), 0); }},
       {"ClipByValue", +[](NodeContext& c) { return clamp(c[0], c[1], c[2]); }},
 
       {"Equal", read_comparison<Relation::equal>},

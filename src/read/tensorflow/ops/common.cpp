@@ -1,8 +1,5 @@
 #include "read/tensorflow/ops/common.h"
 
-#include <algorithm>
-#include <limits>
-
 #include "base/option.h"
 #include "compose/float_limits.h"
 #include "ops/control_flow.h"
@@ -23,9 +20,8 @@ int rank_of(Wire x) {
 }
 
 Wire round_half_away(Wire x) {
-  return cast(unary(UnaryFunction::sign, cast(x, DType::float64)) *
-                  floor(abs(cast(x, DType::float64)) + 0.5),
-              x.dtype());
+  const Wire wide = cast(x, DType::float64);
+  return cast(sign(wide) * floor(abs(wide) + 0.5), x.dtype());
 }
 
 Wire ranked(Wire x) { return with_rank(x, rank_of(x)); }

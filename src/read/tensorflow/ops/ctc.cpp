@@ -1,7 +1,5 @@
 // Decoding the scores of a network that was trained with connectionist temporal classification.
 
-#include "ops/gather_nd.h"
-#include "ops/non_zero.h"
 #include "ops/top_k.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/table.h"
@@ -19,18 +17,17 @@ EdgeValues read_ctc_greedy_decoder(NodeContext& node) {
   const Wire blank =
       blank_index < 0 ? length_of(scores, 2) + blank_index : labels.scalar(blank_index);
   const Wire is_step = arange(length_of(scores, 1)) < unsqueeze(int64(node[1]), {1});
-  Wire is_kept = is_step & compare(Relation::not_equal, labels, blank);
+  Wire is_kept = is_step & not_equal(labels, blank);
   if (node.flag("merge_repeated")) {
-    const Wire previous = pad(labels, {0, 1}, {0, -1}, ops::Pad::Mode::constant, labels.scalar(-1));
-    is_kept = is_kept & compare(Relation::not_equal, labels, previous);
+    is_kept = is_kept & not_equal(labels, pad_axis(labels, 1, 1, -1, labels.scalar(-1)));
   }
   const Wire counts = cumulative_sum(int64(is_kept), 1);
-  const Wire steps = emit(ops::NonZero{}, {is_kept});
-  const Wire indices = stack({pick(steps, 1, 0), emit(ops::GatherND{}, {counts, steps}) - 1}, 1);
+  const Wire steps = nonzero(is_kept);
+  const Wire indices = stack({pick(steps, 1, 0), gather_nd(counts, steps) - 1}, 1);
   const Wire sizes =
       size_list(scores, {size_of(scores, 0), reduce(Reduction::max, counts, {0, 1})});
-  const Wire taken = select(is_step, squeeze(best[0], {2}), scores.scalar(0));
-  return {indices, emit(ops::GatherND{}, {labels, steps}), sizes, -sum(taken, {1}, true)};
+  const Wire taken = only_where(is_step, squeeze(best[0], {2}));
+  return {indices, gather_nd(labels, steps), sizes, -sum(taken, {1}, true)};
 }
 
 }  // namespace

@@ -8,12 +8,6 @@
 namespace netlift::tensorflow {
 namespace {
 
-Wire read_matrix_band_part(NodeContext& node) {
-  return band_part(node[0], int64(node[1]), int64(node[2]));
-}
-
-Wire at_least_zero(Wire x) { return maximum(x, 0); }
-
 Wire merge_last_two(Wire x) {
   require(rank_of(x) >= 2, "expected matrices but found the shape ", x.shape());
   return merge_axes(x, x.rank() - 2, x.rank());
@@ -43,7 +37,7 @@ struct Band {
   bool pads_lower_in_front;
 
   static Wire length(Wire numbers, Wire rows, Wire columns) {
-    return minimum(rows - at_least_zero(-numbers), columns - at_least_zero(numbers));
+    return minimum(rows - maximum(-numbers, 0), columns - maximum(numbers, 0));
   }
 
   Wire longest(Wire rows, Wire columns) const {
@@ -68,7 +62,7 @@ struct Band {
     const Wire numbers = diagonal_offsets(rows, columns);
     const Wire is_inside = (numbers >= lowest) & (numbers <= highest);
     const Wire indices = (highest - numbers) * width + leading_padding(numbers, rows, columns) +
-                         arange(columns) - at_least_zero(numbers);
+                         arange(columns) - maximum(numbers, 0);
     const Wire flat = lowest == highest ? packed : merge_last_two(packed);
     return select(is_inside, take_nonnegative(flat, only_where(is_inside, indices), -1), rest);
   }
@@ -105,7 +99,7 @@ Wire read_matrix_diag_part(NodeContext& node) {
           : unsqueeze(band.highest - arange(rows.scalar(band.highest - band.lowest + 1)), {1});
   const Wire steps =
       arange(band.longest(rows, columns)) - band.leading_padding(numbers, rows, columns);
-  const Wire indices = (steps + at_least_zero(-numbers)) * columns + steps + at_least_zero(numbers);
+  const Wire indices = (steps + maximum(-numbers, 0)) * columns + steps + maximum(numbers, 0);
   const Wire flat = merge_last_two(node[0]);
   if (is_single) {
     // This operand is the padding value, which a single diagonal does not need.
@@ -119,18 +113,15 @@ Wire read_matrix_diag_part(NodeContext& node) {
 // Diag and DiagPart treat a tensor of shape [s..., s...] as one square matrix.
 
 Wire read_diag(NodeContext& node) {
-  const Wire flat = reshape(node[0], {-1});
-  const Wire length = length_of(flat, 0);
-  const Wire is_diagonal = equal(diagonal_offsets(length, length), 0);
-  return reshape(only_where(is_diagonal, flat), {shape_of(node[0]), shape_of(node[0])});
+  const Wire x = node[0];
+  return reshape(diagonal_matrices(flatten(x), 0, x.scalar(0)), {shape_of(x), shape_of(x)});
 }
 
 Wire read_diag_part(NodeContext& node) {
   const int half = rank_of(node[0]) / 2;
   const Wire sizes = sizes_of(node[0], 0, half);
   const Wire length = reduce(Reduction::product, sizes, {0});
-  const Wire flat = reshape(reshape(node[0], {sizes, sizes}), {-1});
-  return reshape(take_nonnegative(flat, arange(length) * (length + 1)), {sizes});
+  return reshape(diagonal_of(reshape(reshape(node[0], {sizes, sizes}), {length, length})), {sizes});
 }
 
 }  // namespace
@@ -139,7 +130,7 @@ Family diagonal_ops() {
   return {
       {"Diag", read_diag},
       {"DiagPart", read_diag_part},
-      {"MatrixBandPart", read_matrix_band_part},
+      {"MatrixBandPart", +[](NodeContext& c) { return band_part(c[0], int64(c[1]), int64(c[2])); }},
       {"MatrixDiag MatrixDiagV2 MatrixDiagV3", read_matrix_diag},
       {"MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", read_matrix_diag_part},
       {"MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", read_matrix_set_diag},

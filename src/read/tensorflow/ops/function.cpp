@@ -1,6 +1,5 @@
 // The ops that run functions: calls, branches and loops.
 
-#include "read/tensorflow/flow/schedule.h"
 #include "read/tensorflow/flow/structure.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/subgraph.h"

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "ops/gather_nd.h"
-#include "ops/non_zero.h"
 #include "ops/unique.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/scatter.h"
@@ -25,16 +23,14 @@ Wire read_gather(NodeContext& node) {
 Wire read_gather_nd(NodeContext& node) {
   node.ignore("dtype");
   require_checked_indices(node);
-  return emit(ops::GatherND{}, {node[0], node[1]});
+  return gather_nd(node[0], node[1]);
 }
-
-Wire indices_where(Wire holds) { return emit(ops::NonZero{}, {holds}); }
 
 EdgeValues read_dynamic_partition(NodeContext& node) {
   const int count = node.count("num_partitions");
   EdgeValues parts;
   for (int part = 0; part < count; ++part) {
-    parts.emplace_back(emit(ops::GatherND{}, {node[0], indices_where(equal(node[1], part))}));
+    parts.emplace_back(gather_nd(node[0], nonzero(equal(node[1], part))));
   }
   return parts;
 }
@@ -53,8 +49,8 @@ EdgeValues read_unique(NodeContext& node) {
 }
 
 EdgeValues read_list_diff(NodeContext& node) {
-  const Wire differs = compare(Relation::not_equal, unsqueeze(node[0], {1}), node[1]);
-  const Wire indices = squeeze(indices_where(reduce(Reduction::min, differs, {1})), {1});
+  const Wire differs = not_equal(unsqueeze(node[0], {1}), node[1]);
+  const Wire indices = squeeze(nonzero(reduce(Reduction::min, differs, {1})), {1});
   return {take_nonnegative(node[0], indices), cast(indices, node.dtype("out_idx", DType::int32))};
 }
 
@@ -80,7 +76,7 @@ Family gather_ops() {
       {"ListDiff", read_list_diff},
       {"Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2", read_unique},
       {"UnravelIndex", read_unravel_index},
-      {"Where", +[](NodeContext& c) { return indices_where(c[0]); }},
+      {"Where", +[](NodeContext& c) { return nonzero(c[0]); }},
   };
 }
 

@@ -1,8 +1,10 @@
-// Resizing, cropping and non-maximum suppression.
+// Ops on images: colours, resizing, warping, cropping and non-maximum suppression.
 
 #include <array>
 #include <cmath>
 
+#include "compose/color.h"
+#include "compose/projective_transform.h"
 #include "compose/shuffle.h"
 #include "ops/crop_and_resize.h"
 #include "ops/gather_nd.h"
@@ -67,6 +69,20 @@ Wire read_crop_and_resize(NodeContext& node) {
   return emit(op, {float_images(node), with_rank(node[1], 2), with_rank(node[2], 1), node[3]});
 }
 
+// The operands are the images, the first eight entries of one matrix or of one for each image, the
+// result's height and width, and in the last version the fill value.
+Wire read_projective_transform(NodeContext& node) {
+  // This attribute only repeats the images' dtype.
+  node.ignore("dtype");
+  const bool is_nearest = node.choice("interpolation", {"BILINEAR", "NEAREST"}) == 1;
+  const auto mode =
+      static_cast<FillMode>(node.choice("fill_mode", {"CONSTANT", "REFLECT", "WRAP", "NEAREST"}));
+  const Wire images = with_rank(node[0], 4);
+  const Wire sizes = node.size() > 2 ? node[2] : sizes_of(images, 1, 3);
+  const Wire fill = node.size() > 3 ? cast(node[3], images.dtype()) : images.scalar(0);
+  return projective_transform(images, with_rank(node[1], 2), sizes, fill, mode, is_nearest);
+}
+
 // DepthToSpace and SpaceToDepth.
 template <Wire (*rearrange)(Wire, std::int64_t block, BlockOrder)>
 Wire read_block_rearrangement(NodeContext& node) {
@@ -120,23 +136,29 @@ EdgeValues read_combined_non_max_suppression(NodeContext& node) {
   const std::vector<Wire> best =
       emit_all(ops::TopK{}, {concat({merge_axes(table, 1, 3), filler}, 1), total});
   const Wire is_found = best[0] > -HUGE_VAL;
-  const Wire positions = select(is_found, best[1], total.scalar(0));
+  const Wire positions = only_where(is_found, best[1]);
   const Wire box_positions =
       binary(BinaryFunction::remainder, positions, length_of(boxes, 1) * count);
   Wire corners = take_nonnegative(merge_axes(boxes, 1, 3), box_positions, 1, 1);
   if (node.flag("clip_boxes", true)) corners = activate(Activation::relu(1), corners);
-  return {only_where(unsqueeze(is_found, {2}), corners),
-          select(is_found, best[0], scores.scalar(0)), cast(positions / count, scores.dtype()),
-          sum(int32(is_found), {1})};
+  return {only_where(unsqueeze(is_found, {2}), corners), only_where(is_found, best[0]),
+          cast(positions / count, scores.dtype()), sum(int32(is_found), {1})};
 }
 
 }  // namespace
 
 Family image_ops() {
   return {
+      {"AdjustContrastv2", +[](NodeContext& c) { return adjust_contrast(c[0], c[1]); }},
+      {"AdjustHue", +[](NodeContext& c) { return adjust_hue(c[0], c[1]); }},
+      {"AdjustSaturation", +[](NodeContext& c) { return adjust_saturation(c[0], c[1]); }},
+      {"HSVToRGB", +[](NodeContext& c) { return hsv_to_rgb(c[0]); }},
+      {"RGBToHSV", +[](NodeContext& c) { return rgb_to_hsv(c[0]); }},
       {"CombinedNonMaxSuppression", read_combined_non_max_suppression},
       {"CropAndResize", read_crop_and_resize},
       {"DepthToSpace", read_block_rearrangement<depth_to_space>},
+      {"ImageProjectiveTransform ImageProjectiveTransformV2 ImageProjectiveTransformV3",
+       read_projective_transform},
       {"NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 "
        "NonMaxSuppressionV5",
        read_non_max_suppression},

@@ -9,16 +9,10 @@
 namespace netlift::tensorflow {
 namespace {
 
-using MatrixKind = ops::MatrixFunction::Kind;
-
-EdgeValues matrix_function(MatrixKind kind, Wire a) {
-  const std::vector<Wire> outputs = emit_all(ops::MatrixFunction{kind}, {a});
-  return {outputs.begin(), outputs.end()};
-}
-
 template <MatrixKind kind>
 EdgeValues read_matrix_function(NodeContext& node) {
-  return matrix_function(kind, node[0]);
+  const std::vector<Wire> outputs = matrix_function(kind, node[0]);
+  return {outputs.begin(), outputs.end()};
 }
 
 Wire matrices_or_adjoints(NodeContext& node) {
@@ -26,13 +20,13 @@ Wire matrices_or_adjoints(NodeContext& node) {
 }
 
 EdgeValues read_lu(NodeContext& node) {
-  const EdgeValues factors = matrix_function(MatrixKind::lu, node[0]);
-  return {factors[0], cast(factors[2].wire, node.dtype("output_idx_type", DType::int32))};
+  const std::vector<Wire> factors = matrix_function(MatrixKind::lu, node[0]);
+  return {factors[0], cast(factors[2], node.dtype("output_idx_type", DType::int32))};
 }
 
 EdgeValues read_qr(NodeContext& node) {
-  return matrix_function(node.flag("full_matrices") ? MatrixKind::complete_qr : MatrixKind::qr,
-                         node[0]);
+  return node.flag("full_matrices") ? read_matrix_function<MatrixKind::complete_qr>(node)
+                                    : read_matrix_function<MatrixKind::qr>(node);
 }
 
 // Only the values are supported. The other outputs are eigenvectors or singular vectors, whose
@@ -42,13 +36,12 @@ EdgeValues read_eigen_or_singular_values(NodeContext& node) {
   node.ignore("compute_uv compute_v full_matrices");
   require(node.last_wanted() == 0,
           "its vectors have arbitrary signs, so there is no one answer to give");
-  return matrix_function(kind, node[0]);
+  return read_matrix_function<kind>(node);
 }
 
 Wire read_triangular_solve(NodeContext& node) {
   const bool is_lower = node.flag("lower", true) != node.flag("adjoint");
-  return emit(ops::Solve{is_lower ? ops::Solve::Part::lower
-                                  : ops::Solve::Part::upper},
+  return emit(ops::Solve{is_lower ? ops::Solve::Part::lower : ops::Solve::Part::upper},
               {matrices_or_adjoints(node), node[1]});
 }
 
@@ -60,13 +53,11 @@ Wire read_least_squares_solve(NodeContext& node) {
   const Wire columns = length_of(a, -1);
   const Wire weight = node[2];
   if (node.flag("fast", true)) {
-    const Wire is_diagonal = equal(diagonal_offsets(columns, columns), 0);
-    const Wire penalty = cast(cast(is_diagonal, weight.dtype()) * sqrt(weight), a.dtype());
+    const Wire penalty = cast(eye(columns, columns, weight.dtype()) * sqrt(weight), a.dtype());
     a = concat({a, expand(penalty, {sizes_of(a, 0, rank_of(a) - 2), columns, columns})}, -2);
   }
   const double cutoff = a.dtype() == DType::float64 ? 1e-15 : 1e-6;
-  const Wire inverse = emit(ops::MatrixFunction{MatrixKind::pseudo_inverse, cutoff}, {a});
-  return matmul(slice(inverse, -1, 0, rows), node[1]);
+  return matmul(slice(pseudo_inverse(a, cutoff), -1, 0, rows), node[1]);
 }
 
 // The matrices with these three diagonals, each [..., n]. The last element of `above` and the first

@@ -34,7 +34,7 @@ EdgeValues with_batch_statistics(NodeContext& node, const DataFormat& layout, Wi
   const Wire squares = square(x - per_channel(mean));
   const Wire count = cast(
       reduce(Reduction::product, take_nonnegative(shape_of(x), x.integers(axes)), {0}), x.dtype());
-  const Wire variance = sum(squares, axes) / maximum(count - 1, x.scalar(1));
+  const Wire variance = sum(squares, axes) / maximum(count - 1, 1);
   if (average_factor == 1) return {y, mean, variance};
   return {y, node[3] * (1 - average_factor) + mean * average_factor,
           node[4] * (1 - average_factor) + variance * average_factor};
@@ -74,7 +74,7 @@ Wire read_lrn(NodeContext& node) {
   const std::int64_t size = 2 * radius + 1;
   const double scale = node.number("alpha", 1) * static_cast<double>(size);
   const Wire base = neighbour_mean(square(x), size) * scale + node.number("bias", 1);
-  return x * power(base, x.scalar(-node.number("beta", 0.5)));
+  return x * power(base, -node.number("beta", 0.5));
 }
 
 }  // namespace

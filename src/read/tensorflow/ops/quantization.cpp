@@ -38,7 +38,7 @@ Wire read_fake_quant(NodeContext& node) {
   const Wire level = node.def.op.ends_with("Vars") ? shifted / step : shifted * inverse_step;
   const Wire y = floor(level - floor(-first * inverse_step + 0.5) + 0.5) * step;
   const Wire is_unset = equal(low, 0) & equal(high, 0);
-  return is_unset.fact().scalar() == 0 ? y : select(is_unset, x.scalar(0), y);
+  return is_unset.fact().scalar() == 0 ? y : masked_fill(y, is_unset, 0);
 }
 
 // Shapes a bound to broadcast against x. It is per-tensor if `axis` is -1, and otherwise

@@ -43,7 +43,7 @@ struct Lstm {
     const Wire forget = gate(part(sums, forget_gate, 4) + forget_bias, in[c], peep_f);
     const Wire candidate_state = tanh(part(sums, candidate(), 4));
     Wire state = candidate_state * input + in[c] * forget;
-    if (clip > 0) state = activate({Activation::Kind::clip, -clip, clip}, state);
+    if (clip > 0) state = clamp(state, -clip, clip);
     const Wire output = gate(part(sums, 3, 4), state, peep_o);
     const Wire activated_state = tanh(state);
     return {

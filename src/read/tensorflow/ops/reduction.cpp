@@ -29,9 +29,7 @@ Wire reduced(NodeContext& node, Reduction kind, Wire x) {
     return reduce(kind, reshape(x, {-1}), {0});
   }
   Axes axes = node.constant_integers(1, "axes");
-  if (x.shape().is_ranked()) {
-    for (std::int64_t& axis : axes) axis = resolve_axis(axis, x.rank());
-  }
+  if (x.shape().is_ranked()) axes = resolved_axes(axes, x.rank());
   std::ranges::sort(axes);
   axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
   return reduce(kind, x, axes, keeps_axes);
@@ -43,8 +41,7 @@ Wire read_reduction(NodeContext& node) {
 }
 
 Wire read_euclidean_norm(NodeContext& node) {
-  const Wire squares = square(node[0]);
-  return sqrt(reduced(node, Reduction::sum, squares));
+  return sqrt(reduced(node, Reduction::sum, square(node[0])));
 }
 
 Wire read_l2_loss(NodeContext& node) { return sum(reshape(square(node[0]), {-1}), {0}) / 2; }

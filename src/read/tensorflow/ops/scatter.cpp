@@ -29,7 +29,7 @@ Wire scatter(ScatterKind kind, Wire x, Wire indices, Wire values) {
 }
 
 template <ScatterKind kind>
-Wire read_scatter_nd_update(NodeContext& node) {
+Wire read_nd_update(NodeContext& node) {
   require_checked_indices(node);
   return scatter(kind, node[0], node[1], node[2]);
 }
@@ -67,35 +67,27 @@ void require_checked_indices(NodeContext& node) {
 }
 
 Family scatter_ops() {
+  using enum ScatterKind;
   return {
-      {"ResourceScatterAdd ScatterAdd", assign_to_variable<read_scatter_update<ScatterKind::add>>},
-      {"ResourceScatterDiv ScatterDiv",
-       assign_to_variable<read_scatter_update<ScatterKind::divide>>},
-      {"ResourceScatterMax ScatterMax", assign_to_variable<read_scatter_update<ScatterKind::max>>},
-      {"ResourceScatterMin ScatterMin", assign_to_variable<read_scatter_update<ScatterKind::min>>},
-      {"ResourceScatterMul ScatterMul",
-       assign_to_variable<read_scatter_update<ScatterKind::multiply>>},
-      {"ResourceScatterNdAdd ScatterNdAdd",
-       assign_to_variable<read_scatter_nd_update<ScatterKind::add>>},
-      {"ResourceScatterNdMax ScatterNdMax",
-       assign_to_variable<read_scatter_nd_update<ScatterKind::max>>},
-      {"ResourceScatterNdMin ScatterNdMin",
-       assign_to_variable<read_scatter_nd_update<ScatterKind::min>>},
-      {"ResourceScatterNdSub ScatterNdSub",
-       assign_to_variable<read_scatter_nd_update<ScatterKind::subtract>>},
-      {"ResourceScatterNdUpdate ScatterNdUpdate",
-       assign_to_variable<read_scatter_nd_update<ScatterKind::replace>>},
-      {"ResourceScatterSub ScatterSub",
-       assign_to_variable<read_scatter_update<ScatterKind::subtract>>},
-      {"ResourceScatterUpdate ScatterUpdate",
-       assign_to_variable<read_scatter_update<ScatterKind::replace>>},
+      {"ResourceScatterAdd ScatterAdd", assign_to_variable<read_scatter_update<add>>},
+      {"ResourceScatterDiv ScatterDiv", assign_to_variable<read_scatter_update<divide>>},
+      {"ResourceScatterMax ScatterMax", assign_to_variable<read_scatter_update<max>>},
+      {"ResourceScatterMin ScatterMin", assign_to_variable<read_scatter_update<min>>},
+      {"ResourceScatterMul ScatterMul", assign_to_variable<read_scatter_update<multiply>>},
+      {"ResourceScatterNdAdd ScatterNdAdd", assign_to_variable<read_nd_update<add>>},
+      {"ResourceScatterNdMax ScatterNdMax", assign_to_variable<read_nd_update<max>>},
+      {"ResourceScatterNdMin ScatterNdMin", assign_to_variable<read_nd_update<min>>},
+      {"ResourceScatterNdSub ScatterNdSub", assign_to_variable<read_nd_update<subtract>>},
+      {"ResourceScatterNdUpdate ScatterNdUpdate", assign_to_variable<read_nd_update<replace>>},
+      {"ResourceScatterSub ScatterSub", assign_to_variable<read_scatter_update<subtract>>},
+      {"ResourceScatterUpdate ScatterUpdate", assign_to_variable<read_scatter_update<replace>>},
       {"ScatterNd", read_scatter_nd},
-      {"ScatterNdNonAliasingAdd TensorScatterAdd", read_scatter_nd_update<ScatterKind::add>},
+      {"ScatterNdNonAliasingAdd TensorScatterAdd", read_nd_update<add>},
       {"SparseToDense", read_sparse_to_dense},
-      {"TensorScatterMax", read_scatter_nd_update<ScatterKind::max>},
-      {"TensorScatterMin", read_scatter_nd_update<ScatterKind::min>},
-      {"TensorScatterSub", read_scatter_nd_update<ScatterKind::subtract>},
-      {"TensorScatterUpdate", read_scatter_nd_update<ScatterKind::replace>},
+      {"TensorScatterMax", read_nd_update<max>},
+      {"TensorScatterMin", read_nd_update<min>},
+      {"TensorScatterSub", read_nd_update<subtract>},
+      {"TensorScatterUpdate", read_nd_update<replace>},
   };
 }
 

@@ -2,7 +2,6 @@
 
 #include "compose/complex.h"
 #include "compose/float_limits.h"
-#include "compose/segments.h"
 #include "read/tensorflow/ops/common.h"
 #include "read/tensorflow/ops/scatter.h"
 #include "read/tensorflow/ops/table.h"
@@ -37,13 +36,6 @@ Wire implied_row_count(Wire indices) {
                 concat({int64(reshape(indices, {-1})) + 1, indices.integers({0})}, 0), {0});
 }
 
-// How many rows each segment has, in a shape that broadcasts against the segments.
-Wire segment_sizes(Wire data, Wire segments, Wire count) {
-  const Wire ones = full(shape_of(segments), data.dtype(), 1);
-  return with_trailing_axes(reduce_segments(Update::add, ones, segments, count, data.scalar(0)),
-                            rank_of(data) - 1);
-}
-
 // An empty segment gives 0, or 1 for a product.
 template <Update update>
 Wire read_sorted_segment(NodeContext& node) {
@@ -52,7 +44,7 @@ Wire read_sorted_segment(NodeContext& node) {
   const Wire result =
       reduce_segments(update, data, node[1], count, identity_element(update, data, infinity));
   if (update == Update::add || update == Update::multiply) return result;
-  return masked_fill(result, equal(segment_sizes(data, node[1], count), 0), 0);
+  return masked_fill(result, equal(segment_sizes(node[1], count, data.rank()), 0), 0);
 }
 
 enum class Divisor : std::uint8_t { one, size, root_of_size };
@@ -61,7 +53,7 @@ Wire segment_sums(Divisor divisor, Wire data, Wire segments, Wire count) {
   const Wire sums =
       reduce_segments(Update::add, ranked(data), ranked(segments), count, data.scalar(0));
   if (divisor == Divisor::one) return sums;
-  const Wire sizes = maximum(segment_sizes(data, segments, count), data.scalar(1));
+  const Wire sizes = cast(maximum(segment_sizes(segments, count, data.rank()), 1), data.dtype());
   return sums / (divisor == Divisor::size ? sizes : sqrt(sizes));
 }
 

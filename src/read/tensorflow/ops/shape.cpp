@@ -1,6 +1,5 @@
 // Ops that read a shape, make a tensor from one, or change one.
 
-#include "ops/non_zero.h"
 #include "ops/range.h"
 #include "ops/repeat.h"
 #include "ops/reshape.h"
@@ -32,8 +31,7 @@ Wire as_list(Wire sizes) { return sizes.shape() == Shape{} ? unsqueeze(sizes, {0
 
 Wire read_fill(NodeContext& node) {
   node.ignore("index_type");
-  const Wire value = node[1].shape() == Shape{} ? node[1] : reshape(node[1], {});
-  return emit(ops::Expand{}, {value, as_list(node[0])});
+  return emit(ops::Expand{}, {as_scalar(node[1]), as_list(node[0])});
 }
 
 template <int value>
@@ -65,22 +63,13 @@ Wire read_squeeze(NodeContext& node) {
   }
   // Which of the free axes have size 1 is known only in a run.
   const Wire sizes = shape_of(x);
-  const Wire kept = emit(ops::NonZero{}, {compare(Relation::not_equal, sizes, sizes.scalar(1))});
+  const Wire kept = nonzero(not_equal(sizes, 1));
   return emit(ops::Reshape{}, {x, take_nonnegative(sizes, reshape(kept, {-1}))});
 }
 
 Wire read_broadcast_args(NodeContext& node) {
   const Wire sum = full(node[0], DType::uint8, 0) + full(node[1], DType::uint8, 0);
   return cast(shape_of(sum), node[0].dtype());
-}
-
-Wire read_lin_space(NodeContext& node) {
-  const Wire start = node[0];
-  const Wire steps = cast(arange(node[2]), start.dtype());
-  const Wire last = cast(node[2], start.dtype()) - 1;
-  const Wire inner = start + steps * ((node[1] - start) / maximum(last, 1));
-  const Wire is_end = equal(steps, last) & (steps > 0);
-  return select(is_end, node[1], inner);
 }
 
 Wire read_one_hot(NodeContext& node) {
@@ -103,7 +92,8 @@ Family shape_ops() {
        +[](NodeContext& c) { return unsqueeze(c[0], {c.constant_integer(1, "axis")}); }},
       {"FakeParam", read_fake_param},
       {"Fill", read_fill},
-      {"LinSpace", read_lin_space},
+      {"LinSpace",
+       +[](NodeContext& c) { return linspace(as_scalar(c[0]), as_scalar(c[1]), c[2]); }},
       {"OneHot", read_one_hot},
       {"OnesLike", read_filled_like<1>},
       {"Range", +[](NodeContext& c) { return emit(ops::Range{}, c.wires(0, 3)); }},

@@ -81,7 +81,7 @@ Wire read_audio_spectrogram(NodeContext& node) {
                                         : complex_magnitude(spectrum);
 }
 
-Wire hertz_to_mel(Wire hertz) { return 1127 * unary(UnaryFunction::log1p, hertz / 700); }
+Wire hertz_to_mel(Wire hertz) { return 1127 * log1p(hertz / 700); }
 
 // The mel filter bank as [bins, bands]: triangular filters that are evenly spaced on the mel scale.
 Wire mel_filters(NodeContext& node, Wire bin_count, int bands) {
@@ -91,9 +91,9 @@ Wire mel_filters(NodeContext& node, Wire bin_count, int bands) {
   const Wire bins = unsqueeze(arange(bin_count), {1});
   const Wire position = (hertz_to_mel(bins * bin_width) - hertz_to_mel(low)) /
                         ((hertz_to_mel(high) - hertz_to_mel(low)) / (bands + 1));
-  const Wire triangles = maximum(1 - abs(position - (float_range(node, bands) + 1)), low.scalar(0));
+  const Wire triangles = maximum(1 - abs(position - (float_range(node, bands) + 1)), 0);
   const Wire is_used = (bins >= floor(1.5 + low / bin_width)) & (bins <= high / bin_width);
-  return with_check(select(is_used, triangles, low.scalar(0)), floor(high / bin_width) < bin_count,
+  return with_check(only_where(is_used, triangles), floor(high / bin_width) < bin_count,
                     "its upper frequency is above half the sample rate");
 }
 

@@ -1,7 +1,7 @@
 // Special functions.
 
 #include "compose/special.h"
-#include "compose/next_after.h"
+#include "compose/bits.h"
 #include "read/tensorflow/ops/table.h"
 
 namespace netlift::tensorflow {

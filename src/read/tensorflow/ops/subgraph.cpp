@@ -200,7 +200,7 @@ EdgeValues emit_if(GraphScope& scope, Wire condition, const EdgeValues& operands
   const std::vector<SubgraphOperand> slots = subgraph_operands_for(scope, operands);
   InnerGraph a = translate_inner(scope, slots, true, then);
   InnerGraph b = translate_inner(scope, slots, true, otherwise);
-  condition = cast(condition, DType::boolean);
+  condition = to_bool(condition);
   hoist_assertions(scope, slots, a, ~condition);
   hoist_assertions(scope, slots, b, condition);
   require(a.results.size() == b.results.size(), "its branches give different numbers of results");
@@ -260,7 +260,7 @@ EdgeValues emit_while(GraphScope& scope, const EdgeValues& operands,
             "a loop's condition cannot write a variable");
   }
   EdgeValue continues = test.results[0];
-  continues.wire = cast(continues.wire, DType::boolean);
+  continues.wire = to_bool(continues.wire);
   if (!test.assertions.empty()) {
     continues.wire = continues.wire & add_checks(*test.graph, test.assertions);
   }

@@ -7,11 +7,11 @@ namespace {
 
 const auto& operator_table() {
   static const OperatorTable<OperatorEntry<OpBuilder>> table{
-      arithmetic_ops(),   bit_ops(),       color_ops(),     convolution_ops(),    ctc_ops(),
-      diagonal_ops(),     function_ops(),  image_ops(),     linear_algebra_ops(), list_ops(),
-      gather_ops(),       slicing_ops(),   random_ops(),    normalization_ops(),  pooling_ops(),
-      quantization_ops(), recurrent_ops(), reduction_ops(), scatter_ops(),        segment_ops(),
-      shape_ops(),        signal_ops(),    values_ops(),    special_ops(),        warp_ops()};
+      arithmetic_ops(), convolution_ops(),    ctc_ops(),     diagonal_ops(),     function_ops(),
+      image_ops(),      linear_algebra_ops(), list_ops(),    gather_ops(),       slicing_ops(),
+      random_ops(),     normalization_ops(),  pooling_ops(), quantization_ops(), recurrent_ops(),
+      reduction_ops(),  scatter_ops(),        segment_ops(), shape_ops(),        signal_ops(),
+      values_ops(),     special_ops()};
   return table;
 }
 

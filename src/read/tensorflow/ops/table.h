@@ -16,8 +16,6 @@ const OpBuilder* find_builder(const NodeContext& node);
 
 // Each is defined in the file of its name in this folder.
 Family arithmetic_ops();
-Family bit_ops();
-Family color_ops();
 Family convolution_ops();
 Family ctc_ops();
 Family diagonal_ops();
@@ -39,7 +37,6 @@ Family shape_ops();
 Family signal_ops();
 Family values_ops();
 Family special_ops();
-Family warp_ops();
 
 /// Translates a node whose op is the name of one of the file's functions.
 EdgeValues call_by_name(NodeContext& node);

@@ -146,7 +146,7 @@ EdgeValues read_assert(NodeContext& node) {
   const bool has_reason =
       reason != nullptr && reason->texts.size() == 1 && !reason->texts[0].empty();
   assert_that(
-      node, cast(node[0], DType::boolean),
+      node, to_bool(node[0]),
       has_reason ? text("fails: ", reason->texts[0].substr(0, max_reason_length)) : "fails");
   return {};
 }

@@ -11,8 +11,6 @@
 #include "ops/reinterpret.h"
 #include "ops/repeat.h"
 #include "ops/require.h"
-#include "ops/reshape.h"
-#include "tensor/elements.h"
 
 namespace netlift::write {
 namespace {
@@ -99,8 +97,7 @@ Wire decompose_assertion(NodeWriter& node, const ops::Require& /*op*/) {
   if (is_zeros(failures)) return node[0];
   // An assertion that always fails, as in an error branch, must do so only when that branch runs.
   // Depending on a model input keeps the runtime from folding it when it loads the model.
-  if (is_constant(failures))
-    failures = failures + count_of(cast(node.model_input(), DType::boolean));
+  if (is_constant(failures)) failures = failures + count_of(to_bool(node.model_input()));
   return take_nonnegative(unsqueeze(node[0], {0}), failures);
 }
 
@@ -139,16 +136,11 @@ bool must_keep_dtype(const Op& op) {
 
 Wire clamped(Wire x, Wire low, Wire high) { return minimum(maximum(x, low), high); }
 
-Wire nan_or_zero(Wire x) { return activate({Activation::Kind::clip, 0, 0}, x); }
+Wire nan_or_zero(Wire x) { return clamp(x, 0, 0); }
 
 Wire as_list(Wire x) { return int64(flatten(x)); }
 
 Wire entry(Wire list, std::int64_t index) { return slice(as_list(list), 0, index, index + 1); }
-
-Axes resolved_axes(Axes axes, int rank) {
-  for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
-  return axes;
-}
 
 bool are_all_ones(const Axes& values) {
   return std::ranges::count(values, 1) == std::ssize(values);

@@ -58,8 +58,6 @@ bool is_zeros(Wire x);
 /// `end`. No value if it is no constant, or varies along another axis.
 Wire along_axes(Wire constant, Wire y, int begin, int end);
 
-/// The axes, each counted from the front.
-Axes resolved_axes(Axes axes, int rank);
 bool are_all_ones(const Axes& values);
 /// If the axes are the last ones of the shape, the first of them.
 std::optional<int> first_of_last_axes(const Axes& axes, const Shape& shape);

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <numbers>
 
 #include "write/common/decompositions/decompositions.h"
@@ -6,27 +5,20 @@
 namespace netlift::write {
 namespace {
 
-Wire within(Wire x, double bound) { return activate({Activation::Kind::clip, -bound, bound}, x); }
-
 // float32's atan, refined to the precision of float64 by one step of Newton's method.
 Wire refined_atan(Wire x) {
-  using enum UnaryFunction;
-  const Wire guess = cast(unary(atan, cast(x, DType::float32)), DType::float64);
-  const Wire slope = within(x, 1e30);
-  const Wire sine = unary(sin, guess);
-  const Wire cosine = unary(cos, guess);
-  return guess + (slope * cosine - sine) / (cosine + slope * sine);
+  const Wire guess = cast(unary(UnaryFunction::atan, cast(x, DType::float32)), DType::float64);
+  const Wire slope = clamp(x, -1e30, 1e30);
+  return guess + (slope * cos(guess) - sin(guess)) / (cos(guess) + slope * sin(guess));
 }
 
 // The trapezoid rule on erf's Fourier integral. Beyond 6 erf is 1 to the last digit, and up to
 // there this step and this many terms leave an error below 1e-16.
 Wire erf_series(Wire x) {
-  using enum UnaryFunction;
   constexpr double step = std::numbers::pi / 12;
   const Wire n = cast(arange(x.integers({24})), DType::float64) + 1;
-  x = within(x, 6);
-  const Wire terms =
-      unary(sin, unsqueeze(x, {-1}) * (n * (2 * step))) * (unary(exp, n * n * -(step * step)) / n);
+  x = clamp(x, -6, 6);
+  const Wire terms = sin(unsqueeze(x, {-1}) * (n * (2 * step))) * (exp(n * n * -(step * step)) / n);
   return (x * step + sum(terms, {-1})) * (2 / std::numbers::pi);
 }
 

@@ -56,8 +56,7 @@ Wire angle_of(Wire y, Wire x) {
   const Wire zero = x.scalar(0);
   // atan2 tells -0 from +0, and the reciprocal shows which one a zero is.
   const auto has_minus = [](Wire z) { return (z < 0) | (1 / z < 0); };
-  const Wire slope = select(equal(abs(y), abs(x)),
-                            unary(UnaryFunction::sign, y) * unary(UnaryFunction::sign, x), y / x);
+  const Wire slope = select(equal(abs(y), abs(x)), sign(y) * sign(x), y / x);
   const Wire turn = select(has_minus(y), x.scalar(-std::numbers::pi), x.scalar(std::numbers::pi));
   return unary(UnaryFunction::atan, slope) + select(has_minus(x), turn, zero);
 }
@@ -105,12 +104,10 @@ Wire decompose_binary(NodeWriter& node, const ops::Binary& op) {
                        cast(~equal(binary(floor_modulo, a, b), binary(remainder, a, b)), a.dtype());
     case floor_modulo: {
       const Wire rest = binary(remainder, a, b);
-      return select(rest * unary(UnaryFunction::sign, b) < 0, rest + b, rest);
+      return select(rest * sign(b) < 0, rest + b, rest);
     }
     case remainder:
-      return is_float(a.dtype())
-                 ? unary(UnaryFunction::sign, a) * binary(floor_modulo, abs(a), abs(b))
-                 : a - a / b * b;
+      return is_float(a.dtype()) ? sign(a) * binary(floor_modulo, abs(a), abs(b)) : a - a / b * b;
     case minimum: return select(a < b, a, b);
     case maximum: return select(b < a, a, b);
     case atan2: return angle_of(a, b);
@@ -142,7 +139,7 @@ Wire decompose_activation(NodeWriter& node, const ops::Activate& op) {
   switch (kind) {
     case identity: return x;
     case clip: return clamped(x, x.scalar(alpha), x.scalar(beta));
-    case positive_part: return select(x.scalar(0) < x, x, x.scalar(0));
+    case positive_part: return only_where(x.scalar(0) < x, x);
     case leaky_relu: return select(x < 0, x * alpha, x);
     case elu: return select(x < 0, unary(UnaryFunction::expm1, x) * alpha, x) * beta;
     case hard_sigmoid: return activate({clip, 0, 1}, x * alpha + beta);
@@ -153,8 +150,7 @@ Wire decompose_activation(NodeWriter& node, const ops::Activate& op) {
       const Wire inner = (x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi);
       return x * (activate({tanh}, inner) + 1) * 0.5;
     }
-    case softplus:
-      return activate(Activation::relu(), x) + unary(UnaryFunction::log1p, exp(-abs(x)));
+    case softplus: return relu(x) + log1p(exp(-abs(x)));
     case softsign: return x / (abs(x) + 1);
     case mish: return x * activate({tanh}, activate({softplus}, x));
     default: return {};

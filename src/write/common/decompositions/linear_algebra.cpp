@@ -3,8 +3,8 @@
 #include "ops/linear_algebra.h"
 
 #include "base/fail.h"
+#include "compose/diagonal.h"
 #include "ops/require.h"
-#include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
 namespace netlift::write {
@@ -39,7 +39,7 @@ Elimination eliminate(NodeWriter& node, Wire a, bool swaps_rows) {
     Wire is_best = is_own;
     if (swaps_rows) {
       const Wire sizes = select(places.rows < number, zero - 1, abs(column_of(now[0])));
-      is_best = equal(places.rows, emit_all(ops::TopK{-2}, {sizes, a.integers({1})})[1]);
+      is_best = equal(places.rows, index_of_extreme(sizes, -2, true));
     }
     const Wire best = row_where(is_best, now[0]);
     const Wire swapped = select(is_best, row_where(is_own, now[0]), now[0]);
@@ -63,16 +63,15 @@ Wire solution_of(NodeWriter& node, Wire a, Wire b, bool is_triangular) {
   const Elimination done =
       eliminate(node, concat({batched_like(a, b), batched_like(b, a)}, -1), !is_triangular);
   if (is_triangular) return done.solution;
-  return emit(ops::Require{"the matrix is singular"},
-              {done.solution, compare(Relation::not_equal, done.pivots, a.scalar(0))});
+  return emit(ops::Require{"the matrix is singular"}, {done.solution, not_equal(done.pivots, 0)});
 }
 
 Wire decompose_solve(NodeWriter& node, const ops::Solve& op) {
   using enum ops::Solve::Part;
   Wire a = cast(node[0], DType::float64);
   const MatrixIndices places(a);
-  if (op.part == lower) a = select(places.rows < places.columns, a.scalar(0), a);
-  if (op.part == upper) a = select(places.columns < places.rows, a.scalar(0), a);
+  if (op.part == lower) a = masked_fill(a, places.rows < places.columns, 0);
+  if (op.part == upper) a = masked_fill(a, places.columns < places.rows, 0);
   if (op.has_unit_diagonal) a = select(equal(places.rows, places.columns), a.scalar(1), a);
   return cast(solution_of(node, a, cast(node[1], DType::float64), op.part != full),
               node[0].dtype());
@@ -105,13 +104,10 @@ Wires matrix_function_of(NodeWriter& node, ops::MatrixFunction::Kind kind, Wire 
     case determinant: return {total(Reduction::product, eliminate(node, a, true).pivots)};
     case log_determinant: {
       const Wire pivots = eliminate(node, a, true).pivots;
-      return {total(Reduction::product, unary(UnaryFunction::sign, pivots)),
-              total(Reduction::sum, log(abs(pivots)))};
+      return {total(Reduction::product, sign(pivots)), total(Reduction::sum, log(abs(pivots)))};
     }
-    case inverse: {
-      const MatrixIndices places(a);
-      return {solution_of(node, a, cast(equal(places.rows, places.columns), a.dtype()), false)};
-    }
+    case inverse:
+      return {solution_of(node, a, eye(length_of(a, -2), length_of(a, -2), a.dtype()), false)};
     case cholesky: return {cholesky_factor(node, a)};
     default: fail("it has no matrix exponential, and no factorisation but Cholesky's");
   }

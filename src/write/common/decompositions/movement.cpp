@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "ops/cast.h"
 #include "ops/gather.h"
 #include "ops/reshape.h"
 #include "ops/transpose.h"
@@ -69,12 +68,10 @@ Wire decompose_batched_gather(NodeWriter& node, const ops::Gather& op) {
 // repeats. In constant mode the index `size` stands for the fill value.
 Wire source_indices(ops::Pad::Mode mode, Wire places, Wire size) {
   using enum ops::Pad::Mode;
-  const auto modulo = [&](Wire period) { return places % maximum(period, size.scalar(1)); };
+  const auto modulo = [&](Wire period) { return places % maximum(period, 1); };
   if (mode == wrap) return modulo(size);
   if (mode == edge) return clamped(places, size.scalar(0), size - 1);
-  if (mode == constant) {
-    return select(places < size.scalar(0), size, minimum(places, size));
-  }
+  if (mode == constant) return select(places < 0, size, minimum(places, size));
   const Wire period = mode == reflect ? size * 2 - 2 : size * 2;
   const Wire phase = modulo(period);
   return select(phase < size, phase, (mode == reflect ? period : period - 1) - phase);

@@ -1,11 +1,8 @@
 #include "write/common/decompositions/recurrent.h"
 
-#include <algorithm>
-
+#include "compose/diagonal.h"
 #include "ops/conv.h"
-#include "ops/gather.h"
 #include "ops/matmul.h"
-#include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 #include "write/common/layout.h"
 
@@ -69,7 +66,7 @@ class CellStep {
 
   // Clips a sum to the cell's limit, if it has one, and applies the activation.
   Wire activated(const Activation& activation, Wire sum) const {
-    if (op_.limit) sum = activate({Activation::Kind::clip, -*op_.limit, *op_.limit}, sum);
+    if (op_.limit) sum = clamp(sum, -*op_.limit, *op_.limit);
     return activate(activation, sum);
   }
 
@@ -122,11 +119,6 @@ Wires decompose_recurrent(NodeWriter& node, const Recurrent& op) {
   return outputs;
 }
 
-Wire identity_matrix(Wire like, std::int64_t size) {
-  const Wire numbers = arange(squeeze(like.integers({size}), {0}));
-  return cast(equal(unsqueeze(numbers, {1}), numbers), like.dtype());
-}
-
 // For each row of x [batch, time, ...], its steps at `places` [batch, time].
 Wire steps_at(Wire x, Wire places) { return take_nonnegative(x, places, 1, 1); }
 
@@ -161,7 +153,8 @@ RecurrentLayer::RecurrentLayer(const Recurrent& attributes, const Wires& inputs)
   const auto projection = match<ops::MatMul>(x);
   const bool is_dense =
       projection && projection.inputs[1].shape().is_fixed() && projection.inputs[1].rank() == 2;
-  kernel = is_dense ? projection.inputs[1] : identity_matrix(x, width);
+  kernel =
+      is_dense ? projection.inputs[1] : eye(x.integers({width}), x.integers({width}), x.dtype());
   if (is_dense) x = projection.inputs[0];
 }
 
@@ -186,7 +179,7 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
   // Sorting by these keys puts the unmasked steps first. No two are equal, so the order does not
   // depend on how a runtime breaks ties.
   const Wire keys = arange(time) - marks * time;
-  const Wire order = emit_all(ops::TopK{1, false}, {keys, size_of(layer.x, 1)})[1];
+  const Wire order = argsort(keys, 1);
   Wires outputs = run(transpose(steps_at(layer.x, order), swapped), int32(squeeze(lengths, {1})));
 
   // A masked step repeats the output of the unmasked step before it, if there is one.
@@ -198,7 +191,7 @@ Wires with_lengths(const RecurrentLayer& layer, const NativeRecurrence& run) {
                                                      : (seen.scalar(0) < seen);
   const Wire sequence =
       steps_at(transpose(outputs[0], swapped), clamped(places, time.scalar(0), time - 1));
-  outputs[0] = select(unsqueeze(is_shown, {2}), sequence, sequence.scalar(0));
+  outputs[0] = only_where(unsqueeze(is_shown, {2}), sequence);
 
   // For a row of no steps ONNX Runtime gives zeros as the last states, and not the initial ones.
   for (std::size_t index = 1; index < outputs.size(); ++index) {

@@ -1,15 +1,11 @@
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 
 #include "base/fail.h"
 #include "compose/complex.h"
 #include "ops/fourier.h"
-#include "ops/gather_nd.h"
-#include "ops/non_zero.h"
 #include "ops/normalize.h"
 #include "ops/softmax.h"
-#include "ops/top_k.h"
 #include "ops/unique.h"
 #include "tensor/elements.h"
 #include "write/common/decompositions/decompositions.h"
@@ -54,7 +50,7 @@ Wire combined(ops::Accumulate::Kind kind, Wire a, Wire b) {
       binary(kind == min ? BinaryFunction::minimum : BinaryFunction::maximum, a, b);
   if (kind != log_sum_exp) return extreme;
   // The difference of two equal infinities would be NaN.
-  const Wire gap = select(equal(a, b), a.scalar(0), abs(a - b));
+  const Wire gap = masked_fill(abs(a - b), equal(a, b), 0);
   return extreme + activate({Activation::Kind::softplus}, -gap);
 }
 
@@ -83,16 +79,14 @@ Wire decompose_accumulate(NodeWriter& node, const ops::Accumulate& op) {
 }
 
 Wire decompose_normalize(NodeWriter& node, const ops::Normalize& op) {
-  const auto mean = [&](Wire x) { return reduce(Reduction::mean, x, op.axes, true); };
-  const Wire x = op.centers ? node[0] - mean(node[0]) : node[0];
-  return x / sqrt(mean(x * x) + op.epsilon);
+  const Wire x = op.centers ? node[0] - mean(node[0], op.axes, true) : node[0];
+  return x / sqrt(mean(x * x, op.axes, true) + op.epsilon);
 }
 
 Wire decompose_softmax(NodeWriter& node, const ops::Softmax& op) {
-  const auto over_axis = [&](Reduction kind, Wire x) { return reduce(kind, x, {op.axis}, true); };
-  const Wire x = node[0] - over_axis(Reduction::max, node[0]);
+  const Wire x = node[0] - reduce(Reduction::max, node[0], {op.axis}, true);
   const Wire powers = exp(x);
-  const Wire total = over_axis(Reduction::sum, powers);
+  const Wire total = sum(powers, {op.axis}, true);
   return op.log ? x - log(total) : powers / total;
 }
 
@@ -100,20 +94,13 @@ Wire decompose_softmax(NodeWriter& node, const ops::Softmax& op) {
 // occurs first in the input.
 Wires decompose_unique(NodeWriter& node, const ops::Unique& /*op*/) {
   const Wire x = node[0];
-  const auto sorted = [](Wire keys) {
-    return emit_all(ops::TopK{0, false}, {keys, size_of(keys, 0)});
-  };
-  const auto scattered = [](Wire size, Wire places, Wire values) {
-    return emit(ops::ScatterND{ops::ScatterND::Update::add},
-                {expand(size.scalar(0), {size}), unsqueeze(places, {1}), values});
-  };
-  const Wires order = sorted(x);
-  const Wire leads = starts_of_runs(order[0], 0);
+  const auto [values, order] = sort_along(x, 0);
+  const Wire leads = starts_of_runs(values, 0);
   const Wire runs = cumulative_sum(leads, 0) - 1;
-  const Wires firsts = sorted(emit(ops::GatherND{}, {order[1], emit(ops::NonZero{}, {leads})}));
-  const Wire numbers = take_nonnegative(sorted(firsts[1])[1], runs);
-  return {take_nonnegative(x, firsts[0]), scattered(size_of(x, 0), order[1], numbers),
-          scattered(size_of(firsts[0], 0), numbers, broadcast_like(runs.scalar(1), runs))};
+  const auto [firsts, by_first] = sort_along(gather_nd(order, nonzero(leads)), 0);
+  const Wire numbers = take_nonnegative(argsort(by_first, 0), runs);
+  return {take_nonnegative(x, firsts), bincount(order, size_of(x, 0), numbers),
+          bincount(numbers, size_of(firsts, 0))};
 }
 
 // The real or imaginary part of the DFT matrix, with the sign and scale of the transform.
@@ -171,7 +158,7 @@ Wire with_reduced_nans(const NodeWriter& node, Wire extreme) {
 
 Wire starts_of_runs(Wire x, int axis) {
   const Wire places = arange(length_of(x, axis));
-  const Wire previous = take_nonnegative(x, maximum(places - 1, places.scalar(0)), axis);
+  const Wire previous = take_nonnegative(x, maximum(places - 1, 0), axis);
   const Wire continues = equal(x, previous) & along(places.scalar(0) < places, axis, x.rank());
   return 1 - int64(continues);
 }

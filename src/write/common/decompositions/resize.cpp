@@ -55,9 +55,9 @@ Wire nearest_indices(Wire positions, ops::Resize::Rounding rounding) {
   using enum ops::Resize::Rounding;
   switch (rounding) {
     case half_up: return floor(positions + 0.5);
-    case half_down: return unary(UnaryFunction::ceil, positions - 0.5);
+    case half_down: return ceil(positions - 0.5);
     case down: return floor(positions);
-    default: return unary(UnaryFunction::ceil, positions);
+    default: return ceil(positions);
   }
 }
 
@@ -95,7 +95,7 @@ std::pair<Wire, Wire> gaussian_weights(const ops::Resize& op, DType dtype, Wire 
   const Wire stretch = op.antialias ? maximum(scale, 1) : scale.scalar(1);
   const Wire reach = stretch * radius;
   const Wire centres = (unsqueeze(floats_to(output), {1}) + 0.5) * scale;
-  const Wire places = unary(UnaryFunction::ceil, centres - reach - 0.5) + floats_to(reach * 2 + 2);
+  const Wire places = ceil(centres - reach - 0.5) + floats_to(reach * 2 + 2);
   const Wire distances = cast(abs((places + 0.5 - centres) * (1 / stretch)), dtype);
   const Wire counts = (places < floor(centres + reach - 0.5) + 1) & (distances < radius);
   return {cast(places, dtype), exp(distances * distances * -2) * cast(counts, dtype)};
@@ -117,7 +117,7 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
   Wire weights;
   if (op.method == Method::area) {
     const Wire begin = unsqueeze(floats_to(cast(output, real)), {1}) * scale;
-    places = floor(begin) + floats_to(unary(UnaryFunction::ceil, scale) + 1);
+    places = floor(begin) + floats_to(ceil(scale) + 1);
     weights = maximum(minimum(places + 1, begin + scale) - maximum(places, begin), 0);
   } else if (op.method == Method::gaussian) {
     std::tie(places, weights) = gaussian_weights(op, real, input, output);
@@ -128,10 +128,9 @@ AxisTaps computed_taps(const ops::Resize& op, DType dtype, Wire input, Wire outp
                                                           : scale;
     const Wire stretch = op.antialias ? maximum(shrinking, 1) : scale.scalar(1);
     const Wire centres = unsqueeze(positions, {1});
-    places = floor(centres - stretch * radius) + 1 +
-             floats_to(unary(UnaryFunction::ceil, stretch * (2 * radius)));
+    places = floor(centres - stretch * radius) + 1 + floats_to(ceil(stretch * (2 * radius)));
     const Wire distances = abs(places - centres) / stretch;
-    weights = select(distances < scale.scalar(radius), kernel(distances), scale.scalar(0));
+    weights = only_where(distances < scale.scalar(radius), kernel(distances));
   }
   if (op.drops_outside) weights = weights * cast(equal(inside(places), places), real);
   return {int64(inside(places)), cast(weights / sum(weights, {1}, true), dtype)};
@@ -195,8 +194,7 @@ Neighbours neighbours_along(const NodeWriter& node, const ops::CropAndResize& op
                      cast(arange(count), DType::float32) * step;
   const Wire within = clamped(place, last.scalar(0), last);
   const Wire before = floor(op.takes_nearest ? within + 0.5 : within);
-  return {equal(within, place), int64(before), int64(unary(UnaryFunction::ceil, within)),
-          within - before};
+  return {equal(within, place), int64(before), int64(ceil(within)), within - before};
 }
 
 Wire decompose_crop(NodeWriter& node, const ops::CropAndResize& op) {

@@ -33,7 +33,7 @@ Wire sum_of_steps(Wire x, const std::function<Wire(Wire)>& term) {
 // at 1 - x and a function of pi x.
 struct Reflection {
   explicit Reflection(Wire x)
-      : applies(compare(Relation::less_equal, x, x.scalar(0))),
+      : applies(x <= 0),
         positive(select(applies, 1 - x, x)),
         angle((x - round(x)) * std::numbers::pi) {}
 
@@ -51,7 +51,7 @@ Wire log_gamma_of(Wire x) {
                  sum_of_steps(reflection.positive, [](Wire step) { return log(step); });
   const Wire sine = abs(sin(reflection.angle));
   const Wire size = abs(x);
-  return select(equal(size, x.scalar(infinity)), size,
+  return select(equal(size, infinity), size,
                 select(reflection.applies, log(std::numbers::pi / sine) - y, y));
 }
 
@@ -70,18 +70,17 @@ Wire digamma_of(Wire x) {
 
 // Winitzki's estimate has three digits, and each step of Halley's method triples them.
 Wire inverse_erf_of(Wire x) {
-  using enum UnaryFunction;
   constexpr double a = 0.147;
-  const Wire spread = unary(log1p, -(x * x));
+  const Wire spread = log1p(-(x * x));
   const Wire middle = spread / 2 + 2 / (std::numbers::pi * a);
-  const Wire guess =
-      unary(sign, x) * unary(sqrt, unary(abs, unary(sqrt, middle * middle - spread / a) - middle));
+  const Wire guess = sign(x) * sqrt(abs(sqrt(middle * middle - spread / a) - middle));
   Wire y = guess;
   for (int step = 0; step < 3; ++step) {
-    const Wire excess = (unary(erf, y) - x) * unary(exp, y * y) / (2 * std::numbers::inv_sqrtpi);
+    const Wire excess =
+        (unary(UnaryFunction::erf, y) - x) * exp(y * y) / (2 * std::numbers::inv_sqrtpi);
     y = y - excess / (1 + y * excess);
   }
-  return select(equal(unary(abs, x), x.scalar(1)), guess, y);
+  return select(equal(abs(x), 1), guess, y);
 }
 
 Wire decompose_special(NodeWriter& node, const ops::Special& op) {

@@ -6,7 +6,6 @@
 
 #include "ops/gather_nd.h"
 #include "ops/non_max_suppression.h"
-#include "ops/non_zero.h"
 #include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
@@ -25,7 +24,7 @@ struct Bounds {
   Wire area(double border) const {
     const auto side = [&](int axis) {
       const Wire span = high.at(axis) - low.at(axis);
-      return select(span < 0, span.scalar(0), span + border);
+      return masked_fill(span + border, span < 0, 0);
     };
     return side(0) * side(1);
   }
@@ -58,13 +57,13 @@ Wires suppress_in_loop(NodeWriter& node, Wire boxes, Wire scores, const Suppress
   const Wire zero = scores.scalar(0);
   const auto above_threshold = [&](Wire x) { return select(rule.score_limit < x, x, gone); };
   // One more box, already suppressed, gives an iteration something to take when no other is left.
-  scores = pad(above_threshold(scores), {0, 0, 0}, {0, 0, 1}, ops::Pad::Mode::constant, gone);
-  boxes = expand(pad(boxes, {0, 0, 0, 0}, {0, 0, 1, 0}), {sizes_of(scores, 0, 3), 4});
+  scores = pad_axis(above_threshold(scores), 2, 0, 1, gone);
+  boxes = expand(pad_axis(boxes, 2, 0, 1), {sizes_of(scores, 0, 3), 4});
   const Bounds all(boxes);
   const Wire numbers = arange(length_of(scores, 2));
   const Wire one_each = expand(zero, {sizes_of(scores, 0, 2), 1});
 
-  Loop loop{cast(scores.scalar(1), DType::boolean),
+  Loop loop{to_bool(scores.scalar(1)),
             {numbers.scalar(0), scores, expand(zero, {sizes_of(scores, 0, 3)}), rule.overlap_limit},
             {Shape{}, scores.shape(), scores.shape(), Shape{}},
             {one_each, int64(one_each)}};
@@ -88,8 +87,8 @@ Wires suppress_in_loop(NodeWriter& node, Wire boxes, Wire scores, const Suppress
   };
   const Wires results = node.target().loop(node, loop);
   const auto by_iteration = [](Wire collected) { return move_axis(squeeze(collected, {3}), 0, 2); };
-  const Wire places = emit(ops::NonZero{}, {gone < by_iteration(results[4])});
-  const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {by_iteration(x), places}); };
+  const Wire places = nonzero(gone < by_iteration(results[4]));
+  const auto kept = [&](Wire x) { return gather_nd(by_iteration(x), places); };
   return {concat({slice(places, 1, 0, 2), unsqueeze(kept(results[5]), {1})}, 1), kept(results[4])};
 }
 
@@ -118,7 +117,7 @@ Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
   require(!op.matrix, "it has no Matrix NMS");
   const Wire nothing = node[1].scalar(-infinity);
   const Wire labels = unsqueeze(arange(length_of(node[1], 1)), {1});
-  const Wire is_background = equal(labels, labels.scalar(static_cast<double>(op.background)));
+  const Wire is_background = equal(labels, static_cast<double>(op.background));
   const Wires candidates = best_of(select(is_background, nothing, node[1]), op.max_candidates);
   const Wire scores = candidates[0];
   const Wire boxes = take_nonnegative(node[0], candidates[1], 1, 1);
@@ -148,8 +147,8 @@ Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
                    {all_sizes});
   }
   const Wire is_kept = nothing < left;
-  const Wire places = emit(ops::NonZero{}, {is_kept});
-  const auto kept = [&](Wire x) { return emit(ops::GatherND{}, {x, places}); };
+  const Wire places = nonzero(is_kept);
+  const auto kept = [&](Wire x) { return gather_nd(x, places); };
   return {concat({cast(slice(places, 1, 1, 2), scores.dtype()), unsqueeze(kept(scores), {1}),
                   kept(boxes)},
                  1),

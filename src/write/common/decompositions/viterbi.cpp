@@ -1,5 +1,4 @@
 #include "ops/viterbi.h"
-#include "ops/gather.h"
 #include "ops/top_k.h"
 #include "write/common/decompositions/decompositions.h"
 
@@ -28,11 +27,10 @@ Wires decompose_viterbi(NodeWriter& node, const ops::Viterbi& /*op*/) {
   const Wires backwards =
       counted_loop(node, time, {last[1]}, {last[1]}, [&](Wire step, const Wires& tag) {
         const Wire predecessors = take_nonnegative(forwards[1], time - 1 - step);
-        return Loop::Iteration{
-            {}, {emit(ops::GatherElements{1}, {predecessors, tag[0]})}, {tag[0]}};
+        return Loop::Iteration{{}, {gather_elements(predecessors, tag[0], 1)}, {tag[0]}};
       });
   const Wire paths = transpose(squeeze(reverse(backwards[1], 0), {2}), {1, 0});
-  return {squeeze(last[0], {1}), select(arange(time) < lengths, paths, paths.scalar(0))};
+  return {squeeze(last[0], {1}), only_where(arange(time) < lengths, paths)};
 }
 
 }  // namespace

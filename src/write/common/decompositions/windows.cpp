@@ -68,7 +68,7 @@ std::vector<Size> padding_of(const ops::Window& window, Wire x, const Axes& size
     const Wire stride = x.integers({window.stride(axis)});
     const Wire reached =
         (length - 1) / stride * stride + x.integers({dilated_size(window, size, axis)});
-    const Wire total = maximum(reached - length, length.scalar(0));
+    const Wire total = maximum(reached - length, 0);
     const Wire before = padding_before(window.padding, total);
     amounts.insert(amounts.end(), {before, total - before});
   }
@@ -105,8 +105,7 @@ Wire decompose_pool(ops::Pool op, Wire x) {
   if (pads_with_zeros(op)) return pooled(padded_spatially(x, amounts));
   if (op.kind == ops::Pool::Kind::max) {
     // Integers have no -infinity, but padding with the input's minimum cannot win a window either.
-    const Wire lowest = is_float(x.dtype()) ? x.scalar(-infinity)
-                                            : reduce(Reduction::min, x, axis_range(0, x.rank()));
+    const Wire lowest = is_float(x.dtype()) ? x.scalar(-infinity) : reduce_all(Reduction::min, x);
     return pooled(padded_spatially(x, amounts, lowest));
   }
   const Wire means = pooled(padded_spatially(x, amounts));
@@ -137,7 +136,7 @@ Wire decompose_conv_transpose(const NodeWriter& node, const ops::ConvTranspose& 
     const Wire wanted = node[2]    ? slice(int64(node[2]), 0, axis, axis + 1)
                         : is_given ? reached - cut
                                    : size_of(x, axis + 2) * x.integers({op.window.stride(axis)});
-    const Wire excess = maximum(reached - wanted, reached.scalar(0));
+    const Wire excess = maximum(reached - wanted, 0);
     const Wire before = is_given ? x.integers({op.window.pad_before(axis)})
                                  : padding_before(op.window.padding, excess);
     amounts.insert(amounts.end(), {0 - before, wanted + before - reached});
