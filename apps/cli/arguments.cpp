@@ -75,6 +75,12 @@ void add_replacement(LoadOptions& options, const std::string& word) {
           "\" twice");
 }
 
+void add_feedback(Request& request, const std::string& word) {
+  const auto [input, output] = split_name(word);
+  require(!input.empty(), "--feedback takes INPUT=OUTPUT, not \"", word, "\"");
+  require(request.feedback.emplace(input, output).second, "--feedback names \"", input, "\" twice");
+}
+
 void set_limit(LoadOptions& options, const std::string& word) {
   const auto [name, amount] = split_name(word);
   require(!name.empty(), "--limit takes NAME=VALUE, such as memory=16G, not \"", word, "\"");

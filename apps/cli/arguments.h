@@ -16,6 +16,7 @@ Source parse_source(const std::string& word);
 /// `KEY=TEXT`.
 void add_shape(LoadOptions& options, const std::string& word);
 void add_replacement(LoadOptions& options, const std::string& word);
+void add_feedback(Request& request, const std::string& word);
 void set_limit(LoadOptions& options, const std::string& word);
 void add_metadata(ConvertOptions& options, const std::string& word);
 

@@ -136,6 +136,9 @@ class CommandLine {
         add_command(app_, request_, "run", "Run a model on arrays, tables or pictures",
                     "resnet50.keras --input cat.jpg --preprocess resnet50 --labels classes.txt");
     add_running_options(command, request_);
+    add_repeated(
+        command, "--feedback", [this](const std::string& word) { add_feedback(request_, word); },
+        "INPUT=OUTPUT", "Give this input what that output was for the previous row");
     add_value(command, "-o,--save", run_target_, "PATH",
               "Write the outputs as .npz, .npy, .csv, .json, .png or FOLDER/");
     CLI::Option* labels = add_predict_option(command, request_.predict, "labels", "FILE",

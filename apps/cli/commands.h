@@ -40,6 +40,8 @@ struct Request {
   SessionOptions session;
   /// Of the model's random operators.
   std::optional<std::uint64_t> seed;
+  /// For `run`: see Model::with_feedback.
+  std::map<std::string, std::string> feedback;
   bool json = false;
 };
 

@@ -73,7 +73,7 @@ LoadedRequest load_request_to_stream(const Request& request) {
   double milliseconds = 0;
   const auto load = [&](const LoadOptions& options) {
     const Stopwatch watch;
-    Model model = source.load(options);
+    Model model = source.load(options).with_feedback(request.feedback);
     milliseconds = watch.milliseconds();
     return model;
   };

@@ -115,6 +115,13 @@ NETLIFT_API netlift_error* netlift_model_from_files(const netlift_file* files, s
                                                     const char* name,
                                                     const netlift_options* options,
                                                     netlift_model** model);
+/* Makes a stateful model whose sessions give each of `inputs` the value that the matching one of
+ * `outputs` had in the last run. A `*` in both names stands for the same text. The new model has
+ * neither those inputs nor those outputs, and is freed on its own. */
+NETLIFT_API netlift_error* netlift_model_with_feedback(const netlift_model* model,
+                                                       const char* const* inputs,
+                                                       const char* const* outputs, size_t count,
+                                                       netlift_model** stateful);
 /* The model's sessions stay valid. */
 NETLIFT_API void netlift_model_free(netlift_model* model);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -92,6 +93,16 @@ class NETLIFT_API Model {
   /// transposes cancelled and patterns recognised. Its layers are netlift's own operators, which
   /// may change between releases.
   Model simplified() const;
+
+  /// This model, made stateful: a session gives each of these inputs, by name, the value that the
+  /// output it is mapped to had in the last run. A `*` in both names stands for the same text:
+  ///
+  ///     Session decoder(model.with_feedback({{"past_key_values.*", "present.*"}}));
+  ///
+  /// The inputs and outputs that are fed back are no longer the model's, unless no output would be
+  /// left. A state starts as zeros, with the first run's batch size, and empty along any other free
+  /// axis. One that each run appends to, such as a key/value cache, grows in place.
+  Model with_feedback(const std::map<std::string, std::string>& outputs_by_input) const;
 
   /// Values for an input, to time or warm up the model with; the same everywhere for one seed.
   /// Ids that index a table stay within it. `batch` is the size of a free first axis.

@@ -77,7 +77,7 @@ class NETLIFT_API Session {
   const Model& model() const;
   /// The threads that a run uses, the caller's included.
   int threads() const;
-  /// The working memory that the session keeps between runs, which is what its largest run needed.
+  /// The working memory that the session keeps between runs: what its largest recent run needed.
   std::int64_t working_bytes() const;
 
  private:

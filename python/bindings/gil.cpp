@@ -7,7 +7,10 @@
 
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <thread>
+
+#include "bindings/submodule.h"
 
 namespace netlift::python {
 namespace {
@@ -16,6 +19,29 @@ namespace {
 // thread waits for it to reach 0.
 std::atomic<int> threads_in_library = 0;
 thread_local PyThreadState* saved_state = nullptr;
+
+// Python handles signals on this thread alone.
+std::atomic<unsigned long> main_thread = 0;
+// When that thread next looks for them. Taking the GIL can take milliseconds, so it seldom does.
+std::chrono::nanoseconds next_signal_check;
+constexpr std::chrono::milliseconds time_between_signal_checks{100};
+
+// This is read before each step of a run, so speed matters more than precision.
+std::chrono::nanoseconds coarse_time() {
+#ifdef __linux__
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+#else
+  return std::chrono::steady_clock::now().time_since_epoch();
+#endif
+}
+
+void check_signals_now_and_then() {
+  if (coarse_time() < next_signal_check) return;
+  const GilReacquired gil;
+  next_signal_check = coarse_time() + time_between_signal_checks;
+}
 
 void release_gil() {
   ++threads_in_library;
@@ -49,12 +75,20 @@ GilReacquired::GilReacquired() {
 
 GilReacquired::~GilReacquired() { release_gil(); }
 
-void make_forks_wait() {
+Interruptible::Interruptible() {
+  if (PyThread_get_thread_ident() != main_thread) return;
+  next_signal_check = coarse_time() + time_between_signal_checks;
+  host_.emplace(Host::Hooks{.poll = check_signals_now_and_then});
+}
+
+void set_up_threads() {
+  main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
 #ifndef _WIN32
   const auto wait = [] {
     while (threads_in_library > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   };
-  pthread_atfork(wait, nullptr, nullptr);
+  pthread_atfork(wait, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
 #endif
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "base/host.h"
 #include "bindings/errors.h"
 
 // While one thread is inside the library without the GIL, another may fork. The child would inherit
@@ -30,6 +33,15 @@ class GilReacquired {
 /// A progress callback that does nothing but let Ctrl-C stop the work.
 inline void allow_interrupt(double /*share_done*/) { const GilReacquired gil; }
 
+/// Within a GilReleased on the main thread, lets Ctrl-C stop a run between two of its steps.
+class Interruptible {
+ public:
+  Interruptible();
+
+ private:
+  std::optional<Host> host_;
+};
+
 /// `raising`, with the GIL released while `action` runs.
 template <class Action>
 auto without_gil(const char* call_class, const Action& action) {
@@ -39,7 +51,7 @@ auto without_gil(const char* call_class, const Action& action) {
   });
 }
 
-/// Called once, at import.
-void make_forks_wait();
+/// Called once, at import. It finds the main thread, and makes forks wait.
+void set_up_threads();
 
 }  // namespace netlift::python

@@ -112,6 +112,19 @@ auto model_value(const PythonModel& self) {
   return (self.model.*getter)();
 }
 
+std::unique_ptr<PythonSession> new_session(PythonModel& self,
+                                           const std::optional<Feedback>& feedback) {
+  if (!feedback) return std::make_unique<PythonSession>(self.model, self.options, false);
+  if (!self.last_with_feedback || self.last_with_feedback->first != *feedback) {
+    const Model stateful =
+        without_gil("InputError", [&] { return self.model.with_feedback(*feedback); });
+    self.last_with_feedback.emplace(*feedback, stateful);
+  }
+  // Another thread may replace the kept model while the session is made.
+  const Model model = self.last_with_feedback->second;
+  return std::make_unique<PythonSession>(model, self.options, false);
+}
+
 void bind_model(nb::module_& module) {
   nb::class_<Layer>(module, "Layer", "One of the file's own layers, before any rewrite.")
       .def_prop_ro("name", layer_field<&Layer::name>)
@@ -140,12 +153,12 @@ void bind_model(nb::module_& module) {
             return self.with_session([&](PythonSession& session) { return session.run(inputs); });
           },
           "Runs from fresh state, and returns the outputs by name.")
+      .def("session", new_session, nb::kw_only(), nb::arg("feedback") = nb::none(),
+           "A new session, which carries state from run to run. `feedback` maps inputs to the "
+           "outputs that feed them.")
       .def(
-          "session",
-          [](const PythonModel& self) {
-            return std::make_unique<PythonSession>(self.model, self.options, false);
-          },
-          "A new session, to stream a stateful model.")
+          "release_memory", [](PythonModel& self) { self.sessions.drop_idle(); },
+          "Frees the working memory and the threads that `run` and `predict` keep between calls.")
       .def(
           "inspect", [](const PythonModel& self) { return parsed_json(self.model.json()); },
           "What `netlift inspect --json` prints.")
@@ -232,11 +245,26 @@ nb::dict PythonSession::run_in_order(nb::handle inputs) {
 }
 
 void PythonSession::reseed(std::uint64_t seed) {
-  call([seed](Session& session) { session.reseed(seed); });
+  raising("Error", [&] { call([seed](Session& session) { session.reseed(seed); }); });
 }
 
 void PythonSession::reset() {
-  call([](Session& session) { session.reset(); });
+  raising("Error", [&] { call([](Session& session) { session.reset(); }); });
+}
+
+std::unique_ptr<PythonSession> SessionPool::take(const Model& model,
+                                                 const SessionOptions& options) {
+  if (idle_.empty()) return std::make_unique<PythonSession>(model, options, true);
+  std::unique_ptr<PythonSession> session = std::move(idle_.back().session);
+  idle_.pop_back();
+  return session;
+}
+
+void SessionPool::put_back(std::unique_ptr<PythonSession> session) {
+  // Making a session again costs little next to this many calls that did not need it.
+  constexpr std::uint64_t most_idle_calls = 256;
+  idle_.push_back({std::move(session), ++calls_});
+  if (calls_ - idle_.front().since_call > most_idle_calls) idle_.erase(idle_.begin());
 }
 
 }  // namespace netlift::python

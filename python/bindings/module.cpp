@@ -29,7 +29,7 @@ NB_MODULE(_native, native) {
   nb::register_exception_translator(translate_exception);
   OptionSpelling::set_default(spell_as_keyword);
   import_numpy();
-  make_forks_wait();
+  set_up_threads();
   native.attr("version") = to_python(version());
   native.def("spell_option", [](const char* name, const char* key, const char* value) {
     return to_python(option(name, key, value));

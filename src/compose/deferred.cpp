@@ -71,8 +71,11 @@ Wire once_known(bool is_known, const std::vector<Wire>& operands, const Fact& ou
 }
 
 Wire once_ranked(Wire x, const std::function<Wire(Wire)>& build) {
-  return once_known(x.shape().is_ranked(), {x}, {x.dtype(), Shape::unranked()},
-                    [build](const std::vector<Wire>& known) { return build(known[0]); });
+  if (x.shape().is_ranked()) return build(x);
+  const auto later = [build](Graph&, const std::vector<Wire>& known) {
+    return std::vector{build(known[0])};
+  };
+  return emit(ops::Deferred{later, {{x.dtype(), Shape::unranked()}}, true}, {x});
 }
 
 }  // namespace netlift

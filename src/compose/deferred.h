@@ -19,6 +19,8 @@ struct Deferred {
   std::function<std::vector<Wire>(Graph&, const std::vector<Wire>& operands)> build;
   /// What is known about each output already. A run checks it.
   std::vector<Fact> outputs;
+  /// True if `build` can do without the operands' sizes, once it knows their ranks.
+  bool needs_only_ranks = false;
 
   /// The nodes for these operands, as a graph with one input for each operand that is present.
   Graph graph_for(Facts in, std::shared_ptr<const Origin> origin = nullptr) const;

@@ -1,1 +1,1 @@
-netlift_room(USES base graph ops)
+netlift_room(USES base tensor graph ops)

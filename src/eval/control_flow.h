@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "graph/op.h"
@@ -7,13 +8,18 @@
 
 namespace netlift {
 
-/// Op::run for any operator, including If and While, whose graphs are interpreted.
+/// Runs any operator's reference code. Unlike Op::run it takes If and While too, and interprets
+/// their graphs.
 void run_reference(const Op& op, Inputs inputs, Outputs outputs);
 
-// The runtime runs branches and loops on kernels. It shares these rules with the interpreter.
+// The runtime runs branches and loops on kernels, and uses the following as the interpreter does.
 
 /// The value of a branch's or a loop's condition. Fails unless it has one element.
 bool condition_holds(const Tensor& condition);
+
+/// Fails at once if a loop only counts, and would count past the limit on rounds from these
+/// operands. Other loops are refused when they reach the limit.
+void check_round_count(const ops::While& op, Inputs operands);
 
 /// Counts one more round of a loop against the limit, and lets the host stop the run.
 void start_round();

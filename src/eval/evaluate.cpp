@@ -4,15 +4,16 @@
 
 #include "base/fail.h"
 #include "eval/control_flow.h"
+#include "eval/states.h"
 #include "graph/infer.h"
 
 namespace netlift {
 namespace {
 
-// Holds each value from its making to its last use.
-class Frame {
+// The tensors of one evaluation. Each is freed after its last use, which keeps peak memory low.
+class LiveTensors {
  public:
-  explicit Frame(const Graph& graph)
+  explicit LiveTensors(const Graph& graph)
       : graph_(graph), uses_left_(count_uses(graph)), tensors_(graph.value_count()) {}
 
   bool is_needed(Value value) const { return uses_left_[value.index] > 0; }
@@ -21,6 +22,7 @@ class Frame {
     if (is_needed(value)) tensors_[value.index] = std::move(tensor);
   }
 
+  // Counts one use of the value.
   Tensor take(Value value) {
     if (!value) return {};
     Tensor& tensor = tensors_[value.index];
@@ -51,40 +53,36 @@ class Frame {
 
 }  // namespace
 
-std::vector<Tensor> initial_states(const Graph& graph) {
-  std::vector<Tensor> states;
-  for (const State& state : graph.states()) states.push_back(state.initial.tensor());
-  return states;
-}
-
-std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs,
-                             std::vector<Tensor>& states) {
+std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs, States& states) {
   require(inputs.size() == graph.inputs().size(), "the graph has ", graph.inputs().size(),
           " inputs but ", inputs.size(), " were given");
-  Frame frame(graph);
+  LiveTensors tensors(graph);
   for (std::size_t index = 0; index < inputs.size(); ++index) {
-    frame.put(graph.inputs()[index].value, inputs[index]);
+    tensors.put(graph.inputs()[index].value, inputs[index]);
   }
+  const std::span<const Tensor> current_states = states.for_run(inputs);
   std::vector<std::size_t> live_states;
   for (std::size_t index = 0; index < states.size(); ++index) {
     const Value current = graph.states()[index].current;
-    if (frame.is_needed(current)) live_states.push_back(index);
-    frame.put(current, states[index]);
+    if (tensors.is_needed(current)) live_states.push_back(index);
+    tensors.put(current, current_states[index]);
   }
 
-  for (const Node& node : graph.nodes()) frame.run(node);
+  for (const Node& node : graph.nodes()) tensors.run(node);
 
   std::vector<Tensor> outputs;
-  for (const Port& output : graph.outputs()) outputs.push_back(frame.take(output.value));
+  for (const Port& output : graph.outputs()) outputs.push_back(tensors.take(output.value));
   // A state outlives the run, so it must not share elements with the caller's tensors.
+  std::vector<Tensor> next_states(states.size());
   for (const std::size_t index : live_states) {
-    states[index] = frame.take(graph.states()[index].next).clone();
+    next_states[index] = tensors.take(graph.states()[index].next).clone();
   }
+  states.advance(next_states);
   return outputs;
 }
 
 std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs) {
-  std::vector<Tensor> states = initial_states(graph);
+  States states(graph);
   return evaluate(graph, inputs, states);
 }
 

@@ -7,14 +7,12 @@
 
 namespace netlift {
 
-/// The tensors that a graph's states start from, in its order.
-std::vector<Tensor> initial_states(const Graph& graph);
+class States;
 
-/// Runs each operator's reference code in turn, and returns the graph's outputs in its order.
-/// `states` are replaced by their next values, unless the run fails. An output may share its
-/// elements with an input, a state or a constant.
-std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs,
-                             std::vector<Tensor>& states);
+/// The reference interpreter: runs each node's reference code in turn, and returns the graph's
+/// outputs in order. `states` advance, unless the run fails. An output may share its elements with
+/// an input, a state or a constant.
+std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs, States& states);
 
 /// The same, from the initial states.
 std::vector<Tensor> evaluate(const Graph& graph, std::span<const Tensor> inputs);

@@ -54,7 +54,11 @@ void Graph::add_output(std::string name, Value value) {
 }
 
 Value Graph::add_state(std::string name, const Constant& initial) {
-  const Value value = add_value({initial.dtype(), initial.shape()}, name);
+  return add_state(std::move(name), initial, initial.shape());
+}
+
+Value Graph::add_state(std::string name, const Constant& initial, const Shape& shape) {
+  const Value value = add_value({initial.dtype(), shape}, name);
   states_.push_back({std::move(name), initial, value, value});
   return value;
 }

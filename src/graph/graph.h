@@ -76,6 +76,8 @@ class Graph {
   /// Adds a state and returns its value at the start of a run. The state keeps that value for the
   /// next run too, unless `update_state` names a new one.
   Value add_state(std::string name, const Constant& initial);
+  /// The same for a state whose shape may have free sizes. `initial` is then empty along those.
+  Value add_state(std::string name, const Constant& initial, const Shape& shape);
   void update_state(Value current, Value next);
 
   /// Drops the inputs that `is_dropped` picks. No output may depend on them.

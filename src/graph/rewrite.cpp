@@ -23,7 +23,9 @@ class Rewriter {
       map(source_.inputs()[index].value, inputs[index]);
     }
     for (const State& state : source_.states()) {
-      if (is_used(state.current)) map(state.current, result_.add_state(state.name, state.initial));
+      if (!is_used(state.current)) continue;
+      map(state.current,
+          result_.add_state(state.name, state.initial, source_.shape(state.current)));
     }
     std::shared_ptr<const Origin> outer_origin = result_.origin();
     for (const Node& node : source_.nodes()) {

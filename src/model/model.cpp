@@ -1,6 +1,7 @@
 #include "netlift/model.h"
 
 #include "base/error_context.h"
+#include "model/feedback.h"
 #include "model/loaded_model.h"
 #include "model/random_input.h"
 #include "model/release.h"
@@ -124,6 +125,15 @@ Model Model::simplified() const {
         loaded_->name, netlift::simplified(loaded_->network), loaded_->precision());
     result->layers_in_file = loaded_->layers_in_file;
     return Model(std::move(result));
+  });
+}
+
+Model Model::with_feedback(const std::map<std::string, std::string>& outputs_by_input) const {
+  if (outputs_by_input.empty()) return *this;
+  return loaded_->within_limits([&] {
+    return ModelAccess::model_of(loaded_->name,
+                                 netlift::with_feedback(loaded_->network, outputs_by_input),
+                                 loaded_->precision());
   });
 }
 

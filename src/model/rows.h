@@ -11,4 +11,8 @@ namespace netlift {
 bool rows_are_independent(const Model& model,
                           std::span<const std::vector<std::int64_t>> row_shapes);
 
+/// True if the model feeds outputs back whatever the batch size. Its rows then follow each other in
+/// time, so each needs a run of its own.
+bool rows_are_steps(const Model& model);
+
 }  // namespace netlift

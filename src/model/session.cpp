@@ -7,10 +7,12 @@
 #include "backends/cpu/backend.h"
 #include "base/option.h"
 #include "eval/evaluate.h"
+#include "eval/states.h"
 #include "graph/rewrite.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
 #include "ops/random.h"
+#include "ops/unsupported.h"
 #include "runtime/engine.h"
 
 namespace netlift {
@@ -24,10 +26,13 @@ void require_runnable(const Model& model) {
     causes.emplace_back("the model has no weights; name their file with " + option("weights"));
   }
   if (causes.empty()) return;
-  if (causes.size() == 1) fail(ErrorKind::unsupported, causes[0]);
+  const ErrorKind kind = model.has_weights()
+                             ? ops::blocking_kind(ModelAccess::loaded(model).network.graph)
+                             : ErrorKind::unsupported;
+  if (causes.size() == 1) fail(kind, causes[0]);
   std::string message = text(causes.size(), " things stop this model from running:");
   for (const std::string& cause : causes) message += text("\n  ", cause);
-  fail(ErrorKind::unsupported, message);
+  fail(kind, message);
 }
 
 bool overlap(const Tensor& a, const Tensor& b) {
@@ -89,7 +94,6 @@ struct Session::Parts {
     require_runnable(model);
     require(options.threads >= 0 && options.threads <= most_threads, "a session takes 0 to ",
             most_threads, " threads, not ", options.threads);
-    reference_states = initial_states(loaded.network.graph);
     if (!options.reference) {
       const auto program = loaded.program();
       engine.emplace(program, std::make_unique<cpu::Backend>(*program, options.threads));
@@ -156,7 +160,7 @@ struct Session::Parts {
   void compute_into(std::span<const Tensor> inputs, std::span<const Tensor> buffers) {
     check_buffers(model, inputs, buffers);
     if (run_engine(inputs, buffers)) return;
-    std::vector<Tensor> states = reference_states;
+    States states = reference_states;
     const std::vector<Tensor> outputs = evaluate(loaded.network.graph, inputs, states);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       runtime::copy_to_destination(loaded.outputs[index].name, outputs[index], buffers[index]);
@@ -197,7 +201,7 @@ struct Session::Parts {
   const LoadedModel& loaded;
   Feed feed;
   std::optional<runtime::Engine> engine;
-  std::vector<Tensor> reference_states;
+  States reference_states{loaded.network.graph};
   // Shared with `with_last_given`, so that the session has one sequence of random numbers.
   std::shared_ptr<ops::RandomGenerator> random = std::make_shared<ops::RandomGenerator>();
   Outputs last_outputs;
@@ -238,7 +242,7 @@ void Session::reset() {
   if (parts_->engine) {
     parts_->engine->reset_states();
   } else {
-    parts_->reference_states = initial_states(parts_->loaded.network.graph);
+    parts_->reference_states.reset();
   }
 }
 

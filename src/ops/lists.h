@@ -1,10 +1,16 @@
 #pragma once
 
 #include "graph/op.h"
+#include "tensor/extents.h"
+#include "tensor/list.h"
 
 // Lists of tensors, in which loops collect their results. A list is a value: no operator changes
 // one. Its Fact says nothing about its items, so an operator that takes items out declares their
 // dtype and what is known of their shape, and a run checks that. An unset item reads as zeros.
+//
+// The runtime runs them without allocating. An operator that gives a list has `make`, which takes
+// its memory from a pool. One that gives a tensor has `result_sizes`, so that the runtime can hand
+// `run` a tensor that it already has.
 
 namespace netlift::ops {
 
@@ -20,6 +26,7 @@ struct ListCreate {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Tensor make(Inputs in, ListPool& pool) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -30,6 +37,7 @@ struct ListFromTensor {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Tensor make(Inputs in, ListPool& pool) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -42,6 +50,7 @@ struct ListSet {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Tensor make(Inputs in, ListPool& pool) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -52,6 +61,7 @@ struct ListSplice {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Tensor make(Inputs in, ListPool& pool) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -62,6 +72,7 @@ struct ListLength {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Extents result_sizes(Inputs in) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -74,6 +85,7 @@ struct ListGet {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Extents result_sizes(Inputs in) const;
   void run(Inputs in, Outputs out) const;
 };
 
@@ -88,6 +100,7 @@ struct ListJoin {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  Extents result_sizes(Inputs in) const;
   void run(Inputs in, Outputs out) const;
 };
 

@@ -55,6 +55,19 @@ std::vector<Shape> Slice::shapes(Facts in) const {
   return {shape};
 }
 
+Extents Slice::result_sizes(Inputs in) const {
+  require(in[1].size() == std::ssize(axes) && in[2].size() == std::ssize(axes), "expected ",
+          axes.size(), " beginnings and ends but found ", in[1].shape(), " and ", in[2].shape());
+  const ElementReader<std::int64_t> begins(in[1]);
+  const ElementReader<std::int64_t> ends(in[2]);
+  Extents sizes = in[0].shape();
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    std::int64_t& size = sizes[resolve_axis(axes[i], sizes.size())];
+    size = sliced_size(size, begins[i], ends[i], step_along(*this, i)).number();
+  }
+  return sizes;
+}
+
 Region sliced_region(const Slice& slice, std::span<const std::int64_t> input, const Tensor& begins,
                      std::span<const std::int64_t> output) {
   const ElementReader<std::int64_t> begin(begins);

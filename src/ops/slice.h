@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/op.h"
+#include "tensor/extents.h"
 
 namespace netlift::ops {
 
@@ -18,6 +19,8 @@ struct Slice {
 
   std::vector<DType> dtypes(Facts in) const;
   std::vector<Shape> shapes(Facts in) const;
+  /// The shape rule for real inputs, which allocates nothing.
+  Extents result_sizes(Inputs in) const;
   void run(Inputs in, Outputs out) const;
 };
 

@@ -110,6 +110,22 @@ std::vector<Value> unrolled(const RewriteSite& site, const ops::While& op, const
   return {};
 }
 
+// The branch for operands of these ranks, where it was read without knowing them.
+Graph with_known_ranks(const Graph& branch, const Graph& outer, std::span<const Value> operands) {
+  std::vector<Shape> shapes;
+  for (const Port& input : branch.inputs()) {
+    const Shape& declared = branch.shape(input.value);
+    shapes.push_back(declared.is_ranked() ? declared
+                                          : outer.shape(operands[shapes.size()]).without_symbols());
+  }
+  try {
+    return rewrite(branch, nullptr, shapes);
+  } catch (const Error&) {
+    // The branch may be there for other ranks. A run that does take it reports the fault.
+    return branch;
+  }
+}
+
 }  // namespace
 
 std::vector<Value> simplify_subgraphs(const RewriteSite& site, const Rule& /*rule*/) {
@@ -145,15 +161,18 @@ std::vector<Value> unroll_short_loop(const RewriteSite& site, const Rule& rule) 
 }
 
 std::vector<Value> prepare_subgraphs(const RewriteSite& site, const Rule& /*rule*/) {
-  const auto prepared = [](const Subgraph& graph) {
-    return std::make_shared<const Graph>(prepare_to_run(*graph));
+  const auto prepared = [](const Graph& graph) {
+    return std::make_shared<const Graph>(prepare_to_run(graph));
   };
   if (const auto* op = site.op.as<ops::If>()) {
-    return site.graph.add_node(ops::If{prepared(op->then_branch), prepared(op->else_branch)},
+    const auto branch = [&](const Graph& source) {
+      return prepared(with_known_ranks(source, site.graph, std::span(site.inputs).subspan(1)));
+    };
+    return site.graph.add_node(ops::If{branch(*op->then_branch), branch(*op->else_branch)},
                                site.inputs);
   }
   if (const auto* op = site.op.as<ops::While>()) {
-    return site.graph.add_node(ops::While{prepared(op->condition), prepared(op->body)},
+    return site.graph.add_node(ops::While{prepared(*op->condition), prepared(*op->body)},
                                site.inputs);
   }
   return {};
@@ -178,10 +197,15 @@ std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule) {
   return splice(site.graph, nodes, present, rule);
 }
 
-std::vector<Value> resolve_fixed_deferred(const RewriteSite& site, const Rule& rule) {
-  const auto is_fixed = [&](Value input) { return !input || site.graph.shape(input).is_fixed(); };
-  return std::ranges::all_of(site.inputs, is_fixed) ? resolve_deferred(site, rule)
-                                                    : std::vector<Value>{};
+std::vector<Value> resolve_settled_deferred(const RewriteSite& site, const Rule& rule) {
+  const auto* op = site.op.as<ops::Deferred>();
+  const auto is_settled = [&](Value input) {
+    if (!input) return true;
+    const Shape& shape = site.graph.shape(input);
+    return op->needs_only_ranks ? shape.is_ranked() : shape.is_fixed();
+  };
+  if (op == nullptr || !std::ranges::all_of(site.inputs, is_settled)) return {};
+  return resolve_deferred(site, rule);
 }
 
 }  // namespace netlift::passes

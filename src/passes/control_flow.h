@@ -31,7 +31,7 @@ std::vector<Value> prepare_subgraphs(const RewriteSite& site, const Rule& rule);
 /// Replaces a Deferred by its nodes, copied through `rule`, if enough is known by now.
 std::vector<Value> resolve_deferred(const RewriteSite& site, const Rule& rule);
 
-/// The same, but only where no operand has a free size.
-std::vector<Value> resolve_fixed_deferred(const RewriteSite& site, const Rule& rule);
+/// The same, but only where no operand has a free size that the nodes could depend on.
+std::vector<Value> resolve_settled_deferred(const RewriteSite& site, const Rule& rule);
 
 }  // namespace netlift::passes

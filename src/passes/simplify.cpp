@@ -85,7 +85,7 @@ Graph prepare_to_run(const Graph& graph) {
   Graph result = rewrite(
       graph, Stage{{skip_identity, skip_test_for_negative_size, check_copying_reshape, resolve_list,
                     widen_half_floats, gather_one_hot_product, fold_into_table},
-                   {take_branch, unroll_short_loop, prepare_subgraphs, resolve_fixed_deferred}});
+                   {take_branch, unroll_short_loop, prepare_subgraphs, resolve_settled_deferred}});
   // Most small graphs have neither operator, and each sweep adds to the time of the first answer.
   const bool computes_sizes = has_node<ops::ShapeOf>(result);
   if (has_node<ops::Softmax>(result)) {

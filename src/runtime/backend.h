@@ -57,6 +57,13 @@ class Backend {
   virtual int threads() const = 0;
   /// The working memory that is kept between runs.
   virtual std::int64_t working_bytes() const = 0;
+  /// Lets go of the working memory if it `is_oversized` for the runs since the last call.
+  virtual void trim() = 0;
 };
+
+/// True if a buffer is worth giving back, at the price of allocating a smaller one.
+constexpr bool is_oversized(std::int64_t held_bytes, std::int64_t needed_bytes) {
+  return held_bytes > (1 << 20) && held_bytes / 4 > needed_bytes;
+}
 
 }  // namespace netlift::runtime

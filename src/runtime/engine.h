@@ -14,7 +14,8 @@ namespace netlift::runtime {
 void copy_to_destination(const std::string& output, const Tensor& result, Tensor destination);
 
 /// Runs a program on a back end. It owns the plans, the buffers and the states, and belongs to one
-/// thread at a time. After the first run at a set of shapes, a run allocates nothing.
+/// thread at a time. After the first run at a set of shapes, a run allocates nothing, except
+/// that memory which a long series of runs has had little use for is given back.
 class Engine {
  public:
   Engine(std::shared_ptr<const Program> program, std::unique_ptr<Backend> backend);
@@ -35,18 +36,20 @@ class Engine {
   /// Returns every state to its initial value.
   void reset_states();
 
-  const Backend& backend() const { return *backend_; }
+  const Backend& backend() const { return *workspace_->backend; }
 
  private:
   void check_inputs(std::span<const Tensor> inputs) const;
+  void trim_now_and_then();
 
   std::shared_ptr<const Program> program_;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Stage> stage_;
   // The program's inputs and outputs: the model's own, and then its states.
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;
-  std::size_t state_count_;
+  States states_;
+  int runs_since_trim_ = 0;
 };
 
 }  // namespace netlift::runtime

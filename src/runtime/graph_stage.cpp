@@ -7,12 +7,28 @@
 namespace netlift::runtime {
 namespace {
 
+// Each specialisation for ranks copies the rest of the graph, so a long chain of them must end.
+constexpr int most_rank_stages = 16;
+
+bool has_unranked_input(const Graph& graph, const Part& part) {
+  return std::ranges::any_of(part.inputs, [&](Value input) {
+    return input && graph.dtype(input) != DType::list && !graph.shape(input).is_ranked();
+  });
+}
+
 // Runs a graph of several parts, one after another, and passes tensors between them.
 class GraphStage final : public Stage {
  public:
-  GraphStage(Subgraph graph, std::vector<Part> parts, Backend& backend)
-      : graph_(std::move(graph)), backend_(backend), tensors_(graph_->value_count()) {
-    for (Part& part : parts) members_.push_back({std::move(part)});
+  GraphStage(Subgraph graph, const std::vector<Part>& parts, const StageContext& context)
+      : graph_(std::move(graph)), context_(context), tensors_(graph_->value_count()) {
+    for (auto part = parts.begin(); part != parts.end(); ++part) {
+      if (context.rank_stages < most_rank_stages && has_unranked_input(*graph_, *part)) {
+        members_.push_back(
+            {.part = join_last_parts(*graph_, {part, parts.end()}), .waits_for_ranks = true});
+        break;
+      }
+      members_.push_back({*part});
+    }
 
     std::vector<bool> is_needed_later(tensors_.size());
     for (const Port& output : graph_->outputs()) {
@@ -49,9 +65,20 @@ class GraphStage final : public Stage {
     }
   }
 
+  void trim() override {
+    for (const Member& member : members_) {
+      if (member.stage) member.stage->trim();
+    }
+    for (const auto& copy : copies_) {
+      if (copy) copy->trim();
+    }
+  }
+
  private:
   struct Member {
     Part part;
+    // True if the part is all the rest of the graph, from the first that reads an unknown rank.
+    bool waits_for_ranks = false;
     // It is made when a run first reaches it.
     std::unique_ptr<Stage> stage;
     // The tensors that nothing needs after this part. Letting go of one frees its buffer for reuse.
@@ -93,7 +120,7 @@ class GraphStage final : public Stage {
 
   void run_member(Member& member, Profile* profile) {
     const Part& part = member.part;
-    if (!member.stage) member.stage = stage_for(part);
+    if (!member.stage) member.stage = stage_for(member);
     for (const Value input : part.inputs) operands_.push_back(tensor_of(input));
     for (const Value output : part.outputs) results_.push_back(std::move(tensors_[output.index]));
     member.stage->run(operands_, results_, profile);
@@ -105,15 +132,18 @@ class GraphStage final : public Stage {
     for (const Value value : member.last_uses) tensors_[value.index] = {};
   }
 
-  std::unique_ptr<Stage> stage_for(const Part& part) const {
-    if (!part.is_segment) return make_node_stage(*part.nodes[0], backend_);
-    return make_segment_stage(
-        std::make_shared<const Graph>(graph_->excerpt(part.nodes, part.inputs, part.outputs)),
-        backend_);
+  std::unique_ptr<Stage> stage_for(const Member& member) const {
+    const Part& part = member.part;
+    if (!part.is_segment && !member.waits_for_ranks)
+      return make_node_stage(*graph_, *part.nodes[0], context_);
+    auto excerpt =
+        std::make_shared<const Graph>(graph_->excerpt(part.nodes, part.inputs, part.outputs));
+    return member.waits_for_ranks ? make_rank_stage(std::move(excerpt), context_)
+                                  : make_segment_stage(std::move(excerpt), context_);
   }
 
   Subgraph graph_;
-  Backend& backend_;
+  StageContext context_;
   std::vector<Member> members_;
   // By value. Between runs only constants are held.
   std::vector<Tensor> tensors_;
@@ -126,14 +156,15 @@ class GraphStage final : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(Subgraph graph, Backend& backend) {
-  std::vector<Part> parts = cut_into_parts(*graph);
-  const bool takes_lists = std::ranges::any_of(
-      graph->inputs(), [&](const Port& input) { return graph->dtype(input.value) == DType::list; });
-  if (parts.size() == 1 && parts[0].is_segment && !takes_lists) {
-    return make_segment_stage(std::move(graph), backend);
-  }
-  return std::make_unique<GraphStage>(std::move(graph), std::move(parts), backend);
+std::unique_ptr<Stage> make_stage(Subgraph graph, const StageContext& context) {
+  const std::vector<Part> parts = cut_into_parts(*graph, context.is_in_loop);
+  // A segment is planned anew whenever any input's shape changes, so it must not be given inputs
+  // that it does not read. A loop's condition has many.
+  const bool is_one_segment = parts.size() == 1 && parts[0].is_segment &&
+                              !has_unranked_input(*graph, parts[0]) &&
+                              parts[0].inputs.size() == graph->inputs().size();
+  if (is_one_segment) return make_segment_stage(std::move(graph), context);
+  return std::make_unique<GraphStage>(std::move(graph), parts, context);
 }
 
 }  // namespace netlift::runtime

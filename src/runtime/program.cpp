@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "passes/growing_states.h"
 #include "passes/match.h"
 #include "passes/simplify.h"
 
@@ -24,8 +25,7 @@ bool is_fixed_but_for_batch(const Shape& shape) {
   return shape.is_ranked() && (shape.rank() == 0 || shape.with(0, 1).is_fixed());
 }
 
-Subgraph with_states_as_ports(Graph graph, std::vector<Constant>& initial_states) {
-  for (const State& state : graph.states()) initial_states.push_back(state.initial);
+Subgraph with_states_as_ports(Graph graph) {
   graph.turn_states_into_ports();
   return std::make_shared<const Graph>(std::move(graph));
 }
@@ -42,8 +42,12 @@ ModelTraits::ModelTraits(const Graph& simplified, Precision asked_precision)
       least_epsilon(least_epsilon_in(simplified)) {}
 
 Program::Program(const Graph& simplified, const ModelTraits& traits)
+    : Program(traits, prepare_to_run(with_growing_axes_first(simplified))) {}
+
+Program::Program(const ModelTraits& traits, Graph prepared)
     : traits_(traits),
-      graph_(with_states_as_ports(prepare_to_run(simplified), initial_states_)),
+      initial_states_(prepared),
+      graph_(with_states_as_ports(std::move(prepared))),
       weights_(*graph_) {}
 
 }  // namespace netlift::runtime

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "eval/states.h"
 #include "graph/graph.h"
 #include "netlift/options.h"
 #include "runtime/weight_store.h"
@@ -31,14 +30,16 @@ class Program {
   /// It has no states. Each of the model's states is one more input and one more output here, after
   /// the model's own.
   const Subgraph& graph() const { return graph_; }
-  /// What those inputs are at first.
-  const std::vector<Constant>& initial_states() const { return initial_states_; }
+  /// What supplies those inputs. Each engine takes a copy.
+  const States& initial_states() const { return initial_states_; }
   const ModelTraits& traits() const { return traits_; }
   WeightStore& weights() const { return weights_; }
 
  private:
+  Program(const ModelTraits& traits, Graph prepared);
+
   ModelTraits traits_;
-  std::vector<Constant> initial_states_;
+  States initial_states_;
   Subgraph graph_;
   mutable WeightStore weights_;
 };

@@ -1,17 +1,18 @@
 #include <algorithm>
+#include <optional>
 
 #include "compose/deferred.h"
 #include "eval/evaluate.h"
 #include "graph/rewrite.h"
+#include "ops/concat.h"
 #include "passes/simplify.h"
 #include "runtime/output_buffer.h"
+#include "runtime/recent_cache.h"
 #include "runtime/stage.h"
+#include "tensor/extents.h"
 
 namespace netlift::runtime {
 namespace {
-
-// A plan holds no weights and no tensors, and shares most of its steps with the others.
-constexpr std::size_t most_plans = 32;
 
 bool has_only_ranked_values(const Graph& segment) {
   const auto is_ranked = [&](Value value) { return !value || segment.shape(value).is_ranked(); };
@@ -26,6 +27,21 @@ bool has_deferred_nodes(const Graph& segment) {
       segment.nodes(), [](const Node& node) { return node.op.as<ops::Deferred>() != nullptr; });
 }
 
+// An output that a Concat makes by adding to one of the segment's inputs.
+struct Append {
+  std::size_t input;
+  std::int64_t axis;
+};
+
+std::optional<Append> append_that_makes(const Graph& segment, Value output) {
+  const Node* node = segment.producer(output);
+  const auto* concat = node != nullptr ? node->op.as<ops::Concat>() : nullptr;
+  if (concat == nullptr) return std::nullopt;
+  const auto input = std::ranges::find(segment.inputs(), node->inputs[0], &Port::value);
+  if (input == segment.inputs().end()) return std::nullopt;
+  return Append{static_cast<std::size_t>(input - segment.inputs().begin()), concat->axis};
+}
+
 // The last resort, for a segment that cannot be planned although all its inputs are fixed.
 class InterpreterStage final : public Stage {
  public:
@@ -35,6 +51,8 @@ class InterpreterStage final : public Stage {
            Profile* /*profile*/) override {
     std::ranges::transform(evaluate(*graph_, inputs), outputs.begin(), &Tensor::clone);
   }
+
+  void trim() override {}
 
  private:
   Subgraph graph_;
@@ -47,27 +65,42 @@ class InterpreterStage final : public Stage {
 // That takes far longer to make, but leaves no free size to guess about.
 class SegmentStage final : public Stage {
  public:
-  SegmentStage(Subgraph segment, Backend& backend)
+  SegmentStage(Subgraph segment, const StageContext& context)
       : graph_(std::move(segment)),
-        backend_(backend),
+        context_(context),
         solver_(*graph_),
         buffers_(graph_->outputs().size()) {
+    for (const Port& output : graph_->outputs()) {
+      appends_.push_back(append_that_makes(*graph_, output.value));
+    }
     // Specialising may replace a Deferred by nodes that have kernels.
     if (has_only_ranked_values(*graph_) && (is_specialized() || !has_deferred_nodes(*graph_))) {
-      planner_ = backend.choose_steps(*graph_, solver_);
+      planner_ = context.workspace.backend->choose_steps(*graph_, solver_);
     }
   }
 
   void run(std::span<const Tensor> inputs, std::span<Tensor> outputs, Profile* profile) override {
-    const Variant& variant = variant_for(inputs);
+    const Variant& variant = variants_.find_or_add(
+        [&](const Variant& known) { return solver_.fits(*known.shapes, inputs); },
+        [&] { return make_variant(inputs); });
     if (!variant.plan) return variant.specialized->run(inputs, outputs, profile);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       const Value value = graph_->outputs()[index].value;
       const Sizes& sizes = (*variant.shapes)[value];
       if (outputs[index] && outputs[index].shape() == sizes) continue;
-      outputs[index] = buffers_[index].take(variant.shapes->fact(value).dtype, sizes);
+      const Tensor* prefix = prefix_to_extend(index, inputs, sizes);
+      outputs[index] = prefix != nullptr
+                           ? buffers_[index].take_longer(*prefix, sizes)
+                           : buffers_[index].take(variant.shapes->fact(value).dtype, sizes);
     }
     variant.plan->run(inputs, outputs, profile);
+  }
+
+  void trim() override {
+    std::ranges::for_each(buffers_, &OutputBuffer::trim);
+    for (const Variant& variant : variants_.items()) {
+      if (variant.specialized) variant.specialized->trim();
+    }
   }
 
  private:
@@ -84,23 +117,25 @@ class SegmentStage final : public Stage {
     });
   }
 
-  const Variant& variant_for(std::span<const Tensor> inputs) {
-    auto found = std::ranges::find_if(
-        variants_, [&](const Variant& variant) { return solver_.fits(*variant.shapes, inputs); });
-    if (found == variants_.end()) {
-      Variant variant = make_variant(inputs);
-      if (variants_.size() == most_plans) variants_.pop_back();
-      found = variants_.insert(variants_.end(), std::move(variant));
-    }
-    std::rotate(variants_.begin(), found, std::next(found));
-    return variants_.front();
+  // The input with whose elements an output of these sizes starts, if the two may share memory.
+  const Tensor* prefix_to_extend(std::size_t output, std::span<const Tensor> inputs,
+                                 const Sizes& sizes) const {
+    const std::optional<Append>& append = appends_[output];
+    if (!append) return nullptr;
+    const Tensor& prefix = inputs[append->input];
+    if (split_at(sizes, resolve_axis(append->axis, prefix.rank())).outer != 1) return nullptr;
+    // A caller who feeds an output back by hand may write to it later.
+    const bool is_callers = std::ranges::any_of(context_.workspace.given, [&](const Tensor& given) {
+      return given.bytes().data() == prefix.bytes().data();
+    });
+    return is_callers ? nullptr : &prefix;
   }
 
   Variant make_variant(std::span<const Tensor> inputs) {
     if (planner_) {
       const auto latest = std::ranges::find_if(
-          variants_, [](const Variant& variant) { return variant.plan != nullptr; });
-      const bool is_first = latest == variants_.end();
+          variants_.items(), [](const Variant& variant) { return variant.plan != nullptr; });
+      const bool is_first = latest == variants_.items().end();
       if (auto solved =
               solver_.solve(inputs, is_first ? solver_.fixed_shapes() : *latest->shapes)) {
         const auto shapes = std::make_shared<const Shapes>(std::move(*solved));
@@ -112,7 +147,7 @@ class SegmentStage final : public Stage {
     const auto shapes =
         std::make_shared<const Shapes>(solver_.of_inputs(inputs, solver_.fixed_shapes()));
     if (is_specialized()) return {shapes, nullptr, std::make_unique<InterpreterStage>(graph_)};
-    return {shapes, nullptr, make_stage(specialized_for(*shapes), backend_)};
+    return {shapes, nullptr, make_stage(specialized_for(*shapes), context_)};
   }
 
   // The segment with these inputs' shapes, and with constants for the inputs that decide shapes.
@@ -132,19 +167,21 @@ class SegmentStage final : public Stage {
   }
 
   Subgraph graph_;
-  Backend& backend_;
+  StageContext context_;
   ShapeSolver solver_;
   // Null if steps cannot be chosen before the shapes are known.
   std::unique_ptr<Planner> planner_;
+  // For each output.
   std::vector<OutputBuffer> buffers_;
-  // The most recently used comes first.
-  std::vector<Variant> variants_;
+  std::vector<std::optional<Append>> appends_;
+  // A plan holds no weights and no tensors, and shares most of its steps with the others.
+  RecentCache<Variant> variants_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_segment_stage(Subgraph segment, Backend& backend) {
-  return std::make_unique<SegmentStage>(std::move(segment), backend);
+std::unique_ptr<Stage> make_segment_stage(Subgraph segment, const StageContext& context) {
+  return std::make_unique<SegmentStage>(std::move(segment), context);
 }
 
 }  // namespace netlift::runtime

@@ -1,8 +1,10 @@
 #include "runtime/segments.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ops/shape_of.h"
+#include "ops/slice.h"
 #include "runtime/shapes.h"
 
 namespace netlift::runtime {
@@ -32,8 +34,12 @@ bool stands_alone(const Graph& graph, const Node& node) {
 
 class Cutter {
  public:
-  explicit Cutter(const Graph& graph)
-      : graph_(graph), part_of_(graph.value_count(), no_part), is_early_(graph.value_count()) {}
+  Cutter(const Graph& graph, bool is_in_loop)
+      : graph_(graph),
+        is_in_loop_(is_in_loop),
+        part_of_(graph.value_count(), no_part),
+        is_early_(graph.value_count()),
+        follows_from_shapes_(graph.value_count()) {}
 
   std::vector<Part> cut() && {
     for (const Node& node : graph_.nodes()) add(node);
@@ -63,8 +69,20 @@ class Cutter {
     return true;
   }
 
+  bool follow_from_shapes(std::span<const Value> values) const {
+    return std::ranges::all_of(values, [&](Value value) {
+      return !value || graph_.fact(value).constant || follows_from_shapes_[value.index];
+    });
+  }
+
+  bool is_moving_slice(const Node& node) const {
+    return is_in_loop_ && node.op.as<ops::Slice>() != nullptr &&
+           graph_.shape(node.outputs[0]).is_ranked() &&
+           !follow_from_shapes(std::span(node.inputs).subspan(1));
+  }
+
   void add(const Node& node) {
-    if (stands_alone(graph_, node)) {
+    if (stands_alone(graph_, node) || is_moving_slice(node)) {
       parts_.push_back({false, {}, node.inputs, node.outputs});
     } else if (!fits_last_segment(node)) {
       parts_.push_back({true});
@@ -77,6 +95,8 @@ class Cutter {
     for (const Value output : node.outputs) {
       part_of_[output.index] = static_cast<int>(parts_.size()) - 1;
       is_early_[output.index] = runs_early;
+      follows_from_shapes_[output.index] =
+          node.op.as<ops::ShapeOf>() != nullptr || follow_from_shapes(node.inputs);
     }
   }
 
@@ -107,14 +127,39 @@ class Cutter {
   }
 
   const Graph& graph_;
+  bool is_in_loop_;
   std::vector<Part> parts_;
   // By value.
   std::vector<int> part_of_;
   std::vector<bool> is_early_;
+  std::vector<bool> follows_from_shapes_;
 };
 
 }  // namespace
 
-std::vector<Part> cut_into_parts(const Graph& graph) { return Cutter(graph).cut(); }
+std::vector<Part> cut_into_parts(const Graph& graph, bool is_in_loop) {
+  return Cutter(graph, is_in_loop).cut();
+}
+
+Part join_last_parts(const Graph& graph, std::span<const Part> parts) {
+  Part whole{false};
+  std::vector<bool> is_input(graph.value_count());
+  std::vector<bool> is_made_here(graph.value_count());
+  for (const Part& part : parts) {
+    whole.nodes.insert(whole.nodes.end(), part.nodes.begin(), part.nodes.end());
+    for (const Value input : part.inputs) {
+      if (!input || is_made_here[input.index] || is_input[input.index]) continue;
+      if (graph.producer(input) == nullptr && graph.fact(input).constant) continue;
+      is_input[input.index] = true;
+      whole.inputs.push_back(input);
+    }
+    for (const Value output : part.outputs) is_made_here[output.index] = true;
+  }
+  for (const Port& output : graph.outputs()) {
+    if (is_made_here[output.value.index]) whole.outputs.push_back(output.value);
+    is_made_here[output.value.index] = false;
+  }
+  return whole;
+}
 
 }  // namespace netlift::runtime

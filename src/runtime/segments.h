@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "graph/graph.h"
@@ -23,6 +24,12 @@ struct Part {
 
 /// Cuts a graph that has no dead nodes into parts, in the order in which they run. A new segment
 /// also starts where a shape is read from a tensor that the current one computes from data.
-std::vector<Part> cut_into_parts(const Graph& graph);
+///
+/// In a loop, a Slice whose bounds come from data stands alone too. Its bounds change with every
+/// round, and a segment that held it would be planned again each time.
+std::vector<Part> cut_into_parts(const Graph& graph, bool is_in_loop = false);
+
+/// All of `parts` as one, given that they are the graph's last.
+Part join_last_parts(const Graph& graph, std::span<const Part> parts);
 
 }  // namespace netlift::runtime

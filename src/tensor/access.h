@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "netlift/tensor.h"
 #include "tensor/extents.h"
@@ -13,9 +13,9 @@ namespace netlift {
 /// handle sees the change, so nobody else may hold one.
 struct TensorAccess {
   /// The tensor's memory must be large enough for the new shape.
-  static void resize(Tensor& tensor, const std::vector<std::int64_t>& sizes) {
+  static void resize(Tensor& tensor, std::span<const std::int64_t> sizes) {
     Tensor::Array& array = *tensor.array_;
-    array.shape = sizes;
+    array.shape.assign(sizes.begin(), sizes.end());
     array.size = product(sizes);
     array.byte_count = array.size * size_of(array.dtype);
   }

@@ -101,6 +101,11 @@ bool may_equal(const Shape& a, const Shape& b) {
                             [](const Dim& x, const Dim& y) { return may_equal(x, y); });
 }
 
+bool may_have_sizes(const Shape& shape, std::span<const std::int64_t> sizes) {
+  const auto fits = [](const Dim& dim, std::int64_t size) { return may_equal(dim, size); };
+  return !shape.is_ranked() || std::ranges::equal(shape.dims(), sizes, fits);
+}
+
 Shape broadcast(const Shape& a, const Shape& b) {
   if (!a.is_ranked() || !b.is_ranked()) return Shape::unranked();
   std::vector<Dim> dims;

@@ -59,6 +59,9 @@ Shape join(const Shape& a, const Shape& b);
 /// False only if the two are provably different.
 bool may_equal(const Shape& a, const Shape& b);
 
+/// True if a tensor of these sizes has this shape, whatever its free sizes stand for.
+bool may_have_sizes(const Shape& shape, std::span<const std::int64_t> sizes);
+
 /// The shape of an elementwise result, by NumPy's rule. Fails if the two cannot broadcast.
 Shape broadcast(const Shape& a, const Shape& b);
 

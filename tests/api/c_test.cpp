@@ -191,5 +191,29 @@ TEST_F(CApi, ReturnsAnErrorForEachBadArgument) {
   expect_outputs(case_.calls[0]);
 }
 
+TEST_F(CApi, FeedsAnOutputBack) {
+  const Scratch scratch;
+  const std::string path = scratch.write("total.onnx", R"(ir_version: 8 opset_import { version: 17 }
+    graph {
+      input { name: 'x' type { tensor_type { elem_type: 1 shape { dim { dim_value: 1 } } } } }
+      input { name: 'total' type { tensor_type { elem_type: 1 shape { dim { dim_value: 1 } } } } }
+      output { name: 'next' }
+      node { op_type: 'Add' input: ['total', 'x'] output: 'next' }
+    })");
+  ASSERT_EQ(message_of(netlift_model_load(path.c_str(), nullptr, &model_)), "");
+  const char* input = "total";
+  const char* output = "next";
+  netlift_model* stateful = nullptr;
+  EXPECT_THAT(message_of(netlift_model_with_feedback(model_, &input, nullptr, 1, &stateful)),
+              HasSubstr("NULL"));
+  ASSERT_EQ(message_of(netlift_model_with_feedback(model_, &input, &output, 1, &stateful)), "");
+  EXPECT_EQ(message_of(netlift_session_new(stateful, 1, &session_)), "");
+  netlift_model_free(stateful);
+  for (const float total : {2.0F, 4.0F}) {
+    RecordedRun run{{{"x", floats({1}, {2})}}, {{"next", floats({1}, {total})}}};
+    expect_outputs(run);
+  }
+}
+
 }  // namespace
 }  // namespace netlift

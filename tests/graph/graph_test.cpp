@@ -1,5 +1,6 @@
 #include "compose/wire.h"
 #include "eval/evaluate.h"
+#include "eval/states.h"
 #include "graph/network.h"
 #include "graph/rewrite.h"
 #include "ops/unsupported.h"
@@ -82,7 +83,7 @@ TEST(Evaluate, CarriesStateFromRunToRun) {
   graph.update_state(total.value(), (total + x).value());
   graph.add_output("before", total.value());
   const Graph pruned = prune(graph);
-  std::vector<Tensor> states = initial_states(pruned);
+  States states(pruned);
   for (const float expected : {10.0F, 12.0F, 14.0F}) {
     EXPECT_TRUE(
         agrees(evaluate(pruned, std::array{floats({1}, {2})}, states)[0], floats({1}, {expected})));

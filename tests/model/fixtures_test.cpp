@@ -110,7 +110,7 @@ TEST_P(Fixture, WritesExactlyItsOutputsIntoTheCallersBuffers) {
 // True if the run uses one of the kernels that docs/library.md lists as allocating.
 bool is_documented_to_allocate(Session& session, const std::vector<NamedTensor>& inputs) {
   const auto allocates = ::testing::MatchesRegex(
-      "reference (TopK|Detections|NonZero|Unique|Recurrent|If|While|List.*|Deferred|"
+      "reference (TopK|Detections|NonZero|Unique|Recurrent|Deferred|"
       "MatrixFunction|Solve|ScatterND|CtcLoss|Suppress|Resize)");
   return std::ranges::any_of(session.profile(inputs), [&](const LayerTime& layer) {
     return ::testing::Value(layer.kernels, ::testing::Contains(allocates));

@@ -200,5 +200,16 @@ TEST(Session, UsesTheThreadsAskedFor) {
   EXPECT_REFUSED(Session(two_by_two(), {.threads = -1}), "0 to 1024 threads, not -1");
 }
 
+TEST(Session, NamesTheFilesOwnShapesAndAxisThoughTheFastPathMovedThem) {
+  ModelBuilder builder;
+  const auto channels_first = [&](const char* name) {
+    return transpose(builder.input(name, {1, Dim::unknown(), 4, 16}), {0, 3, 1, 2});
+  };
+  const Wire joined = concat({channels_first("a"), channels_first("b")}, 1);
+  Session session(builder.finish({{"y", joined}}));
+  EXPECT_REFUSED(session.run({counting({1, 3, 4, 16}), counting({1, 2, 4, 16})}),
+                 "cannot join [1, 16, 3, 4] and [1, 16, 2, 4] along axis 1");
+}
+
 }  // namespace
 }  // namespace netlift

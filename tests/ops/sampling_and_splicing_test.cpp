@@ -13,7 +13,7 @@ TEST(Resize, RefusesAHugeSizeBeforeListingItsTaps) {
 }
 
 TEST(ListSplice, InsertsAndErasesWithinRange) {
-  const Tensor list = make_list({floats({1, 1}, {1}), floats({1, 1}, {2})});
+  const Tensor list = run(ops::ListFromTensor{}, {floats({2, 1, 1}, {1, 2})});
   const auto joined = [](const Tensor& items) {
     return run(ops::ListJoin{DType::float32, {1, 1}, false, -1}, {items});
   };

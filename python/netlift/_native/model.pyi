@@ -40,8 +40,10 @@ class Model:
     def run(self, inputs: _Inputs, /) -> dict[str, NDArray[Any]]:
         """Runs from fresh state on one array, a list of them or a dict by name. The outputs keep their order."""
     predict = _predicting.predict
-    def session(self) -> Session:
-        """A new session, to stream a stateful model."""
+    def session(self, *, feedback: Mapping[str, str] | None = None) -> Session:
+        """A new session, which carries state from run to run. `feedback` maps inputs to the outputs that feed them."""
+    def release_memory(self) -> None:
+        """Frees the working memory and the threads that `run` and `predict` keep between calls."""
     def inspect(self) -> dict[str, Any]:
         """What `netlift inspect --json` prints."""
     def read_files(self) -> ModelFiles:

@@ -115,6 +115,23 @@ netlift_error* netlift_model_from_files(const netlift_file* files, size_t count,
   });
 }
 
+netlift_error* netlift_model_with_feedback(const netlift_model* model, const char* const* inputs,
+                                           const char* const* outputs, size_t count,
+                                           netlift_model** stateful) {
+  return c::return_through(stateful, [&] {
+    std::map<std::string, std::string> feedback;
+    auto output = c::non_null(outputs, count, "the outputs").begin();
+    for (const char* input : c::non_null(inputs, count, "the inputs")) {
+      const bool is_new = feedback
+                              .emplace(c::non_null(input, "an input's name"),
+                                       c::non_null(*output++, "an output's name"))
+                              .second;
+      netlift::require(is_new, "input \"", input, "\" is fed back twice");
+    }
+    return new netlift_model(c::non_null(model, "the model")->model.with_feedback(feedback));
+  });
+}
+
 void netlift_model_free(netlift_model* model) { delete model; }
 
 const netlift_tensor* netlift_model_inputs(const netlift_model* model, size_t* count) {

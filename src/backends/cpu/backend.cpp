@@ -1,5 +1,7 @@
 #include "backends/cpu/backend.h"
 
+#include <utility>
+
 #include "backends/cpu/planner.h"
 #include "base/allocate.h"
 
@@ -16,7 +18,12 @@ std::unique_ptr<runtime::Planner> Backend::choose_steps(const Graph& segment,
   return make_planner(*this, segment, solver);
 }
 
-void Backend::grow_arena(std::int64_t bytes) {
+void Backend::trim() {
+  const std::int64_t needed = std::exchange(most_bytes_asked_, 0);
+  if (runtime::is_oversized(arena_bytes_, needed)) resize_arena(needed);
+}
+
+void Backend::resize_arena(std::int64_t bytes) {
   // The old one goes first, so that the two are never held at once.
   arena_.reset();
   arena_bytes_ = 0;

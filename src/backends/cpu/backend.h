@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 
@@ -23,6 +24,7 @@ class Backend final : public runtime::Backend {
                                                  const runtime::ShapeSolver& solver) override;
   int threads() const override { return pool_.threads(); }
   std::int64_t working_bytes() const override { return arena_bytes_; }
+  void trim() override;
 
   const runtime::Program& program() const { return program_; }
   const kernels::Target& target() const { return target_; }
@@ -31,18 +33,20 @@ class Backend final : public runtime::Backend {
   /// Working memory of at least this size. Only one segment runs at a time, and none keeps anything
   /// here between runs, so all share it.
   std::byte* arena(std::int64_t bytes) {
-    if (bytes > arena_bytes_) grow_arena(bytes);
+    most_bytes_asked_ = std::max(most_bytes_asked_, bytes);
+    if (bytes > arena_bytes_) resize_arena(bytes);
     return arena_.get();
   }
 
  private:
-  void grow_arena(std::int64_t bytes);
+  void resize_arena(std::int64_t bytes);
 
   const runtime::Program& program_;
   kernels::ThreadPool pool_;
   kernels::Target target_;
   std::shared_ptr<std::byte> arena_;
   std::int64_t arena_bytes_ = 0;
+  std::int64_t most_bytes_asked_ = 0;
 };
 
 }  // namespace netlift::cpu

@@ -3,7 +3,18 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/backend.h"
+
 namespace netlift::cpu {
+namespace {
+
+std::int64_t total_bytes(const std::vector<runtime::Lifetime>& buffers) {
+  std::int64_t total = 0;
+  for (const runtime::Lifetime& buffer : buffers) total += buffer.bytes;
+  return total;
+}
+
+}  // namespace
 
 std::shared_ptr<const Placement> Placement::of(const Schedule& schedule, const Tasks& tasks,
                                                const Shapes& shapes,
@@ -40,8 +51,11 @@ std::shared_ptr<const Placement> Placement::of(const Schedule& schedule, const T
       last_step = std::max(last_step, alias.last_step);
     }
   }
-  if (earlier && is_view == earlier->is_view_ && fit_in_place_of(buffers, earlier->buffers_))
+  // Small runs must not inherit the layout of a huge one, or its arena could never be given back.
+  if (earlier && is_view == earlier->is_view_ && fit_in_place_of(buffers, earlier->buffers_) &&
+      !runtime::is_oversized(total_bytes(earlier->buffers_), total_bytes(buffers))) {
     return earlier;
+  }
 
   auto placement = std::make_shared<Placement>();
   placement->step_count_ = step_count;

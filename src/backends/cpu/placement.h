@@ -13,7 +13,7 @@ namespace netlift::cpu {
 /// and constants lie outside it.
 class Placement {
  public:
-  /// Returns `earlier` if everything fits where that put it.
+  /// Returns `earlier` if everything fits where that put it, and not with far too much room.
   static std::shared_ptr<const Placement> of(const Schedule& schedule, const Tasks& tasks,
                                              const Shapes& shapes,
                                              std::shared_ptr<const Placement> earlier = nullptr);

@@ -72,6 +72,7 @@ class TableBatches : public BatchReader {
       row_shapes.push_back(feed.row_shape);
       cells += std::ssize(feed.columns);
     }
+    if (rows_are_steps(model)) return 1;
     if (!rows_are_independent(model, row_shapes)) return all;
     return std::clamp<std::int64_t>(max_batch_cells / cells, 1, max_batch_rows);
   }

@@ -111,6 +111,8 @@ Graph without_states(const Graph& source) {
   for (const auto& [name, value] : source.inputs())
     copies[value] = graph.add_input(name, source.dtype(value), source.shape(value));
   for (const State& state : source.states()) {
+    require(source.shape(state.current).is_fixed(), ErrorKind::unsupported, "the state \"",
+            state.name, "\" has free sizes; convert the model without feedback");
     copies[state.current] =
         graph.add_input(state.name, state.initial.dtype(), state.initial.shape());
   }

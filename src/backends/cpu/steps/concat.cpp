@@ -18,7 +18,10 @@ struct JoinRows {
     std::byte* to = buffers.of<std::byte>(output) + rows.begin * row_size * bytes;
     for (const Slicing::Reach& part : slicing.reaches) {
       const std::byte* from = buffers.of<std::byte>(part.input) + rows.begin * part.line * bytes;
-      kernels::copy_matrix({rows.size(), part.line, bytes}, {from, part.line, 1}, to, row_size);
+      // A cache that grows in place is the start of the output already.
+      if (from != to) {
+        kernels::copy_matrix({rows.size(), part.line, bytes}, {from, part.line, 1}, to, row_size);
+      }
       to += part.line * bytes;
     }
   }
