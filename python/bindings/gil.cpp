@@ -78,7 +78,8 @@ GilReacquired::~GilReacquired() { release_gil(); }
 Interruptible::Interruptible() {
   if (PyThread_get_thread_ident() != main_thread) return;
   next_signal_check = coarse_time() + time_between_signal_checks;
-  host_.emplace(Host::Hooks{.poll = check_signals_now_and_then});
+  // A fork from inside the library would wait for ever for this thread to leave it.
+  host_.emplace(Host::Hooks{.poll = check_signals_now_and_then, .isolates_readers = false});
 }
 
 void set_up_threads() {

@@ -15,6 +15,8 @@ Host::~Host() { current_host = outer_; }
 
 bool Host::is_present() { return current_host != nullptr; }
 
+bool Host::isolates_readers() { return is_present() && current_host->hooks_.isolates_readers; }
+
 void Host::poll() {
   if (is_present() && current_host->hooks_.poll != nullptr) current_host->hooks_.poll();
 }

@@ -15,6 +15,9 @@ class Host {
     /// Runs first in a child process, to release resources that the child must not be able to
     /// damage, such as the host's shared memory.
     void (*detach)() = nullptr;
+    /// False for a host that only wants to be polled, and in which libhdf5 runs as it does
+    /// anywhere.
+    bool isolates_readers = true;
   };
 
   Host() : Host(Hooks{}) {}
@@ -24,6 +27,7 @@ class Host {
   ~Host();
 
   static bool is_present();
+  static bool isolates_readers();
   /// These call the hook of the same name, if the thread has a Host that sets it.
   static void poll();
   static void detach();

@@ -84,7 +84,7 @@ def test_a_signal_handler_cannot_use_the_session_that_it_interrupted(tmp_path, o
 def test_the_sessions_of_a_burst_of_threads_are_dropped(digits_path, pictures):
     def thread_count():
         time.sleep(0.05)  # A thread stays listed for a moment after it is joined.
-        return len(os.listdir("/proc/self/task"))
+        return len(list(Path("/proc/self/task").iterdir()))
 
     class Slow:
         """Keeps its caller's session borrowed until all callers have one."""

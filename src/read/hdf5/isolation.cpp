@@ -107,7 +107,7 @@ struct ContentReceiver {
 
 Content read_isolated(std::uint64_t file_size, const std::function<Content()>& read) {
   const ErrorScope scope(ErrorKind::bad_model);
-  if (!Host::is_present()) return read();
+  if (!Host::isolates_readers()) return read();
   const std::chrono::seconds limit(min_seconds + file_size / min_bytes_per_second);
   ChildProcess child("libhdf5", limit,
                      [&](const ChildProcess::Send& send) { ContentSender{send}.content(read()); });
