@@ -52,7 +52,8 @@ class NETLIFT_API Model {
 
   /// The absolute path of every file that the model was read from; none if it came from memory.
   std::vector<std::filesystem::path> paths() const;
-  /// Reads those files again. Throws if there are none, or if one has changed since.
+  /// Those files as they were loaded, even if they have been replaced or deleted since. Throws if
+  /// there are none, or if a large one has been overwritten in place.
   ModelFiles read_files() const;
 
   /// What a run takes and gives, in the framework's order.

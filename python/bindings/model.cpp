@@ -162,7 +162,7 @@ void bind_model(nb::module_& module) {
       .def(
           "inspect", [](const PythonModel& self) { return parsed_json(self.model.json()); },
           "What `netlift inspect --json` prints.")
-      .def("read_files", read_files, "Reads the model's files again.")
+      .def("read_files", read_files, "The model's files as they were loaded.")
       .def_prop_ro("paths", model_value<&Model::paths>)
       .def_prop_ro("name", model_field<&Model::name>)
       .def_prop_ro("format", model_field<&Model::format>)

@@ -7,8 +7,7 @@
 namespace netlift {
 
 std::shared_ptr<std::byte> SlabAllocator::allocate(std::int64_t bytes) {
-  // Large weights are released once they are packed, but small ones are often kept. One small
-  // weight in a slab would keep the whole slab alive.
+  // One small weight that outlives the others would keep its whole slab alive.
   constexpr std::int64_t min_piece = 128 << 10;
   if (bytes < min_piece || bytes >= huge_page) return netlift::allocate(bytes);
   // A small model should not pay for a whole huge page.

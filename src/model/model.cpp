@@ -4,7 +4,6 @@
 #include "model/feedback.h"
 #include "model/loaded_model.h"
 #include "model/random_input.h"
-#include "model/release.h"
 #include "model/simplified.h"
 #include "read/detect/formats.h"
 
@@ -17,21 +16,6 @@ constexpr const char* unnamed = "model";
 // A folder may end in a slash.
 std::string last_name(const std::filesystem::path& path) {
   return (path.has_filename() ? path : path.parent_path()).filename().string();
-}
-
-Graph reread(const DiskSource& source, LoadOptions options) {
-  options.weights = source.weights;
-  const auto require_unchanged = [&] {
-    for (const auto& [path, stamp] : source.files) {
-      require(std::filesystem::exists(path) && files::stamp_of(path) == stamp, ErrorKind::io,
-              "the weights were released once they were packed, and ", path.string(),
-              " has changed or gone since; load the model again");
-    }
-  };
-  require_unchanged();
-  Graph graph = read_network(source.model, options).graph;
-  require_unchanged();
-  return graph;
 }
 
 }  // namespace
@@ -54,10 +38,6 @@ Model Model::load(const std::filesystem::path& path, const LoadOptions& options)
         std::make_shared<LoadedModel>(name, read_network(model, exact), options.precision);
     source.model = std::filesystem::absolute(model.name());
     if (!exact.weights.empty()) source.weights = std::filesystem::absolute(exact.weights);
-    // A custom layer is the caller's code, which need not make the same graph twice.
-    if (options.custom_layers.empty()) {
-      allow_release(loaded->network.graph, [source, options] { return reread(source, options); });
-    }
     loaded->source = std::move(source);
     return Model(std::move(loaded));
   });
@@ -87,14 +67,14 @@ Model Model::from_files(const ModelFiles& files, const LoadOptions& options) {
 
 std::vector<std::filesystem::path> Model::paths() const {
   std::vector<std::filesystem::path> paths;
-  for (const auto& [path, stamp] : loaded_->source.files) paths.push_back(path);
+  for (const auto& [path, content] : loaded_->source.files.contents()) paths.push_back(path);
   return paths;
 }
 
 ModelFiles Model::read_files() const {
   return with_context(loaded_->name, [&] {
-    require(!loaded_->source.files.empty(), "the model was not read from files on disk");
-    return read_again(loaded_->source);
+    require(!loaded_->source.files.contents().empty(), "the model was not read from files on disk");
+    return read_contents(loaded_->source);
   });
 }
 

@@ -24,12 +24,12 @@ class Naming {
  public:
   explicit Naming(const DiskSource& source)
       : model_(plain(source.model)), weights_(plain(source.weights)) {
-    home_ = source.files.contains(source.model) ? model_.parent_path() : model_;
+    home_ = source.files.contents().contains(source.model) ? model_.parent_path() : model_;
     const auto takes_the_name = [&](const auto& file) {
       return is_under(plain(file.first), model_.parent_path() / apart_) &&
              is_under(plain(file.first), home_);
     };
-    while (std::ranges::any_of(source.files, takes_the_name)) apart_ += "_";
+    while (std::ranges::any_of(source.files.contents(), takes_the_name)) apart_ += "_";
   }
 
   std::string operator()(const fs::path& given) const {
@@ -49,13 +49,12 @@ class Naming {
 
 }  // namespace
 
-ModelFiles read_again(const DiskSource& source) {
+ModelFiles read_contents(const DiskSource& source) {
   const Naming name_for(source);
   ModelFiles result{.model = name_for(source.model),
                     .weights = source.weights.empty() ? "" : name_for(source.weights)};
-  for (const auto& [path, stamp] : source.files) {
-    const auto content = std::make_shared<const std::string>(files::read_unchanged(path, stamp));
-    result.contents[name_for(path)] = {std::as_bytes(std::span(*content)), content};
+  for (const auto& [path, range] : source.files.contents()) {
+    result.contents[name_for(path)] = range.content();
   }
   return result;
 }
@@ -67,7 +66,7 @@ files::MemoryFiles memory_of(const ModelFiles& files) {
     const fs::path path = fs::path(name).lexically_normal();
     require(path.has_filename() && !path.has_root_path() && path != "." && *path.begin() != "..",
             "a file's name must be a relative path, not \"", name, "\"");
-    require(memory.emplace(path.generic_string(), content.bytes).second, "two files are named ",
+    require(memory.emplace(path.generic_string(), content).second, "two files are named ",
             path.generic_string());
   }
   return memory;

@@ -15,8 +15,8 @@ struct DiskSource {
   files::UsedFiles files;
 };
 
-/// Reads the files again, and names them so that they lie as they did around the model.
-ModelFiles read_again(const DiskSource& source);
+/// The files as they were when the model was loaded, named so that they keep their layout.
+ModelFiles read_contents(const DiskSource& source);
 
 /// Fails on a name that is not that of a file within one folder.
 files::MemoryFiles memory_of(const ModelFiles& files);

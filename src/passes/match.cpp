@@ -71,7 +71,7 @@ std::optional<double> scalar_beside(Wire constant, Wire beside) {
 }
 
 double least_epsilon(const Graph& graph, const Node& node) {
-  // The values of a product's large weight may have been dropped after it was packed.
+  // A product's large weight is no epsilon, and would have to be read from its file.
   const std::int64_t most_looked_at = node.op.traits().elementwise ? INT64_MAX : 2000;
   double least = HUGE_VAL;
   const auto include = [&](double number) {

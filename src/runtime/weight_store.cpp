@@ -7,12 +7,9 @@ namespace netlift::runtime {
 WeightStore::WeightStore(const Graph& graph) { add_constants_of(graph); }
 
 void WeightStore::add_constants_of(const Graph& graph) {
-  const std::vector<int> uses = count_uses(graph);
   for (std::int32_t index = 0; std::cmp_less(index, graph.value_count()); ++index) {
     const Constant& constant = graph.fact({index}).constant;
-    if (!constant) continue;
-    forms_.try_emplace(constant);
-    for (const Constant& held : constant.held_sources()) uses_[held] += uses[index];
+    if (constant) forms_.try_emplace(constant);
   }
   for (const Node& node : graph.nodes()) {
     for (const Subgraph& subgraph : node.op.subgraphs()) add_constants_of(*subgraph);
@@ -24,11 +21,7 @@ Tensor WeightStore::get(const Constant& constant, const WeightFormat& format, co
   if (forms == forms_.end()) return make(nullptr);
   const std::lock_guard lock(mutex_);
   Tensor& form = forms->second[format];
-  if (form) return form;
-  form = make(&slabs_);
-  for (const Constant& held : constant.held_sources()) {
-    if (uses_[held] == 1) held.release();
-  }
+  if (!form) form = make(&slabs_);
   return form;
 }
 

@@ -22,7 +22,7 @@ struct WeightFormat {
 };
 
 /// A graph's constants in the formats that steps read, each made once and shared by all engines,
-/// branches and shapes. Any thread may ask. Values that served only to be packed are released.
+/// branches and shapes. Any thread may ask.
 ///
 /// A constant that the graph does not have, such as a mask that was folded for one input shape, is
 /// made anew on each request, so that it goes when its plan does.
@@ -42,8 +42,6 @@ class WeightStore {
   std::mutex mutex_;
   SlabAllocator slabs_{32 << 20};
   std::map<Constant, std::map<WeightFormat, Tensor>> forms_;
-  // How often the graph reads each held constant, as it is or through a recipe.
-  std::map<Constant, int> uses_;
 };
 
 }  // namespace netlift::runtime

@@ -24,14 +24,6 @@ TEST(ErrorKinds, AFileThatCannotBeOpenedIsIo) {
   EXPECT_KIND(Model::load(fixture.model, {.weights = scratch / "absent.h5"}), io);
 }
 
-TEST(ErrorKinds, AFileThatChangedAfterTheLoadIsIo) {
-  const Scratch scratch;
-  const Model model =
-      Model::load(scratch.write("model.onnx", content_of(read_case("onnx/residual").model)));
-  scratch.write("model.onnx", "other");
-  EXPECT_KIND(model.read_files(), io);
-}
-
 TEST(ErrorKinds, AFileThatIsNoModelIsABadModel) {
   const Scratch scratch;
   for (const char* content : {"", "words", "version https://git-lfs", "<html>", "PK\3\4 cut"}) {

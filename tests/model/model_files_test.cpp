@@ -101,26 +101,16 @@ TEST_F(Files, GiveWeightsFromElsewhereAFolderOfTheirOwn) {
   }
 }
 
-TEST_F(Files, AreRefusedOnceChangedOrRemoved) {
+TEST_F(Files, OfASmallModelOutliveAnyChange) {
   const std::string folder = copy("onnx/encoder", "encoder");
   const Model model = Model::load(folder + "/model.onnx");
-  std::string weights = content_of(folder + "/weights.bin");
-  scratch_.write("encoder/weights.bin", weights);
-  EXPECT_NO_THROW(model.read_files());
-  weights[0] ^= 1;
-  scratch_.write("encoder/weights.bin", weights);
-  EXPECT_REFUSED(model.read_files(), "weights.bin has changed since the model was loaded");
-  fs::remove(folder + "/weights.bin");
-  EXPECT_REFUSED(model.read_files(), "weights.bin has been removed");
-}
-
-TEST_F(Files, AreRefusedOnceALargeOneIsWritten) {
-  const std::string weights = copy("onnx/encoder", "encoder") + "/weights.bin";
-  fs::resize_file(weights, 5 << 20);
-  const Model model = Model::load(scratch_ / "encoder/model.onnx");
-  EXPECT_EQ(model.read_files().contents.at("weights.bin").bytes.size(), 5 << 20);
-  fs::last_write_time(weights, fs::last_write_time(weights) + std::chrono::seconds(2));
-  EXPECT_REFUSED(model.read_files(), "has changed");
+  scratch_.write("encoder/weights.bin", "other");
+  fs::remove(folder + "/model.onnx");
+  const ModelFiles files = model.read_files();
+  for (const std::string name : {"model.onnx", "weights.bin"}) {
+    EXPECT_TRUE(
+        std::ranges::equal(files.contents.at(name).bytes, content("onnx/encoder/" + name).bytes));
+  }
 }
 
 TEST_F(Files, InMemoryNeedNoNameWhereThereIsOneModel) {

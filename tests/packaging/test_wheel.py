@@ -54,7 +54,7 @@ def test_the_wheel_has_the_licence_of_each_library_that_it_carries(wheel):
     assert packages
     licences = {file.partition("/licenses/bundled/")[2] for file in files}
     # libzip needs libbz2, which auditwheel carries but may not list.
-    assert {*packages, "libbz2-1.0", "libeigen3-dev", "common-licenses/LGPL-2.1"} <= licences
+    assert {*packages, "libbz2-1.0", "libeigen3-dev", "libxxhash-dev", "common-licenses/LGPL-2.1"} <= licences
     assert all(any(name.startswith(codec) for name in licences) for codec in ("libjpeg", "libpng"))
 
 

@@ -41,12 +41,13 @@ def test_a_model_and_its_errors_reach_another_process(digits, pictures):
     np.testing.assert_array_equal(there["digit"], digits.run(pictures)["digit"])
 
 
-def test_refuses_once_a_file_has_changed(case, tmp_path):
+def test_keeps_the_loaded_version_of_a_replaced_file(case, tmp_path):
     folder = shutil.copytree(case("onnx/encoder").folder, tmp_path / "encoder")
     model = netlift.load(folder / "model.onnx")
-    (folder / "weights.bin").write_bytes((folder / "weights.bin").read_bytes()[::-1])
-    with pytest.raises(netlift.LoadError, match=r"weights\.bin has changed since the model was loaded"):
-        pickle.dumps(model)
+    loaded = (folder / "weights.bin").read_bytes()
+    (folder / "new.bin").write_bytes(loaded[::-1])
+    (folder / "new.bin").replace(folder / "weights.bin")
+    assert pickle.loads(pickle.dumps(model)).read_files().contents["weights.bin"] == loaded
     assert copy.deepcopy(model) is model
 
 

@@ -47,7 +47,7 @@ class Model:
     def inspect(self) -> dict[str, Any]:
         """What `netlift inspect --json` prints."""
     def read_files(self) -> ModelFiles:
-        """Reads the model's files again. Raises LoadError if one has changed since."""
+        """The model's files as they were loaded. Raises LoadError if a large one was overwritten in place."""
     paths: Final[list[Path]]
     """Every file that the model was read from; none if it came from memory."""
     name: Final[str]

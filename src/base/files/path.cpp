@@ -1,35 +1,40 @@
 #include "base/files/path.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 #include <set>
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/files/checked_file.h"
 
 namespace netlift::files {
 namespace {
 
 namespace fs = std::filesystem;
 
-class MemoryStream : private std::streambuf, public std::istream {
- public:
-  explicit MemoryStream(std::span<const std::byte> bytes) : std::istream(this) {
-    // The cast is safe: std::streambuf never writes to its get area.
-    char* start = const_cast<char*>(reinterpret_cast<const char*>(bytes.data()));
-    setg(start, start, start + bytes.size());
-  }
-
- private:
-  std::streampos seekpos(std::streampos place, openmode /*which*/) override {
-    if (place < 0 || place > egptr() - eback()) return -1;
-    setg(eback(), eback() + std::streamoff(place), egptr());
-    return place;
-  }
-};
+// A model's files are copied into memory while they total no more than this. A small model then
+// holds no descriptor, and survives even being overwritten in place.
+constexpr std::uint64_t max_copied_model_bytes = 16 << 20;
+// A file up to this size is not worth a descriptor in any model. A folder may hold thousands.
+constexpr std::uint64_t max_small_file_bytes = 256 << 10;
 
 }  // namespace
+
+const FileRange& UsedFiles::use(const fs::path& name) {
+  if (const FileRange* known = find(name)) return *known;
+  const std::uint64_t room =
+      max_copied_model_bytes - std::min(total_bytes_, max_copied_model_bytes);
+  const FileRange content(std::make_shared<const CheckedFile>(
+      fs::absolute(name), std::max(room, max_small_file_bytes)));
+  total_bytes_ += content.size();
+  return contents_[fs::absolute(name)] = content;
+}
+
+const FileRange* UsedFiles::find(const fs::path& name) const {
+  const auto found = name.empty() ? contents_.end() : contents_.find(fs::absolute(name));
+  return found == contents_.end() ? nullptr : &found->second;
+}
 
 Path Path::at(fs::path name) const {
   Path other = *this;
@@ -48,9 +53,16 @@ std::string Path::key() const {
   return key == "." ? "" : key;
 }
 
+// The content of a file that is in memory or already open, and otherwise null.
+const FileRange* Path::known_content() const {
+  if (!is_in_memory()) return used_files_ == nullptr ? nullptr : used_files_->find(name_);
+  const auto found = memory_->find(key());
+  return found == memory_->end() ? nullptr : &found->second;
+}
+
 bool Path::is_file() const {
   std::error_code ignored;
-  return is_in_memory() ? memory_->contains(key()) : fs::is_regular_file(name_, ignored);
+  return known_content() != nullptr || (!is_in_memory() && fs::is_regular_file(name_, ignored));
 }
 
 bool Path::is_folder() const {
@@ -77,59 +89,33 @@ std::vector<Path> Path::entries() const {
   return paths;
 }
 
-std::span<const std::byte> Path::bytes_in_memory() const {
-  const auto found = memory_->find(key());
-  require(found != memory_->end(), ErrorKind::io, "there is no file ", string());
-  return found->second;
-}
-
 std::uint64_t Path::size() const {
-  if (is_in_memory()) return bytes_in_memory().size();
+  if (is_in_memory() || known_content() != nullptr) return content().size();
   std::error_code error;
   const std::uint64_t size = fs::file_size(name_, error);
   require(!error, ErrorKind::io, "cannot read ", string(), ": ", error.message());
   return size;
 }
 
-std::unique_ptr<std::istream> Path::stream() const {
-  if (is_in_memory()) return std::make_unique<MemoryStream>(bytes_in_memory());
-  return std::make_unique<std::ifstream>(name_, std::ios::binary);
-}
-
 std::string Path::peek(std::size_t count, std::uint64_t offset) const {
   if (!is_file()) return {};
+  const FileRange* known = known_content();
+  const std::unique_ptr<std::istream> file =
+      known != nullptr ? known->stream() : std::make_unique<std::ifstream>(name_, std::ios::binary);
   std::string bytes(count, '\0');
-  const std::unique_ptr<std::istream> file = stream();
   file->seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes));
   bytes.resize(file->gcount());
   return bytes;
 }
 
 void Path::use() const {
-  if (used_files_ == nullptr || !is_file()) return;
-  const fs::path whole = fs::absolute(name_);
-  if (!used_files_->contains(whole)) used_files_->emplace(whole, stamp_of(whole));
+  if (used_files_ != nullptr && is_file()) used_files_->use(name_);
 }
 
-std::unique_ptr<std::istream> Path::open() const {
-  use();
-  std::unique_ptr<std::istream> file = stream();
-  if (!*file)
-    fail(ErrorKind::io, "cannot open ", string(), ": ", std::generic_category().message(errno));
-  return file;
-}
-
-std::string Path::read() const {
-  const std::unique_ptr<std::istream> file = open();
-  std::string bytes(size(), '\0');
-  require(bool(file->read(bytes.data(), std::ssize(bytes))), ErrorKind::io, "cannot read ",
-          string());
-  return bytes;
-}
-
-std::optional<std::span<const std::byte>> Path::use_bytes_in_memory() const {
-  use();
-  return is_in_memory() ? std::optional(bytes_in_memory()) : std::nullopt;
+FileRange Path::content() const {
+  if (const FileRange* known = known_content()) return *known;
+  require(!is_in_memory(), ErrorKind::io, "there is no file ", string());
+  return used_files_ != nullptr ? used_files_->use(name_) : UsedFiles().use(name_);
 }
 
 }  // namespace netlift::files

@@ -7,20 +7,31 @@
 #include <istream>
 #include <map>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "base/files/stamp.h"
+#include "base/files/file_range.h"
 
 namespace netlift::files {
 
 /// Files in memory, by their lexically normal names.
-using MemoryFiles = std::map<std::string, std::span<const std::byte>>;
+using MemoryFiles = std::map<std::string, FileRange>;
 
-/// The files on disk that a load has used, each with its stamp at that time.
-using UsedFiles = std::map<std::filesystem::path, Stamp>;
+/// The files on disk that a load has used. Each is opened once, so that all the reads of a load and
+/// of the loaded model see one version of it.
+class UsedFiles {
+ public:
+  /// The file's content, which is opened if this is its first use.
+  const FileRange& use(const std::filesystem::path& name);
+  /// Null if the file has not been used.
+  const FileRange* find(const std::filesystem::path& name) const;
+  /// By absolute path.
+  const std::map<std::filesystem::path, FileRange>& contents() const { return contents_; }
+
+ private:
+  std::map<std::filesystem::path, FileRange> contents_;
+  std::uint64_t total_bytes_ = 0;
+};
 
 /// A file or a folder, on disk or in memory. Readers reach files only through this class. That lets
 /// every format load from memory, and tells netlift which files make up a model.
@@ -61,18 +72,15 @@ class Path {
   /// Up to `count` bytes at `offset`, for detecting the format. This does not count as a use.
   std::string peek(std::size_t count, std::uint64_t offset = 0) const;
 
-  /// Records the file as a part of the model. The three functions below do that too.
+  /// Records the file, if it is one, as a part of the model. The functions below do that too.
   void use() const;
-  std::unique_ptr<std::istream> open() const;
-  std::string read() const;
-  /// For a library that opens files itself: the content if the file is in memory, and nothing if
-  /// the library should open it by name.
-  std::optional<std::span<const std::byte>> use_bytes_in_memory() const;
+  FileRange content() const;
+  std::unique_ptr<std::istream> open() const { return content().stream(); }
+  std::string read() const { return content().string(); }
 
  private:
   std::string key() const;
-  std::span<const std::byte> bytes_in_memory() const;
-  std::unique_ptr<std::istream> stream() const;
+  const FileRange* known_content() const;
 
   std::filesystem::path name_;
   const MemoryFiles* memory_ = nullptr;

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files/path.h"
-#include "netlift/files.h"
 
 struct zip;
 
@@ -22,6 +22,7 @@ bool is_zip(const Path& path);
 class ZipArchive {
  public:
   explicit ZipArchive(const Path& path);
+  ~ZipArchive();
 
   void require_intact() const;
   bool has(const std::string& name) const;
@@ -30,12 +31,18 @@ class ZipArchive {
 
   /// An entry's unpacked size. Fails if the archive is too small for that size to be true.
   std::uint64_t size_of(const std::string& name) const;
-  /// Unpacks an entry. Its size counts against the Budget's `file` limit.
-  FileContent read(const std::string& name) const;
+  /// An entry's content, after its checksum is verified. An entry that is stored uncompressed is a
+  /// range of the archive, and any other is unpacked. Its size counts against the `file` limit.
+  FileRange read(const std::string& name) const;
 
  private:
+  struct Source;
+  class Entry;
+
+  std::optional<FileRange> find_stored(const std::string& name) const;
+
+  std::unique_ptr<Source> source_;
   std::unique_ptr<zip, void (*)(zip*)> zip_;
-  std::uint64_t size_;
 };
 
 }  // namespace netlift::files

@@ -78,9 +78,7 @@ Network read_with_matching_reader(const ModelPaths& paths, LoadOptions options) 
   const auto& [path, weights] = paths;
   options.weights = weights.name();
   for (const files::Path& given : {path, weights}) {
-    if (given.empty()) continue;
-    files::require_content(given);
-    given.use();
+    if (!given.empty()) files::require_content(given);
   }
   std::string known;
   for (const Format& format : formats) {
@@ -91,6 +89,9 @@ Network read_with_matching_reader(const ModelPaths& paths, LoadOptions options) 
                   format.read == keras::read,
               ErrorKind::bad_input, option("keras_version"), " or ", option("keras_backend"),
               " was given, but this is not a Keras file");
+      // Using a file reads all of it, so that waits until it is known to be a model.
+      path.use();
+      weights.use();
       return format.read(path, options);
     }
     known += text(known.empty() ? "" : ", ", format.description);

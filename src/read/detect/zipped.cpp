@@ -27,7 +27,8 @@ Unzipped::Unzipped(const files::Path& zip) {
     std::string spelled = entry;
     std::ranges::replace(spelled, '\\', '/');
     const auto name = std::filesystem::path(spelled).lexically_normal().relative_path();
-    if (name.has_filename() && !is_hidden(name)) add(name.generic_string(), archive.read(entry));
+    if (name.has_filename() && !is_hidden(name))
+      memory_[name.generic_string()] = archive.read(entry);
   }
   require(!memory_.empty(), "the zip archive holds no files");
 }
@@ -50,13 +51,8 @@ files::Path Unzipped::weights(const files::Path& asked) {
   files::require_content(asked);
   require(asked.is_file(), ErrorKind::bad_input,
           "a zip's weights must lie inside it or be one file; unpack it");
-  const auto bytes = std::make_shared<const std::string>(asked.read());
-  const FileContent content{std::as_bytes(std::span(*bytes)), bytes};
-  return add((top() / asked.filename()).name().lexically_normal().generic_string(), content);
-}
-
-files::Path Unzipped::add(const std::string& name, const FileContent& content) {
-  memory_[name] = contents_.emplace_back(content).bytes;
+  const std::string name = (top() / asked.filename()).name().lexically_normal().generic_string();
+  memory_[name] = asked.content();
   return {name, memory_};
 }
 

@@ -1,14 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "base/files/path.h"
-#include "netlift/files.h"
 
 namespace netlift {
 
-/// A zip archive that contains a model's files, unpacked into memory.
+/// A zip archive that contains a model's files. Those that are compressed are unpacked into memory.
 class Unzipped {
  public:
   explicit Unzipped(const files::Path& zip);
@@ -16,14 +14,11 @@ class Unzipped {
   /// The deepest folder that contains all of the files.
   files::Path top() const;
 
-  /// The in-memory path of the weights that the caller named: a copy of that file if it exists, or
+  /// The in-memory path of the weights that the caller named: that file if it exists, or
   /// else the archive's entry of that name.
   files::Path weights(const files::Path& asked);
 
  private:
-  files::Path add(const std::string& name, const FileContent& content);
-
-  std::vector<FileContent> contents_;
   files::MemoryFiles memory_;
 };
 

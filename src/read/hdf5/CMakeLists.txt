@@ -1,4 +1,4 @@
-find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(HDF5 REQUIRED COMPONENTS C)
 
-netlift_room(USES base tensor
-             LIBRARIES hdf5::hdf5_hl hdf5::hdf5)
+netlift_room(USES base tensor graph
+             LIBRARIES hdf5::hdf5)

@@ -1,7 +1,6 @@
 #include "read/hdf5/file.h"
 
 #include <hdf5.h>
-#include <hdf5_hl.h>
 
 #include <algorithm>
 #include <array>
@@ -12,9 +11,10 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "base/slab_allocator.h"
+#include "base/host.h"
 #include "read/hdf5/filters.h"
 #include "read/hdf5/isolation.h"
+#include "read/hdf5/range_driver.h"
 #include "tensor/extents.h"
 
 namespace netlift::hdf5 {
@@ -184,11 +184,12 @@ std::int64_t max_compression_ratio(hid_t dataset, const std::string& path) {
 // Reads all the groups and datasets of an open file, within bounds that follow from its size.
 class TreeReader {
  public:
-  TreeReader(std::int64_t file_size, const Skip& skip)
-      : skip_(skip),
-        file_size_(file_size),
-        bytes_left_(file_size),
-        links_left_(file_size / min_bytes_per_link) {}
+  TreeReader(const files::FileRange& file, const Skip& skip)
+      : file_(file),
+        skip_(skip),
+        file_size_(static_cast<std::int64_t>(file.size())),
+        bytes_left_(file_size_),
+        links_left_(file_size_ / min_bytes_per_link) {}
 
   Content read(hid_t file) && {
     read_group(Handle(H5Gopen2(file, "/", H5P_DEFAULT)), "", 0);
@@ -214,7 +215,7 @@ class TreeReader {
     }
   }
 
-  Tensor read_array(hid_t dataset, const std::string& path) {
+  Constant read_array(hid_t dataset, const std::string& path) {
     const std::int64_t max_ratio = max_compression_ratio(dataset, path);
     const Handle type(H5Dget_type(dataset));
     const Handle space(H5Dget_space(dataset));
@@ -233,20 +234,23 @@ class TreeReader {
             ", which is more than the file holds");
     if (max_ratio > 1) Budget::spend(&Limits::file, bytes, "what the arrays unpack to");
 
-    const std::shared_ptr<std::byte> memory = slabs_.allocate(bytes);
-    Tensor tensor = Tensor::view(element->dtype, shape, memory.get(), memory);
+    // Only a dataset that is stored in one piece has an offset.
+    const haddr_t offset = H5Dget_offset(dataset);
+    if (offset != HADDR_UNDEF && bytes > 0 && H5Tequal(type, element->in_memory) > 0) {
+      return Constant::from_file(element->dtype, shape, file_.subrange(offset, bytes));
+    }
+    Tensor tensor = Tensor::uninitialized(element->dtype, shape);
     if (tensor.size() == 0) return tensor;
     checked(
         H5Dread(dataset, element->in_memory, H5S_ALL, H5S_ALL, H5P_DEFAULT, tensor.bytes().data()));
     return tensor;
   }
 
+  const files::FileRange& file_;
   const Skip& skip_;
   std::int64_t file_size_;
   std::int64_t bytes_left_;
   std::int64_t links_left_;
-  // The slabs are small so that memory is given back as the arrays are released one by one.
-  SlabAllocator slabs_{4 << 20};
   Content content_;
 };
 
@@ -269,26 +273,18 @@ bool recognizes(const files::Path& path) {
   }
 }
 
-Content read(const files::Path& path, const Skip& skip) {
-  if (const auto image = path.use_bytes_in_memory()) return read(*image, skip);
-  return read_isolated(path.size(), [&] {
+Content read(const files::FileRange& file, const Skip& skip) {
+  // Inside a Host the reading is done by a child process, which keeps none of our descriptors.
+  const files::FileRange readable = Host::is_present() ? files::FileRange(file.content()) : file;
+  return read_isolated(file.size(), [&] {
     const LibraryLock lock;
-    const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-    // Some network file systems have no locks.
-    checked(H5Pset_file_locking(access, false, true));
-    const Handle file(H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access));
-    return TreeReader(static_cast<std::int64_t>(path.size()), skip).read(file);
-  });
-}
-
-Content read(std::span<const std::byte> image, const Skip& skip) {
-  return read_isolated(image.size(), [&] {
-    const LibraryLock lock;
-    // The cast is safe, because the image is opened read-only.
-    const Handle file(
-        H5LTopen_file_image(const_cast<std::byte*>(image.data()), image.size(),
-                            H5LT_FILE_IMAGE_DONT_COPY | H5LT_FILE_IMAGE_DONT_RELEASE));
-    return TreeReader(std::ssize(image), skip).read(file);
+    RangeDriver driver(readable);
+    try {
+      return TreeReader(readable, skip).read(Handle(driver.open()));
+    } catch (const Error&) {
+      driver.rethrow_read_error();
+      throw;
+    }
   });
 }
 

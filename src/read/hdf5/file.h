@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "base/files/path.h"
-#include "netlift/tensor.h"
+#include "graph/constant.h"
 
-// Reads an HDF5 file into memory through libhdf5, treating the file as untrusted.
+// Reads an HDF5 file through libhdf5, treating the file as untrusted.
 
 namespace netlift::hdf5 {
 
@@ -21,8 +19,8 @@ using Attributes = std::map<std::string, std::vector<std::string>>;
 struct Content {
   /// Each group's attributes, by the group's path.
   std::map<std::string, Attributes> groups;
-  /// Each dataset by its path. The tensor is absent if the dataset does not hold numbers.
-  std::map<std::string, Tensor> arrays;
+  /// Each dataset by its path. The constant is absent if the dataset does not hold numbers.
+  std::map<std::string, Constant> arrays;
 
   /// The first string of an attribute, or "" if there is none.
   std::string attribute(const std::string& group, const std::string& name) const;
@@ -35,11 +33,10 @@ using Skip = std::function<bool(const std::string& path, const Attributes& of_pa
 /// True if the file has HDF5's signature.
 bool recognizes(const files::Path& path);
 
-/// Reads a file, or the bytes of one. Anything that would make libhdf5 open another file is refused
-/// as unsupported: soft and external links, external storage and filter plugins. A damaged file is
-/// a bad_model.
-Content read(const files::Path& path, const Skip& skip = {});
-Content read(std::span<const std::byte> image, const Skip& skip = {});
+/// Reads a file. A large array that is stored uncompressed and in one piece stays in the file.
+/// Anything that would make libhdf5 open another file is refused as unsupported: soft and external
+/// links, external storage and filter plugins. A damaged file is a bad_model.
+Content read(const files::FileRange& file, const Skip& skip = {});
 
 /// The two parts with a slash between them, unless one is empty.
 std::string join_path(const std::string& folder, const std::string& name);

@@ -47,7 +47,7 @@ struct ContentSender {
     number(std::ssize(value.arrays));
     for (const auto& [path, array] : value.arrays) {
       string(path);
-      tensor(array);
+      tensor(array ? array.tensor() : Tensor());
     }
   }
 
@@ -93,8 +93,8 @@ struct ContentReceiver {
       }
     }
     for (std::int64_t arrays = number(); arrays > 0; --arrays) {
-      Tensor& array = value.arrays[string()];
-      array = tensor();
+      Constant& array = value.arrays[string()];
+      if (Tensor values = tensor()) array = std::move(values);
     }
     return value;
   }

@@ -2,10 +2,8 @@
 
 #include <charconv>
 
-#include "base/budget.h"
 #include "base/fail.h"
 #include "base/files/model_file.h"
-#include "read/protobuf/parse.h"
 #include "tensor/extents.h"
 
 namespace netlift::onnx {
@@ -25,8 +23,8 @@ std::int64_t byte_count(const std::map<std::string, std::string>& entries, const
 
 }  // namespace
 
-Tensor read_external(const files::Path& model, const std::map<std::string, std::string>& entries,
-                     DType dtype, std::vector<std::int64_t> shape) {
+Constant read_external(const files::Path& model, const std::map<std::string, std::string>& entries,
+                       DType dtype, std::vector<std::int64_t> shape) {
   require(entries.contains("location"), "the external data has no location");
   const std::string& location = entries.at("location");
   const files::Path path = files::companion(model, location);
@@ -41,13 +39,7 @@ Tensor read_external(const files::Path& model, const std::map<std::string, std::
   const auto size = static_cast<std::int64_t>(path.size());
   require(offset <= size - length, "\"", location, "\" has ", size, " bytes, too few for ", length,
           " at offset ", offset, "; it may be cut short, or a Git LFS pointer");
-
-  // Checks the memory limit before anything is allocated.
-  Budget::account_for(length);
-  std::string bytes(length, '\0');
-  require(bool(path.open()->seekg(offset).read(bytes.data(), length)), ErrorKind::io,
-          "cannot read \"", location, "\"");
-  return protobuf::adopt_bytes(dtype, std::move(shape), std::move(bytes));
+  return Constant::from_file(dtype, std::move(shape), path.content().subrange(offset, length));
 }
 
 }  // namespace netlift::onnx

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "base/files/path.h"
-#include "netlift/tensor.h"
+#include "graph/constant.h"
 
 namespace netlift::onnx {
 
-/// Reads a tensor that a model keeps in another file. `entries` give its "location", and perhaps
+/// A tensor that a model keeps in another file. `entries` give its "location", and perhaps
 /// its "offset" and "length". Fails if the file lies outside the model's folder.
-Tensor read_external(const files::Path& model, const std::map<std::string, std::string>& entries,
-                     DType dtype, std::vector<std::int64_t> shape);
+Constant read_external(const files::Path& model, const std::map<std::string, std::string>& entries,
+                       DType dtype, std::vector<std::int64_t> shape);
 
 }  // namespace netlift::onnx

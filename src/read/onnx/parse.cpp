@@ -133,8 +133,9 @@ std::int64_t default_domain_opset(
 // limit on nesting.
 class ProtoConverter {
  public:
-  ProtoConverter(const files::Path& model, std::int64_t ir_version)
-      : model_(model), ir_version_(ir_version) {}
+  ProtoConverter(const files::Path& model, const protobuf::LargeFields& large_fields,
+                 std::int64_t ir_version)
+      : model_(model), large_fields_(large_fields), ir_version_(ir_version) {}
 
   void require_known_fields(const auto& message) const {
     if (ir_version_ <= newest_ir_version || message.unknown_fields().empty()) return;
@@ -179,15 +180,26 @@ class ProtoConverter {
   }
 
  private:
-  Tensor tensor(schema::Tensor& stored) const {
+  // Like ONNX Runtime, this prefers raw_data to the typed fields.
+  Constant embedded_tensor(schema::Tensor& stored, DType dtype) const {
+    const bool has_floats = dtype == DType::float32 || dtype == DType::complex64;
+    std::uint64_t in_file = stored.raw_data_in_file();
+    if (in_file == 0 && has_floats && stored.raw_data().empty()) {
+      in_file = stored.float_data_in_file();
+    }
+    std::vector<std::int64_t> shape = vector_of(stored.dims());
+    if (in_file != 0)
+      return Constant::from_file(dtype, std::move(shape), large_fields_.at(in_file));
+    return protobuf::adopt_bytes(dtype, std::move(shape), take_bytes(stored, dtype));
+  }
+
+  Constant tensor(schema::Tensor& stored) const {
     return with_context(text("tensor \"", stored.name(), "\""), [&] {
       require_known_fields(stored);
       require(!stored.has_segment(), ErrorKind::unsupported,
               "a tensor that is stored in segments is not supported");
       const DType dtype = dtype_from(stored.data_type());
-      if (stored.data_location() != schema::Tensor::EXTERNAL) {
-        return protobuf::adopt_bytes(dtype, vector_of(stored.dims()), take_bytes(stored, dtype));
-      }
+      if (stored.data_location() != schema::Tensor::EXTERNAL) return embedded_tensor(stored, dtype);
       std::map<std::string, std::string> entries;
       for (const auto& entry : stored.external_data()) entries[entry.key()] = entry.value();
       return read_external(model_, entries, dtype, vector_of(stored.dims()));
@@ -197,15 +209,15 @@ class ProtoConverter {
   Attribute constant(schema::Tensor& stored) const {
     if (!find_dtype(stored.data_type()))
       return UnsupportedValue{unsupported_type_message(stored.data_type())};
-    return Constant(tensor(stored));
+    return tensor(stored);
   }
 
   Attribute constant(schema::SparseTensor& stored) const {
     require_known_fields(stored);
     const int type = stored.values().data_type();
     if (!find_dtype(type)) return UnsupportedValue{unsupported_type_message(type)};
-    return Constant(densify(tensor(*stored.mutable_values()), tensor(*stored.mutable_indices()),
-                            vector_of(stored.dims())));
+    return Constant(densify(tensor(*stored.mutable_values()).tensor(),
+                            tensor(*stored.mutable_indices()).tensor(), vector_of(stored.dims())));
   }
 
   Attribute attribute(schema::Attribute& stored) const {
@@ -249,6 +261,7 @@ class ProtoConverter {
   }
 
   const files::Path& model_;
+  const protobuf::LargeFields& large_fields_;
   std::int64_t ir_version_;
 };
 
@@ -256,7 +269,8 @@ class ProtoConverter {
 
 ModelDef parse_model(const files::Path& path) {
   schema::Model stored;
-  protobuf::parse_file(path, "ONNX model", protobuf::onnx_schema, stored);
+  protobuf::LargeFields large_fields;
+  protobuf::parse_file(path, "ONNX model", protobuf::onnx_schema, stored, &large_fields);
   require(stored.has_graph() && stored.opset_import_size() > 0,
           "the ONNX model lacks its graph or its opset; it may be cut short");
   // The text parser drops unknown fields without a trace, so they could not be checked.
@@ -264,7 +278,7 @@ ModelDef parse_model(const files::Path& path) {
               protobuf::first_text_field(protobuf::start_of(path)).empty(),
           ErrorKind::unsupported, "a model of IR version ", stored.ir_version(),
           " is read only in the binary encoding");
-  const ProtoConverter converter(path, stored.ir_version());
+  const ProtoConverter converter(path, large_fields, stored.ir_version());
   converter.require_known_fields(stored);
   ModelDef model{stored.producer_name(), default_domain_opset(stored.opset_import()),
                  converter.graph(*stored.mutable_graph())};

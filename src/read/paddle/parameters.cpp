@@ -1,6 +1,7 @@
 #include "read/paddle/parameters.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error_context.h"
 #include "base/files/model_file.h"
@@ -10,64 +11,44 @@
 namespace netlift::paddle {
 namespace {
 
-using Parameters = std::map<std::string, Tensor>;
+using Parameters = std::map<std::string, Constant>;
 
 // Reads a parameter file, which holds tensors one after another, without names or an index.
 class ParameterFile {
  public:
-  explicit ParameterFile(const files::Path& path) : file_(path.open()), left_(path.size()) {}
+  explicit ParameterFile(const files::Path& path) : file_(path.content()) {}
 
-  std::uint64_t bytes_left() const { return left_; }
+  std::uint64_t bytes_left() const { return file_.size() - position_; }
 
-  Tensor next(const Declaration& declared) {
+  Constant next(const Declaration& declared) {
     require(number<std::uint32_t>() == 0, "this is not a tensor that PaddlePaddle saved");
     // The LoD, which says where sequences end, means nothing for a parameter.
-    for (auto levels = number<std::uint64_t>(); levels > 0; --levels)
-      bytes(number<std::uint64_t>());
+    for (auto levels = number<std::uint64_t>(); levels > 0; --levels) take(number<std::uint64_t>());
     require(number<std::uint32_t>() == 0, "this is not a tensor that PaddlePaddle saved");
-    const auto [dtype, shape] = parse_tensor_type(bytes(number<std::uint32_t>()));
+    const auto [dtype, shape] = parse_tensor_type(take(number<std::uint32_t>()).string());
     require(dtype == declared.dtype && shape.is_fixed() && may_equal(shape, declared.shape),
             "the program expects ", declared.dtype, " ", declared.shape, " but the file holds ",
             dtype, " ", shape);
     check_limits(dtype, shape.sizes());
-    claim(product(shape.sizes()) * size_of(dtype));
-    // Any byte but 0 is true, and only 1 is a valid bool.
-    const bool is_bool = dtype == DType::boolean;
-    Tensor tensor = Tensor::uninitialized(is_bool ? DType::uint8 : dtype, shape.sizes());
-    read(tensor.bytes().data(), tensor.bytes().size());
-    return is_bool ? tensor.cast(dtype) : tensor;
+    return Constant::from_file(dtype, shape.sizes(), take(product(shape.sizes()) * size_of(dtype)));
   }
 
  private:
-  // Checks that so many bytes are left before anything is allocated for them.
-  void claim(std::uint64_t count) {
-    require(count <= left_, "the file is cut short: ", count, " more bytes are needed but ", left_,
-            " are left");
-    left_ -= count;
-  }
-
-  void read(void* into, std::size_t count) {
-    file_->read(static_cast<char*>(into), static_cast<std::streamsize>(count));
-    require(file_->good(), ErrorKind::io, "the file cannot be read");
+  files::FileRange take(std::uint64_t count) {
+    require(count <= bytes_left(), "the file is cut short: ", count, " more bytes are needed but ",
+            bytes_left(), " are left");
+    return file_.subrange(std::exchange(position_, position_ + count), count);
   }
 
   template <class T>
   T number() {
     T value{};
-    claim(sizeof value);
-    read(&value, sizeof value);
+    take(sizeof value).read(0, std::as_writable_bytes(std::span(&value, 1)));
     return value;
   }
 
-  std::string bytes(std::uint64_t count) {
-    claim(count);
-    std::string result(count, '\0');
-    read(result.data(), count);
-    return result;
-  }
-
-  std::unique_ptr<std::istream> file_;
-  std::uint64_t left_;
+  files::FileRange file_;
+  std::uint64_t position_ = 0;
 };
 
 Parameters read_file(const Program& program, const std::set<std::string>& names,

@@ -86,7 +86,7 @@ Network read(const files::Path& path, const LoadOptions& options) {
   require(!program.outputs.empty(),
           "the program has no fetch op, so it was not saved for inference; export it with "
           "paddle.jit.save or paddle.static.save_inference_model");
-  const std::map<std::string, Tensor> values =
+  const std::map<std::string, Constant> values =
       read_parameters(program, file, path.at(options.weights));
 
   OpRecorder recorder(options);
@@ -107,9 +107,9 @@ Network read(const files::Path& path, const LoadOptions& options) {
       continue;
     }
     const auto stored = values.find(initial_state_name(name));
-    const Value state = recorder.builder().add_state_input(
-        name, dtype, shape, program.states.at(name),
-        stored == values.end() ? Constant() : Constant(stored->second));
+    const Value state =
+        recorder.builder().add_state_input(name, dtype, shape, program.states.at(name),
+                                           stored == values.end() ? Constant() : stored->second);
     scope.bind(name, {recorder.builder().graph(), state});
   }
   const std::set<std::string> updated = updated_parameters(program);

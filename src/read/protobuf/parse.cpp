@@ -13,15 +13,13 @@
 #include "base/budget.h"
 #include "base/fail.h"
 #include "read/protobuf/peek.h"
+#include "read/protobuf/wire_format.h"
 #include "tensor/extents.h"
 
 namespace netlift::protobuf {
 namespace {
 
 namespace pb = google::protobuf;
-
-// The binary parser's limit on nested messages. The text parser has none unless it is given one.
-constexpr int max_nesting = 100;
 
 // Keeps the text parser's first error. Without a collector the parser logs to stderr, even about
 // the unknown fields that it was told to skip.
@@ -67,8 +65,8 @@ const pb::Descriptor& describe(Schema schema, const std::string& type, pb::Descr
 
 // The text parser needs reflection, which our lite messages lack. So text is parsed into a dynamic
 // message and serialised again as binary.
-std::string text_to_binary(pb::io::ZeroCopyInputStream& stream, std::string_view what,
-                           Schema schema, const std::string& type) {
+std::string text_to_binary(const files::FileRange& file, std::string_view what, Schema schema,
+                           const std::string& type) {
   pb::DescriptorPool pool;
   pb::DynamicMessageFactory factory;
   const std::unique_ptr<pb::Message> message(
@@ -78,29 +76,48 @@ std::string text_to_binary(pb::io::ZeroCopyInputStream& stream, std::string_view
   parser.RecordErrorsTo(&error);
   parser.AllowUnknownField(true);
   parser.AllowPartialMessage(true);
+  // The text parser has no limit on nesting unless it is given one.
   parser.SetRecursionLimit(max_nesting);
+  const std::unique_ptr<std::istream> source = file.stream();
+  pb::io::IstreamInputStream stream(source.get());
   if (!parser.Parse(&stream, message.get())) fail("the ", what, " is damaged: ", error.message);
   require(message->ByteSizeLong() < INT_MAX, ErrorKind::limit, "the ", what,
           " holds more than a protobuf's 2 GiB");
   return message->SerializePartialAsString();
 }
 
+// Building the descriptors takes about as long as parsing a file of this size, so a smaller file is
+// parsed whole.
+constexpr std::uint64_t min_filtered_bytes = 256 << 10;
+
+bool parse_binary(const files::FileRange& file, Schema schema, pb::MessageLite& message,
+                  LargeFields* large_fields) {
+  if (large_fields != nullptr && file.size() >= min_filtered_bytes) {
+    pb::DescriptorPool pool;
+    const pb::Descriptor& type = describe(schema, std::string(message.GetTypeName()), pool);
+    if (const std::optional<std::string> rest = without_large_fields(file, type, *large_fields)) {
+      Budget::account_for(std::ssize(*rest));
+      return message.ParsePartialFromString(*rest);
+    }
+  }
+  // The parsed message is about as large as the file, and exists before any tensor is counted.
+  Budget::account_for(static_cast<std::int64_t>(file.size()));
+  return message.ParsePartialFromIstream(file.stream().get());
+}
+
 }  // namespace
 
 void parse_file(const files::Path& path, std::string_view what, Schema schema,
-                pb::MessageLite& message) {
-  const std::unique_ptr<std::istream> file = path.open();
-  const std::uintmax_t size = path.size();
-  require(size < INT_MAX, ErrorKind::limit, "the ", what, " has ", size,
+                pb::MessageLite& message, LargeFields* large_fields) {
+  const files::FileRange whole = path.content();
+  require(whole.size() < INT_MAX, ErrorKind::limit, "the ", what, " has ", whole.size(),
           " bytes, but a protobuf holds under 2 GiB");
-  file->ignore(static_cast<std::streamsize>(byte_order_mark_size(path)));
-  pb::io::IstreamInputStream stream(file.get(), 1 << 16);
-  const bool is_binary = first_text_field(start_of(path)).empty();
-  // The parsed message is about as large as the file, and exists before any tensor is counted.
-  if (is_binary) Budget::account_for(static_cast<std::int64_t>(size));
-  const bool is_parsed = is_binary ? message.ParsePartialFromZeroCopyStream(&stream)
-                                   : message.ParsePartialFromString(text_to_binary(
-                                         stream, what, schema, std::string(message.GetTypeName())));
+  const std::size_t mark = byte_order_mark_size(path);
+  const files::FileRange file = whole.subrange(mark, whole.size() - mark);
+  const bool is_parsed = first_text_field(start_of(path)).empty()
+                             ? parse_binary(file, schema, message, large_fields)
+                             : message.ParsePartialFromString(text_to_binary(
+                                   file, what, schema, std::string(message.GetTypeName())));
   require(is_parsed, "the ", what, " is damaged or cut short");
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/files/path.h"
 #include "netlift/tensor.h"
+#include "read/protobuf/large_fields.h"
 
 // Each reader's .proto file lists only the fields that the reader uses, and other fields are
 // skipped. Text fields are declared as `bytes`, because protobuf logs to stderr about a `string`
@@ -22,8 +23,9 @@ struct Schema {
 };
 
 /// Fills `message` from a file in the binary or the text encoding. `what` names it in errors.
+/// If `large_fields` is given, large weights are listed there and not copied into the message.
 void parse_file(const files::Path& path, std::string_view what, Schema schema,
-                google::protobuf::MessageLite& message);
+                google::protobuf::MessageLite& message, LargeFields* large_fields = nullptr);
 
 /// A tensor that takes ownership of raw little-endian elements, without a copy. Fails unless their
 /// size matches the shape.

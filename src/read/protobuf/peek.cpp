@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "read/protobuf/wire_format.h"
+
 namespace netlift::protobuf {
 namespace {
-
-enum WireType : std::uint8_t { varint = 0, fixed64 = 1, delimited = 2, fixed32 = 5 };
 
 constexpr std::string_view spaces = " \t\r\n";
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyz_0123456789";

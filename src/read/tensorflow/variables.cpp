@@ -47,9 +47,9 @@ Variables::Variables(const ModelDef& definitions, const files::Path& index)
 
 std::optional<Constant> Variables::saved_value(const std::vector<int>& nodes) {
   for (const int node : nodes) {
-    if (const std::optional<Tensor> value =
+    if (std::optional<Constant> value =
             fatal_on_error(ErrorKind::bad_model, [&] { return saved_->read(node); }))
-      return *value;
+      return value;
   }
   return std::nullopt;
 }

@@ -17,11 +17,13 @@ class Hdf5File : public ::testing::Test {
  protected:
   using Write = std::function<void(Hdf5Writer&)>;
 
-  std::string written(const Write& write) {
+  files::FileRange written(const Write& write) {
     const std::string path = scratch / "written";
-    Hdf5Writer file(path);
-    write(file);
-    return path;
+    {
+      Hdf5Writer file(path);
+      write(file);
+    }
+    return files::Path(path).content();
   }
 
   std::string refusal_of_hdf5(const Write& write) {
@@ -42,16 +44,39 @@ TEST_F(Hdf5File, ReadsArraysAndAttributesOutsideTheSkippedGroups) {
       hdf5::read(written(write_two_groups),
                  [](const std::string& path, const auto&) { return path == "other"; });
   ASSERT_THAT(content.arrays, ElementsAre(Key("kept/array")));
-  EXPECT_TRUE(agrees(content.arrays.at("kept/array"), counting({2})));
+  EXPECT_TRUE(agrees(content.arrays.at("kept/array").tensor(), counting({2})));
   EXPECT_EQ(content.attribute("kept", "note"), "first");
 }
 
+TEST_F(Hdf5File, ALargeArrayIsFoundBehindAUserBlockAndInsideAnotherFile) {
+  const Tensor values = counting({100, 100});
+  const std::string file = written([&](Hdf5Writer& out) { out.array("array", values); }).string();
+  const files::FileRange outer =
+      files::Path(scratch.write("outer", "odd" + std::string(512, ' ') + file)).content();
+  for (const std::uint64_t start : {3, 515}) {
+    const hdf5::Content content = hdf5::read(outer.subrange(start, outer.size() - start));
+    EXPECT_TRUE(agrees(content.arrays.at("array").tensor(), values, 0));
+  }
+}
+
+TEST_F(Hdf5File, ABigEndianArrayIsConverted) {
+  const Tensor values = counting({10'000});
+  const hdf5::Content content = hdf5::read(written([&](Hdf5Writer& out) {
+    const hsize_t size = values.size();
+    const hid_t space = H5Screate_simple(1, &size, nullptr);
+    const hid_t array = H5Dcreate2(out.file(), "array", H5T_IEEE_F32BE, space, H5P_DEFAULT,
+                                   H5P_DEFAULT, H5P_DEFAULT);
+    H5Dwrite(array, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.bytes().data());
+    H5Dclose(array);
+    H5Sclose(space);
+  }));
+  EXPECT_TRUE(agrees(content.arrays.at("array").tensor(), values, 0));
+}
+
 TEST_F(Hdf5File, DamageIsABadModelWhateverTheCallersScope) {
-  const std::string content = content_of(written(write_two_groups));
+  const files::FileRange content = written(write_two_groups);
   const ErrorScope scope(ErrorKind::bad_input);
-  EXPECT_EQ(
-      kind_of([&] { hdf5::read(std::as_bytes(std::span(content).first(content.size() / 2))); }),
-      "bad_model");
+  EXPECT_EQ(kind_of([&] { hdf5::read(content.subrange(0, content.size() / 2)); }), "bad_model");
 }
 
 TEST_F(Hdf5File, AGroupThatContainsItselfIsRefused) {
@@ -72,7 +97,8 @@ TEST_F(Hdf5File, LinksAreNotFollowed) {
                 H5Lcreate_soft("/", file.file(), "layers", H5P_DEFAULT, H5P_DEFAULT);
               }),
               HasSubstr("\"layers\" is an HDF5 link"));
-  EXPECT_EQ(kind_of([&] { hdf5::read(scratch / "written"); }), "unsupported");
+  EXPECT_EQ(kind_of([&] { hdf5::read(files::Path(scratch / "written").content()); }),
+            "unsupported");
 }
 
 TEST_F(Hdf5File, ArraysMustLieInTheFileAndNeedNoPlugin) {

@@ -29,9 +29,10 @@ TEST(Compression, ReadsWhatH5pyCompressed) {
   for (const char* compression : {"gzip", "szip", "lzf"}) {
     SCOPED_TRACE(compression);
     const std::string file = repacked(compression);
-    const auto arrays = hdf5::read(std::as_bytes(std::span(file))).arrays;
-    EXPECT_TRUE(std::ranges::equal(arrays.at("squares").values<float>(), squares));
-    EXPECT_EQ(std::ranges::count(arrays.at("zeros").values<float>(), 0.0F), 32768);
+    const auto arrays =
+        hdf5::read(files::FileRange(FileContent{std::as_bytes(std::span(file))})).arrays;
+    EXPECT_TRUE(std::ranges::equal(arrays.at("squares").tensor().values<float>(), squares));
+    EXPECT_EQ(std::ranges::count(arrays.at("zeros").tensor().values<float>(), 0.0F), 32768);
   }
 }
 
@@ -48,7 +49,8 @@ TEST(Compression, RefusesSzipSettingsThatWouldOverrunItsDecoder) {
     std::string file = repacked("szip");
     // In the file they follow the filter's name, which is padded to 8 bytes.
     std::memcpy(&file[file.find("szip") + 8], settings.data(), sizeof(settings));
-    EXPECT_REFUSED(hdf5::read(std::as_bytes(std::span(file))), "compression settings");
+    EXPECT_REFUSED(hdf5::read(files::FileRange(FileContent{std::as_bytes(std::span(file))})),
+                   "compression settings");
   }
 }
 

@@ -11,12 +11,12 @@ namespace {
 
 using namespace std::string_literals;
 
-sample::Tree parsed(const std::string& content) {
+sample::Tree parsed(const std::string& content, LargeFields* large_fields = nullptr) {
   const std::string path =
       ::testing::TempDir() + ::testing::UnitTest::GetInstance()->current_test_info()->name();
   std::ofstream(path, std::ios::binary) << content;
   sample::Tree tree;
-  parse_file(path, "tree", sample_schema, tree);
+  parse_file(path, "tree", sample_schema, tree, large_fields);
   return tree;
 }
 
@@ -38,6 +38,33 @@ TEST(Parse, RefusesEndlessNesting) {
     for (int depth = 0; depth < 100'000; ++depth) content += opening;
     EXPECT_REFUSED(parsed(content), "too deep");
   }
+}
+
+TEST(Parse, LeavesLargeFieldsInTheFileAtAnyDepth) {
+  sample::Tree tree;
+  tree.set_name("oak");
+  tree.add_child()->add_child()->set_name(std::string(300'000, 'a'));
+  tree.add_child()->set_name("ash");
+  LargeFields fields;
+  // The unknown fields at the end are one of each wire type.
+  const std::string content = tree.SerializeAsString() + "\x18\x07\x21...8....\x2d.4..";
+  const sample::Tree read = parsed(content, &fields);
+  EXPECT_EQ(read.name(), "oak");
+  EXPECT_EQ(read.child(1).name(), "ash");
+  const sample::Tree& large = read.child(0).child(0);
+  EXPECT_EQ(large.name(), "");
+  EXPECT_TRUE(fields.at(large.name_in_file()).string() == std::string(300'000, 'a'));
+  EXPECT_REFUSED(fields.at(2), "damaged");
+  EXPECT_REFUSED(parsed(content.substr(0, 299'000), &fields), "damaged or cut short");
+}
+
+TEST(Parse, TheLastOfTwoValuesWinsEvenOverALargeOne) {
+  sample::Tree tree;
+  tree.set_name(std::string(300'000, 'a'));
+  LargeFields fields;
+  const sample::Tree read = parsed(tree.SerializeAsString() + "\x0a\x03oak", &fields);
+  EXPECT_EQ(read.name(), "oak");
+  EXPECT_EQ(read.name_in_file(), 0);
 }
 
 TEST(Parse, AdoptsBytesOnlyIfTheyFillTheShape) {

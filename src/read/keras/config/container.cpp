@@ -28,8 +28,7 @@ std::string version_in(const std::string& metadata) {
 
 std::string read_json(const files::ZipArchive& archive, const char* name) {
   check_json_size(archive.size_of(name));
-  const FileContent content = archive.read(name);
-  return {reinterpret_cast<const char*>(content.bytes.data()), content.bytes.size()};
+  return archive.read(name).string();
 }
 
 // The optimizer's state is often twice the size of the weights, and inference does not need it. In
@@ -47,7 +46,7 @@ Container open_archive(const files::Path& path) {
   require(!archive.has("model.weights.npz"), ErrorKind::unsupported,
           "the archive keeps its weights as model.weights.npz; save it with weights_format=\"h5\"");
   if (archive.has(weights_name))
-    container.weights = hdf5::read(archive.read(weights_name).bytes, is_optimizer_state);
+    container.weights = hdf5::read(archive.read(weights_name), is_optimizer_state);
   return container;
 }
 
@@ -57,13 +56,13 @@ Container open_folder(const files::Path& folder) {
     container.keras_version = version_in(read_json(folder / metadata_name));
   }
   if ((folder / weights_name).is_file()) {
-    container.weights = hdf5::read(folder / weights_name, is_optimizer_state);
+    container.weights = hdf5::read((folder / weights_name).content(), is_optimizer_state);
   }
   return container;
 }
 
 Container open_hdf5(const files::Path& path) {
-  hdf5::Content content = hdf5::read(path, is_optimizer_state);
+  hdf5::Content content = hdf5::read(path.content(), is_optimizer_state);
   const auto attribute = [&](const std::string& name) {
     const std::string own = content.attribute("", name);
     return own.empty() ? content.attribute("model_weights", name) : own;

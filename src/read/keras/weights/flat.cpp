@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "base/fail.h"
 #include "read/keras/weights/source.h"
@@ -7,8 +6,6 @@
 
 namespace netlift::keras {
 namespace {
-
-static_assert(std::endian::native == std::endian::little);
 
 // TensorFlow 1.13 orders weights as standalone Keras does, but writes the same version number as
 // 1.14. Only this class name gives it away.
@@ -38,14 +35,15 @@ class FlatSource : public WeightSource {
     if (!is_order_known_ || std::ranges::any_of(slots, is_from_tensorflow_1_13)) {
       require_one_order(model);
     }
-    const std::unique_ptr<std::istream> file = path_.open();
+    const files::FileRange file = path_.content();
+    std::uint64_t offset = 0;
     for (const auto& [layer, weight] : slots) {
-      Tensor values = Tensor::uninitialized(DType::float32, weight->shape);
-      require(bool(file->read(reinterpret_cast<char*>(values.bytes().data()),
-                              std::ssize(values.bytes()))),
-              ErrorKind::io, "cannot read ", path_.string());
-      weight->source = {.values =
-                            weight->dtype == DType::float32 ? values : values.cast(weight->dtype)};
+      const std::uint64_t size = product(weight->shape) * sizeof(float);
+      const Constant values =
+          Constant::from_file(DType::float32, weight->shape, file.subrange(offset, size));
+      offset += size;
+      weight->source = {
+          .values = weight->dtype == DType::float32 ? values : values.tensor().cast(weight->dtype)};
     }
   }
 

@@ -85,11 +85,11 @@ class WeightsH5Source : public WeightSource {
  public:
   WeightsH5Source(const hdf5::Content& content, const Layer& model, int major_version) {
     const Renumbering renumbered(content, model);
-    for (const auto& [raw_path, tensor] : content.arrays) {
+    for (const auto& [raw_path, values] : content.arrays) {
       std::string path = normalize_path(raw_path);
       if (major_version == 2) path = renumbered(path);
-      if (!tensor || !path.starts_with("layers/") || !folder_of(path).ends_with("/vars")) continue;
-      groups_[folder_of(folder_of(path))].push_back({path, tensor});
+      if (!values || !path.starts_with("layers/") || !folder_of(path).ends_with("/vars")) continue;
+      groups_[folder_of(folder_of(path))].push_back({path, values});
     }
     for (auto& [path, arrays] : groups_) {
       // The arrays are sorted as text. Sorting them by length too puts "10" after "9".

@@ -104,7 +104,7 @@ Checkpoint::Checkpoint(const files::Path& index) : index_(index) {
   });
 }
 
-Tensor Checkpoint::read(const std::string& key) const {
+Constant Checkpoint::read(const std::string& key) const {
   return with_context(text("the checkpoint's \"", key, "\""), [&] {
     const Entry whole = entry(key);
     return whole.slices().empty() ? read_stored(whole) : read_sliced(key, whole);
@@ -123,26 +123,17 @@ files::Path Checkpoint::shard(int number) const {
       text(".data-", five_digits(number), "-of-", five_digits(shard_count_)));
 }
 
-Tensor Checkpoint::read_bytes(const Entry& stored, DType dtype,
-                              const std::vector<std::int64_t>& shape) const {
-  check_limits(dtype, shape);
-  require(std::cmp_equal(stored.size(), product(shape) * size_of(dtype)), stored.size(),
-          " bytes do not make a tensor of ", dtype, " ", shape);
+files::FileRange Checkpoint::bytes_of(const Entry& stored) const {
   const std::string name = shard(stored.shard_id()).filename().string();
   const files::Path path = files::companion(index_, name);
   require(!path.empty(), ErrorKind::io, "its file ", name, " is missing");
-  require(stored.offset() >= 0 &&
+  require(stored.offset() >= 0 && stored.size() >= 0 &&
               std::cmp_less_equal(checked_add(stored.offset(), stored.size()), path.size()),
           "its file ", name, " is cut short");
-
-  Tensor tensor = Tensor::uninitialized(dtype, shape);
-  char* bytes = reinterpret_cast<char*>(tensor.bytes().data());
-  require(path.open()->seekg(stored.offset()).read(bytes, stored.size()).good(), ErrorKind::io,
-          "cannot read ", name);
-  return tensor;
+  return path.content().subrange(stored.offset(), stored.size());
 }
 
-void Checkpoint::verify(const Entry& stored, std::span<const std::byte> bytes) const {
+void Checkpoint::verify(const Entry& stored, const files::FileRange& bytes) const {
   require(masked_checksum(bytes) == stored.crc32c(), "its checksum does not match, so ",
           shard(stored.shard_id()).filename().string(),
           " is damaged or belongs to another checkpoint");
@@ -154,27 +145,30 @@ std::string Checkpoint::read_text(const std::string& key) const {
   return with_context(text("the checkpoint's \"", key, "\""), [&] {
     const Entry stored = entry(key);
     require(stored.size() >= 0 && stored.size() < INT_MAX, "it is damaged");
-    const Tensor bytes = read_bytes(stored, DType::uint8, {stored.size()});
-    google::protobuf::io::CodedInputStream stream(bytes.values<std::uint8_t>().data(),
-                                                  static_cast<int>(bytes.size()));
+    const FileContent content = bytes_of(stored).content();
+    google::protobuf::io::CodedInputStream stream(
+        reinterpret_cast<const std::uint8_t*>(content.bytes.data()),
+        static_cast<int>(stored.size()));
     std::uint32_t length = 0;
     std::string rest;
     require(stream.ReadVarint32(&length) && stream.ReadString(&rest, stream.BytesUntilLimit()) &&
                 rest.size() == length + sizeof(length),
             "it is damaged");
     const std::string summed = std::string(reinterpret_cast<char*>(&length), sizeof(length)) + rest;
-    verify(stored, std::as_bytes(std::span(summed)));
+    verify(stored, files::FileRange(FileContent{std::as_bytes(std::span(summed))}));
     return rest.substr(sizeof(length));
   });
 }
 
-Tensor Checkpoint::read_stored(const Entry& stored) const {
+Constant Checkpoint::read_stored(const Entry& stored) const {
   const DType dtype = dtype_from(stored.dtype());
   const std::vector<std::int64_t> shape = decode_shape(stored.shape()).sizes();
-  Tensor tensor = read_bytes(stored, dtype, shape);
-  verify(stored, tensor.bytes());
-  if (dtype != DType::boolean) return tensor;
-  return Tensor::view(DType::uint8, shape, tensor.bytes().data()).cast(dtype);
+  check_limits(dtype, shape);
+  require(std::cmp_equal(stored.size(), product(shape) * size_of(dtype)), stored.size(),
+          " bytes do not make a tensor of ", dtype, " ", shape);
+  const files::FileRange bytes = bytes_of(stored);
+  verify(stored, bytes);
+  return Constant::from_file(dtype, shape, bytes);
 }
 
 Tensor Checkpoint::read_sliced(const std::string& key, const Entry& whole) const {
@@ -183,7 +177,7 @@ Tensor Checkpoint::read_sliced(const std::string& key, const Entry& whole) const
   std::int64_t elements = 0;
   check_limits(dtype_from(whole.dtype()), shape);
   for (const Entry::Slice& slice : whole.slices()) {
-    const Tensor part = read_stored(entry(slice_key(key, slice)));
+    const Tensor part = read_stored(entry(slice_key(key, slice))).tensor();
     require(part.dtype() == dtype_from(whole.dtype()) && part.rank() == std::ssize(shape) &&
                 slice.extent_size() == part.rank(),
             "a slice is of another type than the whole");

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 
 #include "base/files/path.h"
-#include "netlift/tensor.h"
+#include "graph/constant.h"
 
 namespace netlift::tensorflow {
 
@@ -24,16 +23,15 @@ class Checkpoint {
 
   bool contains(const std::string& key) const { return entries_.contains(key); }
   /// Reads a whole tensor, even one that is stored in slices, and verifies its checksums.
-  Tensor read(const std::string& key) const;
+  Constant read(const std::string& key) const;
   /// The same for a scalar string.
   std::string read_text(const std::string& key) const;
 
  private:
   schema::CheckpointEntry entry(const std::string& key) const;
-  Tensor read_bytes(const schema::CheckpointEntry& stored, DType dtype,
-                    const std::vector<std::int64_t>& shape) const;
-  void verify(const schema::CheckpointEntry& stored, std::span<const std::byte> bytes) const;
-  Tensor read_stored(const schema::CheckpointEntry& stored) const;
+  files::FileRange bytes_of(const schema::CheckpointEntry& stored) const;
+  void verify(const schema::CheckpointEntry& stored, const files::FileRange& bytes) const;
+  Constant read_stored(const schema::CheckpointEntry& stored) const;
   Tensor read_sliced(const std::string& key, const schema::CheckpointEntry& whole) const;
   files::Path shard(int number) const;
 

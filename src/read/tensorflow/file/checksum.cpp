@@ -1,8 +1,15 @@
 #include "read/tensorflow/file/checksum.h"
 
+#ifdef __x86_64__
+#include <nmmintrin.h>
+#endif
+
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
+#include <span>
+#include <vector>
 
 namespace netlift::tensorflow {
 namespace {
@@ -24,10 +31,23 @@ constexpr auto remainders = [] {
   return rows;
 }();
 
-}  // namespace
+#ifdef __x86_64__
+// Takes all the whole words off `bytes`, several times faster than the tables can.
+[[gnu::target("sse4.2")]] std::uint32_t extend_by_instruction(std::uint64_t sum,
+                                                              std::span<const std::byte>& bytes) {
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), 8);
+    sum = _mm_crc32_u64(sum, word);
+  }
+  return static_cast<std::uint32_t>(sum);
+}
+#endif
 
-std::uint32_t masked_checksum(std::span<const std::byte> bytes) {
-  std::uint32_t sum = ~0U;
+std::uint32_t extend_crc(std::uint32_t sum, std::span<const std::byte> bytes) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("sse4.2")) sum = extend_by_instruction(sum, bytes);
+#endif
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
     std::uint64_t word = 0;
     std::memcpy(&word, bytes.data(), 8);
@@ -38,6 +58,19 @@ std::uint32_t masked_checksum(std::span<const std::byte> bytes) {
   }
   for (const std::byte byte : bytes) {
     sum = remainders[0][(sum ^ std::to_integer<std::uint32_t>(byte)) % 256] ^ sum / 256;
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::uint32_t masked_checksum(const files::FileRange& bytes) {
+  std::uint32_t sum = ~0U;
+  std::vector<std::byte> buffer(std::min<std::uint64_t>(bytes.size(), 256 << 10));
+  for (std::uint64_t offset = 0; offset < bytes.size(); offset += buffer.size()) {
+    buffer.resize(std::min<std::uint64_t>(buffer.size(), bytes.size() - offset));
+    bytes.read(offset, buffer);
+    sum = extend_crc(sum, buffer);
   }
   return std::rotr(~sum, 15) + mask_offset;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <span>
+
+#include "base/files/file_range.h"
 
 namespace netlift::tensorflow {
 
 /// CRC-32C, rotated and offset as a checkpoint stores it. LevelDB does not export its own.
-std::uint32_t masked_checksum(std::span<const std::byte> bytes);
+std::uint32_t masked_checksum(const files::FileRange& bytes);
 
 }  // namespace netlift::tensorflow

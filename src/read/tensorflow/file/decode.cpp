@@ -84,8 +84,9 @@ std::string tags_of(const schema::MetaGraph& meta) {
   return joined;
 }
 
-void decode_meta_graph(schema::MetaGraph& meta, ModelDef& definitions) {
-  decode_graph(*meta.mutable_graph_def(), described_outputs(meta), definitions);
+void decode_meta_graph(schema::MetaGraph& meta, const protobuf::LargeFields& large_fields,
+                       ModelDef& definitions) {
+  decode_graph(*meta.mutable_graph_def(), large_fields, described_outputs(meta), definitions);
   decode_objects(meta.object_graph_def(), definitions);
   definitions.version = meta.meta_info_def().tensorflow_version();
   definitions.tags = tags_of(meta);
@@ -135,19 +136,23 @@ schema::MetaGraph& choose_graph(schema::SavedModel& model, const std::string& si
 
 std::unique_ptr<ModelDef> decode(const ModelFiles& model, const std::string& signature) {
   auto definitions = std::make_unique<ModelDef>();
+  protobuf::LargeFields large_fields;
   if (model.container == Container::graph) {
     schema::Graph graph;
-    protobuf::parse_file(model.graph, "GraphDef", protobuf::tensorflow_schema, graph);
-    decode_graph(graph, {}, *definitions);
+    protobuf::parse_file(model.graph, "GraphDef", protobuf::tensorflow_schema, graph,
+                         &large_fields);
+    decode_graph(graph, large_fields, {}, *definitions);
   } else if (model.container == Container::meta_graph) {
     schema::MetaGraph meta;
-    protobuf::parse_file(model.graph, "MetaGraphDef", protobuf::tensorflow_schema, meta);
-    decode_meta_graph(meta, *definitions);
+    protobuf::parse_file(model.graph, "MetaGraphDef", protobuf::tensorflow_schema, meta,
+                         &large_fields);
+    decode_meta_graph(meta, large_fields, *definitions);
   } else {
     schema::SavedModel saved;
-    protobuf::parse_file(model.graph, "SavedModel", protobuf::tensorflow_schema, saved);
+    protobuf::parse_file(model.graph, "SavedModel", protobuf::tensorflow_schema, saved,
+                         &large_fields);
     schema::MetaGraph& meta = choose_graph(saved, signature);
-    decode_meta_graph(meta, *definitions);
+    decode_meta_graph(meta, large_fields, *definitions);
     definitions->main_op = main_op_of(meta);
   }
   return definitions;

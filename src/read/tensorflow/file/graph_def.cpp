@@ -41,19 +41,19 @@ Attribute decode_list(const schema::Attribute::List& list) {
 }
 
 // A constant that cannot be decoded is an error only if an output needs it.
-Attribute decode_literal(schema::Tensor& tensor) {
+Attribute decode_literal(schema::Tensor& tensor, const protobuf::LargeFields& large_fields) {
   Attribute result{.kind = Kind::tensor};
   result.texts.assign(tensor.string_val().begin(), tensor.string_val().end());
   try {
     const ErrorScope damaged_file(ErrorKind::bad_model);
-    result.tensor = decode_tensor(tensor);
+    result.tensor = decode_tensor(tensor, large_fields);
   } catch (const Error& error) {
     result.error = error;
   }
   return result;
 }
 
-Attribute decode_value(StoredValue& value) {
+Attribute decode_value(StoredValue& value, const protobuf::LargeFields& large_fields) {
   switch (value.kind_case()) {
     case StoredValue::kList: return decode_list(value.list());
     case StoredValue::kS: return {.kind = Kind::text, .texts = {value.s()}};
@@ -62,7 +62,7 @@ Attribute decode_value(StoredValue& value) {
     case StoredValue::kB: return {.kind = Kind::flag, .integers = {value.b()}};
     case StoredValue::kType: return {.kind = Kind::type, .integers = {value.type()}};
     case StoredValue::kShape: return {.kind = Kind::shape, .shapes = {decode_shape(value.shape())}};
-    case StoredValue::kTensor: return decode_literal(*value.mutable_tensor());
+    case StoredValue::kTensor: return decode_literal(*value.mutable_tensor(), large_fields);
     case StoredValue::kFunc: return {.kind = Kind::function, .texts = {value.func().name()}};
     default: return {};
   }
@@ -110,7 +110,8 @@ class FunctionEdges {
 };
 
 template <class FindEdge>
-void decode_nodes(Nodes& nodes, Body& body, FindEdge&& find_edge) {
+void decode_nodes(Nodes& nodes, const protobuf::LargeFields& large_fields, Body& body,
+                  FindEdge&& find_edge) {
   std::size_t next = body.nodes.size();
   for (const schema::Node& node : nodes) add_named(body, node.name(), node.op());
   for (schema::Node& source : nodes) {
@@ -124,7 +125,7 @@ void decode_nodes(Nodes& nodes, Body& body, FindEdge&& find_edge) {
                           [](Edge edge) { return !edge.is_control(); });
     node.attributes.reserve(source.attr_size());
     for (schema::Attribute& attribute : *source.mutable_attr()) {
-      node.attributes.push_back(decode_value(*attribute.mutable_value()));
+      node.attributes.push_back(decode_value(*attribute.mutable_value(), large_fields));
       node.attributes.back().name = attribute.key();
     }
   }
@@ -138,8 +139,8 @@ bool may_have_effect(const std::string& op) {
          op == "Assert";
 }
 
-void decode_function(schema::Function& source, const OutputNames& described,
-                     ModelDef& definitions) {
+void decode_function(schema::Function& source, const protobuf::LargeFields& large_fields,
+                     const OutputNames& described, ModelDef& definitions) {
   Function& function = definitions.functions.at(source.signature().name());
   Body& body = function.body;
   Region& region = function.region;
@@ -148,7 +149,7 @@ void decode_function(schema::Function& source, const OutputNames& described,
     region.parameters.push_back({add_named(body, argument.name(), "_Arg")});
   }
   FunctionEdges find_edge(body, described);
-  decode_nodes(*source.mutable_node_def(), body, find_edge);
+  decode_nodes(*source.mutable_node_def(), large_fields, body, find_edge);
   const auto add = [&](const std::string& name, std::vector<Edge>& edges) {
     const std::optional<Edge> edge = find_edge(name);
     if (edge) edges.push_back(*edge);
@@ -170,13 +171,14 @@ void decode_function(schema::Function& source, const OutputNames& described,
 
 }  // namespace
 
-void decode_graph(schema::Graph& graph, OutputNames described, ModelDef& definitions) {
+void decode_graph(schema::Graph& graph, const protobuf::LargeFields& large_fields,
+                  OutputNames described, ModelDef& definitions) {
   require(graph.node_size() > 0, "the graph has no nodes");
   require(graph.versions().min_consumer() <= newest_graph_version, ErrorKind::unsupported,
           "the graph needs version ", graph.versions().min_consumer(),
           " of TensorFlow's format, and netlift knows ", newest_graph_version);
   definitions.producer = graph.versions().producer();
-  decode_nodes(*graph.mutable_node(), definitions.body,
+  decode_nodes(*graph.mutable_node(), large_fields, definitions.body,
                [&](const std::string& name) { return definitions.body.find(name); });
   // A function may call a later one by its name, as if it were an op.
   std::vector<schema::Function*> sources;
@@ -187,7 +189,8 @@ void decode_graph(schema::Graph& graph, OutputNames described, ModelDef& definit
     std::vector<std::string>& names = described[head.name()] = {};
     for (const schema::Head::Output& output : head.output_arg()) names.push_back(output.name());
   }
-  for (schema::Function* source : sources) decode_function(*source, described, definitions);
+  for (schema::Function* source : sources)
+    decode_function(*source, large_fields, described, definitions);
 }
 
 }  // namespace netlift::tensorflow

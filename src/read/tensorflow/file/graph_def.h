@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "read/protobuf/large_fields.h"
 #include "read/tensorflow/file/definitions.h"
 
 namespace netlift::tensorflow {
@@ -17,6 +18,7 @@ class Graph;
 using OutputNames = std::map<std::string, std::vector<std::string>>;
 
 /// Fills in the main graph and the functions. It moves the weights out of `graph`.
-void decode_graph(schema::Graph& graph, OutputNames described, ModelDef& definitions);
+void decode_graph(schema::Graph& graph, const protobuf::LargeFields& large_fields,
+                  OutputNames described, ModelDef& definitions);
 
 }  // namespace netlift::tensorflow

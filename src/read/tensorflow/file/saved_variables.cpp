@@ -110,12 +110,12 @@ std::optional<SavedVariables::Source> SavedVariables::source_of(int node) {
   return std::nullopt;
 }
 
-std::optional<Tensor> SavedVariables::read(int node) {
+std::optional<Constant> SavedVariables::read(int node) {
   const std::optional<Source> source = source_of(node);
   if (!source) return std::nullopt;
-  Tensor& whole = tensors_[source->key];
+  Constant& whole = tensors_[source->key];
   if (!whole) whole = checkpoint_.read(source->key);
-  return source->slice.empty() ? whole : part_of(whole, source->slice);
+  return source->slice.empty() ? whole : part_of(whole.tensor(), source->slice);
 }
 
 }  // namespace netlift::tensorflow

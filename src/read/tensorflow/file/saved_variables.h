@@ -17,7 +17,7 @@ class SavedVariables {
 
   bool contains(int node) { return source_of(node).has_value(); }
   /// The value of the variable that is this node of the graph, if the checkpoint has one.
-  std::optional<Tensor> read(int node);
+  std::optional<Constant> read(int node);
 
  private:
   struct Source {
@@ -34,7 +34,7 @@ class SavedVariables {
   Checkpoint checkpoint_;
   std::map<int, Source> sources_;
   std::optional<std::map<int, std::string>> object_keys_;
-  std::map<std::string, Tensor> tensors_;
+  std::map<std::string, Constant> tensors_;
   std::set<const Body*> traced_;
 };
 

@@ -101,10 +101,13 @@ Shape decode_shape(const schema::Shape& shape) {
   return dims;
 }
 
-Constant decode_tensor(schema::Tensor& tensor) {
+Constant decode_tensor(schema::Tensor& tensor, const protobuf::LargeFields& large_fields) {
   const DType dtype = dtype_from(tensor.dtype());
   const std::vector<std::int64_t> shape = decode_shape(tensor.tensor_shape()).sizes();
   check_limits(dtype, shape);
+  if (tensor.tensor_content_in_file() != 0) {
+    return Constant::from_file(dtype, shape, large_fields.at(tensor.tensor_content_in_file()));
+  }
   if (!tensor.tensor_content().empty()) {
     return protobuf::adopt_bytes(dtype, shape, std::move(*tensor.mutable_tensor_content()));
   }
