@@ -4,18 +4,20 @@
 #include <map>
 #include <optional>
 
-#include "graph/graph.h"
+#include "graph/network.h"
 
 namespace netlift {
 
-/// Multiply-adds with a free batch size counted as 1; unknown where another free size matters.
+/// The multiply-adds of one run, with a free batch size counted as 1. An If costs as much as its
+/// dearer branch, and a loop as much as all its iterations. A count is unknown if it depends on
+/// another free size, or on a number of iterations that only a run can tell.
 struct Cost {
-  /// Of the nodes that the outputs need.
+  /// For the nodes that the outputs need.
   std::optional<std::int64_t> total = 0;
-  /// Of every layer that has nodes.
+  /// For each layer that has nodes, whether the outputs need it or not.
   std::map<const Origin*, std::optional<std::int64_t>> by_origin;
 };
 
-Cost cost_of(const Graph& graph);
+Cost cost_of(const Network& network);
 
 }  // namespace netlift

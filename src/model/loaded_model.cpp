@@ -77,7 +77,7 @@ LoadedModel::LoadedModel(std::string file_name, Network read, Precision precisio
   outputs = describe(graph, graph.outputs());
   tensors = describe(graph, tensors_in_order(network.layers));
 
-  const Cost cost = cost_of(graph);
+  const Cost cost = cost_of(network);
   for (const SourceLayer& layer : network.layers) layers.push_back(describe(graph, layer, cost));
   parameters = count_parameters(network.layers);
   macs = cost.total;

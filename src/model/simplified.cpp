@@ -1,6 +1,7 @@
 #include "model/simplified.h"
 
 #include <map>
+#include <set>
 
 #include "base/fail.h"
 #include "graph/rewrite.h"
@@ -9,7 +10,8 @@
 namespace netlift {
 namespace {
 
-// Gives every node an origin of its own, named after the layer that it came from.
+// Gives each node an origin of its own, so that it can be listed as a layer. The origin is named
+// after the layer that the node came from.
 Graph with_an_origin_for_each_node(const Graph& graph) {
   std::map<std::string, int> uses;
   for (const Port& input : graph.inputs()) uses[input.name] = 1;
@@ -22,6 +24,22 @@ Graph with_an_origin_for_each_node(const Graph& graph) {
   }));
 }
 
+// Lists the float constants that a node reads, and those inside its subgraphs. Integer constants
+// are sizes and axes.
+void add_weights(const Graph& graph, const Node& node, std::set<Constant>& listed,
+                 std::vector<SourceWeight>& weights) {
+  for (const Value input : node.inputs) {
+    if (!input || !is_float(graph.dtype(input))) continue;
+    const Constant& values = graph.fact(input).constant;
+    if (values && listed.insert(values).second) {
+      weights.push_back({text("w", weights.size()), values});
+    }
+  }
+  for (const Subgraph& subgraph : node.op.subgraphs()) {
+    for (const Node& inner : subgraph->nodes()) add_weights(*subgraph, inner, listed, weights);
+  }
+}
+
 std::vector<SourceLayer> nodes_as_layers(const Graph& graph) {
   std::vector<std::string> names(graph.value_count());
   for (const auto& [name, value] : graph.inputs()) names[value.index] = name;
@@ -30,13 +48,10 @@ std::vector<SourceLayer> nodes_as_layers(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
     SourceLayer& layer = layers.emplace_back(SourceLayer{node.origin});
     for (const Value input : node.inputs) {
-      if (!input) continue;
-      const Fact& fact = graph.fact(input);
-      if (!fact.constant) layer.inputs.push_back(names[input.index]);
-      // Integer constants are sizes and axes.
-      if (fact.constant && is_float(fact.dtype))
-        layer.weights.push_back({text("w", layer.weights.size()), fact.constant});
+      if (input && !graph.fact(input).constant) layer.inputs.push_back(names[input.index]);
     }
+    std::set<Constant> listed;
+    add_weights(graph, node, listed, layer.weights);
     for (const Value output : node.outputs) {
       const std::size_t number = layer.outputs.size();
       names[output.index] = number == 0 ? node.origin->name : text(node.origin->name, ":", number);

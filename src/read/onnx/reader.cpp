@@ -6,6 +6,7 @@
 #include "base/option.h"
 #include "compose/expression.h"
 #include "read/onnx/graph_reader.h"
+#include "read/onnx/inner_weights.h"
 #include "read/protobuf/peek.h"
 
 namespace netlift::onnx {
@@ -126,17 +127,17 @@ class MainGraphReader {
     for (const auto* names : {&node.inputs, &node.captures}) {
       for (const std::string& name : *names) add_layer_input(name, layer);
     }
+    add_inner_weights(model_, node, layer.weights);
     builder_.network().layers.push_back(std::move(layer));
   }
 
-  // Lists a node's input as one of the layer's inputs or weights, for `inspect`. Constant sizes,
-  // axes and scalars are left out, because they are not parameters.
+  // Lists a node's input as one of the layer's inputs or weights, for `inspect`.
   void add_layer_input(const std::string& name, SourceLayer& layer) {
     if (name.empty()) return;
     const Constant values = constants_.contains(name) ? scope_[name].fact().constant : Constant();
     if (!values) {
       layer.inputs.push_back(name);
-    } else if (!values.shape().empty() && values.dtype() != DType::int64) {
+    } else if (is_parameter(values)) {
       layer.weights.push_back({name, values});
     }
   }
