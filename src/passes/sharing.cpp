@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "graph/infer.h"
 #include "ops/cast.h"
 #include "ops/concat.h"
 #include "ops/gather.h"
@@ -58,22 +59,16 @@ class CommonNodes {
   }
 
  private:
-  // Small constants count as one if their contents are equal, and large ones if they are the same.
+  // Equal constants count as one value.
   Value representative(const Graph& graph, Value value) {
     if (!value || !graph.fact(value).constant) return value;
-    const Constant& constant = graph.fact(value).constant;
-    if (!constant.has_values() || product(constant.shape()) > max_traced_elements) {
-      return large_constants_.try_emplace(constant, value).first->second;
-    }
-    const Tensor tensor = constant.tensor();
-    const std::vector<std::byte> bytes(tensor.bytes().begin(), tensor.bytes().end());
-    return small_constants_.try_emplace({tensor.dtype(), tensor.shape(), bytes}, value)
+    return constants_.try_emplace(equal_.first_like(graph.fact(value).constant), value)
         .first->second;
   }
 
   std::map<std::tuple<std::string_view, Axes, Axes>, Value> nodes_;
-  std::map<std::tuple<DType, Axes, std::vector<std::byte>>, Value> small_constants_;
-  std::map<Constant, Value> large_constants_;
+  EqualConstants equal_;
+  std::map<Constant, Value> constants_;
 };
 
 // Reads each free size from the first tensor that has it. Later tensors are then no longer needed
@@ -131,6 +126,33 @@ class SizeSources {
 };
 
 }  // namespace
+
+Constant EqualConstants::first_like(const Constant& constant) {
+  if (!constant) return constant;
+  Constant& first = firsts_[constant];
+  if (!first) first = find_or_add(constant);
+  return first;
+}
+
+Constant EqualConstants::find_or_add(const Constant& constant) {
+  // Enough for the scale of a folded normalisation, which has one element for each channel.
+  constexpr std::int64_t max_compared_elements = 4096;
+  if (!constant.has_values() || constant.dtype() == DType::list) return constant;
+  if (product(constant.shape()) <= max_compared_elements) {
+    const Tensor tensor = constant.tensor();
+    std::vector<std::byte> bytes(tensor.bytes().begin(), tensor.bytes().end());
+    return by_content_.try_emplace({tensor.dtype(), tensor.shape(), std::move(bytes)}, constant)
+        .first->second;
+  }
+  const auto* folding = constant.recipe().target<FoldingRecipe>();
+  std::optional<Axes> attributes = folding != nullptr ? attributes_of(folding->op) : std::nullopt;
+  if (!attributes) return constant;
+  std::vector<Constant> sources;
+  for (const Constant& source : constant.sources()) sources.push_back(first_like(source));
+  return by_recipe_
+      .try_emplace({folding->op.name(), std::move(*attributes), std::move(sources)}, constant)
+      .first->second;
+}
 
 Graph share_repeated_work(const Graph& graph) {
   CommonNodes nodes;

@@ -22,7 +22,8 @@ struct WeightFormat {
 };
 
 /// A graph's constants in the formats that steps read, each made once and shared by all engines,
-/// branches and shapes. Any thread may ask.
+/// branches and shapes. Constants that are derived alike from one weight share their forms too. Any
+/// thread may ask.
 ///
 /// A constant that the graph does not have, such as a mask that was folded for one input shape, is
 /// made anew on each request, so that it goes when its plan does.
@@ -37,11 +38,11 @@ class WeightStore {
   Tensor get(const Constant& constant, const WeightFormat& format, const Maker& make);
 
  private:
-  void add_constants_of(const Graph& graph);
+  using Forms = std::map<WeightFormat, Tensor>;
 
   std::mutex mutex_;
   SlabAllocator slabs_{32 << 20};
-  std::map<Constant, std::map<WeightFormat, Tensor>> forms_;
+  std::map<Constant, std::shared_ptr<Forms>> forms_;
 };
 
 }  // namespace netlift::runtime
