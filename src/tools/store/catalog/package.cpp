@@ -92,8 +92,10 @@ LoadedPackage read_package(const fs::path& path, const LoadOptions& options) {
 }
 
 void add_unread_files(Package& package, const Model& model) {
-  const fs::path& folder = ModelAccess::loaded(model).source.model;
-  if (!fs::is_directory(folder)) return;
+  const DiskSource& source = ModelAccess::loaded(model).source;
+  const fs::path& folder = source.model;
+  // If the folder has been replaced since the load, these files belong to another version.
+  if (!fs::is_directory(folder) || !is_still_on_disk(source)) return;
   for (const char* member : framework_only_members) {
     add_unread(package, folder / member, text(package.files.model, '/', member));
   }
