@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
+#include "graph/ports.h"
 #include "graph/trained_metadata.h"
 #include "tensor/random.h"
 
@@ -108,11 +109,12 @@ Network NetworkBuilder::finish(const std::vector<Port>& own_outputs) && {
   for (const auto& [name, shape] : options_.shapes) {
     if (!shapes_applied_.contains(name)) find(name);
   }
+  const std::map<std::string, Value> own_values = by_name(own_outputs);
   std::set<std::string> chosen;
   for (const std::string& name : options_.outputs) {
-    const auto own = std::ranges::find(own_outputs, name, &Port::name);
+    const auto own = own_values.find(name);
     if (!chosen.insert(name).second) continue;
-    graph().add_output(name, own != own_outputs.end() ? own->value : find(name));
+    graph().add_output(name, own != own_values.end() ? own->second : find(name));
   }
   for (const auto& [name, value] : own_outputs) {
     if (const auto state = states_.extract(name)) {

@@ -17,12 +17,12 @@ struct InputScaling {
   int axis = -1;
   /// The channel to take for each position. Empty keeps their order.
   std::vector<std::int64_t> order;
-  /// Each holds one number, or one for each channel.
+  /// Both hold either one number, or one for each channel.
   std::vector<float> mean;
   std::vector<float> scale;
 };
 
-/// The model, of one input and one output, with `scaling` as its first layer. An integer input
+/// Prepends `scaling` as a layer to a model with one input and one output. An integer input
 /// other than uint16 becomes uint8, and its former dtype must be able to hold the scaled values.
 Model with_scaled_input(const Model& model, const InputScaling& scaling);
 

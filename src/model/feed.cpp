@@ -85,19 +85,11 @@ Tensor shaped(const std::string& name, const Tensor& given, const Shape& declare
 
 }  // namespace
 
-std::size_t index_of_input(const Graph& graph, std::string_view name) {
-  auto found = std::ranges::find(graph.inputs(), name, &Port::name);
-  // TensorFlow's users write a node's first output either way.
-  if (found == graph.inputs().end() && name.ends_with(":0")) {
-    found = std::ranges::find(graph.inputs(), name.substr(0, name.size() - 2), &Port::name);
-  }
-  if (found == graph.inputs().end()) {
-    fail("there is no input named \"", name, "\"", suggestion(name, input_names(graph)));
-  }
-  return found - graph.inputs().begin();
-}
-
-Feed::Feed(const Network& network) : network_(network), tensors_(network.graph.inputs().size()) {
+Feed::Feed(const Network& network)
+    : network_(network),
+      input_index_(network.graph),
+      unneeded_inputs_(network.unneeded_inputs.begin(), network.unneeded_inputs.end()),
+      tensors_(network.graph.inputs().size()) {
   std::map<std::string, Axis> first_uses;
   for (std::size_t input = 0; input < tensors_.size(); ++input) {
     const Shape& shape = network.graph.shape(network.graph.inputs()[input].value);
@@ -123,8 +115,8 @@ std::span<const Tensor> Feed::fill(std::span<const Tensor> given) {
 std::span<const Tensor> Feed::fill(std::span<const NamedTensor> given) {
   clear();
   for (const auto& [name, tensor] : given) {
-    if (std::ranges::count(network_.unneeded_inputs, name) > 0) continue;
-    Tensor& place = tensors_[index_of_input(network_.graph, name)];
+    if (unneeded_inputs_.contains(name)) continue;
+    Tensor& place = tensors_[input_index_[name]];
     require(!place, "input \"", name, "\" was given twice");
     place = tensor;
   }

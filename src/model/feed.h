@@ -1,16 +1,14 @@
 #pragma once
 
+#include <set>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "graph/network.h"
+#include "model/input_index.h"
 #include "netlift/results.h"
 
 namespace netlift {
-
-/// The position of a graph's input. Fails, and suggests a name, if there is none of this name.
-std::size_t index_of_input(const Graph& graph, std::string_view name);
 
 /// A caller's tensors for one run: checked, converted if need be, and in the graph's order.
 /// Tensors that have the graph's dtypes and ranks pass through without any allocation.
@@ -36,6 +34,8 @@ class Feed {
   void require_same_size(const Axis& a, const Axis& b) const;
 
   const Network& network_;
+  InputIndex input_index_;
+  std::set<std::string> unneeded_inputs_;
   std::vector<Tensor> tensors_;
   std::vector<std::pair<Axis, Axis>> shared_sizes_;
 };

@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/option.h"
 #include "base/text/suggestion.h"
-#include "model/feed.h"
+#include "model/input_index.h"
 #include "ops/concat.h"
 #include "ops/control_flow.h"
 #include "tensor/extents.h"
@@ -43,10 +43,11 @@ Links links_in(const Graph& graph, const std::map<std::string, std::string>& fee
     require(links.emplace(input.value, output_named(graph, output)).second, "input \"", input.name,
             "\" is fed back twice");
   };
+  const InputIndex input_index(graph);
   for (const auto& [input, output] : feedback) {
     const std::size_t star = output.find('*');
     if (input.find('*') == std::string::npos || star == std::string::npos) {
-      link(graph.inputs()[index_of_input(graph, input)], output);
+      link(graph.inputs()[input_index[input]], output);
       continue;
     }
     const std::size_t count_before = links.size();

@@ -43,6 +43,7 @@ std::vector<Port> tensors_in_order(const std::vector<SourceLayer>& layers) {
   return ports;
 }
 
+// A weight that several layers share counts once.
 std::int64_t count_parameters(const std::vector<SourceLayer>& layers) {
   std::set<Constant> counted;
   std::int64_t count = 0;
@@ -54,6 +55,7 @@ std::int64_t count_parameters(const std::vector<SourceLayer>& layers) {
   return count;
 }
 
+// False if the outputs depend on a weight of which the file gives only the shape.
 bool has_needed_weights(const Graph& graph, const std::vector<int>& uses) {
   for (Value value{0}; std::cmp_less(value.index, graph.value_count()); ++value.index) {
     const Constant& constant = graph.fact(value).constant;
@@ -76,6 +78,9 @@ LoadedModel::LoadedModel(std::string file_name, Network read, Precision precisio
   inputs = describe(graph, graph.inputs());
   outputs = describe(graph, graph.outputs());
   tensors = describe(graph, tensors_in_order(network.layers));
+  for (const auto* list : {&inputs, &outputs, &tensors}) {
+    for (const TensorInfo& tensor : *list) tensors_by_name.emplace(tensor.name, &tensor);
+  }
 
   const Cost cost = cost_of(network);
   for (const SourceLayer& layer : network.layers) layers.push_back(describe(graph, layer, cost));

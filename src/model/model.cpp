@@ -13,7 +13,7 @@ namespace {
 // What errors call a model from memory that has no name.
 constexpr const char* unnamed = "model";
 
-// A folder may end in a slash.
+// The name of a file or a folder. A folder's path may end in a slash.
 std::string last_name(const std::filesystem::path& path) {
   return (path.has_filename() ? path : path.parent_path()).filename().string();
 }
@@ -118,8 +118,9 @@ Model Model::with_feedback(const std::map<std::string, std::string>& outputs_by_
 }
 
 Tensor Model::random_input(std::string_view name, std::uint64_t seed, std::int64_t batch) const {
-  return loaded_->within_limits(
-      [&] { return netlift::random_input(loaded_->network.graph, name, seed, batch); });
+  return loaded_->within_limits([&] {
+    return RandomInputs(loaded_->network.graph).make(loaded_->input_index[name], seed, batch);
+  });
 }
 
 }  // namespace netlift

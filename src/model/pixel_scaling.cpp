@@ -32,34 +32,37 @@
 namespace netlift {
 namespace {
 
-// A whole picture of means, as Caffe's models have, is the largest constant that is looked into.
-constexpr std::int64_t most_pixel_constants = 1 << 20;
+// Larger constants are not examined. This leaves room for a whole image of means, as Caffe uses.
+constexpr std::int64_t max_pixel_constants = 1 << 20;
 
-// gain * pixel + offset.
+// The affine function gain * pixel + offset.
 struct PixelMap {
   double gain = 1;
   double offset = 0;
 
-  // The pixel that becomes 0, and how many pixel values make a step of 1.
+  // The same function written as (pixel - mean) / deviation.
   double mean() const { return -offset / gain; }
   double deviation() const { return 1 / std::abs(gain); }
 
+  // True if this is one of the usual ways to normalise pixels of 0 to 255.
   bool suits_raw_pixels() const {
     const bool divides_by_white = offset == 0 && std::abs(gain * 255.5 - 1) < 0.01;
     const bool centres = std::abs(gain - 1) < 0.01 && mean() > 64 && mean() < 192;
-    // A mean near 0 is that of values which the caller has centred already.
+    // A mean near 0 suggests that the caller has centred the values already.
     const bool standardises = deviation() > 8 && deviation() < 300 &&
                               mean() > std::max(8.0, deviation() / 3) && mean() < 256;
     return divides_by_white || centres || standardises;
   }
 };
 
-// A value that still has the scale of the pixels that it comes from.
+// What is known about a tensor that derives from the pixels and has not been normalised yet.
 struct UnscaledPixels {
-  // One for all, or one for each channel. None after arithmetic that is not of this form.
+  // The function of the pixels that the tensor holds: one for all channels, or one for each. Empty
+  // after arithmetic that is not affine.
   std::vector<PixelMap> maps;
+  // True after a gather or a slice, which may have swapped the channels.
   bool may_be_reordered = false;
-  // Such as the picture's own mean, deviation or maximum.
+  // True for a reduction of the picture, such as its mean, deviation or maximum.
   bool is_statistic = false;
 };
 
@@ -78,7 +81,7 @@ bool keeps_pixel_scale(const Op& op) {
              op);
 }
 
-// Grey is a product of the three colours with weights that add up to 1.
+// True for a conversion to grey: a product of the three colours with weights that add up to 1.
 bool turns_grey(const Graph& graph, const Node& node) {
   if (!is_op_among<ops::MatMul>(node.op)) return false;
   const Constant& weights = graph.fact(node.inputs[1]).constant;
@@ -112,7 +115,7 @@ std::vector<PixelMap> maps_after(const std::vector<PixelMap>& maps, BinaryFuncti
     return {};
   }
   const std::int64_t count = product(operand.shape());
-  if (count == 0 || count > most_pixel_constants) return {};
+  if (count == 0 || count > max_pixel_constants) return {};
   const Tensor tensor = operand.tensor();
   const ElementReader<double> numbers(tensor);
   std::vector<PixelMap> result;
@@ -140,7 +143,7 @@ class PixelTracer {
   PixelTracer(const Graph& graph, Value start, double gain)
       : graph_(graph), unscaled_{{start, {{{gain, 0}}}}} {}
 
-  // It is `inside` if every path from the start is scaled before anything else happens to it.
+  // Returns `inside` only if the pixels are normalised on every path before they are used.
   PixelScaling trace() {
     const std::vector<int> uses = count_uses(graph_);
     for (const Node& node : graph_.nodes()) {
@@ -155,7 +158,7 @@ class PixelTracer {
   }
 
  private:
-  // False if the node makes use of pixels that are not scaled.
+  // Records what the node does to the pixels in `source`. Returns false if it uses them unscaled.
   bool follow(const Node& node, Value source) {
     if (is_op_among<ops::ShapeOf>(node.op)) return true;
     if (standardises_by_itself(node)) return end_path(PixelScaling::inside);

@@ -1,17 +1,23 @@
 #include "model/profile.h"
 
 #include <algorithm>
+#include <map>
+
+#include "model/loaded_model.h"
+#include "model/random_input.h"
 
 namespace netlift {
 namespace {
 
-// A batch that is not given follows the inputs that are.
-std::int64_t batch_among(const Model& model, const std::vector<NamedTensor>& inputs) {
+using TensorsByName = std::map<std::string, Tensor>;
+
+// The batch size of the first given input whose batch is free, or else 1.
+std::int64_t batch_among(const Model& model, const TensorsByName& inputs) {
   for (const TensorInfo& input : model.inputs()) {
-    const auto given = std::ranges::find(inputs, input.name, &NamedTensor::name);
+    const auto given = inputs.find(input.name);
     if (given == inputs.end() || !input.shape || input.shape->empty()) continue;
-    if (given->tensor.rank() == std::ssize(*input.shape) && input.shape->front() == free_size) {
-      return given->tensor.shape()[0];
+    if (given->second.rank() == std::ssize(*input.shape) && input.shape->front() == free_size) {
+      return given->second.shape()[0];
     }
   }
   return 1;
@@ -39,11 +45,17 @@ std::vector<LayerTime> median_profile(Session& session, std::span<const NamedTen
 
 std::vector<NamedTensor> with_random_inputs(const Model& model, std::vector<NamedTensor> given,
                                             std::uint64_t seed, std::optional<std::int64_t> batch) {
-  const std::int64_t size = batch.value_or(batch_among(model, given));
-  for (const TensorInfo& input : model.inputs()) {
-    if (std::ranges::count(given, input.name, &NamedTensor::name) > 0) continue;
-    given.push_back({input.name, model.random_input(input.name, seed++, size)});
-  }
+  TensorsByName by_name;
+  for (const auto& [name, tensor] : given) by_name.emplace(name, tensor);
+  const std::int64_t size = batch.value_or(batch_among(model, by_name));
+  const LoadedModel& loaded = ModelAccess::loaded(model);
+  loaded.within_limits([&] {
+    const RandomInputs random(loaded.network.graph);
+    for (std::size_t position = 0; position < loaded.inputs.size(); ++position) {
+      const std::string& name = loaded.inputs[position].name;
+      if (!by_name.contains(name)) given.push_back({name, random.make(position, seed++, size)});
+    }
+  });
   return given;
 }
 

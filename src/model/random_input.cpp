@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "base/fail.h"
-#include "model/feed.h"
 #include "ops/cast.h"
 #include "ops/gather.h"
 #include "ops/shape_of.h"
@@ -14,9 +13,10 @@
 namespace netlift {
 namespace {
 
+// The count of ids for a value that is never used as an index.
 constexpr std::int64_t not_ids = std::numeric_limits<std::int64_t>::max();
 
-// The rows that the node's second input chooses among, if it looks them up.
+// If the node is a gather, the number of rows that its indices choose among.
 std::int64_t table_rows(const Graph& graph, const Node& node) {
   const auto* gather = node.op.as<ops::Gather>();
   const auto* elements = node.op.as<ops::GatherElements>();
@@ -27,7 +27,8 @@ std::int64_t table_rows(const Graph& graph, const Node& node) {
   return rows.is_number() ? rows.number() : 1;
 }
 
-// For each value, how many ids it may use so that every table that it leads to has them.
+// For each value that ends up as an index, such as a token id, the number of ids from 0 up that are
+// valid in every table that it indexes.
 std::vector<std::int64_t> id_counts(const Graph& graph) {
   std::vector<std::int64_t> counts(graph.value_count(), not_ids);
   const auto limit = [&](Value value, std::int64_t count) {
@@ -52,14 +53,15 @@ std::vector<std::int64_t> id_counts(const Graph& graph) {
 
 }  // namespace
 
-Tensor random_input(const Graph& graph, std::string_view name, std::uint64_t seed,
-                    std::int64_t batch) {
-  const Value value = graph.inputs()[index_of_input(graph, name)].value;
-  const Shape shape = fixed_by_batch(name, graph.shape(value), batch);
+RandomInputs::RandomInputs(const Graph& graph) : graph_(graph), id_counts_(id_counts(graph)) {}
 
-  const DType dtype = graph.dtype(value);
-  if (const std::int64_t ids = id_counts(graph)[value.index]; ids != not_ids) {
-    // A narrow dtype would wrap or round a large id; each of them holds 0 to 127.
+Tensor RandomInputs::make(std::size_t position, std::uint64_t seed, std::int64_t batch) const {
+  const auto& [name, value] = graph_.inputs()[position];
+  const Shape shape = fixed_by_batch(name, graph_.shape(value), batch);
+
+  const DType dtype = graph_.dtype(value);
+  if (const std::int64_t ids = id_counts_[value.index]; ids != not_ids) {
+    // A narrow dtype would wrap or round a large id. Every dtype holds 0 to 127 exactly.
     const std::int64_t held = size_of(dtype) < 4 ? 128 : 1 << 24;
     const auto count = static_cast<double>(std::min(ids, held));
     return random_tensor(DType::int64, shape.sizes(), seed, 0, count).cast(dtype);

@@ -11,6 +11,7 @@
 #include "graph/rewrite.h"
 #include "model/feed.h"
 #include "model/loaded_model.h"
+#include "model/overlap.h"
 #include "ops/random.h"
 #include "ops/unsupported.h"
 #include "runtime/engine.h"
@@ -35,16 +36,9 @@ void require_runnable(const Model& model) {
   fail(kind, message);
 }
 
-bool overlap(const Tensor& a, const Tensor& b) {
-  const auto starts_before_end = [](const Tensor& first, const Tensor& second) {
-    return std::less()(first.bytes().data(), std::to_address(second.bytes().end()));
-  };
-  return a.size() > 0 && b.size() > 0 && starts_before_end(a, b) && starts_before_end(b, a);
-}
-
 // Kernels write an output while inputs are still to be read, so an overlap would change the answer.
 void check_buffers(const Model& model, std::span<const Tensor> inputs,
-                   std::span<const Tensor> buffers) {
+                   std::span<const Tensor> buffers, OverlapFinder& overlaps) {
   require(buffers.size() == model.outputs().size(), "the model has ", model.outputs().size(),
           " outputs but buffers were given for ", buffers.size());
   for (std::size_t index = 0; index < buffers.size(); ++index) {
@@ -53,10 +47,10 @@ void check_buffers(const Model& model, std::span<const Tensor> inputs,
     require(bool(buffer), "no buffer was given for output \"", output.name, "\"");
     require(buffer.dtype() == output.dtype, "output \"", output.name, "\" is ", output.dtype,
             " but its buffer is ", buffer.dtype());
-    const auto overlaps = [&](const Tensor& other) { return overlap(buffer, other); };
-    require(std::ranges::none_of(inputs, overlaps) &&
-                std::ranges::none_of(buffers.first(index), overlaps),
-            "the buffer for output \"", output.name, "\" overlaps an input or another output");
+  }
+  if (const std::optional<std::size_t> index = overlaps.find(inputs, buffers)) {
+    fail("the buffer for output \"", model.outputs()[*index].name,
+         "\" overlaps an input or another output");
   }
 }
 
@@ -158,7 +152,7 @@ struct Session::Parts {
   }
 
   void compute_into(std::span<const Tensor> inputs, std::span<const Tensor> buffers) {
-    check_buffers(model, inputs, buffers);
+    check_buffers(model, inputs, buffers, overlaps);
     if (run_engine(inputs, buffers)) return;
     States states = reference_states;
     const std::vector<Tensor> outputs = evaluate(loaded.network.graph, inputs, states);
@@ -200,6 +194,7 @@ struct Session::Parts {
   SessionOptions session_options;
   const LoadedModel& loaded;
   Feed feed;
+  OverlapFinder overlaps;
   std::optional<runtime::Engine> engine;
   States reference_states{loaded.network.graph};
   // Shared with `with_last_given`, so that the session has one sequence of random numbers.

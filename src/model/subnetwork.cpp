@@ -1,6 +1,7 @@
 #include "model/subnetwork.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/fail.h"
 #include "graph/rewrite.h"
@@ -42,13 +43,15 @@ Value copy_subnetwork(const Network& source, Value last, Network& copy,
   std::vector<Value> inputs;
   copy.unneeded_inputs = source.unneeded_inputs;
   copy.limits = source.limits;
+  std::set<std::string> dropped;
   for (const auto& [name, value] : marked.inputs()) {
     inputs.push_back(make_input(copy.graph, name, marked.dtype(value), marked.shape(value)));
-    if (!is_needed[value.index]) copy.unneeded_inputs.push_back(name);
+    if (is_needed[value.index]) continue;
+    copy.unneeded_inputs.push_back(name);
+    dropped.insert(name);
   }
   const std::vector<Value> found = splice(copy.graph, marked, inputs);
-  copy.graph.drop_inputs(
-      [&](const Port& input) { return std::ranges::count(copy.unneeded_inputs, input.name) > 0; });
+  copy.graph.drop_inputs([&](const Port& input) { return dropped.contains(input.name); });
   auto next = found.begin() + std::ssize(source.graph.outputs());
   for (SourceLayer& layer : copy.layers) {
     for (Port& port : layer.outputs) port.value = *next++;

@@ -29,13 +29,13 @@ bool computes_in_16_bits(const Graph& graph) {
 bool has_16_bit_weights(const Model& model) {
   const LoadedModel& loaded = ModelAccess::loaded(model);
   const Graph& graph = loaded.network.graph;
-  const auto reads_one = [&](const Node& node) {
+  const auto reads_16_bit_constant = [&](const Node& node) {
     return std::ranges::any_of(node.inputs, [&](Value input) {
       return input && graph.fact(input).constant && is_16_bit_float(graph.dtype(input));
     });
   };
   return loaded.precision() == Precision::fp16 || computes_in_16_bits(graph) ||
-         std::ranges::any_of(graph.nodes(), reads_one);
+         std::ranges::any_of(graph.nodes(), reads_16_bit_constant);
 }
 
 }  // namespace netlift

@@ -3,20 +3,19 @@
 #include <algorithm>
 
 #include "base/text/format.h"
+#include "model/loaded_model.h"
 #include "tensor/extents.h"
 
 namespace netlift::pipeline {
 
 const TensorInfo* find_tensor(const Model& model, const std::string& name) {
-  for (const auto* tensors : {&model.inputs(), &model.outputs(), &model.tensors()}) {
-    const auto found = std::ranges::find(*tensors, name, &TensorInfo::name);
-    if (found != tensors->end()) return &*found;
-  }
-  return nullptr;
+  const auto& tensors = ModelAccess::loaded(model).tensors_by_name;
+  const auto found = tensors.find(name);
+  return found == tensors.end() ? nullptr : found->second;
 }
 
 bool is_input(const Model& model, const std::string& name) {
-  return std::ranges::count(model.inputs(), name, &TensorInfo::name) > 0;
+  return ModelAccess::loaded(model).input_index.contains(name);
 }
 
 std::optional<std::vector<std::int64_t>> sizes_holding(std::span<const std::int64_t> sizes,

@@ -1,6 +1,7 @@
 #include "pipeline/predict/inputs.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/error_context.h"
@@ -42,12 +43,15 @@ bool feeds_whole_model(const std::vector<OpenSource>& sources, const Model& mode
 std::vector<NamedTensor> tensors_of(std::vector<OpenSource>& sources, const Model& model,
                                     const PredictOptions& options) {
   name_by_position(sources, model.inputs(), "input", option("source", "NAME", "FILE"));
+  const std::set<std::string> unneeded(model.unneeded_inputs().begin(),
+                                       model.unneeded_inputs().end());
+  std::set<std::string> seen;
   std::vector<NamedTensor> tensors;
   for (OpenSource& source : sources) {
-    if (is_unneeded(model, source.input)) {
+    if (unneeded.contains(source.input)) {
       send_note(options,
                 text(source.name, ": not used, as the outputs do not need \"", source.input, "\""));
-    } else if (std::ranges::count(sources, source.input, &OpenSource::input) > 1) {
+    } else if (!seen.insert(source.input).second) {
       fail("data for \"", source.input, "\" was given twice");
     } else {
       tensors.push_back({source.input, tensor_of(source, model, options)});

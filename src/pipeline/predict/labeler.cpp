@@ -18,12 +18,11 @@ constexpr std::int64_t max_regression_width = 10;
 
 // The outputs that a later layer of the file reads. One may be as wide as the classes by chance.
 std::set<std::string> inner_outputs_of(const Model& model) {
+  std::set<std::string> read;
+  for (const Layer& layer : model.layers()) read.insert(layer.inputs.begin(), layer.inputs.end());
   std::set<std::string> inner;
   for (const TensorInfo& output : model.outputs()) {
-    const auto reads_it = [&](const Layer& layer) {
-      return std::ranges::count(layer.inputs, output.name) > 0;
-    };
-    if (std::ranges::any_of(model.layers(), reads_it)) inner.insert(output.name);
+    if (read.contains(output.name)) inner.insert(output.name);
   }
   return inner;
 }

@@ -1,6 +1,7 @@
 #include "pipeline/predict/sources.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/budget.h"
@@ -152,14 +153,13 @@ void split_sources(std::vector<OpenSource>& sources, const Model& model) {
 
 void name_by_position(std::vector<OpenSource>& sources, const std::vector<TensorInfo>& tensors,
                       std::string_view noun, std::string_view how_to_name) {
-  const auto sources_for = [&](const std::string& name) {
-    return std::ranges::count(sources, name, &OpenSource::input);
-  };
+  std::map<std::string, std::int64_t> source_counts;
+  for (const OpenSource& source : sources) ++source_counts[source.input];
   std::vector<std::string> left;
   for (const TensorInfo& tensor : tensors) {
-    if (sources_for(tensor.name) == 0) left.push_back(tensor.name);
+    if (!source_counts.contains(tensor.name)) left.push_back(tensor.name);
   }
-  if (const auto unnamed = sources_for(""); unnamed > 0 && unnamed != std::ssize(left)) {
+  if (const auto unnamed = source_counts[""]; unnamed > 0 && unnamed != std::ssize(left)) {
     require(!left.empty(), "there are more sources of data than the model has ", noun, "s");
     fail("you gave ", counted(unnamed, "source"), " of data with no name for the ", noun,
          left.size() == 1 ? " " : "s ", quoted_list(left),

@@ -4,13 +4,13 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <set>
 
 #include "base/error_context.h"
 #include "base/fail.h"
 #include "base/option.h"
 #include "graph/infer.h"
 #include "graph/rewrite.h"
-#include "model/feed.h"
 #include "model/loaded_model.h"
 #include "ops/transpose.h"
 #include "tensor/difference.h"
@@ -37,10 +37,11 @@ class TrialSearch {
     if (given_.size() == graph_.inputs().size()) {
       const std::vector<Shape> shapes = sample_shapes(graph_, given_, usual);
       tried_.push_back(shapes);
-      std::vector<NamedTensor> inputs;
-      for (const Port& input : graph_.inputs()) {
-        const Tensor& tensor = std::ranges::find(given_, input.name, &NamedTensor::name)->tensor;
-        inputs.push_back({input.name, tensor.reshaped(shapes[inputs.size()].sizes())});
+      const InputIndex& index = ModelAccess::loaded(source_.model()).input_index;
+      std::vector<NamedTensor> inputs(given_.size());
+      for (const auto& [name, tensor] : given_) {
+        const std::size_t position = index[name];
+        inputs[position] = {name, tensor.reshaped(shapes[position].sizes())};
       }
       found.push_back(run(std::move(inputs)));
     }
@@ -174,15 +175,17 @@ bool has_finite_element(const Tensor& tensor) {
 
 OutputCheck::OutputCheck(Session source, const std::vector<NamedTensor>& given) {
   const Model model = source.model();
-  std::vector<NamedTensor> needed = given;
-  std::erase_if(needed, [&](const NamedTensor& input) {
-    require(bool(input.tensor), "no tensor was given for input \"", input.name, "\"");
-    require(std::ranges::count(given, input.name, &NamedTensor::name) == 1, "input \"", input.name,
-            "\" was given twice");
-    return std::ranges::count(model.unneeded_inputs(), input.name) > 0;
-  });
-  for (const NamedTensor& input : needed)
-    index_of_input(ModelAccess::loaded(model).network.graph, input.name);
+  const std::set<std::string> unneeded(model.unneeded_inputs().begin(),
+                                       model.unneeded_inputs().end());
+  std::set<std::string> seen;
+  std::vector<NamedTensor> needed;
+  for (const auto& [name, tensor] : given) {
+    require(bool(tensor), "no tensor was given for input \"", name, "\"");
+    if (unneeded.contains(name)) continue;
+    const std::string& own_name = model.inputs()[ModelAccess::loaded(model).input_index[name]].name;
+    require(seen.insert(own_name).second, "input \"", name, "\" was given twice");
+    needed.push_back({own_name, tensor});
+  }
   trials_ = TrialSearch(std::move(source), std::move(needed)).trials();
 }
 

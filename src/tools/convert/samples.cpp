@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 #include "graph/infer.h"
-#include "model/feed.h"
+#include "model/input_index.h"
 #include "model/random_input.h"
 #include "ops/control_flow.h"
 #include "ops/gather.h"
@@ -67,9 +67,12 @@ Tensor values_of_kind(const Tensor& usual, ValueKind kind, std::uint64_t seed) {
   return usual;
 }
 
-const NamedTensor* given_for(const std::vector<NamedTensor>& given, const std::string& name) {
-  const auto found = std::ranges::find(given, name, &NamedTensor::name);
-  return found == given.end() ? nullptr : &*found;
+// For each input of the graph, the tensor that was given for it, if any.
+std::vector<Tensor> by_position(const Graph& graph, const std::vector<NamedTensor>& given) {
+  const InputIndex index(graph);
+  std::vector<Tensor> tensors(graph.inputs().size());
+  for (const auto& [name, tensor] : given) tensors[index[name]] = tensor;
+  return tensors;
 }
 
 }  // namespace
@@ -90,16 +93,18 @@ std::vector<SampleSizes> edge_case_sizes(const SampleSizes& usual) {
 std::vector<Shape> sample_shapes(const Graph& graph, const std::vector<NamedTensor>& fixing,
                                  const SampleSizes& choice) {
   std::map<std::string, std::int64_t> chosen;
+  const InputIndex index(graph);
   for (const auto& [name, tensor] : fixing) {
-    const Shape& shape = graph.shape(graph.inputs()[index_of_input(graph, name)].value);
+    const Shape& shape = graph.shape(graph.inputs()[index[name]].value);
     const std::vector<std::int64_t> sizes = with_batch_axis(tensor, shape).shape();
     for (int axis = 0; axis < std::min<int>(shape.rank(), std::ssize(sizes)); ++axis)
       chosen.emplace(to_string(shape[axis]), sizes[axis]);
   }
+  const std::vector<Tensor> fixed = by_position(graph, fixing);
   std::vector<Shape> shapes;
   for (const auto& [name, value] : graph.inputs()) {
-    if (const NamedTensor* own = given_for(fixing, name)) {
-      shapes.emplace_back(with_batch_axis(own->tensor, graph.shape(value)).shape());
+    if (const Tensor& own = fixed[shapes.size()]) {
+      shapes.emplace_back(with_batch_axis(own, graph.shape(value)).shape());
       continue;
     }
     const std::int64_t size = shapes.empty() ? choice.size : choice.size * choice.growth;
@@ -117,13 +122,14 @@ std::vector<Shape> sample_shapes(const Graph& graph, const std::vector<NamedTens
 
 std::vector<NamedTensor> sample_inputs(const Graph& graph, const std::vector<NamedTensor>& given,
                                        ValueKind kind) {
+  const std::vector<Tensor> tensors = by_position(graph, given);
+  const RandomInputs random(graph);
   std::vector<NamedTensor> inputs;
   for (const auto& [name, value] : graph.inputs()) {
-    const NamedTensor* own = given_for(given, name);
+    const Tensor& own = tensors[inputs.size()];
     const std::uint64_t seed = inputs.size();
-    inputs.push_back({name, own != nullptr
-                                ? cut_or_repeated(own->tensor, graph.shape(value))
-                                : values_of_kind(random_input(graph, name, seed, 1), kind, seed)});
+    inputs.push_back({name, own ? cut_or_repeated(own, graph.shape(value))
+                                : values_of_kind(random.make(inputs.size(), seed, 1), kind, seed)});
   }
   return inputs;
 }
@@ -133,8 +139,9 @@ std::vector<ValueKind> value_kinds_for(const Graph& graph, const std::vector<Nam
   bool has_flags = false;
   bool has_floats = false;
   bool has_scalars = false;
-  for (const auto& [name, value] : graph.inputs()) {
-    if (given_for(given, name) != nullptr) continue;
+  const std::vector<Tensor> tensors = by_position(graph, given);
+  for (auto own = tensors.begin(); const auto& [name, value] : graph.inputs()) {
+    if (*own++) continue;
     has_integers |= is_integer(graph.dtype(value));
     has_flags |= graph.dtype(value) == DType::boolean;
     has_floats |= is_float(graph.dtype(value));

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/fail.h"
+#include "graph/ports.h"
 #include "graph/rewrite.h"
 #include "ops/concat.h"
 #include "ops/conv.h"
@@ -187,6 +188,7 @@ ExportGraph prepare_for_export(const Graph& source, const ImagePorts& to_transpo
                                         stateless.dtype(value), shape));
     inputs.push_back((is_transposed ? transpose(x, to_channels_last(x.rank())) : x).value());
   }
+  const std::map<std::string, Value> inputs_by_name = by_name(graph.inputs());
   for (const Value value : splice(graph, stateless, inputs)) {
     const std::int64_t state = std::ssize(graph.outputs()) - std::ssize(source.outputs());
     std::string name =
@@ -194,10 +196,10 @@ ExportGraph prepare_for_export(const Graph& source, const ImagePorts& to_transpo
     Wire y(graph, value);
     if (state < 0 && to_transpose.outputs.contains(name))
       y = transpose(y, to_channels_first(y.rank()));
-    const auto same_name = std::ranges::find(graph.inputs(), name, &Port::name);
-    if (same_name != graph.inputs().end() && same_name->value != y.value()) {
+    const auto same_name = inputs_by_name.find(name);
+    if (same_name != inputs_by_name.end() && same_name->second != y.value()) {
       name = unused_name(text(name, "_output"));
-      exported.notes.push_back(text("the output \"", same_name->name, "\" is now \"", name,
+      exported.notes.push_back(text("the output \"", same_name->first, "\" is now \"", name,
                                     "\", as an input has its name"));
     }
     graph.add_output(name, y.value());

@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "base/option.h"
 #include "compose/complex.h"
+#include "graph/ports.h"
 #include "graph/rewrite.h"
 #include "ops/random.h"
 #include "write/common/decompositions/decompositions.h"
@@ -287,10 +288,11 @@ TargetProgram translate_graph(Graph graph, const TargetDialect& target, Precisio
   for (const Port& input : inputs) main.inputs.push_back(input.value);
   for (const Port& output : outputs) results.emplace_back(translator.graph, output.value);
   translator.translate_from(0, 0, results);
+  const std::map<std::string, Value> inputs_by_name = by_name(inputs);
   for (const auto& [name, value] : outputs) {
-    const auto same_name = std::ranges::find(inputs, name, &Port::name);
-    if (same_name != inputs.end()) {
-      main.outputs.push_back(same_name->value);
+    const auto same_name = inputs_by_name.find(name);
+    if (same_name != inputs_by_name.end()) {
+      main.outputs.push_back(same_name->second);
     } else {
       translator.add_output(value);
     }

@@ -9,7 +9,6 @@
 #include "base/option.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"
-#include "model/feed.h"
 #include "model/loaded_model.h"
 #include "pipeline/common/metadata.h"
 #include "pipeline/common/shapes.h"
@@ -38,7 +37,7 @@ Sizes shape_for(const TensorInfo& input, const Sizes& given) {
 // Null for an input that the model does not need, and for a position past its inputs.
 const TensorInfo* find_input(const Model& model, std::size_t position, std::string_view name) {
   if (std::ranges::count(model.unneeded_inputs(), name) > 0) return nullptr;
-  if (!name.empty()) position = index_of_input(ModelAccess::loaded(model).network.graph, name);
+  if (!name.empty()) position = ModelAccess::loaded(model).input_index[name];
   return position < model.inputs().size() ? &model.inputs()[position] : nullptr;
 }
 
