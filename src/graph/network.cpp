@@ -12,6 +12,12 @@
 namespace netlift {
 namespace {
 
+// In LoadOptions::data_shapes, a lone free size stands for data that takes whatever shape the
+// tensor has, as a picture or a table does.
+bool adapts_to_tensor(const std::vector<std::int64_t>& data_shape) {
+  return data_shape == std::vector{free_size};
+}
+
 // The declared shape with the sizes that the user gave. Fails if the two disagree.
 Shape narrowed(const std::string& name, const Shape& declared,
                const std::vector<std::int64_t>& sizes) {
@@ -46,7 +52,10 @@ Shape NetworkBuilder::shape_of_input(const std::string& name, const Shape& decla
     return requested_shape(asked->first, name, declared);
   }
   const auto data = entry_in(options_.data_shapes);
-  if (declared.is_ranked() || data == options_.data_shapes.end()) return declared;
+  if (declared.is_ranked() || data == options_.data_shapes.end() ||
+      adapts_to_tensor(data->second)) {
+    return declared;
+  }
   network_.inputs_shaped_by_data.push_back(name);
   return narrowed(name, declared, data->second);
 }
@@ -54,6 +63,7 @@ Shape NetworkBuilder::shape_of_input(const std::string& name, const Shape& decla
 Shape NetworkBuilder::shape_at_cut(const std::string& name, const Shape& declared) {
   if (options_.shapes.contains(name)) return requested_shape(name, name, declared);
   std::vector<std::int64_t> sizes = options_.data_shapes.at(name);
+  if (adapts_to_tensor(sizes)) return declared;
   const bool lacks_batch = declared.is_ranked() && declared.rank() == std::ssize(sizes) + 1;
   if (lacks_batch) sizes.insert(sizes.begin(), 1);
   return narrowed(name, declared, sizes);

@@ -157,5 +157,23 @@ TEST(LoadForData, ReadsTheModelOnceWhenAnInnerTensorIsFed) {
   EXPECT_THAT(Session(loaded.model).run(loaded.inputs.tensors)[0].shape(), ElementsAre(1, 10));
 }
 
+TEST(Predict, LoadsAModelOnceForAPictureOrATableThatFeedsAnInnerTensor) {
+  const Table features{std::vector<Column>(512, {"", Tensor(DType::float32, {3})})};
+  for (const Source& source : {Source("flatten", features), Source("rescale", seven)}) {
+    int loads = 0;
+    const auto load = [&](const LoadOptions& options) {
+      ++loads;
+      return Model::load(digits, options);
+    };
+    const bool is_table = source.input == "flatten";
+    const PredictOptions options{.preprocess = is_table ? "" : "unit"};
+    auto loaded = pipeline::load_for_data(load, {}, {&source, 1}, options);
+    loaded.inputs.read_all();
+    EXPECT_EQ(loads, 1);
+    EXPECT_THAT(Session(loaded.model).run(loaded.inputs.tensors)[0].shape(),
+                ElementsAre(is_table ? 3 : 1, 10));
+  }
+}
+
 }  // namespace
 }  // namespace netlift

@@ -100,7 +100,7 @@ void note_stored_normalization(const Model& model, const PredictOptions& options
 using LoadModel = std::function<Model(const LoadOptions&)>;
 using ShapesByName = decltype(LoadOptions::data_shapes);
 
-// The shapes that the data has whatever the model is.
+// The shapes of the data, as far as they are known without the model.
 ShapesByName known_shapes(const std::vector<OpenSource>& sources) {
   ShapesByName shapes;
   for (const OpenSource& source : sources) {
@@ -109,7 +109,10 @@ ShapesByName known_shapes(const std::vector<OpenSource>& sources) {
     } else if (const auto* arrays = std::get_if<OpenSource::Archive>(&source.content)) {
       for (const auto& [name, array] : *arrays) shapes[name] = array.shape();
       if (arrays->size() == 1) shapes[""] = arrays->front().tensor.shape();
-    } else if (source.holds<io::Picture>() && source.input.empty()) {
+    } else if (!source.input.empty()) {
+      // Pictures and tables take the shape of the tensor that they feed, which may be an inner one.
+      shapes[source.input] = {free_size};
+    } else if (source.holds<io::Picture>()) {
       // An input of unknown rank takes a picture at its own size.
       shapes[""] = io::picture_layout(std::get<io::Picture>(source.content), {}).shape;
     }

@@ -48,8 +48,8 @@ struct ModelWithInputs {
 /// model that cannot run without its inputs' shapes takes them from the data.
 ///
 /// The data is opened first and its shapes go into LoadOptions::data_shapes, so `load` is usually
-/// called once. It is called again only if the shape depends on the model, as when a picture or a
-/// table feeds an inner tensor, or if a layer needs a size that the file leaves free.
+/// called once. It is called again only if a layer needs a size that the file leaves free and that
+/// the data has only once it is matched to the model, or in order to refuse the data.
 ModelWithInputs load_for_data(const std::function<Model(const LoadOptions&)>& load,
                               LoadOptions load_options, std::span<const Source> sources,
                               const PredictOptions& options);
