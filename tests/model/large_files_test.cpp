@@ -60,9 +60,9 @@ TEST_P(LargeFile, KeepsItsVersionWhenAnotherOfTheSameSizeAndTimeTakesItsName) {
   EXPECT_EQ(factor_of(model), 1);
   EXPECT_EQ(Session(model).run(Tensor(DType::float32, {0, rows}))[0].size(), 0);
   EXPECT_EQ(factor_of(Model::from_files(model.read_files())), 1);
-  const auto has_weights = [](const Layer& layer) { return !layer.weights.empty(); };
-  EXPECT_EQ(
-      std::ranges::find_if(model.layers(), has_weights)->weights[0].values().values<float>()[0], 1);
+  const auto has_kernel = [](const Layer& layer) { return layer.parameters == rows * rows; };
+  const Tensor kernel = std::ranges::find_if(model.layers(), has_kernel)->weights[0].values();
+  EXPECT_EQ(kernel.values<float>()[0], 1);
   convert(model, scratch_ / "converted.onnx");
   EXPECT_EQ(factor_of(Model::load(scratch_ / "converted.onnx")), 1);
 }
