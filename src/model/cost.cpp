@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/budget.h"
+#include "compose/deferred.h"
 #include "model/trip_count.h"
 #include "ops/control_flow.h"
 #include "ops/unsupported.h"
@@ -78,6 +79,14 @@ AssumedSizes sizes_inside(const Graph& subgraph, const Graph& outer,
   return sizes;
 }
 
+// Graph::macs is unknown wherever an operand is a list or has an unknown rank, as in most loops.
+// That does not matter for an operator that only moves data or works on single elements.
+bool may_have_products(const Op& op) {
+  const Traits traits = op.traits();
+  return op.as<ops::Deferred>() != nullptr ||
+         !(traits.takes_lists || traits.elementwise || traits.reshapes || traits.moved_inputs != 0);
+}
+
 // Combines `other` into `cost`, in the total and for each layer.
 void merge(Cost& cost, const Cost& other, Count (*combine)(Count, Count)) {
   cost.total = combine(cost.total, other.total);
@@ -129,7 +138,7 @@ class CostCounter {
       return cost;
     }
     if (node.op.as<ops::Unsupported>() != nullptr) return {0, {{layer, std::nullopt}}};
-    const Count macs = with_sizes(graph.macs(node), sizes);
+    const Count macs = may_have_products(node.op) ? with_sizes(graph.macs(node), sizes) : 0;
     return {macs, {{layer, macs}}};
   }
 

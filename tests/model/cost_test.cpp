@@ -35,9 +35,9 @@ std::string products(const std::string& input, int times) {
 Model loop_of(const std::string& limit) {
   return model_of(text(
       "initializer { name: 'seven' data_type: 7 int64_data: 7 } node { op_type: 'Loop' input: ['",
-      limit, "', '', 'x'] output: 'y' attribute { name: 'body' type: GRAPH g {",
+      limit, "', '', 'x'] output: ['last', 'y'] attribute { name: 'body' type: GRAPH g {",
       " input { name: 'i' } input { name: 'go' } input { name: 'h' } output { name: 'go' } ",
-      products("h", 2), " } } }"));
+      products("h", 2), " output { name: 'h' } } } }"));
 }
 
 TEST(Cost, AnIfHasTheWeightsOfBothBranchesAndTheWorkOfTheDearer) {
