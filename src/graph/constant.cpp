@@ -22,6 +22,8 @@ constexpr std::int64_t max_eager_elements = 4096;
 // Bounds the work and the recursion in Constant::tensor, however a graph chains its constants.
 constexpr int max_deferred_steps = 16;
 
+}  // namespace
+
 // The values of a constant that lie in a file.
 class FileValues {
  public:
@@ -52,8 +54,6 @@ class FileValues {
   std::shared_ptr<std::byte> kept_;
   int reads_ = 0;
 };
-
-}  // namespace
 
 struct Constant::Content {
   DType dtype;
