@@ -12,7 +12,7 @@ set(private_names
     ElementReader ElementWriter are_probabilities as_real as_two_classes best_classes
     checked_multiply class_count copy_region element_text product split_at strides_of
     # model
-    pixel_scaling_of rows_are_independent
+    pixel_scaling_of rows_are_independent rows_are_steps
     # api: the namespace of what the C functions share
     c)
 

@@ -9,8 +9,9 @@ function(netlift_configure target)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers)
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329).
-    target_compile_options(${target} PRIVATE -Wno-restrict)
+    # GCC 12 reports overlaps that cannot happen in std::string's operator+ (GCC bug 105329),
+    # and takes a call through a member pointer on a small object for a read of uninitialised memory.
+    target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
   endif()
 endfunction()
 

@@ -57,7 +57,8 @@ struct LoadOptions {
   /// The shapes of the data that will be fed, if they are known before the load. By name; the empty
   /// name stands for the first input. Unlike `shapes`, they apply only where the model needs them:
   /// to an input of unknown rank, and to an inner tensor, which becomes an input. The data for an
-  /// inner tensor may lack the batch axis. A name that the model does not have is ignored.
+  /// inner tensor may lack the batch axis. A name that the model does not have is ignored. The
+  /// shape `{free_size}` stands for data that takes the tensor's own shape.
   std::map<std::string, std::vector<std::int64_t>> data_shapes;
 };
 

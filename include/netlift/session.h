@@ -21,6 +21,8 @@ struct LayerTime {
   /// What ran, such as "conv 3x3 + bias + relu".
   std::vector<std::string> kernels;
   double milliseconds = 0;
+  /// For a node inside an ONNX branch or loop, the name of the model's layer that holds it.
+  std::string owner;
 };
 
 /// Runs a model. A session owns its threads, its working memory and the model's state, and belongs

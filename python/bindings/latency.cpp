@@ -31,7 +31,7 @@ nb::list kernel_fields(const std::vector<KernelLatency>& kernels) {
   return fields;
 }
 
-nb::tuple predict_fields(const LatencyTable& table, const PythonModel& self) {
+nb::tuple latency_fields(const LatencyTable& table, const PythonModel& self) {
   const Latency latency = without_gil(latency_error, [&] { return table.predict(self.model); });
   return nb::make_tuple(latency.milliseconds, latency.low, latency.high,
                         kernel_fields(latency.kernels), latency.ops_without_key,
@@ -54,7 +54,7 @@ LatencyTable add_models(const LatencyTable& table, const nb::list& given) {
 void bind_latency(nb::module_& module) {
   using Path = std::filesystem::path;
   nb::class_<LatencyTable>(module, "Table")
-      .def("predict", predict_fields)
+      .def("predict", latency_fields)
       .def("with_kernels_of", add_models)
       .def("measure",
            [](const LatencyTable& table, const PythonModel& self, double seconds) {

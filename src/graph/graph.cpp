@@ -12,7 +12,8 @@
 namespace netlift {
 
 std::string to_string(const Origin& origin) {
-  return text(origin.noun, " \"", origin.name, "\" (", origin.type, ")");
+  const Origin& layer = origin.layer();
+  return text(layer.noun, " \"", layer.name, "\" (", layer.type, ")");
 }
 
 std::string to_string(const Node& node) {

@@ -25,9 +25,14 @@ struct Origin {
   std::string noun;  // What the format calls it: "layer", "node" or "op".
   std::string name;
   std::string type;
+  /// Set for a node inside an ONNX branch or loop, which a model does not list among its layers.
+  /// It is the layer that holds the node. Only profiles show such a node by its own name.
+  std::shared_ptr<const Origin> owner;
+
+  const Origin& layer() const { return owner ? *owner : *this; }
 };
 
-/// Formats an origin like `layer "conv2" (Conv2D)`.
+/// Formats an origin's layer like `layer "conv2" (Conv2D)`.
 std::string to_string(const Origin& origin);
 
 /// One application of an operator.

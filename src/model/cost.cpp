@@ -108,8 +108,8 @@ class CostCounter {
     const std::vector<int> uses = count_uses(graph);
     Cost cost;
     for (const Node& node : graph.nodes()) {
-      const bool is_listed = listed_.contains(node.origin.get());
-      Cost own = of_node(graph, node, sizes, is_listed ? node.origin.get() : owner);
+      const Origin* const layer = node.origin ? &node.origin->layer() : nullptr;
+      Cost own = of_node(graph, node, sizes, listed_.contains(layer) ? layer : owner);
       if (!is_live(node, uses)) own.total = 0;
       merge(cost, own, sum_of);
     }

@@ -14,6 +14,8 @@ namespace netlift {
 /// tensors by address, in a list that it keeps so that a repeat run allocates nothing.
 class OverlapFinder {
  public:
+  explicit OverlapFinder(std::size_t tensors) { ranges_.reserve(tensors); }
+
   /// The position of one such buffer, if there is any. Inputs may overlap each other.
   std::optional<std::size_t> find(std::span<const Tensor> inputs, std::span<const Tensor> buffers);
 

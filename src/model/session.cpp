@@ -69,6 +69,7 @@ std::vector<LayerTime> by_layer(const std::vector<runtime::StepTime>& steps) {
     const auto [place, is_new] = places.emplace(origin.get(), layers.size());
     if (is_new) layers.push_back(origin ? LayerTime{origin->name, origin->type} : LayerTime{});
     LayerTime& layer = layers[place->second];
+    if (origin && origin->owner) layer.owner = origin->owner->name;
     if (std::ranges::count(layer.kernels, kernel) == 0) layer.kernels.push_back(kernel);
     layer.milliseconds += milliseconds;
   }
@@ -194,7 +195,7 @@ struct Session::Parts {
   SessionOptions session_options;
   const LoadedModel& loaded;
   Feed feed;
-  OverlapFinder overlaps;
+  OverlapFinder overlaps{loaded.inputs.size() + loaded.outputs.size()};
   std::optional<runtime::Engine> engine;
   States reference_states{loaded.network.graph};
   // Shared with `with_last_given`, so that the session has one sequence of random numbers.

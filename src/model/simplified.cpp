@@ -54,7 +54,8 @@ std::vector<SourceLayer> nodes_as_layers(const Graph& graph) {
     add_weights(graph, node, listed, layer.weights);
     for (const Value output : node.outputs) {
       const std::size_t number = layer.outputs.size();
-      names[output.index] = number == 0 ? node.origin->name : text(node.origin->name, ":", number);
+      names[output.index] =
+          number == 0 ? node.origin->layer().name : text(node.origin->layer().name, ":", number);
       layer.outputs.push_back({names[output.index], output});
     }
   }

@@ -148,6 +148,21 @@ TEST(Fixtures, AllocateNothingOnARepeatRun) {
   EXPECT_GT(checked, names.size() * 2 / 3);
 }
 
+TEST(Fixtures, AProfileListsTheNodesInsideALoop) {
+  const Case fixture = read_case("onnx/loop");
+  const Model model = Model::load(fixture.model, fixture.options);
+  std::set<std::string> owners;
+  for (const LayerTime& time : Session(model).profile(fixture.calls[0].inputs)) {
+    if (!time.owner.empty()) owners.insert(time.owner);
+  }
+  ASSERT_FALSE(owners.empty());
+  for (const std::string& owner : owners) {
+    const auto layer = std::ranges::find(model.layers(), owner, &Layer::name);
+    ASSERT_NE(layer, model.layers().end());
+    EXPECT_THAT(layer->type, ::testing::AnyOf("Loop", "If"));
+  }
+}
+
 // Leaves out the models for which random values are not valid inputs.
 std::vector<std::string> cases_that_take_any_values() {
   const std::set<std::string> constrained{

@@ -1,6 +1,6 @@
 #include "ops/control_flow.h"
 
-#include "compose/wire.h"
+#include "compose/math.h"
 #include "eval/evaluate.h"
 #include "ops/lists.h"
 #include "passes/simplify.h"
@@ -121,7 +121,6 @@ Wire dense(Wire x, std::int64_t units) {
 }
 Wire part(Wire x, std::int64_t gate) { return slice(x, 1, 3 * gate, 3 * gate + 3); }
 Wire sigmoid(Wire x) { return activate({Activation::Kind::sigmoid}, x); }
-Wire tanh(Wire x) { return activate({Activation::Kind::tanh}, x); }
 
 TEST(While, AnLstmWithItsGatesInAnyOrderBecomesRecurrent) {
   EXPECT_TRUE(becomes_recurrent(2, [](Wire x, const Wires& states) {

@@ -46,9 +46,9 @@ TEST(Sharing, DropsPyTorchsTestOfASizeForMinusOne) {
   Graph graph;
   const Wire x = free_input(graph, "x", 1);
   const Wire sizes = size_list(x, {3, size_of(x, 0)});
-  graph.add_output(
-      "y", emit(ops::Expand{}, {x, select(equal(sizes, sizes.scalar(-1)), sizes.scalar(1), sizes)})
-               .value());
+  graph.add_output("y", emit(ops::Expand{}, {x, select(netlift::equal(sizes, sizes.scalar(-1)),
+                                                       sizes.scalar(1), sizes)})
+                            .value());
   const Graph prepared = prepare_to_run(graph);
   EXPECT_EQ(prepared.shape(prepared.outputs()[0].value), (Shape{3, x.shape()[0]}));
 }

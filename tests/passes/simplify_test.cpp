@@ -5,7 +5,7 @@
 
 #include "compose/einsum.h"
 #include "compose/expression.h"
-#include "compose/wire.h"
+#include "compose/math.h"
 #include "eval/evaluate.h"
 #include "ops/conv.h"
 #include "ops/normalize.h"
@@ -32,8 +32,6 @@ Wire conv(Wire x, std::int64_t filters, std::int64_t size = 1) {
 Wire channels_first_conv(Wire x, std::int64_t filters) {
   return move_axis(conv(move_axis(x, 1, -1), filters), -1, 1);
 }
-
-Wire relu(Wire x) { return activate(Activation::relu(), x); }
 
 // Simplifies a graph whose batch is free, checks that its answer stays, and names its operators.
 std::vector<std::string> simplified(const Sizes& shape, const Build& build) {

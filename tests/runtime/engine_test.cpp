@@ -138,10 +138,11 @@ TEST(Engine, KeepsPlansForSeveralShapesAndPacksOnce) {
   Trial trial;
   Tensor values = trial.random({100, 50});
   std::atomic<int> packings = 0;
-  const Constant counted = Constant::derived(DType::float32, {100, 50}, {}, [&](Inputs) {
-    ++packings;
-    return values;
-  });
+  const Constant counted =
+      Constant::derived(DType::float32, {100, 50}, {}, [&](std::span<const Tensor>) {
+        ++packings;
+        return values;
+      });
   trial.output(unary(UnaryFunction::sin, matmul(free_rows(trial, 100), trial.constant(counted))));
   const auto program = trial.program();
   std::vector<Tensor> inputs;

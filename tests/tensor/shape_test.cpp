@@ -40,7 +40,8 @@ TEST(Dim, RefusesToOverflow) { EXPECT_REFUSED(Dim(1LL << 40) * (1LL << 40), "too
 TEST(Broadcast, FollowsNumPy) {
   EXPECT_EQ(to_string(broadcast({n, 1, 3}, {t, 1})), "[n, t, 3]");
   EXPECT_EQ(to_string(broadcast({n}, {5})), "[5]");
-  EXPECT_EQ(to_string(broadcast({n}, {t})), "[?]");
+  EXPECT_EQ(to_string(broadcast({n}, {t})), "[?(n|t)]");
+  EXPECT_EQ(broadcast(broadcast({n}, {t}), {n}), broadcast({t}, {n}));
   EXPECT_FALSE(broadcast({n}, Shape::unranked()).is_ranked());
   EXPECT_REFUSED(broadcast({2, 3}, {2}), "[2, 3] and [2] do not broadcast");
 }

@@ -271,11 +271,17 @@ Operands GraphReader::read_body(const GraphContext& context, const Operands& inp
     scope[body.inputs[index].name] = inputs[index];
   }
   for (const NodeDef& node : body.nodes) {
+    if (context.may_be_skipped) {
+      const std::string& name = node.name.empty() ? context.owner->name : node.name;
+      context.graph.set_origin(std::make_shared<const Origin>(
+          Origin{"node", name, qualified_type(node), context.owner}));
+    }
     const Operands outputs = read_node(node, scope, context);
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       scope[node.outputs[index]] = outputs[index];
     }
   }
+  context.graph.set_origin(context.owner);
   Operands outputs;
   for (const std::string& name : body.outputs) outputs.push_back(look_up(scope, name));
   return outputs;

@@ -19,7 +19,7 @@ class GraphReader {
     std::int64_t opset;
     /// In a function's body, the attributes of the calling node.
     const Attributes* arguments = nullptr;
-    /// The node of the main graph that contains this body. Errors and profiles name that node.
+    /// The node of the main graph that contains this body. Errors name that node.
     std::shared_ptr<const Origin> owner;
     int depth = 0;
     /// True in a branch or a loop. A node that is bound to fail there is deferred rather than

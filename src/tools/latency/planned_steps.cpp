@@ -79,7 +79,7 @@ class StepLister {
 
  private:
   void add(const Node& node, Key key) {
-    steps_.push_back({node.origin ? node.origin->name : "", std::move(key), part_});
+    steps_.push_back({node.origin ? node.origin->layer().name : "", std::move(key), part_});
   }
 
   // Adds one step for a whole part whose time depends on data. Its key holds a number that is

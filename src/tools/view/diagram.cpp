@@ -18,7 +18,7 @@ std::map<const Origin*, std::string> blockers_by_layer(const Graph& graph) {
   const std::vector<int> uses = count_uses(graph);
   for (const Node& node : graph.nodes()) {
     if (!is_live(node, uses)) continue;
-    std::string& cause = causes[node.origin.get()];
+    std::string& cause = causes[node.origin ? &node.origin->layer() : nullptr];
     if (const auto* op = node.op.as<ops::Unsupported>(); op && cause.empty()) cause = op->reason;
     for (const Subgraph& subgraph : node.op.subgraphs()) {
       for (const std::string& line : ops::blockers(*subgraph)) {
@@ -159,7 +159,7 @@ Diagram build_diagram(const Model& model, const ViewOptions& options) {
     cost = cost.value_or(0) + milliseconds;
   };
   for (const LayerTime& time : options.measured) {
-    add_time(time.name, ViewColor::measured, time.milliseconds);
+    add_time(time.owner.empty() ? time.name : time.owner, ViewColor::measured, time.milliseconds);
   }
   if (!options.predicted) return diagram;
   for (const KernelLatency& kernel : options.predicted->kernels) {

@@ -165,10 +165,12 @@ TEST_F(Onnx, CountsWeightsAgainstTheLimitOnMemory) {
       "data_location: EXTERNAL external_data { key: 'location' value: 'weights' }";
   read(stored("y", inside));
   fs::rename(scratch_ / "weights", scratch_ / "model/weights");
-  const Budget budget({.memory = 1000});
+  // A file this small is copied into memory, where it counts beside the weight while that is read.
+  const Budget budget({.memory = 1500});
   for (const std::string& place : {inside, outside}) {
     EXPECT_NO_THROW(read(stored("y", place)));
-    EXPECT_REFUSED(read(stored("y", place) + stored("z", place)), "limit of 1000 bytes");
+    EXPECT_REFUSED(read(stored("x", place) + stored("y", place) + stored("z", place)),
+                   "limit of 1500 bytes");
   }
 }
 

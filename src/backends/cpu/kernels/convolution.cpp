@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/cpu/kernels/elementwise.h"
+
 namespace netlift::kernels {
 namespace {
 
@@ -183,7 +185,20 @@ void convolve(const Convolution& convolution, ProductOperands operands, float* s
               ThreadPool& pool) {
   pad_image(convolution, operands.input, scratch, pool);
   if (convolution.scratch_size != 0) operands.input = scratch;
+  // The pixels of one phase are not neighbours, so a product would activate them one at a time.
+  // With few filters that leaves most lanes idle, and one pass over the whole output is quicker.
+  const Activation activation = operands.activation;
+  const std::int64_t filters = convolution.weights.count * convolution.weights.columns;
+  const bool activates_last = convolution.products.size() > 1 && filters < 2 * panel_width &&
+                              SplitActivation(activation).has_rest();
+  if (activates_last) operands.activation = {};
   for (const Product& product : convolution.products) multiply(product, operands, pool);
+  if (!activates_last) return;
+  std::int64_t size = convolution.windows.batch * filters;
+  for (const WindowGeometry& axis : convolution.windows.axes) size *= axis.output;
+  pool.split(size, 1, [&](Range part) {
+    apply(activation, operands.output + part.begin, operands.output + part.begin, part.size());
+  });
 }
 
 }  // namespace netlift::kernels
