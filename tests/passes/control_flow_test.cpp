@@ -120,7 +120,6 @@ Wire dense(Wire x, std::int64_t units) {
   return matmul(x, cell_weight(x, {x.shape()[1].number(), units})) + cell_weight(x, {units});
 }
 Wire part(Wire x, std::int64_t gate) { return slice(x, 1, 3 * gate, 3 * gate + 3); }
-Wire sigmoid(Wire x) { return activate({Activation::Kind::sigmoid}, x); }
 
 TEST(While, AnLstmWithItsGatesInAnyOrderBecomesRecurrent) {
   EXPECT_TRUE(becomes_recurrent(2, [](Wire x, const Wires& states) {

@@ -99,7 +99,7 @@ TEST(ChangingShapes, OneEngineAgreesWithTheReferenceOnRandomGraphs) {
       }
       ++answered;
       ASSERT_NO_THROW(ASSERT_TRUE(runs_like(graph, engine, inputs)));
-      if (kept.first) ASSERT_TRUE(agrees(kept.first, kept.second, 0));
+      ASSERT_TRUE(!kept.first || agrees(kept.first, kept.second, 0));
       kept.first = run % 3 == 0 ? engine.run(inputs)[0] : Tensor();
       if (kept.first) kept.second = kept.first.clone();
     }

@@ -49,7 +49,8 @@ TEST(GrowingStates, OnlyTheNewPartOfACacheIsTransposed) {
   const runtime::Program program(simplify(cached_attention().graph), Precision::as_saved);
   const Graph& graph = *program.graph();
   for (const Node& node : graph.nodes()) {
-    if (node.op.as<ops::Transpose>() != nullptr) EXPECT_EQ(node.inputs[0], graph.inputs()[0].value);
+    if (node.op.as<ops::Transpose>() == nullptr) continue;
+    EXPECT_EQ(node.inputs[0], graph.inputs()[0].value);
   }
   EXPECT_EQ(graph.shape(graph.inputs()[1].value)[1], Dim::symbol("batch"));
 }
