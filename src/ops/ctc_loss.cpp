@@ -1,7 +1,7 @@
 #include "ops/ctc_loss.h"
 
-#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "ops/rules.h"
 #include "tensor/elements.h"

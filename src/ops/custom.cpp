@@ -8,16 +8,12 @@
 #include "tensor/free_sizes.h"
 
 namespace netlift::ops {
-namespace {
-
-TensorType type_of(const Fact& fact) { return {fact.dtype, public_sizes(fact.shape)}; }
-
-}  // namespace
 
 std::vector<Fact> custom_outputs(const CustomLayer& code, Facts in) {
   if (!code.types) return {{in[0].dtype, in[0].shape}};
   std::vector<TensorType> inputs;
-  for (int index = 0; index < in.size(); ++index) inputs.push_back(type_of(in[index]));
+  for (int index = 0; index < in.size(); ++index)
+    inputs.push_back({in[index].dtype, public_sizes(in[index].shape)});
   std::vector<Fact> outputs;
   for (const auto& [dtype, sizes] : with_context(custom_code, [&] { return code.types(inputs); })) {
     require(dtype != DType::list, custom_code, " cannot give a list of tensors");

@@ -6,16 +6,11 @@
 #include "tensor/elements.h"
 
 namespace netlift::ops {
-namespace {
 
-DType gathered_dtype(Facts in) {
+std::vector<DType> Gather::dtypes(Facts in) const {
   require_integers(in[1], "indices");
-  return in[0].dtype;
+  return {in[0].dtype};
 }
-
-}  // namespace
-
-std::vector<DType> Gather::dtypes(Facts in) const { return {gathered_dtype(in)}; }
 
 std::vector<Shape> Gather::shapes(Facts in) const {
   const Shape& x = in[0].shape;
@@ -44,7 +39,7 @@ void Gather::run(Inputs in, Outputs out) const {
   }
 }
 
-std::vector<DType> GatherElements::dtypes(Facts in) const { return {gathered_dtype(in)}; }
+std::vector<DType> GatherElements::dtypes(Facts in) const { return Gather{}.dtypes(in); }
 
 std::vector<Shape> GatherElements::shapes(Facts in) const {
   const Shape& x = in[0].shape;

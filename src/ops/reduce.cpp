@@ -1,7 +1,6 @@
 #include "ops/reduce.h"
 
 #include <cmath>
-#include <limits>
 
 #include "ops/rules.h"
 #include "tensor/elements.h"
@@ -28,10 +27,8 @@ T combine(Kind kind, T a, T b) {
 
 template <class T>
 T mean_of(T sum, std::int64_t count) {
-  if constexpr (std::is_integral_v<T>)
-    return sum / static_cast<T>(count);
-  else
-    return sum / static_cast<double>(count);
+  using Divisor = std::conditional_t<std::is_integral_v<T>, T, double>;
+  return sum / static_cast<Divisor>(count);
 }
 
 // ElementWriter saturates the infinities to an integer dtype's limits.

@@ -54,9 +54,4 @@ inline std::span<const std::int64_t> batch_sizes(const Tensor& matrices) {
   return std::span(matrices.shape()).first(matrices.rank() - 2);
 }
 
-/// The sizes between the first axis and the last.
-inline std::span<const std::int64_t> spatial_sizes(const Tensor& tensor) {
-  return std::span(tensor.shape()).subspan(1, tensor.rank() - 2);
-}
-
 }  // namespace netlift::ops

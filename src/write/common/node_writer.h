@@ -144,6 +144,12 @@ class TranslationTable {
     };
   }
 
+  /// Adds each function for the operator that its second parameter names.
+  template <class... Results, Operator... Operators>
+  void add_each(Results (*... functions)(NodeWriter&, const Operators&)) {
+    (add<Operators>(functions), ...);
+  }
+
   Wires operator()(NodeWriter& node) const {
     const auto found = functions_.find(node.op().name());
     return found == functions_.end() ? Wires{} : found->second(node);

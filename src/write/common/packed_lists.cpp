@@ -146,11 +146,8 @@ Wire refined_sizes(Wire sizes, const Shape& declared) {
   if (!declared.is_ranked()) return sizes;
   std::vector<Size> parts;
   for (int axis = 0; axis < declared.rank(); ++axis) {
-    if (declared[axis].is_number()) {
-      parts.emplace_back(declared[axis].number());
-    } else {
-      parts.emplace_back(slice(sizes, 0, axis, axis + 1));
-    }
+    const Dim& size = declared[axis];
+    parts.push_back(size.is_number() ? Size(size.number()) : slice(sizes, 0, axis, axis + 1));
   }
   return size_list(sizes, parts);
 }

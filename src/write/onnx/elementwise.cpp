@@ -141,11 +141,7 @@ Wire write_cast(NodeWriter& node, const ops::Cast& op) {
 }  // namespace
 
 void add_elementwise_ops(TranslationTable& table) {
-  table.add<ops::Unary>(write_unary);
-  table.add<ops::Binary>(write_binary);
-  table.add<ops::Compare>(write_compare);
-  table.add<ops::Activate>(write_activation);
-  table.add<ops::Cast>(write_cast);
+  table.add_each(write_unary, write_binary, write_compare, write_activation, write_cast);
   table.add<ops::Select>(
       [](NodeWriter& node, const ops::Select&) { return write_op(node, "Where", node.inputs()); });
 }

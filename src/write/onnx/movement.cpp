@@ -110,13 +110,8 @@ Wire write_concat(NodeWriter& node, const ops::Concat& op) {
 }  // namespace
 
 void add_movement_ops(TranslationTable& table) {
-  table.add<ops::Reshape>(write_reshape);
-  table.add<ops::Squeeze>(write_squeeze);
-  table.add<ops::Slice>(write_slice);
-  table.add<ops::Gather>(write_gather);
-  table.add<ops::ScatterND>(write_scatter);
-  table.add<ops::Pad>(write_pad);
-  table.add<ops::Concat>(write_concat);
+  table.add_each(write_reshape, write_squeeze, write_slice, write_gather, write_scatter, write_pad,
+                 write_concat);
   table.add<ops::Unsqueeze>([](NodeWriter& node, const ops::Unsqueeze& op) {
     return write_with_axes(node, "Unsqueeze", op.axes, 13);
   });

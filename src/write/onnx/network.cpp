@@ -273,11 +273,7 @@ Wire fused_with_previous(NodeWriter& node, BinaryFunction function) {
 }
 
 void add_network_ops(TranslationTable& table) {
-  table.add<ChannelsFirst>(write_windows);
-  table.add<ops::Normalize>(write_normalize);
-  table.add<ops::Resize>(write_resize);
-  table.add<ops::RoiAlign>(write_roi_align);
-  table.add<ops::RoiPool>(write_roi_pool);
+  table.add_each(write_windows, write_normalize, write_resize, write_roi_align, write_roi_pool);
   table.add<ops::MatrixFunction>([](NodeWriter& node, const ops::MatrixFunction& op) {
     const bool is_native =
         op.kind == ops::MatrixFunction::Kind::determinant && has_kernel("Det", node[0].dtype());

@@ -153,14 +153,8 @@ Wire write_fourier(NodeWriter& node, const ops::ComplexPart& op) {
 }  // namespace
 
 void add_reduction_ops(TranslationTable& table) {
-  table.add<ops::Reduce>(write_reduce);
-  table.add<ops::Accumulate>(write_accumulate);
-  table.add<ops::Softmax>(write_softmax);
-  table.add<ops::TopK>(write_top_k);
-  table.add<ops::NonZero>(write_non_zero);
-  table.add<ops::Unique>(write_unique);
-  table.add<ops::NonMaxSuppression>(write_suppress);
-  table.add<ops::ComplexPart>(write_fourier);
+  table.add_each(write_reduce, write_accumulate, write_softmax, write_top_k, write_non_zero,
+                 write_unique, write_suppress, write_fourier);
 }
 
 }  // namespace netlift::write::onnx

@@ -120,9 +120,7 @@ Wire write_get(NodeWriter& node, const ops::ListGet& /*op*/) {
 }  // namespace
 
 void add_sequence_ops(TranslationTable& table) {
-  table.add<ops::ListCreate>(write_create);
-  table.add<ops::ListSet>(write_set);
-  table.add<ops::ListGet>(write_get);
+  table.add_each(write_create, write_set, write_get, write_join);
   table.add<ops::ListFromTensor>([](NodeWriter& node, const ops::ListFromTensor&) {
     require_opset(node, 14, "a list of tensors");
     return write_op(node, "SplitToSequence", node.inputs(), {{"keepdims", 0}});
@@ -130,7 +128,6 @@ void add_sequence_ops(TranslationTable& table) {
   table.add<ops::ListLength>([](NodeWriter& node, const ops::ListLength&) {
     return write_op(node, "SequenceLength", node.inputs());
   });
-  table.add<ops::ListJoin>(write_join);
   table.add<ops::ListSplice>([](NodeWriter& node, const ops::ListSplice&) {
     return node[2] ? write_op(node, "SequenceInsert", {node[0], node[2], place_in(node[1])})
                    : write_op(node, "SequenceErase", {node[0], place_in(node[1])});

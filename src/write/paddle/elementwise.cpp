@@ -223,13 +223,8 @@ Wire write_special(NodeWriter& node, const ops::Special& op) {
 }  // namespace
 
 void add_elementwise_ops(TranslationTable& table) {
-  table.add<ops::Unary>(write_unary);
-  table.add<ops::Binary>(write_binary);
-  table.add<ops::Compare>(write_compare);
-  table.add<ops::Select>(write_select);
-  table.add<ops::Activate>(write_activation);
-  table.add<ops::Cast>(write_cast);
-  table.add<ops::Special>(write_special);
+  table.add_each(write_unary, write_binary, write_compare, write_select, write_activation,
+                 write_cast, write_special);
 }
 
 }  // namespace netlift::write::paddle

@@ -76,11 +76,6 @@ Wire write_squeeze(NodeWriter& node, const ops::Squeeze& op) {
   return reshape(x, sizes);
 }
 
-Axes within_int32(Axes values) {
-  for (std::int64_t& value : values) value = std::clamp<std::int64_t>(value, -INT32_MAX, INT32_MAX);
-  return values;
-}
-
 // Indices as int64, with `sizes` added to the negative ones if they count from the end.
 Wire wrapped(Wire indices, Wire sizes, bool wraps_negative) {
   indices = int64(indices);
@@ -147,7 +142,8 @@ Wire write_slice(NodeWriter& node, const ops::Slice& op) {
   if (has_unit_steps && !has_too_many_axes(x)) return write_unit_slice(node, axes);
   for (std::int64_t index = 0; index < std::ssize(axes); ++index) {
     const std::int64_t axis = axes[index];
-    const std::int64_t signed_step = has_unit_steps ? 1 : within_int32(op.steps)[index];
+    const std::int64_t signed_step =
+        has_unit_steps ? 1 : std::clamp<std::int64_t>(op.steps[index], -INT32_MAX, INT32_MAX);
     const std::int64_t step = std::abs(signed_step);
     Wire begin = entry(node[1], index);
     Wire end = entry(node[2], index);
@@ -319,16 +315,8 @@ Wire write_shape(NodeWriter& node, const ops::ShapeOf& /*op*/) {
 }  // namespace
 
 void add_movement_ops(TranslationTable& table) {
-  table.add<ops::Reshape>(write_reshape);
-  table.add<ops::Squeeze>(write_squeeze);
-  table.add<ops::Slice>(write_slice);
-  table.add<ops::Gather>(write_gather);
-  table.add<ops::ScatterND>(write_scatter);
-  table.add<ops::Expand>(write_expand);
-  table.add<ops::Tile>(write_tile);
-  table.add<ops::Pad>(write_pad);
-  table.add<ops::Concat>(write_concat);
-  table.add<ops::ShapeOf>(write_shape);
+  table.add_each(write_reshape, write_squeeze, write_slice, write_gather, write_scatter,
+                 write_expand, write_tile, write_pad, write_concat, write_shape);
   table.add<ops::Unsqueeze>([](NodeWriter& node, const ops::Unsqueeze& op) {
     return write_with_shape(node, "unsqueeze2", {{"X", node[0]}},
                             {{"axes", sorted_axes(op.axes, node.result().rank())}});

@@ -206,10 +206,7 @@ Wire write_matmul(NodeWriter& node, const ops::MatMul& /*op*/) {
 }  // namespace
 
 void add_network_ops(TranslationTable& table) {
-  table.add<ChannelsFirst>(write_windows);
-  table.add<ops::Normalize>(write_normalize);
-  table.add<ops::Resize>(write_resize);
-  table.add<ops::MatMul>(write_matmul);
+  table.add_each(write_windows, write_normalize, write_resize, write_matmul);
 }
 
 }  // namespace netlift::write::paddle

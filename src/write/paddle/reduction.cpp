@@ -108,11 +108,7 @@ Wires write_detections(NodeWriter& node, const ops::Detections& op) {
 }  // namespace
 
 void add_reduction_ops(TranslationTable& table) {
-  table.add<ops::Reduce>(write_reduce);
-  table.add<ops::Accumulate>(write_accumulate);
-  table.add<ops::Softmax>(write_softmax);
-  table.add<ops::TopK>(write_top_k);
-  table.add<ops::Detections>(write_detections);
+  table.add_each(write_reduce, write_accumulate, write_softmax, write_top_k, write_detections);
   table.add<ops::NonZero>([](NodeWriter& node, const ops::NonZero&) {
     return write_op(node, "where_index", {{"Condition", node[0]}});
   });

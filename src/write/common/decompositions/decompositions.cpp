@@ -104,10 +104,7 @@ Wire decompose_assertion(NodeWriter& node, const ops::Require& /*op*/) {
 const TranslationTable& decompositions() {
   static const TranslationTable table = [] {
     TranslationTable all;
-    all.add<ops::If>(decompose_if);
-    all.add<ops::While>(decompose_while);
-    all.add<ops::Deferred>(decompose_deferred);
-    all.add<ops::Require>(decompose_assertion);
+    all.add_each(decompose_if, decompose_while, decompose_deferred, decompose_assertion);
     for (const auto add :
          {add_elementwise_decompositions, add_movement_decompositions, add_reduction_decompositions,
           add_window_decompositions, add_resize_decompositions, add_suppression_decompositions,

@@ -164,10 +164,7 @@ bool is_standard_hard_swish(const Activation& activation) {
 }
 
 void add_elementwise_decompositions(TranslationTable& table) {
-  table.add<ops::Unary>(decompose_unary);
-  table.add<ops::Binary>(decompose_binary);
-  table.add<ops::Compare>(decompose_compare);
-  table.add<ops::Activate>(decompose_activation);
+  table.add_each(decompose_unary, decompose_binary, decompose_compare, decompose_activation);
   table.add<ops::Reinterpret>([](NodeWriter& node, const ops::Reinterpret& op) {
     return is_integer(op.as) && is_integer(node[0].dtype()) ? cast(node[0], op.as) : Wire();
   });

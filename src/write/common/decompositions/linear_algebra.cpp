@@ -122,8 +122,7 @@ Wires decompose_matrix_function(NodeWriter& node, const ops::MatrixFunction& op)
 }  // namespace
 
 void add_linear_algebra_decompositions(TranslationTable& table) {
-  table.add<ops::Solve>(decompose_solve);
-  table.add<ops::MatrixFunction>(decompose_matrix_function);
+  table.add_each(decompose_solve, decompose_matrix_function);
 }
 
 }  // namespace netlift::write

@@ -133,8 +133,7 @@ bool padding_fits_axes(const NodeWriter& node) {
 }
 
 void add_movement_decompositions(TranslationTable& table) {
-  table.add<ops::Gather>(decompose_batched_gather);
-  table.add<ops::Pad>(decompose_pad);
+  table.add_each(decompose_batched_gather, decompose_pad);
 }
 
 }  // namespace netlift::write

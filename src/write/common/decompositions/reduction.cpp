@@ -164,12 +164,8 @@ Wire starts_of_runs(Wire x, int axis) {
 }
 
 void add_reduction_decompositions(TranslationTable& table) {
-  table.add<ops::Unique>(decompose_unique);
-  table.add<ops::Reduce>(decompose_reduce);
-  table.add<ops::Accumulate>(decompose_accumulate);
-  table.add<ops::Normalize>(decompose_normalize);
-  table.add<ops::Softmax>(decompose_softmax);
-  table.add<ops::ComplexPart>(decompose_fourier);
+  table.add_each(decompose_unique, decompose_reduce, decompose_accumulate, decompose_normalize,
+                 decompose_softmax, decompose_fourier);
 }
 
 }  // namespace netlift::write

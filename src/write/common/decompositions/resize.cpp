@@ -278,8 +278,7 @@ std::vector<Size> resized_sizes(const NodeWriter& node, const ops::Resize& op, i
 }
 
 void add_resize_decompositions(TranslationTable& table) {
-  table.add<ops::Resize>(decompose_resize);
-  table.add<ops::CropAndResize>(decompose_crop);
+  table.add_each(decompose_resize, decompose_crop);
 }
 
 }  // namespace netlift::write

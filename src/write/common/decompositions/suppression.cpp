@@ -159,8 +159,7 @@ Wires decompose_detections(NodeWriter& node, const ops::Detections& op) {
 }  // namespace
 
 void add_suppression_decompositions(TranslationTable& table) {
-  table.add<ops::NonMaxSuppression>(decompose_suppress);
-  table.add<ops::Detections>(decompose_detections);
+  table.add_each(decompose_suppress, decompose_detections);
 }
 
 }  // namespace netlift::write
