@@ -1,7 +1,7 @@
 #include "tools/latency/calibrate.h"
 
+#include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <fstream>
 
 #include "backends/cpu/kernels/thread_pool.h"
@@ -52,8 +52,8 @@ double time_empty_call(const Table& table) {
   return measured.milliseconds();
 }
 
-// Shares the network's time among its steps, and adds those that the table lacks. Returns how many.
-std::int64_t add_entries(Table& table, const Measured& measured) {
+// Shares the network's time among its steps, and adds those that the table lacks.
+void add_entries(Table& table, const Measured& measured) {
   std::map<std::string, std::vector<double>> times;
   const Timing& timing = measured.quickest();
   const double in_steps =
@@ -61,10 +61,7 @@ std::int64_t add_entries(Table& table, const Measured& measured) {
   for (std::size_t step = 0; step < measured.steps.size(); ++step) {
     times[to_string(measured.steps[step].key)].push_back(in_steps * timing.shares.at(step));
   }
-  std::int64_t added = 0;
-  for (const auto& [key, each] : times)
-    added += table.entries.emplace(key, quantile(each, 0.5)).second ? 1 : 0;
-  return added;
+  for (const auto& [key, each] : times) table.entries.emplace(key, quantile(each, 0.5));
 }
 
 // Sets the table's `noise` and `spread`.
@@ -124,15 +121,15 @@ Table calibrate(int threads, Precision precision, double seconds,
   return table;
 }
 
-std::int64_t add_steps(Table& table, const Graph& simplified, std::span<const Tensor> inputs) {
+void add_steps(Table& table, const Graph& simplified, std::span<const Tensor> inputs) {
   Measured measured{steps_for(table, simplified, inputs)};
   const auto is_known = [&](const PlannedStep& step) {
     return table.entries.contains(to_string(step.key));
   };
-  if (std::ranges::all_of(measured.steps, is_known)) return 0;
+  if (std::ranges::all_of(measured.steps, is_known)) return;
   measured.timings.push_back(measure(simplified, inputs, table.target.threads, table.precision,
                                      seconds_for_a_model, measured.steps));
-  return add_entries(table, measured);
+  add_entries(table, measured);
 }
 
 std::string cpu_name() {

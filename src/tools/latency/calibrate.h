@@ -12,8 +12,8 @@ namespace netlift::latency {
 Table calibrate(int threads, Precision precision, double seconds,
                 const std::function<void(double)>& progress);
 
-/// Times a graph, and adds the steps that the table lacks. Returns how many those were.
-std::int64_t add_steps(Table& table, const Graph& simplified, std::span<const Tensor> inputs);
+/// Times a graph, and adds the steps that the table lacks.
+void add_steps(Table& table, const Graph& simplified, std::span<const Tensor> inputs);
 
 /// The processor's model name from /proc/cpuinfo, or "unknown".
 std::string cpu_name();

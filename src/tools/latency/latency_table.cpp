@@ -63,9 +63,8 @@ struct LatencyTable::Content {
   // Measures those of the model's kernels that the table lacks.
   void add_kernels(const Model& model) {
     if (auto* own = std::get_if<latency::Table>(&table)) {
-      with_runnable_graph(model, [&](const Graph& graph, const auto& inputs) {
-        return add_steps(*own, graph, inputs);
-      });
+      with_runnable_graph(
+          model, [&](const Graph& graph, const auto& inputs) { add_steps(*own, graph, inputs); });
       return;
     }
     auto& theirs = std::get<slim::SlimTable>(table);

@@ -260,7 +260,7 @@ class NetworkGenerator {
     keep(transpose(image(), {0, 3, 1, 2}));
     keep(transpose(input({1, 3, size(16, 200), size(16, 200)}), {0, 2, 3, 1}));
     keep(pad(image(), {0, 1, 1, 0}, {0, 1, 1, 0}));
-    keep(reduce(Reduction::max, compare(ops::Compare::Relation::less, image(), zero()), {3}));
+    keep(reduce(Reduction::max, image() < 0, {3}));
     keep(cast(cast(image(), DType::int32), DType::float32));
     keep(cast(cast(image(), DType::float16), DType::float32));
     keep(expand(image(), {2, 1, 1, 1}));
@@ -268,7 +268,7 @@ class NetworkGenerator {
     keep_reference_steps(input({size(4, 48), size(4, 96)}, DType::float64));
     Wire x = image();
     keep(emit(ops::Tile{}, {x, x.integers({1, 2, 1, 1})}));
-    keep(select(compare(ops::Compare::Relation::less, x, zero()), x, zero()));
+    keep(only_where(x < 0, x));
     keep(emit(ops::TopK{}, {x, x.constant(Tensor::of<std::int64_t>({}, {1}))}));
     keep(conv(x, 2 * width(x), 3, 1, width(x)));
     keep(conv(x, width(x), 4, 1, width(x)));
@@ -308,8 +308,6 @@ class NetworkGenerator {
     keep(cast(x, DType::int16));
     keep(emit(ops::TopK{}, {x, x.integers({1})}));
   }
-
-  Wire zero() { return {graph_, graph_.add_constant(Tensor(DType::float32, {}))}; }
 
   Graph graph_;
   std::mt19937 random_;

@@ -36,13 +36,12 @@ Precision precision_named(std::string_view name) {
 }
 
 // The lines of a table that are neither costs nor times, by their first word.
-class TableHeader {
- public:
-  void add(std::string_view name, std::string_view value) { values_[name] = value; }
+struct TableHeader {
+  std::map<std::string_view, std::string_view> values;
 
   std::string_view operator[](std::string_view name) const {
-    require(values_.contains(name), "the table does not give its ", name);
-    return values_.at(name);
+    require(values.contains(name), "the table does not give its ", name);
+    return values.at(name);
   }
 
   std::int64_t count(std::string_view name, std::int64_t least, std::int64_t most) const {
@@ -51,9 +50,6 @@ class TableHeader {
             " to ", most, ", not ", number);
     return number;
   }
-
- private:
-  std::map<std::string_view, std::string_view> values_;
 };
 
 }  // namespace
@@ -88,7 +84,7 @@ Table Table::parse(std::string_view content) {
       const double milliseconds = real_number(take_word(line));
       (word == "cost" ? table.costs : table.entries)[std::string(line)] = milliseconds;
     } else {
-      settings.add(word, line);
+      settings.values[word] = line;
     }
   });
   require(has_ended, "the table is cut short");

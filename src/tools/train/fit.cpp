@@ -116,73 +116,24 @@ template <class... Parts>
   fail_as_diverged(" in epoch ", epoch, ": the loss grew more than ", most_growth, "-fold");
 }
 
-class TrainingLoop {
- public:
-  TrainingLoop(Mlp& mlp, const Examples& examples, const FitOptions& options)
-      : mlp_(mlp),
-        examples_(examples),
-        options_(options),
-        split_(split_of(mlp, examples, options.validation_split)) {}
-
-  History run() && {
-    mlp_.fit_standardization(examples_, split_.training);
-    const double first_loss =
-        mlp_.evaluate(examples_, batch_at(split_.training, 0, options_.batch_size)).loss;
-    const double most_loss =
-        most_growth * std::max({first_loss, mean_square_of_unscaled_targets(mlp_, examples_), 1.0});
-    History history{.held_out = split_.held_out};
-    for (int done = 0; done < options_.epochs; ++done) {
-      Epoch epoch{train_epoch(done + 1)};
-      if (epoch.training.loss > most_loss) fail_as_grown(done + 1);
-      if (!split_.held_out.empty()) {
-        epoch.validation = evaluate_some(mlp_, examples_, split_.held_out);
-      }
-      history.epochs.push_back(epoch);
-      report({done + 1, 1, epoch});
+// One pass over the examples in `order`. It calls `report` after each batch but the last.
+template <class Report>
+Metrics train_epoch(Mlp& mlp, const Examples& examples, Indices order, const FitOptions& options,
+                    int epoch, const Report& report) {
+  if (options.shuffle) mlp.shuffler().shuffle(order);
+  MeanScore score;
+  for (;;) {
+    const Batch batch = batch_at(order, score.examples(), options.batch_size);
+    score.add(mlp.step(examples, batch), batch);
+    const Metrics metrics = mlp.metrics_of(score.mean(), true);
+    if (!std::isfinite(metrics.loss)) {
+      fail_as_diverged(" in epoch ", epoch, ": the loss is no longer finite");
     }
-    // The last update came after the last loss was computed, so it is checked separately.
-    const double last_loss =
-        mlp_.evaluate(examples_, batch_at(split_.training, 0, options_.batch_size)).loss;
-    if (!std::isfinite(last_loss) || !std::ranges::all_of(mlp_.layers(), &DenseLayer::is_finite)) {
-      fail_as_diverged(": the weights or the loss are no longer finite");
-    }
-    if (last_loss > most_loss) fail_as_grown(options_.epochs);
-    return history;
+    if (score.examples() == std::ssize(order)) return metrics;
+    const double share = static_cast<double>(score.examples()) / static_cast<double>(order.size());
+    report({epoch, share, {metrics}});
   }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  Metrics train_epoch(int epoch) {
-    Indices order = split_.training;
-    if (options_.shuffle) mlp_.shuffler().shuffle(order);
-    MeanScore score;
-    for (;;) {
-      const Batch batch = batch_at(order, score.examples(), options_.batch_size);
-      score.add(mlp_.step(examples_, batch), batch);
-      const Metrics metrics = mlp_.metrics_of(score.mean(), true);
-      if (!std::isfinite(metrics.loss)) {
-        fail_as_diverged(" in epoch ", epoch, ": the loss is no longer finite");
-      }
-      if (score.examples() == std::ssize(order)) return metrics;
-      if (Clock::now() - last_report_ < report_interval) continue;
-      const double share =
-          static_cast<double>(score.examples()) / static_cast<double>(order.size());
-      report({epoch, share, {metrics}});
-    }
-  }
-
-  void report(const FitProgress& progress) {
-    if (options_.progress) options_.progress(progress);
-    last_report_ = Clock::now();
-  }
-
-  Mlp& mlp_;
-  const Examples& examples_;
-  const FitOptions& options_;
-  const Split split_;
-  Clock::time_point last_report_ = Clock::now();
-};
+}
 
 }  // namespace
 
@@ -191,7 +142,36 @@ History fit(Mlp& mlp, const Examples& examples, const FitOptions& options) {
   require(options.batch_size > 0, "the batch size must be at least 1, not ", options.batch_size);
   require(options.validation_split >= 0 && options.validation_split < 1,
           "the validation split must be at least 0 and below 1, not ", options.validation_split);
-  return TrainingLoop(mlp, examples, options).run();
+  const Split split = split_of(mlp, examples, options.validation_split);
+  auto last_report = std::chrono::steady_clock::now();
+  // The end of an epoch is always reported.
+  const auto report = [&](const FitProgress& progress) {
+    if (progress.share < 1 && std::chrono::steady_clock::now() - last_report < report_interval)
+      return;
+    if (options.progress) options.progress(progress);
+    last_report = std::chrono::steady_clock::now();
+  };
+
+  mlp.fit_standardization(examples, split.training);
+  const Batch first_batch = batch_at(split.training, 0, options.batch_size);
+  const double first_loss = mlp.evaluate(examples, first_batch).loss;
+  const double most_loss =
+      most_growth * std::max({first_loss, mean_square_of_unscaled_targets(mlp, examples), 1.0});
+  History history{.held_out = split.held_out};
+  for (int done = 0; done < options.epochs; ++done) {
+    Epoch epoch{train_epoch(mlp, examples, split.training, options, done + 1, report)};
+    if (epoch.training.loss > most_loss) fail_as_grown(done + 1);
+    if (!split.held_out.empty()) epoch.validation = evaluate_some(mlp, examples, split.held_out);
+    history.epochs.push_back(epoch);
+    report({done + 1, 1, epoch});
+  }
+  // The last update came after the last loss was computed, so it is checked separately.
+  const double last_loss = mlp.evaluate(examples, first_batch).loss;
+  if (!std::isfinite(last_loss) || !std::ranges::all_of(mlp.layers(), &DenseLayer::is_finite)) {
+    fail_as_diverged(": the weights or the loss are no longer finite");
+  }
+  if (last_loss > most_loss) fail_as_grown(options.epochs);
+  return history;
 }
 
 Metrics step_on_all(Mlp& mlp, const Examples& examples) {

@@ -38,11 +38,10 @@ class DiagramBuilder {
     for (const TensorInfo& input : model_.inputs) {
       add({.name = input.name, .type = "Input", .is_port = true, .outputs = {input}}, {});
     }
-    const std::map<const Origin*, std::string> blockers = blockers_by_layer(graph_);
+    std::map<const Origin*, std::string> blockers = blockers_by_layer(graph_);
     for (std::size_t index = 0; index < model_.layers.size(); ++index) {
       const SourceLayer& source = model_.network.layers[index];
-      const auto blocker = blockers.find(source.origin.get());
-      add_layer(source, model_.layers[index], blocker == blockers.end() ? "" : blocker->second);
+      add_layer(source, model_.layers[index], blockers[source.origin.get()]);
     }
     for (std::size_t index = 0; index < model_.outputs.size(); ++index) {
       add({.name = model_.outputs[index].name, .type = "Output", .is_port = true},

@@ -15,11 +15,7 @@ constexpr const char* dark_text = "#1c2430";
 // The colour of a layer's family, such as convolutions. Frameworks name their layers alike enough
 // that a word in the type tells the family.
 std::string family_fill(const std::string& type) {
-  struct Family {
-    const char* fill;
-    std::vector<std::string_view> words;
-  };
-  static const std::vector<Family> families{
+  static const std::vector<std::pair<const char*, std::vector<std::string_view>>> families{
       {"#d9ccf5", {"lstm", "gru", "rnn", "recurrent", "bidirectional", "attention", "while"}},
       {"#b9d7f8", {"conv"}},
       {"#b3e5e8", {"dense", "matmul", "gemm", "fc", "embedding", "lookup", "linear"}},
@@ -29,8 +25,8 @@ std::string family_fill(const std::string& type) {
   };
   const std::string lower = lower_case(type);
   const auto is_in_type = [&](std::string_view word) { return lower.find(word) != lower.npos; };
-  for (const Family& family : families) {
-    if (std::ranges::any_of(family.words, is_in_type)) return family.fill;
+  for (const auto& [fill, words] : families) {
+    if (std::ranges::any_of(words, is_in_type)) return fill;
   }
   return "#e9edf2";
 }

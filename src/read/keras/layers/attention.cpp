@@ -140,21 +140,14 @@ Wire attention_mask(LayerCall& call, const AttentionInputs& operands) {
   return and_masks(mask_argument(call, settings["attention_mask"], {}), mask);
 }
 
-// The order that takes [batch, ..., heads, size] to [batch, ..., heads, attended axes..., size].
-Axes attention_order(LayerCall& call, int rank, int& attended_count) {
-  const Axes attended = call.settings.integers("attention_axes", axis_range(1, rank - 2));
-
-  Axes order = order_with_last(attended, rank - 1);
-  order.push_back(rank - 1);
-  attended_count = static_cast<int>(attended.size());
-  return order;
-}
-
 // Returns the heads' outputs, shaped like the query's heads, and the scores if they were asked for.
 KerasTensors attend(LayerCall& call, Wire query, Wire key, Wire value, Wire mask) {
   const int rank = query.rank();
-  int count = 0;
-  const Axes order = attention_order(call, rank, count);
+  const Axes attended = call.settings.integers("attention_axes", axis_range(1, rank - 2));
+  const int count = static_cast<int>(attended.size());
+  // The order that takes [batch, ..., heads, size] to [batch, ..., heads, attended axes..., size].
+  Axes order = order_with_last(attended, rank - 1);
+  order.push_back(rank - 1);
   const int first = rank - 1 - count;
   const auto as_rows = [&](Wire x) { return merge_axes(x, first, rank - 1); };
   query = transpose(query, order);

@@ -1,5 +1,6 @@
 #include "read/keras/layers/cell.h"
 
+#include <algorithm>
 #include <functional>
 
 #include "ops/conv.h"
@@ -97,11 +98,9 @@ Cell convolutional_cell(LayerCall& call, Wire sequence, const std::string& prefi
   Cell cell{.op = operator_of(call), .format = format};
   const Wire x = format.to_channels_last(sequence, 2);
   const Sizes size = kernel_size(call, format.rank());
-  for (const std::int64_t side : size) {
-    if (side % 2 == 0 && call.dialect().is_theano()) {
-      not_supported("an even kernel is not supported for Theano");
-    }
-  }
+  const auto is_even = [](std::int64_t side) { return side % 2 == 0; };
+  if (std::ranges::any_of(size, is_even) && call.dialect().is_theano())
+    not_supported("an even kernel is not supported for Theano");
   const auto kernel = [&](const std::string& name, std::int64_t in, std::int64_t out) {
     return convolution_kernel(call, name, format, size, in, out);
   };

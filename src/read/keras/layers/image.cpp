@@ -20,6 +20,11 @@ struct SizedImages {
   Wire height_for_ratio() const { return own_width() * double(height) / double(width); }
   Wire width_for_ratio() const { return own_height() * double(width) / double(height); }
 
+  // The same, but no larger than the images and at least 1.
+  Wire crop_height() const { return maximum(minimum(height_for_ratio(), own_height()), 1); }
+  Wire crop_width() const { return maximum(minimum(width_for_ratio(), own_width()), 1); }
+  Wire cropped_to_ratio() const { return centre(crop_height(), crop_width()); }
+
   Wire centre(Wire rows, Wire columns) const {
     const Wire top = (own_height() - rows) / 2;
     const Wire left = (own_width() - columns) / 2;
@@ -33,13 +38,6 @@ struct SizedImages {
     return emit(resize_operator(method, antialias, axes), {part, part.integers({height, width})});
   }
 };
-
-Wire clamp_size(Wire size, Wire limit) { return maximum(minimum(size, limit), 1); }
-
-Wire cropped_to_ratio(const SizedImages& sized) {
-  return sized.centre(clamp_size(sized.height_for_ratio(), sized.own_height()),
-                      clamp_size(sized.width_for_ratio(), sized.own_width()));
-}
 
 Wire padded_to_ratio(const SizedImages& sized, double fill) {
   const Wire rows =
@@ -84,9 +82,8 @@ KerasTensors center_crop(LayerCall& call) {
   const Wire height = sized.images.integers({sized.height});
   const Wire width = sized.images.integers({sized.width});
   const Wire fits = (height <= sized.own_height()) & (width <= sized.own_width());
-  const Wire part =
-      sized.centre(select(fits, height, clamp_size(sized.height_for_ratio(), sized.own_height())),
-                   select(fits, width, clamp_size(sized.width_for_ratio(), sized.own_width())));
+  const Wire part = sized.centre(select(fits, height, sized.crop_height()),
+                                 select(fits, width, sized.crop_width()));
   return format.from_channels_last(sized.resized(part, "bilinear"));
 }
 
@@ -122,7 +119,7 @@ KerasTensors random_crop(LayerCall& call) {
   if (!keeps_size && (call.major_version() == 3 || !call.dialect().is_since({2, 7}))) {
     not_supported("the crop that this release of Keras takes at inference is not supported");
   }
-  return format.from_channels_last(sized.resized(cropped_to_ratio(sized), "bilinear"));
+  return format.from_channels_last(sized.resized(sized.cropped_to_ratio(), "bilinear"));
 }
 
 KerasTensors up_sampling(LayerCall& call) {
@@ -178,7 +175,7 @@ Wire resize_images(LayerCall& call, Wire images, std::int64_t height, std::int64
   const bool pads = settings.flag("pad_to_aspect_ratio");
   const double fill = settings.number("fill_value", 0);
   settings.choice("fill_mode", {"constant"});
-  const Wire part = crops  ? cropped_to_ratio(sized)
+  const Wire part = crops  ? sized.cropped_to_ratio()
                     : pads ? padded_to_ratio(sized, fill)
                            : sized.images;
   return format.from_channels_last(sized.resized(part, settings.string("interpolation", "bilinear"),

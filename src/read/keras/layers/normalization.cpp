@@ -9,43 +9,37 @@ namespace netlift::keras {
 namespace {
 
 // The axes that a normalisation's weights vary along.
-class WeightAxes {
- public:
-  WeightAxes(LayerCall& call, Wire x) : broadcast_shape_(x.rank(), 1) {
+struct WeightAxes {
+  WeightAxes(LayerCall& call, Wire x) : broadcast_shape(x.rank(), 1) {
     const Json setting = call.settings["axis"];
-    axes_ = setting ? setting.integers() : setting.exists() ? Axes{} : Axes{-1};
-    if (call.major_version() == 3) std::ranges::sort(axes_);
-    for (std::int64_t& axis : axes_) {
+    axes = setting ? setting.integers() : setting.exists() ? Axes{} : Axes{-1};
+    if (call.major_version() == 3) std::ranges::sort(axes);
+    for (std::int64_t& axis : axes) {
       axis = resolve_axis(axis, x.rank());
-      broadcast_shape_[axis] = x.shape()[axis].number();
-      sizes_.push_back(broadcast_shape_[axis]);
+      broadcast_shape[axis] = x.shape()[axis].number();
+      sizes.push_back(broadcast_shape[axis]);
     }
   }
-
-  const Axes& axes() const { return axes_; }
-  /// The input's sizes on those axes.
-  const Sizes& sizes() const { return sizes_; }
-  /// The input's sizes on those axes, and 1 on the others.
-  const Sizes& broadcast_shape() const { return broadcast_shape_; }
 
   /// Reshapes a weight so that it broadcasts against the input, with as few axes as possible.
   Wire aligned(Wire weight) const {
     const auto first =
-        axes_.empty() ? broadcast_shape_.end() : broadcast_shape_.begin() + std::ranges::min(axes_);
-    const Sizes shape(first, broadcast_shape_.end());
+        axes.empty() ? broadcast_shape.end() : broadcast_shape.begin() + std::ranges::min(axes);
+    const Sizes shape(first, broadcast_shape.end());
     return weight.shape() == Shape(shape) ? weight : reshape(weight, {weight.integers(shape)});
   }
 
   Axes others() const {
-    Axes others = axis_range(0, static_cast<int>(broadcast_shape_.size()));
-    std::erase_if(others, [&](std::int64_t axis) { return std::ranges::count(axes_, axis) > 0; });
+    Axes others = axis_range(0, static_cast<int>(broadcast_shape.size()));
+    std::erase_if(others, [&](std::int64_t axis) { return std::ranges::count(axes, axis) > 0; });
     return others;
   }
 
- private:
-  Axes axes_;
-  Sizes sizes_;
-  Sizes broadcast_shape_;
+  Axes axes;
+  /// The input's sizes on those axes.
+  Sizes sizes;
+  /// The input's sizes on those axes, and 1 on the others.
+  Sizes broadcast_shape;
 };
 
 // gamma and beta, either of which a layer may lack.
@@ -95,7 +89,7 @@ KerasTensors batch_normalization(LayerCall& call) {
   const Wire x = call.input();
   const Wire mask = call.output_mask();
   const WeightAxes axes(call, x);
-  const Sizes shape = axes.axes().size() == 1 ? axes.sizes() : axes.broadcast_shape();
+  const Sizes shape = axes.axes.size() == 1 ? axes.sizes : axes.broadcast_shape;
   const GammaBeta affine(call, axes, shape);
   const Wire moving_mean = axes.aligned(call.weight("moving_mean", shape, WeightRole::statistic));
   const Wire moving_variance =
@@ -130,32 +124,32 @@ KerasTensors layer_normalization(LayerCall& call) {
     // Despite the setting's name, Keras divides by the standard deviation, not by the root mean
     // square.
     call.settings.ignore("scale center");
-    const Wire scale = axes.aligned(call.weight("gamma", axes.sizes(), WeightRole::scale));
-    return {x / sqrt(variance(x, axes.axes(), true) + epsilon) * scale, call.mask()};
+    const Wire scale = axes.aligned(call.weight("gamma", axes.sizes, WeightRole::scale));
+    return {x / sqrt(variance(x, axes.axes, true) + epsilon) * scale, call.mask()};
   }
-  const GammaBeta affine(call, axes, axes.sizes());
-  return {affine(emit(ops::Normalize{axes.axes(), epsilon}, {x})), call.mask()};
+  const GammaBeta affine(call, axes, axes.sizes);
+  return {affine(emit(ops::Normalize{axes.axes, epsilon}, {x})), call.mask()};
 }
 
 KerasTensors rms_normalization(LayerCall& call) {
   const Wire x = call.input();
   const WeightAxes axes(call, x);
-  const ops::Normalize op{axes.axes(), call.settings.number("epsilon", 1e-6), false};
-  return emit(op, {x}) * call.weight("scale", axes.sizes(), WeightRole::scale);
+  const ops::Normalize op{axes.axes, call.settings.number("epsilon", 1e-6), false};
+  return emit(op, {x}) * call.weight("scale", axes.sizes, WeightRole::scale);
 }
 
 KerasTensors group_normalization(LayerCall& call) {
   const Wire x = call.input();
   const Wire mask = call.mask();
   const WeightAxes axes(call, x);
-  require(axes.axes().size() == 1, "it takes one axis but has ", axes.axes());
-  const GammaBeta affine(call, axes, axes.sizes());
+  require(axes.axes.size() == 1, "it takes one axis but has ", axes.axes);
+  const GammaBeta affine(call, axes, axes.sizes);
   if (mask && call.major_version() < 3 && call.dialect().is_since({2, 14}))
     not_supported("statistics under a mask are not supported");
 
-  const std::int64_t axis = axes.axes()[0];
+  const std::int64_t axis = axes.axes[0];
   const std::int64_t asked = call.settings.integer("groups", 32);
-  const std::int64_t groups = asked == -1 ? axes.sizes()[0] : asked;
+  const std::int64_t groups = asked == -1 ? axes.sizes[0] : asked;
   const Wire y = group_norm(move_axis(x, axis, -1), {true, x.rank()}, groups,
                             call.settings.number("epsilon", 1e-3));
   return {affine(move_axis(y, -1, axis)), mask};
@@ -175,7 +169,7 @@ KerasTensors normalization(LayerCall& call) {
   const WeightAxes axes(call, x);
   Sizes shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    if (std::ranges::count(axes.axes(), axis) > 0) shape.push_back(axes.broadcast_shape()[axis]);
+    if (std::ranges::count(axes.axes, axis) > 0) shape.push_back(axes.broadcast_shape[axis]);
   }
   const bool is_given = bool(call.settings["mean"]);
   const auto statistic = [&](const char* name, WeightRole role) {

@@ -7,17 +7,14 @@ namespace {
 
 bool is_max(const LayerCall& call) { return call.layer.type.find("Max") != std::string::npos; }
 
-ops::Pool::Kind kind_of(const LayerCall& call) {
-  return is_max(call) ? ops::Pool::Kind::max : ops::Pool::Kind::average;
-}
-
 Reduction reduction_of(const LayerCall& call) {
   return is_max(call) ? Reduction::max : Reduction::mean;
 }
 
 KerasTensors pooling(LayerCall& call) {
   const DataFormat format(call, spatial_rank(call));
-  ops::Pool op{kind_of(call), call.settings.counts("pool_size", format.rank(), 2)};
+  ops::Pool op{is_max(call) ? ops::Pool::Kind::max : ops::Pool::Kind::average,
+               call.settings.counts("pool_size", format.rank(), 2)};
   op.window.strides =
       call.settings["strides"] ? call.settings.counts("strides", format.rank()) : op.size;
   const bool is_same = read_padding(call) == ops::Padding::same;

@@ -29,9 +29,7 @@ Wire read_clip(NodeContext& node) {
   const Wire high = node.optional(2);
   const std::optional<double> least = low ? low.fact().scalar() : -HUGE_VAL;
   const std::optional<double> most = high ? high.fact().scalar() : HUGE_VAL;
-  if (is_float(x.dtype()) && least && most && *least <= *most) {
-    return activate({Kind::clip, *least, *most}, x);
-  }
+  if (is_float(x.dtype()) && least && most && *least <= *most) return clamp(x, *least, *most);
   if (low) x = maximum(x, as_scalar(low));
   return high ? minimum(x, as_scalar(high)) : x;
 }

@@ -81,8 +81,7 @@ Wire masked(NodeContext& node, Wire scores) {
 
 // A query whose keys are all masked gets weights of zero, as in ONNX Runtime, instead of NaN.
 Wire softmax_or_zeros(Wire scores) {
-  const Wire sees_any = compare(Relation::not_equal, reduce(Reduction::max, scores, {-1}, true),
-                                scores.scalar(-HUGE_VAL));
+  const Wire sees_any = not_equal(reduce(Reduction::max, scores, {-1}, true), -HUGE_VAL);
   return softmax(only_where(sees_any, scores), -1) * cast(sees_any, scores.dtype());
 }
 

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "compose/gather.h"
-#include "ops/gather.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -22,7 +21,7 @@ Wire repeat_heads(Wire x, Wire query) {
   const std::int64_t wanted = known_size(query.shape()[1]);
   require(given > 0 && wanted % given == 0, wanted, " query heads cannot share ", given);
   if (given == wanted || given == 1) return x;
-  return emit(ops::Gather{1}, {x, arange(x.integers({wanted})) / x.integers({wanted / given})});
+  return take(x, arange(x.integers({wanted})) / x.integers({wanted / given}), 1);
 }
 
 double default_scale(Wire query) {

@@ -1,8 +1,6 @@
 // The products, convolutions and activations that ONNX Runtime's optimisers fuse. They are taken
 // apart here, and netlift's own passes fuse them again.
 
-#include <algorithm>
-
 #include "compose/shapes.h"
 #include "compose/split.h"
 #include "read/onnx/ops/common.h"

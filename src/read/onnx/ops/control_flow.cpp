@@ -1,8 +1,6 @@
 #include "ops/control_flow.h"
 
-#include <algorithm>
-
-#include "ops/gather.h"
+#include "compose/gather.h"
 #include "ops/lists.h"
 #include "read/common/common_shape.h"
 #include "read/onnx/ops/common.h"
@@ -68,9 +66,9 @@ Loop::BodyResult read_iteration(NodeContext& node, const Loop::Iteration& iterat
           first > 0 ? outputs[0] : Operand()};
 }
 
-Operands inputs_between(NodeContext& node, std::int64_t begin, std::int64_t end) {
+Operands inputs_from(NodeContext& node, int first) {
   Operands inputs;
-  for (auto index = static_cast<int>(begin); index < end; ++index) inputs.push_back(node[index]);
+  for (int index = first; index < node.input_count(); ++index) inputs.push_back(node[index]);
   return inputs;
 }
 
@@ -85,8 +83,7 @@ Wire as_declared(Wire scalar, const ValueInfo& input) {
 Operands read_loop(NodeContext& node) {
   const std::vector<ValueInfo>& declared = node.subgraph("body").inputs;
   require(declared.size() >= 2, "a loop's body takes the iteration number and the condition");
-  Loop loop{node.optional(0), node.optional(1), inputs_between(node, 2, node.input_count()),
-            with_captured(node, {})};
+  Loop loop{node.optional(0), node.optional(1), inputs_from(node, 2), with_captured(node, {})};
   loop.body = [&](const Loop::Iteration& iteration) {
     const Wire holds = iteration.number.constant(Tensor::of<bool>({}, {true}));
     Operands inputs{as_declared(iteration.number, declared[0]), as_declared(holds, declared[1])};
@@ -142,8 +139,8 @@ Operands scan(NodeContext& node, Graph& graph, const Operands& operands,
   loop.body = [&](const Loop::Iteration& iteration) {
     Operands inputs = iteration.carried;
     for (std::int64_t index = 0; index < scan_inputs.count; ++index) {
-      inputs.emplace_back(emit(ops::Gather{scan_inputs.axes[index]},
-                               {iteration.invariants[index], iteration.number}));
+      inputs.emplace_back(
+          take(iteration.invariants[index], iteration.number, scan_inputs.axes[index]));
     }
     return read_iteration(node, iteration, inputs, 0);
   };
@@ -153,18 +150,18 @@ Operands scan(NodeContext& node, Graph& graph, const Operands& operands,
 // In opset 8 every input of Scan has a leading batch axis, and each row is scanned separately. The
 // optional first input gives each row's length, and a shorter row's outputs are padded with zeros.
 Operands read_batched_scan(NodeContext& node, std::int64_t count) {
-  const Operands inputs = inputs_between(node, 1, node.input_count());
+  const Operands inputs = inputs_from(node, 1);
   const std::int64_t carried = std::ssize(inputs) - count;
   const ScanInputs scan_inputs{count, Axes(count), per_tensor_attribute(node, "directions", count)};
   Loop batch{length_of(inputs.back(), 0), {}, {}, with_captured(node, inputs)};
   batch.invariants.push_back(node.optional(0));
   batch.body = [&](const Loop::Iteration& iteration) {
-    const auto own_row = [&](Wire x) { return emit(ops::Gather{}, {x, iteration.number}); };
     const Wire lengths = iteration.invariants.back();
     Operands row(iteration.invariants.begin(), iteration.invariants.end() - 1);
     for (std::int64_t index = 0; index < std::ssize(inputs); ++index) {
-      row[index] = own_row(row[index]);
-      if (lengths && index >= carried) row[index] = slice(row[index], 0, 0, own_row(lengths));
+      row[index] = take(row[index], iteration.number);
+      if (lengths && index >= carried)
+        row[index] = slice(row[index], 0, 0, take(lengths, iteration.number));
     }
     Loop::BodyResult outcome;
     for (const Operand& result : scan(node, iteration.number.graph(), row, scan_inputs)) {
@@ -186,10 +183,9 @@ Operands read_scan(NodeContext& node) {
   require(count > 0 && count <= node.input_count() - (is_batched ? 1 : 0), "cannot scan ", count,
           " of ", node.input_count(), " inputs");
   if (is_batched) return read_batched_scan(node, count);
-  Operands results =
-      scan(node, node.graph(), with_captured(node, inputs_between(node, 0, node.input_count())),
-           {count, per_tensor_attribute(node, "scan_input_axes", count),
-            per_tensor_attribute(node, "scan_input_directions", count)});
+  Operands results = scan(node, node.graph(), with_captured(node, inputs_from(node, 0)),
+                          {count, per_tensor_attribute(node, "scan_input_axes", count),
+                           per_tensor_attribute(node, "scan_input_directions", count)});
   const std::span<Operand> scan_outputs = std::span(results).subspan(node.input_count() - count);
   const Axes output_axes = per_tensor_attribute(node, "scan_output_axes", scan_outputs.size());
   const Axes prepends = per_tensor_attribute(node, "scan_output_directions", scan_outputs.size());
@@ -201,7 +197,7 @@ Operands read_scan(NodeContext& node) {
 }
 
 Operands read_sequence_map(NodeContext& node) {
-  const Operands mapped = inputs_between(node, 0, node.input_count());
+  const Operands mapped = inputs_from(node, 0);
   std::vector<Wire> lengths{emit(ops::ListLength{}, {node[0]})};
   for (const Wire other : node.inputs(1)) {
     if (other.dtype() == DType::list) lengths.push_back(emit(ops::ListLength{}, {other}));

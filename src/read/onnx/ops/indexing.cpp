@@ -48,6 +48,11 @@ Wire read_slice(NodeContext& node) {
   return emit(op, {x, begins, open_ended(ends, op.steps)});
 }
 
+template <class Gather>
+Wire read_gather(NodeContext& node) {
+  return emit(Gather{node.integer("axis", 0)}, {node[0], node[1]});
+}
+
 Wire read_reverse_sequence(NodeContext& node) {
   return reverse_sequences(node[0], node[1], node.integer("time_axis", 0),
                            node.integer("batch_axis", 1));
@@ -61,9 +66,8 @@ Wire read_tensor_scatter(NodeContext& node) {
   const std::int64_t axis = node.integer("axis", -2);
   Wire sources = along(arange(size_of(cache, axis)), axis, cache.rank());
   if (node.optional(2)) sources = sources - along(node[2], 0, cache.rank());
-  if (node.choice<bool>("mode", {{"linear", false}, {"circular", true}})) {
-    sources = binary(BinaryFunction::floor_modulo, sources, size_of(cache, axis));
-  }
+  if (node.choice<bool>("mode", {{"linear", false}, {"circular", true}}))
+    sources = sources % size_of(cache, axis);
   const Wire inside = minimum(maximum(sources, 0), size_of(updates, axis) - 1);
   return select(equal(inside, sources),
                 emit(ops::GatherElements{axis}, {updates, broadcast_like(inside, cache)}), cache);
@@ -73,14 +77,8 @@ Wire read_tensor_scatter(NodeContext& node) {
 
 Family indexing_ops() {
   return {
-      {"Gather",
-       +[](NodeContext& node) {
-         return emit(ops::Gather{node.integer("axis", 0)}, {node[0], node[1]});
-       }},
-      {"GatherElements",
-       +[](NodeContext& node) {
-         return emit(ops::GatherElements{node.integer("axis", 0)}, {node[0], node[1]});
-       }},
+      {"Gather", read_gather<ops::Gather>},
+      {"GatherElements", read_gather<ops::GatherElements>},
       {"ReverseSequence", read_reverse_sequence},
       {"Slice", read_slice},
       {"TensorScatter", read_tensor_scatter},

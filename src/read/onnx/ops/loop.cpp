@@ -130,7 +130,8 @@ Operands Loop::add_to(Graph& graph) const {
       scalar_in(graph, DType::int64, 0),
       initial_condition ? as_scalar(initial_condition) : scalar_in(graph, DType::boolean, 1)};
   operands.insert(operands.end(), carried.begin(), carried.end());
-  operands.insert(operands.end(), trial.scan_outputs.size(), empty_list(graph));
+  const Wire empty_list = emit(ops::ListCreate{}, {scalar_in(graph, DType::int64, 0)});
+  operands.insert(operands.end(), trial.scan_outputs.size(), empty_list);
   const std::size_t limit = operands.size();
   operands.push_back(max_iterations ? as_scalar(max_iterations)
                                     : scalar_in(graph, DType::int64, INT64_MAX));
@@ -148,10 +149,6 @@ Operands Loop::add_to(Graph& graph) const {
     results.emplace_back(*next++, Fact{first.item_type.dtype, Shape::unranked()});
   for (const Fact& item : trial.scan_outputs) results.emplace_back(*next++, item);
   return results;
-}
-
-Wire empty_list(Graph& graph) {
-  return emit(ops::ListCreate{}, {scalar_in(graph, DType::int64, 0)});
 }
 
 Wire stacked(const Operand& list, std::int64_t axis) {

@@ -40,9 +40,6 @@ struct Loop {
   Operands add_to(Graph& graph) const;
 };
 
-/// A sequence with no items.
-Wire empty_list(Graph& graph);
-
 /// Stacks a sequence's items along a new axis.
 Wire stacked(const Operand& list, std::int64_t axis);
 

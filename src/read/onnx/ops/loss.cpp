@@ -1,4 +1,4 @@
-#include "ops/gather.h"
+#include "compose/gather.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -12,10 +12,8 @@ Wire negative_log_likelihood(NodeContext& node, Wire log_probabilities) {
     is_counted = compare(Relation::not_equal, labels, node.index(node.integer("ignore_index")));
     labels = only_where(is_counted, labels);
   }
-  const Wire class_weights =
-      node.optional(2) ? emit(ops::Gather{}, {node[2], labels}) : log_probabilities.scalar(1);
-  const Wire picked =
-      squeeze(emit(ops::GatherElements{1}, {log_probabilities, unsqueeze(labels, {1})}), {1});
+  const Wire class_weights = node.optional(2) ? take(node[2], labels) : log_probabilities.scalar(1);
+  const Wire picked = squeeze(gather_elements(log_probabilities, unsqueeze(labels, {1}), 1), {1});
   const Wire losses = select(is_counted, -picked * class_weights, log_probabilities.scalar(0));
 
   enum class Total : std::uint8_t { none, sum, mean };

@@ -1,6 +1,4 @@
-#include <cmath>
-
-#include "ops/gather.h"
+#include "compose/gather.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -11,9 +9,7 @@ namespace {
 Wire broadcast_parameter(NodeContext& node, Wire values, Wire x) {
   const std::int64_t axis = node.integer("axis", 1);
   const std::int64_t block = node.integer("block_size", 0);
-  if (block > 0) {
-    return emit(ops::Gather{axis}, {values, arange(size_of(x, axis)) / node.index(block)});
-  }
+  if (block > 0) return take(values, arange(size_of(x, axis)) / node.index(block), axis);
   return known_size(values.shape().size()) == 1 ? as_scalar(values) : along(values, axis, x.rank());
 }
 
@@ -50,9 +46,8 @@ Wire read_dequantize(NodeContext& node) {
 Operands read_dynamic_quantize(NodeContext& node) {
   const Wire x = node[0];
   node.declare_outputs({{DType::uint8, x.shape()}, {DType::float32}, {DType::uint8}});
-  const Axes all = axis_range(0, x.rank());
-  const Wire low = minimum(reduce(Reduction::min, x, all), x.scalar(0));
-  const Wire high = maximum(reduce(Reduction::max, x, all), x.scalar(0));
+  const Wire low = minimum(reduce_all(Reduction::min, x), 0);
+  const Wire high = maximum(reduce_all(Reduction::max, x), 0);
   const Wire scale = select(equal(low, high), x.scalar(1), (high - low) / 255);
   const Wire zero_point = quantized(-low / scale, {}, DType::uint8);
   return {quantized(x / scale, zero_point, DType::uint8), scale, zero_point};
@@ -61,10 +56,9 @@ Operands read_dynamic_quantize(NodeContext& node) {
 // Shapes a per-tensor or per-channel parameter to broadcast along the axis that has `axes_after`
 // axes after it.
 Wire per_slice(Wire values, int axes_after) {
-  return values.rank() == 1 && known_size(values.shape()[0]) != 1
-             ? unsqueeze(values, axis_range(1, 1 + axes_after))
-         : values.rank() == 1 ? as_scalar(values)
-                              : values;
+  if (values.rank() != 1) return values;
+  return known_size(values.shape()[0]) == 1 ? as_scalar(values)
+                                            : unsqueeze(values, axis_range(1, 1 + axes_after));
 }
 
 // The result is float64, which holds every sum of 8-bit products exactly.

@@ -1,6 +1,5 @@
 #include "ops/recurrent.h"
 
-#include <algorithm>
 #include <cmath>
 #include <variant>
 

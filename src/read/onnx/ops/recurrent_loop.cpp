@@ -18,9 +18,7 @@ Operands next_states(const Recurrent& op, const CellFunctions& functions, Wire x
   const auto part = [&](Wire gates, int index) {
     return slice(gates, -1, index * units, (index + 1) * units);
   };
-  const auto clipped = [&](Wire sum) {
-    return op.limit ? activate({Activation::Kind::clip, -*op.limit, *op.limit}, sum) : sum;
-  };
+  const auto clipped = [&](Wire sum) { return op.limit ? clamp(sum, -*op.limit, *op.limit) : sum; };
   const Wire recurrent_term = matmul(h, weights);
   const Wire sums = x + recurrent_term;
   if (op.cell == Recurrent::Cell::simple) return {functions.activation(clipped(sums))};

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "ops/top_k.h"
 #include "read/onnx/ops/common.h"

@@ -17,6 +17,11 @@ Wire read_reshape(NodeContext& node) {
   return emit(ops::Reshape{!node.flag("allowzero") && may_have_zero}, {node[0], node[1]});
 }
 
+template <class Repeat>
+Wire read_repetition(NodeContext& node) {
+  return emit(Repeat{}, {node[0], node[1]});
+}
+
 Wire read_flatten(NodeContext& node) {
   node.declare_outputs({{node[0].dtype(), Shape::unknown(2)}});
   return as_matrix(node[0], node.integer("axis", 1));
@@ -128,20 +133,14 @@ Family reshaping_ops() {
       {"CenterCropPad", read_center_crop_pad},
       {"Concat", +[](NodeContext& node) { return concat(node.inputs(), node.integer("axis")); }},
       {"DepthToSpace", read_block_rearrangement<depth_to_space>},
-      {"Expand",
-       +[](NodeContext& node) {
-         return emit(ops::Expand{}, {node[0], node[1]});
-       }},
+      {"Expand", read_repetition<ops::Expand>},
       {"Flatten", read_flatten},
       {"Pad", read_pad},
       {"Reshape", read_reshape},
       {"SpaceToDepth", read_block_rearrangement<space_to_depth>},
       {"Split", read_split},
       {"Squeeze", read_squeeze},
-      {"Tile",
-       +[](NodeContext& node) {
-         return emit(ops::Tile{}, {node[0], node[1]});
-       }},
+      {"Tile", read_repetition<ops::Tile>},
       {"Transpose", read_transpose},
       {"Unsqueeze", read_unsqueeze},
   };

@@ -47,7 +47,6 @@ std::vector<AxisResize> by_scales(Wire x, const Axes& axes, const std::vector<do
   require(scales.size() == axes.size(), "expected ", axes.size(), " scales but found ",
           scales.size());
   std::vector<AxisResize> resizes;
-  resizes.reserve(axes.size());
   for (std::size_t i = 0; i < axes.size(); ++i) resizes.push_back(scaled(x, axes[i], scales[i]));
   return resizes;
 }

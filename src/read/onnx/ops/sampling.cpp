@@ -57,7 +57,6 @@ Wire read_deform_conv(NodeContext& node) {
   const Wire images = batch * x.integers({node.integer("offset_group", 1)});
   const Wire offsets = reshape(node[2], {images, x.integers(size), rank, outputs});
   std::vector<Wire> positions;
-  positions.reserve(rank);
   for (int axis = 0; axis < rank; ++axis) {
     positions.push_back(pick(offsets, rank + 1, axis) +
                         base_positions(offsets, window, size, axis));

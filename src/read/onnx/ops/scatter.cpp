@@ -15,7 +15,6 @@ Wire read_gather_nd(NodeContext& node) {
   require(batch_axes >= 0 && batch_axes < indices.rank(), "indices of shape ", indices.shape(),
           " cannot have ", batch_axes, " batch axes");
   std::vector<Wire> columns;
-  columns.reserve(batch_axes + 1);
   for (int axis = 0; axis < batch_axes; ++axis)
     columns.push_back(indices_like(slice(indices, -1, 0, 1), axis));
   columns.push_back(indices);

@@ -1,9 +1,8 @@
 #include <cmath>
 
+#include "compose/gather.h"
 #include "compose/unique.h"
-#include "ops/gather.h"
 #include "ops/non_max_suppression.h"
-#include "ops/non_zero.h"
 #include "read/onnx/ops/common.h"
 
 namespace netlift::onnx {
@@ -13,14 +12,14 @@ Wire read_non_zero(NodeContext& node) {
   node.declare_outputs({{DType::int64, Shape::unknown(2)}});
   // NumPy and ONNX Runtime take a scalar as a list of one.
   const Wire x = node[0].rank() == 0 ? unsqueeze(node[0], {0}) : node[0];
-  return transpose(emit(ops::NonZero{}, {x}), {1, 0});
+  return transpose(nonzero(x), {1, 0});
 }
 
 Wire read_compress(NodeContext& node) {
   const Wire x = node.has("axis") ? node[0] : Operand(reshape(node[0], {-1}));
   const std::int64_t axis = node.integer("axis", 0);
   const Wire chosen = slice(node[1], 0, 0, size_of(x, axis));
-  return emit(ops::Gather{axis}, {x, squeeze(emit(ops::NonZero{}, {chosen}), {1})});
+  return take(x, squeeze(nonzero(chosen), {1}), axis);
 }
 
 Operands read_unique(NodeContext& node) {

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "compose/complex.h"
 #include "compose/gather.h"
 #include "compose/sequences.h"

@@ -121,7 +121,6 @@ std::vector<Operation> operations_of_program(const Network& paddle) {
       working.insert(node.origin);
   }
   std::vector<Operation> operations;
-  operations.reserve(paddle.layers.size());
   for (const SourceLayer& layer : paddle.layers) {
     operations.push_back(reader.read(layer));
     operations.back().is_free = !working.contains(layer.origin);
