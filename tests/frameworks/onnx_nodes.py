@@ -33,6 +33,9 @@ DISPUTED = re.compile(
     "|logsoftmax_small_log_probability_float(32|64)_axis_(0|1|-1)_expanded(_ver18)?)$"
 )
 
+# These store one draw of NumPy's generator, which no runtime repeats. Any zeros and ones of that dtype and shape pass.
+RANDOM = re.compile("test_bernoulli")
+
 
 def inverse_dft(parts: NDArray[Any]) -> NDArray[Any]:
     """What the noisy tests compute, in double precision."""
@@ -69,7 +72,10 @@ def assert_matches(test: TestCase, got: Mapping[str, NDArray[Any]], outputs: Seq
     assert list(got) == list(expected) == [output.name for output in graph.output]
     for output in graph.output:
         name, array = output.name, expected[output.name]
-        if array.dtype.kind in "fc":
+        if RANDOM.match(test.name):
+            np.testing.assert_array_equal(got[name], (got[name] != 0).astype(array.dtype), strict=True)
+            assert got[name].shape == array.shape
+        elif array.dtype.kind in "fc":
             is_bfloat16 = output.type.tensor_type.elem_type == TensorProto.BFLOAT16
             rtol = max(test.rtol, BFLOAT16_RTOL) if is_bfloat16 else test.rtol
             np.testing.assert_allclose(got[name], array, rtol, test.atol, err_msg=name, strict=True)

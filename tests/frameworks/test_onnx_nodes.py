@@ -11,7 +11,7 @@ from onnx_nodes import is_in_scope, refusal_of
 TESTS = sorted(load_model_tests(kind="node"), key=lambda test: test.name)
 
 # docs/onnx.md gives these counts.
-TOTAL, IN_SCOPE, PASSING, PASSING_IN_SCOPE = 2228, 2009, 1967, 1964
+TOTAL, IN_SCOPE, PASSING, PASSING_IN_SCOPE = 2228, 2009, 1973, 1970
 
 
 def test_the_pinned_package_has_the_expected_tests():

@@ -13,7 +13,7 @@ TEST(WeightStore, PacksOnceWhatBothBranchesDeriveAlike) {
   const Constant weight = trial.random({100, 100});
   std::vector<Constant> derived;
   const auto branch = [&](double scale) {
-    const auto graph = std::make_shared<Graph>();
+    auto graph = std::make_shared<Graph>();
     const Wire scaled = transpose(Wire(*graph, graph->add_constant(weight)), {1, 0}) * scale;
     derived.push_back(scaled.fact().constant);
     graph->add_output("scaled", scaled.value());

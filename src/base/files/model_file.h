@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/files/path.h"
+#include "netlift/error.h"
 
 // Checks on a model's files that apply to every format.
 namespace netlift::files {
@@ -18,5 +19,11 @@ std::string nearest_file(const std::filesystem::path& path);
 /// does not exist. Fails if the name or a symbolic link leads out of the model's folder, since a
 /// model could otherwise read any of the user's files.
 Path companion(const Path& model, const std::string& name);
+
+/// The kind of error if such a file is missing. A model in memory involves no I/O: it is
+/// incomplete.
+inline ErrorKind kind_of_missing_part(const Path& model) {
+  return model.is_in_memory() ? ErrorKind::bad_model : ErrorKind::io;
+}
 
 }  // namespace netlift::files

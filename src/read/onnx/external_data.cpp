@@ -28,7 +28,7 @@ Constant read_external(const files::Path& model, const std::map<std::string, std
   require(entries.contains("location"), "the external data has no location");
   const std::string& location = entries.at("location");
   const files::Path path = files::companion(model, location);
-  require(!path.empty(), ErrorKind::io, "the external data \"", location,
+  require(!path.empty(), files::kind_of_missing_part(model), "the external data \"", location,
           "\" is missing; put that file beside the model");
   check_limits(dtype, shape);
   const std::int64_t wanted = product(shape) * static_cast<std::int64_t>(size_of(dtype));

@@ -16,7 +16,7 @@ target_compile_options(netlift_backends_cpu_kernels PRIVATE $<$<CXX_COMPILER_ID:
 
 # These are plain loops that the compiler vectorises, which GCC does not do at -O2.
 set_source_files_properties(array_functions.cpp copy.cpp scan.cpp PROPERTIES
-                            COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+                            COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O3>)
 
 # Eigen's FFT has no use for Eigen's vector code, which is slow to compile.
 set_source_files_properties(fourier.cpp PROPERTIES COMPILE_DEFINITIONS EIGEN_DONT_VECTORIZE)

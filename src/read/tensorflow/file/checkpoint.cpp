@@ -126,7 +126,7 @@ files::Path Checkpoint::shard(int number) const {
 files::FileRange Checkpoint::bytes_of(const Entry& stored) const {
   const std::string name = shard(stored.shard_id()).filename().string();
   const files::Path path = files::companion(index_, name);
-  require(!path.empty(), ErrorKind::io, "its file ", name, " is missing");
+  require(!path.empty(), files::kind_of_missing_part(index_), "its file ", name, " is missing");
   require(stored.offset() >= 0 && stored.size() >= 0 &&
               std::cmp_less_equal(checked_add(stored.offset(), stored.size()), path.size()),
           "its file ", name, " is cut short");
