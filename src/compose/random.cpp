@@ -3,7 +3,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "compose/coordinates.h"
 #include "compose/math.h"
 #include "compose/reductions.h"
 #include "compose/require.h"

@@ -1,7 +1,5 @@
 #include "graph/network.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
 #include "base/text/strings.h"
 #include "base/text/suggestion.h"

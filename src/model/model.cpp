@@ -1,6 +1,5 @@
 #include "netlift/model.h"
 
-#include "base/error_context.h"
 #include "model/feedback.h"
 #include "model/loaded_model.h"
 #include "model/random_input.h"

@@ -53,8 +53,6 @@ std::vector<Shape> Attention::shapes(Facts in) const {
     k = k.with(-3, k[-3] * group);
     v = v.with(-3, v[-3] * group);
   }
-  require(may_equal(q[-1], k[-1]) && may_equal(k[-2], v[-2]), "the query ", q, ", the key ", k,
-          " and the value ", v, " do not suit one another");
   const auto batch_of = [](const Shape& shape) {
     return shape.part(0, std::max(0, shape.rank() - 2));
   };
@@ -70,6 +68,8 @@ std::vector<Shape> Attention::shapes(Facts in) const {
             "a mask of shape ", shape, " does not suit ", q[-2], " queries and ", k[-2], " keys");
     batch = broadcast(batch, batch_of(shape));
   }
+  require(may_equal(q[-1], k[-1]) && may_equal(k[-2], v[-2]), "the query ", q, ", the key ", k,
+          " and the value ", v, " do not suit one another");
   return {in_order(join(broadcast(batch, batch_of(v)), {q[-2], v[-1]}), output_order)};
 }
 

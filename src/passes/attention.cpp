@@ -5,7 +5,6 @@
 
 #include "ops/attention.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "compose/math.h"
@@ -120,9 +119,30 @@ Scores with_bias(Wire y, Wire x, Wire bias, int steps_left) {
   return scores;
 }
 
+// True if a selection's constant may have a size that neither the scores nor the mask has. Its
+// result would then be larger than an Attention's, which keeps only the constant's value.
+bool may_widen(Wire fill, Wire scores, Wire mask) {
+  if (!fill.shape().is_ranked()) return true;
+  for (int axis = -fill.rank(); axis < 0; ++axis) {
+    const Dim size = fill.shape()[axis];
+    const auto has_it = [&](Wire x) {
+      return x.shape().is_ranked() && x.rank() >= -axis && x.shape()[axis] == size;
+    };
+    if (size != 1 && !has_it(scores) && !has_it(mask)) return true;
+  }
+  return false;
+}
+
+// The one value of a selection's input 1 or 2, if only that value matters and not its shape.
+std::optional<double> fill_in(const Match<ops::Select>& select, int input) {
+  if (may_widen(select.inputs[input], select.inputs[3 - input], select.inputs[0]))
+    return std::nullopt;
+  return fill_of(select.inputs[input]);
+}
+
 Scores with_mask(Wire y, const Match<ops::Select>& select, int steps_left) {
   for (const int kept : {1, 2}) {
-    const std::optional<double> fill = fill_of(select.inputs[3 - kept]);
+    const std::optional<double> fill = fill_in(select, 3 - kept);
     Scores scores = fill ? scores_in(select.inputs[kept], steps_left) : Scores();
     if (!scores || scores.mask || !note_masking(scores, select.inputs[kept], y)) continue;
     scores.mask = kept == 1 ? select.inputs[0] : ~select.inputs[0];
@@ -190,12 +210,11 @@ Weights weights_in(Wire y) {
   if (const auto select = match<ops::Select>(y)) {
     // PyTorch: where(isnan(weights), 0, weights).
     const auto test = match<ops::Compare>(select.inputs[0]);
-    if (test && test->relation == Relation::not_equal && fill_of(select.inputs[1]) == 0 &&
+    if (test && test->relation == Relation::not_equal && fill_in(select, 1) == 0 &&
         same(test.inputs[0], select.inputs[2]) && same(test.inputs[1], select.inputs[2])) {
       return {select.inputs[2], Attention::ZeroedRows::not_a_number};
     }
-    if (fill_of(select.inputs[2]) == 0)
-      return {.softmax = select.inputs[1], .kept = select.inputs[0]};
+    if (fill_in(select, 2) == 0) return {.softmax = select.inputs[1], .kept = select.inputs[0]};
   }
   // ONNX: the weights times whether the query reaches any key.
   const Operands product = operands_of(y, BinaryFunction::multiply);
@@ -208,8 +227,9 @@ Weights weights_in(Wire y) {
 Wire before_unreachable_guard(Wire x, Wire condition) {
   const auto select = match<ops::Select>(x);
   const auto test = match<ops::Compare>(condition);
-  if (!select || !test || !same(select.inputs[0], condition) || fill_of(select.inputs[2]) != 0 ||
-      test->relation != Relation::not_equal || fill_of(test.inputs[1]) != -HUGE_VAL) {
+  if (!select || !test || !same(select.inputs[0], condition) || fill_in(select, 2) != 0 ||
+      test->relation != Relation::not_equal || fill_of(test.inputs[1]) != -HUGE_VAL ||
+      may_widen(test.inputs[1], test.inputs[0], select.inputs[1])) {
     return {};
   }
   const auto largest = match<ops::Reduce>(test.inputs[0]);
@@ -281,7 +301,7 @@ Wire with_transpose_last(Wire y) {
 }
 
 // Looks back from an operand, past all that the kernel can do while it reads it.
-Operand traced_back(Operand operand, bool may_scale, bool may_repeat) {
+Operand traced_back(const Operand& operand, bool may_scale, bool may_repeat) {
   const int rank = operand.x.rank();
   std::optional<Operand> best;
   for (Operand next = operand;;) {

@@ -11,7 +11,6 @@
 #include "passes/match.h"
 #include "passes/orders.h"
 #include "passes/rules.h"
-#include "tensor/extents.h"
 
 namespace netlift::passes {
 namespace {

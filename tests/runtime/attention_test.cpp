@@ -225,6 +225,19 @@ TEST(Attention, IsLeftApartWhereItsWeightsAreAnOutput) {
   }
 }
 
+TEST(Attention, KeepsTheShapeOfAFillThatWidensTheBatch) {
+  for (const bool fills_weights : {false, true}) {
+    Trial trial;
+    const Wire mask = trial.input(mask_of({4, 6}, std::greater_equal<>()));
+    const Wire fill = trial.constant(Tensor(DType::float32, {3, 1, 1}));
+    const Wire scores = matmul(trial.input({1, 4, 8}), trial.input({1, 8, 6}));
+    const Wire weights = fills_weights ? select(mask, softmax_of(scores), fill)
+                                       : softmax_of(select(mask, scores, fill));
+    trial.output(matmul(weights, trial.input({1, 6, 5})));
+    EXPECT_TRUE(trial.agrees_with_reference());
+  }
+}
+
 TEST(Attention, NeedsNoMemoryForAllTheScores) {
   const Trial trial =
       attention({2000, 2000, 4, 1}, [](Trial&, Wire scores) { return softmax_of(scores); });

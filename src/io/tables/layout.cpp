@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <span>
-#include <sstream>
 
 #include "base/fail.h"
 #include "base/option.h"

@@ -1,6 +1,5 @@
 #include "read/paddle/parameters.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/error_context.h"

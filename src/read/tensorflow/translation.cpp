@@ -4,7 +4,6 @@
 
 #include "base/budget.h"
 #include "base/fail.h"
-#include "read/common/fatal_error.h"
 
 namespace netlift::tensorflow {
 namespace {

@@ -6,7 +6,6 @@
 #include <optional>
 #include <set>
 
-#include "base/error_context.h"
 #include "base/fail.h"
 #include "base/option.h"
 #include "graph/infer.h"

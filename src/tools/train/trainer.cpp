@@ -1,6 +1,5 @@
 #include "netlift/train.h"
 
-#include "base/error_context.h"
 #include "graph/trained_metadata.h"
 #include "model/description.h"
 #include "model/loaded_model.h"

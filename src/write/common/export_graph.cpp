@@ -16,7 +16,6 @@
 #include "ops/resize.h"
 #include "ops/softmax.h"
 #include "ops/transpose.h"
-#include "passes/match.h"
 #include "passes/simplify.h"
 #include "write/common/complex.h"
 #include "write/common/layout.h"

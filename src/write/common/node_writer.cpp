@@ -8,7 +8,6 @@
 #include "base/option.h"
 #include "compose/complex.h"
 #include "graph/ports.h"
-#include "graph/rewrite.h"
 #include "ops/random.h"
 #include "write/common/decompositions/decompositions.h"
 

@@ -2,7 +2,6 @@
 
 #include <google/protobuf/io/coded_stream.h>
 
-#include <array>
 #include <bit>
 #include <climits>
 #include <utility>

@@ -1,6 +1,5 @@
 #include "read/tensorflow/file/object_graph.h"
 
-#include <algorithm>
 #include <deque>
 
 #include "base/fail.h"

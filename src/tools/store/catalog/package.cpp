@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "base/error_context.h"
 #include "base/files/path.h"
 #include "model/loaded_model.h"
 
