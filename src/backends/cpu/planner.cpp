@@ -79,8 +79,16 @@ class SegmentPlanner final : public runtime::Planner {
     }
 
     const bool is_hosted = Host::is_present();
+    // Changing the mode takes as long as a tiny step, so it is kept while neighbours agree on it.
+    std::optional<kernels::FlushDenormals> flush;
     for (const Task& task : plan.tasks.in_order) {
       if (is_hosted) Host::poll();
+      // Steps that run in bands see to this themselves.
+      if (!schedule_.steps[task.steps.begin].flushes_denormals || task.steps.size() > 1) {
+        flush.reset();
+      } else if (!flush) {
+        flush.emplace();
+      }
       if (const auto& view = task.launch->view; view && plan.placement->is_view(task)) {
         address(schedule_.steps[task.steps.begin].output()) =
             static_cast<std::byte*>(address(view->source)) + view->offset_bytes;
@@ -137,13 +145,10 @@ class SegmentPlanner final : public runtime::Planner {
   }
 
   void run_task(const Task& task, float* scratch) {
-    const Step& step = schedule_.steps[task.steps.begin];
     try {
-      // Steps that run in bands see to this themselves.
-      const kernels::FlushDenormals flush(step.flushes_denormals && task.steps.size() == 1);
       task.launch->run({schedule_.storage, addresses_, scratch, backend_.pool()});
     } catch (const Error& error) {
-      fail(step.node(), ": ", error);
+      fail(schedule_.steps[task.steps.begin].node(), ": ", error);
     }
   }
 
