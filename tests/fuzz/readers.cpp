@@ -82,7 +82,8 @@ std::vector<Input> architectures() {
   std::vector<Input> seeds;
   for (Input& seed : files_of("keras")) {
     if (needs_libhdf5(seed)) {
-      const files::MemoryFiles memory{{"file", std::as_bytes(std::span(seed.content))}};
+      const files::MemoryFiles memory{
+          {"file", files::FileRange(FileContent{std::as_bytes(std::span(seed.content))})}};
       const keras::Container file = keras::open_container({"file", memory});
       if (file.config.empty()) continue;
       seed = {text(seed.slot.substr(0, seed.slot.find(' ') + 1), bare_architecture),
