@@ -38,7 +38,7 @@ Model merged_decoder() {
                                  builder.input("past.own", {batch, 2, Dim::symbol("past"), 4}),
                                  builder.input("past.cross", {batch, 2, Dim::symbol("frames"), 4})};
   const auto branch = [&](bool uses_cache) {
-    const auto graph = std::make_shared<Graph>();
+    auto graph = std::make_shared<Graph>();
     const auto operand = [&](const char* name) {
       return Wire(*graph, graph->add_input(name, DType::float32, token_shape.without_symbols()));
     };
