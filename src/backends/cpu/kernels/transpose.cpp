@@ -3,64 +3,9 @@
 #include <algorithm>
 
 #include "backends/cpu/kernels/copy.h"
+#include "backends/cpu/kernels/matrix_view.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "backends/cpu/kernels/transpose.cpp"
-#include <hwy/foreach_target.h>
-
-#include "backends/cpu/kernels/vector-inl.h"
-
-HWY_BEFORE_NAMESPACE();
-namespace netlift::kernels::HWY_NAMESPACE {
-namespace {
-
-HWY_INLINE void transpose_4x4(const float* from, std::int64_t from_stride, float* to,
-                              std::int64_t to_stride) {
-#if HWY_TARGET == HWY_SCALAR
-  for (int row = 0; row < 4; ++row) {
-    for (int column = 0; column < 4; ++column) {
-      to[row * to_stride + column] = from[column * from_stride + row];
-    }
-  }
-#else
-  const hn::Full128<float> four;
-  const auto a = hn::LoadU(four, from);
-  const auto b = hn::LoadU(four, from + from_stride);
-  const auto c = hn::LoadU(four, from + 2 * from_stride);
-  const auto d = hn::LoadU(four, from + 3 * from_stride);
-  const auto ac_low = hn::InterleaveLower(four, a, c);
-  const auto bd_low = hn::InterleaveLower(four, b, d);
-  const auto ac_high = hn::InterleaveUpper(four, a, c);
-  const auto bd_high = hn::InterleaveUpper(four, b, d);
-  hn::StoreU(hn::InterleaveLower(four, ac_low, bd_low), four, to);
-  hn::StoreU(hn::InterleaveUpper(four, ac_low, bd_low), four, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(four, ac_high, bd_high), four, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(four, ac_high, bd_high), four, to + 3 * to_stride);
-#endif
-}
-
-}  // namespace
-
-// Transposes in tiles of 4 x 4, so `rows` and `columns` must be multiples of 4. They are the sizes
-// of the result.
-void transpose_tiles(const float* from, std::int64_t from_stride, float* to, std::int64_t to_stride,
-                     std::int64_t rows, std::int64_t columns) {
-  for (std::int64_t column = 0; column < columns; column += 4) {
-    for (std::int64_t row = 0; row < rows; row += 4) {
-      transpose_4x4(from + column * from_stride + row, from_stride, to + row * to_stride + column,
-                    to_stride);
-    }
-  }
-}
-
-}  // namespace netlift::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace netlift::kernels {
-
-HWY_EXPORT(transpose_tiles);
-
 namespace {
 
 // Copies some rows of one plane. `from` and `to` point at the first of them.
@@ -81,9 +26,8 @@ void copy_rows(const PlaneWalk& walk, int element_bytes, const std::byte* from, 
   const std::int64_t tiled_rows = transposes_floats ? rows / 4 * 4 : 0;
   const std::int64_t tiled_columns = walk.columns / 4 * 4;
   if (tiled_rows > 0) {
-    HWY_DYNAMIC_DISPATCH(transpose_tiles)
-    (reinterpret_cast<const float*>(from), from_column, reinterpret_cast<float*>(to), to_row,
-     tiled_rows, tiled_columns);
+    transpose_matrix({reinterpret_cast<const float*>(from), tiled_columns, tiled_rows, from_column},
+                     reinterpret_cast<float*>(to), to_row);
   }
   copy_from(0, tiled_columns, tiled_rows);
   copy_from(tiled_rows, 0, rows - tiled_rows);
@@ -131,4 +75,3 @@ void rearrange(const PlaneWalk& walk, const void* from, void* to, ThreadPool& po
 }
 
 }  // namespace netlift::kernels
-#endif
