@@ -17,7 +17,7 @@ Graph with_an_origin_for_each_node(const Graph& graph) {
   for (const Port& input : graph.inputs()) uses[input.name] = 1;
   return prune(rewrite(graph, [&](const RewriteSite& site) {
     const std::string type(site.op.name());
-    std::string name = site.graph.origin() ? site.graph.origin()->name : type;
+    std::string name = site.graph.origin() ? site.graph.origin()->layer().name : type;
     if (const int earlier = uses[name]++; earlier > 0) name += text("#", earlier);
     site.graph.set_origin(std::make_shared<const Origin>(Origin{"node", name, type}));
     return site.graph.add_node(site.op, site.inputs);
@@ -54,8 +54,7 @@ std::vector<SourceLayer> nodes_as_layers(const Graph& graph) {
     add_weights(graph, node, listed, layer.weights);
     for (const Value output : node.outputs) {
       const std::size_t number = layer.outputs.size();
-      names[output.index] =
-          number == 0 ? node.origin->layer().name : text(node.origin->layer().name, ":", number);
+      names[output.index] = number == 0 ? node.origin->name : text(node.origin->name, ":", number);
       layer.outputs.push_back({names[output.index], output});
     }
   }

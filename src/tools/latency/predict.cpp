@@ -57,7 +57,7 @@ std::vector<paddleslim::Operation> operations_of(const Model& model) {
 }
 
 KernelLatency unknown_kernel(const paddleslim::Operation& op, paddleslim::Spelling spelling) {
-  return {op.origin ? op.origin->name : "", paddleslim::key_of(op, spelling)};
+  return {op.origin ? op.origin->layer().name : "", paddleslim::key_of(op, spelling)};
 }
 
 Latency predict_with(const Table& table, const Model& model) {
@@ -88,7 +88,7 @@ Latency predict_with(const paddleslim::SlimTable& table, const Model& model) {
   std::map<std::string, int> left_out;
   for (const paddleslim::Operation& op : operations_of(model)) {
     if (op.kind == paddleslim::Operation::Kind::none) {
-      if (!op.is_free) ++left_out[op.origin ? op.origin->type : "others"];
+      if (!op.is_free) ++left_out[op.origin ? op.origin->layer().type : "others"];
       ++result.ops_without_key;
       continue;
     }

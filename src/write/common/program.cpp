@@ -41,7 +41,7 @@ class Namer {
   void name_within(Block& block, const std::string& owner) {
     for (const Value input : block.inputs) name(input, owner + "/in");
     for (TargetOp& op : block.ops) {
-      const std::string stem = op.origin ? text(op.origin->name, "/", op.type) : op.type;
+      const std::string stem = op.origin ? text(op.origin->layer().name, "/", op.type) : op.type;
       for (std::size_t index = 0; index < op.inputs.size(); ++index) {
         Value& input = op.inputs[index];
         if (input && graph_.fact(input).constant) input = stored(input, text(stem, ".", index));

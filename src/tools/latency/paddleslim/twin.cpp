@@ -39,7 +39,7 @@ Graph tidied(const Graph& graph) {
 }
 
 bool is_batch_norm(const Node& node) {
-  const std::string type = node.origin ? node.origin->type : "";
+  const std::string type = node.origin ? node.origin->layer().type : "";
   return type.find("BatchNorm") != type.npos || type.starts_with("batch_norm") ||
          type == "SpatialBN";
 }
